@@ -1,0 +1,25 @@
+# weyl_core: the objects that the C libraries and the Python extension share. Each of those adds
+# its own source of LAPACK routines.
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/io/[^/]*$|/kernel_set\\.c$|/lapack_linked\\.c$")
+add_library(weyl_core OBJECT ${core_sources})
+target_include_directories(weyl_core PUBLIC include src)
+target_link_libraries(weyl_core PUBLIC OpenMP::OpenMP_C m)
+
+# One source, compiled once per instruction set. No other file gets these flags.
+function(add_kernel_set name)
+  add_library(weyl_kernels_${name} OBJECT src/kernels/kernel_set.c)
+  target_include_directories(weyl_kernels_${name} PRIVATE include src)
+  target_compile_definitions(weyl_kernels_${name} PRIVATE KERNEL_SET=weyl_kernels_${name})
+  target_compile_options(weyl_kernels_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  target_sources(weyl_core INTERFACE $<TARGET_OBJECTS:weyl_kernels_${name}>)
+  add_dependencies(weyl_core weyl_kernels_${name})
+endfunction()
+
+add_kernel_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernel_set(avx2 -mavx2 -mfma)
+  add_kernel_set(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+endif()

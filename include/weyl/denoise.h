@@ -1,0 +1,105 @@
+/// Estimating Theta from Y = Theta + noise. Include weyl/weyl.h.
+#ifndef WEYL_DENOISE_H
+#define WEYL_DENOISE_H
+
+#include "weyl/core.h"
+
+/// What becomes of a singular value.
+typedef enum {
+    WEYL_RULE_SHRINK,   ///< Shrunk for the least squared error.
+    WEYL_RULE_SVT,      ///< Kept whole above 2 tau, the sub-Gaussian bound on the noise.
+    WEYL_RULE_HARD,     ///< Kept whole above the best hard threshold.
+    WEYL_RULE_SOFT,     ///< Reduced by the noise edge.
+    WEYL_RULE_OPERATOR, ///< Shrunk for the least error in the operator norm.
+    WEYL_RULE_NUCLEAR,  ///< Shrunk for the least error in the nuclear norm.
+} weyl_rule;
+
+typedef enum {
+    WEYL_NOISE_AUTO,
+    WEYL_NOISE_WHITE, ///< Independent entries of one variance.
+} weyl_noise;
+
+typedef enum {
+    WEYL_SOLVER_AUTO,
+    WEYL_SOLVER_EXACT,   ///< LAPACK's QR and SVD, in double precision.
+    WEYL_SOLVER_GRAM,    ///< The eigenvalues of Y'Y.
+    WEYL_SOLVER_LANCZOS, ///< Block Lanczos, which computes only what the rule keeps.
+} weyl_solver;
+
+typedef enum { WEYL_FIT_GOOD, WEYL_FIT_POOR } weyl_fit;
+
+/// The names of the values above, in their order, each list ending in NULL.
+WEYL_API const char *const *weyl_rule_names(void);
+WEYL_API const char *const *weyl_noise_names(void);
+WEYL_API const char *const *weyl_solver_names(void);
+WEYL_API const char *const *weyl_fit_names(void);
+
+#define WEYL_UNKNOWN (-1) ///< For `sigma` and `rank`: estimate it.
+
+typedef struct {
+    weyl_rule rule;
+    weyl_noise noise;
+    weyl_solver solver;
+    double sigma; ///< The noise's standard deviation per entry, or WEYL_UNKNOWN.
+    /** The number of components to keep, or WEYL_UNKNOWN. It replaces the rule's threshold. The
+     * rules that shrink still give weight 0 to a component that lies inside the noise. */
+    int64_t rank;
+    double delta; ///< The probability with which a bound may fail. Default 0.01.
+    bool center;  ///< Subtract the column means first, and add them to the estimate.
+    /// Names for messages and notes to use beside numbers. Either may be NULL.
+    const char *const *row_names, *const *col_names;
+    weyl_run run;
+} weyl_denoise_options;
+
+/** The estimate is `u diag(s) vt`, plus `mean` in every row. Arrays without a stated length have
+ * `rank` entries. Matrices have the input's type. Free it with weyl_denoise_free. */
+typedef struct {
+    int64_t rows, cols;
+    int64_t rank;
+    double sigma;     ///< Root mean square noise per entry of the lines that carry noise.
+    double threshold; ///< Singular values of the input up to this were dropped.
+    weyl_noise noise; ///< The model used.
+    weyl_rule rule;
+    weyl_solver solver;  ///< The solver that gave the result.
+    weyl_fit fit;        ///< Poor if what was removed does not look like the model's noise.
+    int64_t missing;     ///< Entries that were filled in.
+    double expected_mse; ///< An estimate of the mean squared error per entry.
+    double *observed;    ///< The kept singular values of the input.
+    double *s;           ///< The singular values of the estimate, descending.
+    double *left_cosines, *right_cosines; ///< Estimated overlap of each component with the truth.
+    weyl_matrix u;                        ///< rows x rank, orthonormal columns.
+    weyl_matrix vt;                       ///< rank x cols, orthonormal rows.
+    weyl_matrix projection; ///< cols x rank: a row's scores are (row - mean) projection.
+    double *mean;           ///< `cols` entries, or NULL without `center`.
+    /// A copy of the input if noise could not be told from signal. Otherwise `data` is NULL.
+    weyl_matrix unchanged;
+    weyl_notes notes;
+    void *memory; ///< Private.
+} weyl_denoise_result;
+
+WEYL_API weyl_denoise_options weyl_denoise_defaults(void);
+
+/** Finds the rank and noise level of `y` and estimates its signal.
+ * @param options  NULL for the defaults.
+ * @param result   On failure it is zeroed, and freeing it is harmless. */
+WEYL_API weyl_status weyl_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
+                                  weyl_denoise_result *result, weyl_error *error);
+
+WEYL_API void weyl_denoise_free(weyl_denoise_result *result);
+
+/** Writes rows `first_row` to `first_row + out->rows - 1` of the estimate to `out`, which has
+ * `cols` columns and either type. It reads only `u`, `s`, `vt`, `mean` and `unchanged`.
+ * @param run  NULL for the defaults. */
+WEYL_API weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
+                                   const weyl_matrix *out, const weyl_run *run, weyl_error *error);
+
+/** Writes the component scores of new rows `y` to `out` (y->rows x rank). It reads only
+ * `projection` and `mean`. On the fitted rows the scores are `u diag(s)`. */
+WEYL_API weyl_status weyl_scores(const weyl_denoise_result *model, const weyl_matrix *y,
+                                 const weyl_matrix *out, const weyl_run *run, weyl_error *error);
+
+/// Writes new rows `y`, cleaned, to `out` (the same shape): their scores times `vt`, plus `mean`.
+WEYL_API weyl_status weyl_transform(const weyl_denoise_result *model, const weyl_matrix *y,
+                                    const weyl_matrix *out, const weyl_run *run, weyl_error *error);
+
+#endif

@@ -1,0 +1,148 @@
+#include "base/job.h"
+
+#include <math.h>
+#include <omp.h>
+#include <pthread.h>
+#include <sched.h>
+
+enum { MOST_THREADS = 256, SPINS_BEFORE_YIELD = 64 };
+static const double REPORT_SECONDS = 0.05;
+static const double WORK_PER_PART = 2e5;
+
+struct weyl_team {
+    weyl_part_function *function;
+    void *context;
+    atomic_int parts, unfinished;
+    atomic_uint round;
+    atomic_bool dismissed;
+    atomic_bool open[MOST_THREADS]; // Parts of this round that no thread has claimed.
+};
+
+static _Thread_local char this_thread;
+
+// A child of fork inherits libgomp's record of threads but not the threads, and would hang.
+static void retire_threads(void) {
+    (void)omp_pause_resource_all(omp_pause_hard);
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void) {
+    (void)pthread_atfork(retire_threads, NULL, NULL);
+}
+
+weyl_status weyl_start(weyl_job *job, const weyl_run *run, weyl_error *error) {
+    *job = (weyl_job){.error = error, .stage = "working", .caller = &this_thread};
+    if (run)
+        job->run = *run;
+    if (job->run.threads < 0)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "threads is %d; use 1 or more, or 0 for all",
+                         job->run.threads);
+    if (job->run.threads == 0)
+        job->run.threads = omp_get_max_threads();
+    if (job->run.threads > MOST_THREADS)
+        job->run.threads = MOST_THREADS;
+    if (job->run.progress)
+        job->next_report = omp_get_wtime() + REPORT_SECONDS;
+    return WEYL_OK;
+}
+
+weyl_job weyl_inner_job(weyl_job *parent, weyl_error *error) {
+    const weyl_run run = {.threads = 1, .seed = parent->run.seed, .kernels = parent->run.kernels};
+    return (weyl_job){.run = run, .error = error, .parent = parent};
+}
+
+bool weyl_proceed(weyl_job *job, double fraction) {
+    if (job->parent)
+        return weyl_proceed(job->parent, NAN);
+    if (job->run.progress && job->caller == &this_thread && !job->cancelled &&
+        omp_get_wtime() >= job->next_report) {
+        job->cancelled = !job->run.progress(job->run.context, job->stage, fraction);
+        job->next_report = omp_get_wtime() + REPORT_SECONDS;
+    }
+    return !job->cancelled;
+}
+
+weyl_status weyl_poll(weyl_job *job, double fraction) {
+    return weyl_proceed(job, fraction) ? WEYL_OK
+                                       : weyl_fail(job->error, WEYL_ERR_CANCELLED, "cancelled");
+}
+
+int weyl_parts(const weyl_job *job, double work) {
+    const double worthwhile = work / WORK_PER_PART;
+    return worthwhile < 2 ? 1 : worthwhile < job->run.threads ? (int)worthwhile : job->run.threads;
+}
+
+int64_t weyl_split(int64_t count, int64_t step, int part, int parts) {
+    const int64_t start = (count + step - 1) / step * part / parts * step;
+    return start < count ? start : count;
+}
+
+static void wait_a_little(int *spins) {
+    if (++*spins % SPINS_BEFORE_YIELD == 0) {
+        *spins = 0;
+        sched_yield();
+    }
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+}
+
+// A thread starts with its own part, whose data its cache may still hold, then takes what is left.
+static void claim_parts(struct weyl_team *team, int own) {
+    const int parts = team->parts;
+    for (int i = 0; i < parts && own < parts; i++) {
+        const int part = (own + i) % parts;
+        if (team->open[part] && atomic_exchange(&team->open[part], false)) {
+            team->function(team->context, part, team->parts);
+            team->unfinished--;
+        }
+    }
+}
+
+static void stand_by(struct weyl_team *team, int own) {
+    int spins = 0;
+    for (unsigned seen = 0; !team->dismissed; wait_a_little(&spins)) {
+        const unsigned round = team->round;
+        if (round != seen) {
+            seen = round;
+            claim_parts(team, own);
+        }
+    }
+}
+
+void weyl_parallel(weyl_job *job, int parts, weyl_part_function *function, void *context) {
+    struct weyl_team *team = job->team;
+    if (parts == 1) {
+        function(context, 0, 1);
+    } else if (!team) {
+#pragma omp parallel for num_threads(job->run.threads) schedule(static, 1)
+        for (int part = 0; part < parts; part++)
+            function(context, part, parts);
+    } else {
+        team->function = function;
+        team->context = context;
+        team->parts = team->unfinished = parts;
+        for (int part = 0; part < parts; part++)
+            team->open[part] = true;
+        team->round++;
+        claim_parts(team, 0);
+        for (int spins = 0; team->unfinished > 0;)
+            wait_a_little(&spins);
+    }
+}
+
+weyl_status weyl_with_team(weyl_job *job, double work, weyl_status (*body)(void *), void *context) {
+    if (job->team || weyl_parts(job, work) == 1)
+        return body(context);
+    struct weyl_team team = {0};
+    weyl_status status = WEYL_OK;
+    job->team = &team;
+#pragma omp parallel num_threads(job->run.threads)
+    if (omp_get_thread_num() == 0) {
+        status = body(context);
+        team.dismissed = true;
+    } else {
+        stand_by(&team, omp_get_thread_num());
+    }
+    job->team = NULL;
+    return status;
+}

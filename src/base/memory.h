@@ -1,0 +1,33 @@
+// Memory that is released all at once, when its scope ends or its result is freed.
+#pragma once
+
+#include <stddef.h>
+
+#include "base/status.h"
+
+typedef struct {
+    struct weyl_block *blocks;
+} weyl_scratch;
+
+#define WEYL_SCRATCH(name) __attribute__((cleanup(weyl_release))) weyl_scratch name = {0}
+
+/// Uninitialised room for rows x cols items, aligned to 64 bytes. NULL on failure or overflow.
+void *weyl_take(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
+void *weyl_take_zeros(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
+void weyl_release(weyl_scratch *scratch);
+
+/// Hands the blocks over to a result's `memory` field, to be freed by weyl_release_kept.
+void *weyl_keep(weyl_scratch *scratch);
+void weyl_release_kept(void *memory);
+
+/// Points `pointer` at rows x cols new items, or returns WEYL_ERR_MEMORY from the caller.
+#define WEYL_TAKE(pointer, scratch, rows, cols, error)                                             \
+    WEYL_TAKE_WITH(weyl_take, pointer, scratch, rows, cols, error)
+#define WEYL_TAKE_ZEROS(pointer, scratch, rows, cols, error)                                       \
+    WEYL_TAKE_WITH(weyl_take_zeros, pointer, scratch, rows, cols, error)
+#define WEYL_TAKE_WITH(take, pointer, scratch, rows, cols, error)                                  \
+    do {                                                                                           \
+        (pointer) = take(scratch, rows, cols, sizeof *(pointer));                                  \
+        if (!(pointer))                                                                            \
+            return weyl_no_memory(error);                                                          \
+    } while (0)

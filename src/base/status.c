@@ -1,0 +1,19 @@
+#include "base/status.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void weyl_describe(weyl_error *error, int64_t row, int64_t col, const char *format, ...) {
+    if (!error)
+        return;
+    error->row = row;
+    error->col = col;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}
+
+const char *weyl_version(void) {
+    return WEYL_VERSION;
+}

@@ -1,0 +1,24 @@
+// Failing with a message.
+#pragma once
+
+#include <inttypes.h>
+
+#include "weyl/core.h"
+
+#define WEYL_TRY(call)                                                                             \
+    do {                                                                                           \
+        const weyl_status tried_ = (call);                                                         \
+        if (tried_ != WEYL_OK)                                                                     \
+            return tried_;                                                                         \
+    } while (0)
+
+/// Fills `error`, which may be NULL. `row` and `col` count from 0 and are -1 where there is none.
+void weyl_describe(weyl_error *error, int64_t row, int64_t col, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+// Macros, so that static analysis sees which status comes back.
+#define weyl_fail(error, status, ...) (weyl_describe(error, -1, -1, __VA_ARGS__), (status))
+#define weyl_fail_at(error, row, col, ...)                                                         \
+    (weyl_describe(error, row, col, __VA_ARGS__), WEYL_ERR_DATA)
+#define weyl_no_memory(error)                                                                      \
+    weyl_fail(error, WEYL_ERR_MEMORY, "out of memory; free some, or use a smaller matrix")

@@ -1,0 +1,2 @@
+// Compiled once per instruction set.
+#include "base/matrix.h"

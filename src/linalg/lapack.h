@@ -1,0 +1,19 @@
+// The LAPACK routines that weyl calls. The C libraries link them (lapack_linked.c); the Python
+// extension borrows SciPy's. Arguments are LAPACK's own, without Fortran's string lengths.
+#pragma once
+
+typedef struct {
+    void (*dgeqrf)(int *m, int *n, double *a, int *lda, double *tau, double *work, int *lwork,
+                   int *info);
+    void (*dgesdd)(char *jobz, int *m, int *n, double *a, int *lda, double *s, double *u, int *ldu,
+                   double *vt, int *ldvt, double *work, int *lwork, int *iwork, int *info);
+    void (*dgesvd)(char *jobu, char *jobvt, int *m, int *n, double *a, int *lda, double *s,
+                   double *u, int *ldu, double *vt, int *ldvt, double *work, int *lwork, int *info);
+    void (*dstedc)(char *compz, int *n, double *d, double *e, double *z, int *ldz, double *work,
+                   int *lwork, int *iwork, int *liwork, int *info);
+} weyl_lapack_table;
+
+/// Applies X to the name of every routine in the table.
+#define WEYL_LAPACK_ROUTINES(X) X(dgeqrf) X(dgesdd) X(dgesvd) X(dstedc)
+
+extern weyl_lapack_table weyl_lapack;
