@@ -1,0 +1,31 @@
+// A file that appears whole or not at all.
+#pragma once
+
+#include <limits.h>
+#include <stddef.h>
+
+#include "base/status.h"
+
+/** Bytes go to a nameless file in the target's folder, which replaces the target on commit, so no
+ * signal or crash leaves a trace. A replaced file keeps its mode, and a symbolic link is followed.
+ * Standard output ("-"), devices and pipes are written directly. */
+typedef struct {
+    const char *name; ///< For messages.
+    int descriptor;
+    bool open;
+    char target[PATH_MAX];    ///< Empty if written directly.
+    char temporary[PATH_MAX]; ///< Empty while the file has no name.
+} weyl_output;
+
+/// Declares an output that is discarded if its scope ends before weyl_output_commit.
+#define WEYL_OUTPUT(name) __attribute__((cleanup(weyl_output_discard))) weyl_output name = {0}
+
+/// Fails as weyl_output_open would, and changes nothing.
+weyl_status weyl_check_output(const char *path, weyl_error *error);
+
+/// `path` must outlive `output`.
+weyl_status weyl_output_open(weyl_output *output, const char *path, weyl_error *error);
+weyl_status weyl_output_write(weyl_output *output, const void *bytes, size_t size,
+                              weyl_error *error);
+weyl_status weyl_output_commit(weyl_output *output, weyl_error *error);
+void weyl_output_discard(weyl_output *output);

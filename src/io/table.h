@@ -1,0 +1,52 @@
+// Reading a matrix from a file, with the names and text that surround it.
+#pragma once
+
+#include "base/memory.h"
+#include "weyl/stack.h"
+
+typedef enum { WEYL_DETECT, WEYL_YES, WEYL_NO } weyl_choice;
+
+/// All zeros is the default. Strings are as the user typed them: a wrong one is WEYL_ERR_ARGUMENT.
+typedef struct {
+    const char *delimiter; ///< One character, or comma, semicolon, tab or space.
+    const char *decimal;   ///< "." or ",", or point or comma.
+    const char *encoding;  ///< A name that iconv knows.
+    const char *columns;   ///< The file's columns to use: names, numbers from 1 and ranges (2-9).
+    const char *name;      ///< The data set, in a format that holds several.
+    weyl_choice header;    ///< Whether the first row holds names.
+    weyl_choice labels;    ///< Whether the first column holds labels. No: all numbers are data.
+    bool transpose;        ///< The file's columns are the observations.
+    int64_t memory;        ///< Most bytes that the contents may take. 0: the machine's memory.
+} weyl_read_options;
+
+/// Free it with weyl_table_free.
+typedef struct {
+    const char *name;   ///< The path, or "standard input".
+    weyl_matrix matrix; ///< Read-only. Missing cells are NaN. Of a stack, the first matrix.
+    weyl_stack stack;   ///< `count` is 0 unless the file holds a 3-D array.
+    const char *const *col_names;   ///< One per column of `matrix`, in UTF-8, or NULL.
+    const char *const *row_names;   ///< One per row of `matrix`, in UTF-8, or NULL.
+    weyl_notes notes;               ///< What was not used as numbers, and why.
+    bool transposed;                ///< `matrix` is the transpose of what the file holds.
+    const int64_t *places;          ///< Per column of numbers, its column in the file, or NULL.
+    const struct weyl_frame *frame; ///< Private: what a text table holds besides numbers.
+    void *mapping;                  ///< Private.
+    size_t mapped;                  ///< Private.
+    weyl_scratch memory;            ///< Private.
+} weyl_table;
+
+/** Reads the file at `path`, or standard input for "-". The contents decide the format.
+ * Messages begin with the file's name. `options` and `run` may be NULL.
+ * On failure `table` is zeroed, and freeing it is harmless. */
+weyl_status weyl_read_table(const char *path, const weyl_read_options *options, const weyl_run *run,
+                            weyl_table *table, weyl_error *error);
+
+void weyl_table_free(weyl_table *table);
+
+typedef struct {
+    char text[176];
+} weyl_place;
+
+/** Where entry (row, col) of `table->matrix` stands in the file: "line 7, column 3 (Fp1)", or
+ * "row 6, column 3" in a binary file. Either index may be -1, and is then left out. */
+weyl_place weyl_table_place(const weyl_table *table, int64_t row, int64_t col);
