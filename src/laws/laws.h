@@ -20,6 +20,7 @@ typedef struct {
 weyl_tw_scaling weyl_tracy_widom_scaling(double m, double n);
 /// The level that the norm of Gaussian noise exceeds in about 1% of draws.
 double weyl_guard(double m, double n);
+/// Accurate to 1e-9. A value costs milliseconds, and a quantile some thirty values.
 double weyl_tracy_widom_cdf(double z);
 double weyl_tracy_widom_quantile(double probability);
 
@@ -28,6 +29,6 @@ double weyl_marchenko_pastur_density(double beta, double x);
 double weyl_marchenko_pastur_cdf(double beta, double x);
 double weyl_marchenko_pastur_quantile(double beta, double probability);
 
-/** The chance that the largest squared singular value of Gaussian noise exceeds x times the mean
- * squared entry: exact for x >= mn / 2, and an upper bound below that. Needs m, n >= 2. */
+/** An upper bound on the chance that the largest squared singular value of Gaussian noise exceeds
+ * x times the mean squared entry. It becomes tight as x nears mn. Needs m, n >= 2. */
 double weyl_top_share_tail(double m, double n, double x);
