@@ -1,0 +1,35 @@
+#include "report/text.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+void weyl_say(FILE *out, const char *label, const char *format, ...) {
+    char text[2000];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    // Names come from users' files, and must not steer the terminal.
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7f')
+            *c = ' ';
+
+    int column = fprintf(out, "%-*s", WEYL_TEXT_INDENT - 1, label);
+    char *rest = NULL;
+    for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        if (column >= WEYL_TEXT_INDENT && column + 1 + (int)strlen(word) > WEYL_TEXT_WIDTH)
+            column = fprintf(out, "\n%*s", WEYL_TEXT_INDENT - 1, "") - 1;
+        column += fprintf(out, " %s", word);
+    }
+    fputc('\n', out);
+}
+
+void weyl_say_notes(FILE *out, const weyl_notes *notes) {
+    for (int64_t i = 0; i < notes->count; i++)
+        weyl_say(out, "Note", "%s", notes->text[i]);
+}
+
+const char *weyl_plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,20 @@
+// Laying out a summary: a short label at the left, and words wrapped beside it.
+#pragma once
+
+#include <stdio.h>
+
+#include "weyl/core.h"
+
+enum {
+    WEYL_TEXT_WIDTH = 80,
+    WEYL_TEXT_INDENT = 10, ///< Where the words begin. Tables line up with them.
+};
+
+/// Writes one labelled paragraph, cut at 2000 bytes. `label` may be "".
+void weyl_say(FILE *out, const char *label, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+void weyl_say_notes(FILE *out, const weyl_notes *notes);
+
+/// "" for a count of 1, else "s".
+const char *weyl_plural(int64_t count);
