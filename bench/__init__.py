@@ -1,0 +1,1 @@
+"""Timings of weyl beside its peers. Start them with bench/run."""

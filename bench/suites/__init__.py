@@ -1,0 +1,1 @@
+"""One module per suite. Each has a one-line docstring and `run(settings)`, which prints tables."""

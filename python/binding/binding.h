@@ -1,0 +1,102 @@
+// What every file of bindings uses. A function that returns false or NULL has set an exception.
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/matrix.h"
+#include "report/fields.h"
+#include "weyl/weyl.h"
+
+// Arguments (arguments.c).
+
+/// Keeps alive the buffers and strings that C structs point to.
+typedef struct {
+    weyl_scratch scratch;
+    struct py_held_buffer *buffers;
+} py_holder;
+
+void py_let_go(py_holder *holder);
+#define PY_HOLDER(name) __attribute__((cleanup(py_let_go))) py_holder name = {0}
+
+static inline void py_drop(PyObject **object) {
+    Py_XDECREF(*object);
+}
+/// Declares a reference that is dropped when its scope ends.
+#define PY_OWNED __attribute__((cleanup(py_drop))) PyObject *
+
+typedef enum { PY_READ = PyBUF_RECORDS_RO, PY_WRITE = PyBUF_RECORDS } py_access;
+
+/// Views of an aligned float32 or float64 array with any strides.
+bool py_matrix(py_holder *holder, PyObject *array, py_access access, weyl_matrix *matrix);
+bool py_stack(py_holder *holder, PyObject *array, py_access access, weyl_stack *stack);
+
+/// A sequence of `count` strings, or None for NULL.
+bool py_names(py_holder *holder, PyObject *names, int64_t count, const char *const **texts);
+
+/** Sets the members of `target` from a dict. A member whose key is absent or None stays as it is.
+ * It serves both options and the results that come back from a file or a pickle. */
+bool py_fill(py_holder *holder, const weyl_field *fields, PyObject *values, void *target);
+
+// Calling the library without the GIL (call.c).
+
+typedef struct {
+    weyl_run run;
+    weyl_error error;
+    PyObject *progress;
+    PyThreadState *thread;
+} py_call;
+
+/// An "O&" converter from what weyl._run.run_options returns to a py_call.
+int py_call_from(PyObject *run_options, void *call);
+
+/// Takes the GIL back, and raises the exception that goes with `status`.
+bool py_finish(py_call *call, weyl_status status);
+
+/// Evaluates `job`, which should use `call.run` and `call.error`, without the GIL.
+#define PY_RUN(call, job) ((call).thread = PyEval_SaveThread(), py_finish(&(call), (job)))
+
+// Results (record.c).
+
+typedef struct {
+    const weyl_record_type *type;
+    size_t size;
+    void (*release)(void *result); ///< May be NULL.
+} py_kind;
+
+/// A Python object that owns a zeroed result struct, whose address goes to `result`.
+PyObject *py_new_record(const py_kind *kind, void **result);
+
+/// The struct inside such an object.
+const void *py_record_data(PyObject *record, const py_kind *kind);
+
+/// A read-only NumPy array over `data`, which `owner` keeps alive (buffer.c). Strides count items.
+PyObject *py_array(PyObject *owner, const void *data, const char *format, int dimensions,
+                   const int64_t *shape, const int64_t *strides);
+
+// The module (module.c).
+
+typedef struct py_bindings {
+    PyMethodDef *functions;
+    const py_kind *kind; ///< The result that this file makes, or NULL.
+    struct py_bindings *next;
+} py_bindings;
+
+void py_register(py_bindings *bindings);
+const py_kind *py_kind_named(const char *name);
+bool py_prepare_arrays(void);
+bool py_borrow_lapack(void);
+
+/// Adds a file's functions, and its kind of result, to the module.
+#define PY_BINDINGS(function_table, result_kind)                                                   \
+    __attribute__((constructor)) static void register_bindings(void) {                             \
+        static py_bindings bindings = {function_table, result_kind, NULL};                         \
+        py_register(&bindings);                                                                    \
+    }
+
+#define PY_FUNCTION(name)                                                                          \
+    { #name, name, METH_VARARGS, NULL }
+#define PY_UNUSED __attribute__((unused))

@@ -1,0 +1,13 @@
+"""Find the rank of a noisy matrix, remove the noise, and know how far to trust the result.
+
+    result = weyl.denoise(y)
+    result.rank, result.sigma, result.matrix()
+
+Rows are observations and columns are variables. `weyl.sklearn` has scikit-learn estimators.
+"""
+
+from weyl._core import version as __version__  # noqa: F401
+from weyl._denoise import Denoised as Denoised
+from weyl._denoise import denoise as denoise
+from weyl._model import load as load
+from weyl._stack import DenoisedStack as DenoisedStack

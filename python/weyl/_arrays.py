@@ -1,0 +1,55 @@
+"""From what users pass to arrays that the C library reads in place."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """isinstance, without importing a module that the caller has not."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def as_reals(data: Any, name: str = "the matrix") -> Array:
+    """An aligned float32 or float64 array, with NaN where masked. It copies only if it must."""
+    if type(data) is np.ndarray and data.dtype in (FLOAT64, FLOAT32) and data.flags.aligned:
+        return data
+    if hasattr(data, "toarray"):
+        raise ValueError(f"{name} is sparse; pass its toarray()")
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} is not rectangular: {error}") from None
+    if array.dtype.kind == "c":
+        raise ValueError(f"{name} is complex; weyl needs real numbers")
+    if array.dtype.kind not in "biufO" or (array.ndim == 0 and array.dtype.kind == "O"):
+        found = f"holds {array.dtype.name}" if array.ndim else f"is a {type(data).__name__}"
+        raise ValueError(f"{name} {found}; weyl needs an array of real numbers")
+    if array.dtype.kind == "O" and any(map(np.iscomplexobj, array.flat)):
+        raise ValueError(f"{name} holds complex numbers; weyl needs real ones")
+    try:
+        array = np.require(array, FLOAT32 if array.dtype.char == "f" else FLOAT64, "A")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
+    if is_instance(data, "numpy.ma", "MaskedArray") and np.any(data.mask):
+        return np.where(data.mask, np.nan, array)
+    return array
+
+
+def require_matrix(array: Array, name: str = "the matrix") -> Array:
+    if array.ndim != 2:
+        raise ValueError(f"{name} has shape {array.shape}; it must be 2-D, rows by columns")
+    return array
+
+
+def narrowed(values: Array, dtype: np.dtype[Any]) -> Array:
+    """Read-only `values` in the input's type, unless that would overflow."""
+    if values.dtype != dtype and np.abs(values).max(initial=0) <= np.finfo(dtype).max:
+        values = values.astype(dtype)
+    values.flags.writeable = False
+    return values

@@ -1,0 +1,7 @@
+"""The extension module. Each function's arguments are listed above it in python/binding."""
+
+from typing import Any
+
+version: str
+
+def __getattr__(name: str) -> Any: ...

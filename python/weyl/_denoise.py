@@ -1,0 +1,180 @@
+"""Denoising."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from weyl import _core
+from weyl._arrays import Array, narrowed
+from weyl._labels import split
+from weyl._model import Model
+from weyl._run import Progress, run_options
+from weyl._stack import DenoisedStack
+
+MOST_ROW_NAMES = 10_000  # For messages. Converting more would cost more than denoising.
+
+
+class Denoised(Model, kind="denoise"):
+    """The estimate `(u * s) @ vt`, plus `mean` in every row, and how far to trust it."""
+
+    rows: int
+    cols: int
+    rank: int
+    """The number of components in the estimate."""
+    sigma: float
+    """Root mean square noise per entry, in the input's units."""
+    threshold: float
+    """Singular values of the input up to this were dropped."""
+    noise: str
+    rule: str
+    solver: str
+    fit: str
+    """"good", or "poor" if what was removed does not look like the model's noise."""
+    missing: int
+    """The number of entries that were filled in."""
+    expected_mse: float | None
+    """An estimate of the mean squared error per entry."""
+    observed: Array
+    """The kept singular values of the input."""
+    s: Array
+    """The singular values of the estimate, descending."""
+    u: Array
+    vt: Array
+    left_cosines: Array
+    """The estimated overlap of each column of `u` with the truth."""
+    right_cosines: Array
+    """The estimated overlap of each row of `vt` with the truth."""
+    mean: Array | None
+    """The column means, with `center=True`."""
+    projection: Array
+    """A row's scores are `(row - mean) @ projection`."""
+    unchanged: Array | None
+    """A copy of the input, if noise could not be told from signal."""
+
+    _shown = ("rows", "cols", "rank", "sigma", "noise", "rule", "fit")
+    _required: ClassVar = {
+        **dict.fromkeys(["rows", "cols", "rank", "noise", "rule", "solver", "fit"], ()),
+        **dict.fromkeys(["observed", "s", "left_cosines", "right_cosines"], ("rank",)),
+        "u": ("rows", "rank"),
+        "vt": ("rank", "cols"),
+        "projection": ("cols", "rank"),
+    }
+    _optional: ClassVar = {"mean": ("cols",), "unchanged": ("rows", "cols")}
+
+    @cached_property
+    def _layout(self) -> tuple[tuple[int, int], np.dtype[Any]]:
+        return (self.rows, self.cols), self.u.dtype
+
+    def _attribute(self, name: str) -> Any:
+        value = super()._attribute(name)
+        if name in ("observed", "s", "mean") and value is not None:
+            return narrowed(value, self._layout[1])
+        return value
+
+    def matrix(self, *, threads: int | None = None) -> Any:
+        """Builds the estimate: a new array, or a DataFrame if the input was one."""
+        out = np.empty(*self._layout)
+        _core.estimate(self._record, out, run_options(threads))
+        return self._labels.restore(out) if self._labels else out
+
+    def transform(self, y: Any, *, threads: int | None = None) -> Any:
+        """Cleans new rows. A DataFrame's columns are matched by name, and its labels are kept."""
+        values, labels = self._new_rows(y, self.cols)
+        out = np.empty(values.shape, values.dtype)
+        _core.transform(self._record, values, out, run_options(threads))
+        return labels.restore(out) if labels else out
+
+    def scores(self, y: Any, *, threads: int | None = None) -> Any:
+        """The component scores of rows, one column per component. The fitted rows give `u * s`."""
+        values, labels = self._new_rows(y, self.cols)
+        out = np.empty((len(values), self.rank), values.dtype)
+        _core.scores(self._record, values, out, run_options(threads))
+        return labels.with_new_columns(out, "component_") if labels else out
+
+
+def _refuse_negative(name: str, value: Any) -> None:
+    """The C library would take -1 to mean unknown."""
+    if value == -1:
+        raise ValueError(f"{name} is {value}; use 0 or more, or None to estimate it")
+
+
+def denoise(
+    y: Any,
+    *,
+    rule: str = "shrink",
+    noise: str = "auto",
+    sigma: float | None = None,
+    rank: int | None = None,
+    delta: float = 0.01,
+    center: bool = False,
+    solver: str = "auto",
+    threads: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Denoised | Any:
+    """Finds the rank and noise level of `y`, and estimates its signal.
+
+    Parameters
+    ----------
+    y
+        A matrix or DataFrame, or a 3-D stack of matrices. It is never changed. float32 and float64
+        are read in place; every other real type is converted to float64.
+    rule
+        What becomes of a singular value: "shrink" (least squared error), "svt", "hard", "soft",
+        "operator" or "nuclear".
+    noise
+        The noise model: "auto" or "white".
+    sigma
+        The noise's standard deviation per entry, if it is known.
+    rank
+        The number of components to keep, in place of the rule's threshold.
+    delta
+        The probability with which a bound may fail.
+    center
+        Subtract the column means first, and add them to the estimate.
+    solver
+        "auto", "exact", "gram" or "lanczos". All give the same answer.
+    threads
+        By default as many as OpenMP allows.
+    seed
+        Of every random draw.
+    progress
+        Called with (stage, fraction or None) during long work. An exception from it cancels.
+
+    Returns
+    -------
+    Denoised, or DenoisedStack for 3-D input.
+
+    Raises
+    ------
+    ValueError
+        If the data or an option cannot be used.
+    MemoryError
+        If memory runs out.
+    """
+    values, labels = split(y)
+    if sigma is not None or rank is not None:
+        _refuse_negative("sigma", sigma)
+        _refuse_negative("rank", rank)
+    options = {
+        "rule": rule,
+        "noise": noise,
+        "sigma": sigma,
+        "rank": rank,
+        "delta": delta,
+        "center": center,
+        "solver": solver,
+    }
+    run = run_options(threads, seed, progress)
+    if values.ndim == 3:
+        return DenoisedStack(_core.denoise_stack(values, options, run), values.dtype)
+    if values.ndim != 2:
+        raise ValueError(
+            f"the matrix has shape {values.shape}; it must be 2-D, or 3-D for a stack of matrices"
+        )
+    row_names = labels.row_names if labels and len(values) <= MOST_ROW_NAMES else None
+    col_names = labels.col_names if labels else None
+    result = Denoised(_core.denoise(values, options, row_names, col_names, run), labels)
+    result._layout = values.shape, values.dtype
+    return result

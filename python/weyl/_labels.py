@@ -1,0 +1,148 @@
+"""Taking the numbers out of a DataFrame, and putting its labels and text back."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from weyl._arrays import FLOAT32, FLOAT64, Array, as_reals, is_instance
+
+NAMES_LISTED = 5
+
+
+def _listed(names: Any) -> str:
+    more = f" and {len(names) - NAMES_LISTED} more" if len(names) > NAMES_LISTED else ""
+    return ", ".join(str(name) for name in names[:NAMES_LISTED]) + more
+
+
+def _names(index: Any) -> list[str] | None:
+    """None for the numbering that pandas gives to what has no names."""
+    numbered = is_instance(index, "pandas", "RangeIndex") and (index.start, index.step) == (0, 1)
+    return None if numbered else [str(label) for label in index.tolist()]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What a DataFrame holds besides the numbers that were used."""
+
+    columns: Any
+    used: Array  # For each column of numbers, its place in `columns`.
+    rest: Any  # The other columns, and the index.
+
+    @property
+    def row_names(self) -> list[str] | None:
+        return _names(self.rest.index)
+
+    @property
+    def col_names(self) -> list[str] | None:
+        names = _names(self.columns)
+        return names and [names[place] for place in self.used]
+
+    @property
+    def notes(self) -> list[str]:
+        unused = self.rest.columns
+        return [f"Not used as numbers, and kept: {_listed(unused)}."] if len(unused) else []
+
+    def restore(self, values: Array) -> Any:
+        """The DataFrame, with `values` in place of its numbers."""
+        import pandas as pd
+
+        frame = pd.DataFrame(values, self.rest.index, self.used, copy=False)
+        if not np.array_equal(self.used, np.arange(len(self.columns))):
+            others = np.setdiff1d(np.arange(len(self.columns)), self.used)
+            frame = pd.concat([frame, self.rest.set_axis(others, axis=1)], axis=1)
+            frame = frame.sort_index(axis=1)
+        frame.columns = self.columns
+        return frame
+
+    def with_new_columns(self, values: Array, prefix: str) -> Any:
+        """A DataFrame of the same rows, whose columns are numbered from 1."""
+        import pandas as pd
+
+        names = [f"{prefix}{number + 1}" for number in range(values.shape[1])]
+        return pd.DataFrame(values, self.rest.index, names, copy=False)
+
+
+def _parsed(column: Any) -> Any:
+    """A column of objects or strings as numbers, or None if it is text."""
+    import pandas as pd
+
+    if pd.api.types.infer_dtype(column) == "boolean":
+        return None
+    numbers = pd.to_numeric(column, errors="coerce")
+    words = (numbers.isna() & column.notna()).to_numpy()
+    if numbers.count() <= words.sum():
+        return None
+    if words.any():
+        row = words.argmax()
+        raise ValueError(
+            f"column {column.name!r} holds numbers, but {column.iloc[row]!r} in row "
+            f"{column.index[row]}; correct it, make it NaN, or move the column to the index"
+        )
+    return numbers
+
+
+def _numeric_columns(frame: Any) -> tuple[Any, Array]:
+    """The frame with numbers parsed where they were objects, and which columns are numbers."""
+    dtypes = frame.dtypes.tolist()
+    used = np.array([dtype.kind in "iufc" for dtype in dtypes], dtype=bool)
+    for place in np.flatnonzero(~used):
+        dtype = dtypes[place]
+        if dtype.kind in "OU" and dtype.name.startswith(("object", "str", "large_str", "decimal")):
+            numbers = _parsed(frame.iloc[:, place])
+            if numbers is not None:
+                frame = frame.copy(deep=False)
+                frame.isetitem(place, numbers)
+                used[place] = True
+    if not used.any():  # A table of nothing but yes and no is data.
+        used = np.array([dtype.kind == "b" for dtype in dtypes], dtype=bool)
+    return frame, used
+
+
+def _matched(names: list[str], wanted: list[str]) -> Array:
+    if names == wanted:
+        return np.arange(len(names))
+    counts = Counter(names)
+    if absent := [name for name in wanted if name not in counts]:
+        raise ValueError(f"the table lacks columns that the model needs: {_listed(absent)}")
+    counts.update(wanted)
+    if repeated := [name for name in dict.fromkeys(wanted) if counts[name] > 2]:
+        raise ValueError(f"columns cannot be matched, as names repeat: {_listed(repeated)}")
+    places = {name: place for place, name in enumerate(names)}
+    return np.array([places[name] for name in wanted])
+
+
+def _values(numbers: Any, name: str) -> Array:
+    dtypes = set(numbers.dtypes)
+    if any(dtype.kind == "c" for dtype in dtypes):
+        raise ValueError(f"{name} is complex; weyl needs real numbers")
+    single = all(dtype.kind == "f" and dtype.itemsize == 4 for dtype in dtypes)
+    nullable = {} if all(isinstance(dtype, np.dtype) for dtype in dtypes) else {"na_value": np.nan}
+    return as_reals(numbers.to_numpy(FLOAT32 if single else FLOAT64, **nullable), name)
+
+
+def split(
+    data: Any, name: str = "the matrix", col_names: list[str] | None = None
+) -> tuple[Array, Labels | None]:
+    """The numbers in any input, and its labels if it is a DataFrame.
+
+    With `col_names`, a DataFrame that has names gives those columns, in that order.
+    """
+    if type(data) is np.ndarray or not is_instance(data, "pandas", "DataFrame"):
+        return as_reals(data, name), None
+    frame, numeric = _numeric_columns(data)
+    names = _names(frame.columns) if col_names else None
+    used = np.flatnonzero(numeric)
+    if names and col_names:
+        if [names[place] for place in used] != col_names:
+            used = _matched(names, col_names)
+        if not numeric[used].all():
+            text = frame.columns[used[~numeric[used]]]
+            raise ValueError(f"the model needs numbers in {_listed(text)}")
+    if len(frame.columns) and not len(used):
+        raise ValueError(f"{name} has no column of numbers")
+    everything = np.arange(len(frame.columns))
+    numbers = frame if np.array_equal(used, everything) else frame.iloc[:, used]
+    rest = data.iloc[:, np.setdiff1d(everything, used)].copy()
+    return _values(numbers, name), Labels(frame.columns, used, rest)

@@ -1,0 +1,142 @@
+"""Results that can be saved, and the .npz files that hold them. docs/python.md has the format."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, BinaryIO, ClassVar
+
+import numpy as np
+
+from weyl._arrays import Array, require_matrix
+from weyl._files import FilePath, replacing
+from weyl._labels import Labels, split
+from weyl._record import CLASSES, Result
+
+FORMAT_VERSION = 1
+MOST_DEFLATION = 1032  # Deflate cannot pack more bytes than this into one.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError),
+    *(ValueError, TypeError, KeyError, OverflowError),
+)
+
+
+def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, np.array(value, dtype=str) if isinstance(value, list) else value
+
+
+def _nested(arrays: dict[str, Array]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, array in arrays.items():
+        *parents, last = name.split(".")
+        record = values
+        for parent in parents:
+            record = record.setdefault(parent, {})
+        plain = array.ndim == 0 or array.dtype.kind == "U"
+        native = array.dtype.newbyteorder("=")
+        record[last] = array.tolist() if plain else array.astype(native, copy=False)
+    return values
+
+
+class Model(Result):
+    """A result that can be saved and loaded."""
+
+    # The arrays that a file must have, and those that it may have, with the integer fields that
+    # give their shapes. The C library trusts both.
+    _required: ClassVar[dict[str, tuple[str, ...]]]
+    _optional: ClassVar[dict[str, tuple[str, ...]]] = {}
+    _names: ClassVar[dict[str, tuple[str, ...]]] = {"row_names": ("rows",), "col_names": ("cols",)}
+
+    @cached_property
+    def row_names(self) -> list[str] | None:
+        """The labels of the input's rows, as text, if it had any."""
+        return self._labels.row_names if self._labels else None
+
+    @cached_property
+    def col_names(self) -> list[str] | None:
+        """The names of the columns that were used, as text, if they had any."""
+        return self._labels.col_names if self._labels else None
+
+    def _new_rows(self, data: Any, cols: int) -> tuple[Array, Labels | None]:
+        """Rows to apply the model to, their columns matched by name where both have names."""
+        values, labels = split(data, col_names=self.col_names)
+        if require_matrix(values).shape[1] != cols:
+            raise ValueError(f"the model has {cols} columns, but the matrix has {values.shape[1]}")
+        return values, labels
+
+    def _stored(self) -> dict[str, Any]:
+        names = {name: getattr(self, name) for name in self._names}
+        return super()._stored() | {name: value for name, value in names.items() if value}
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        arrays = dict(_flattened(values))
+        for name, sides in (self._required | self._optional | self._names).items():
+            parent = name.rpartition(".")[0]
+            if name in arrays:
+                shape = tuple(arrays.get(side, side) for side in sides)
+                if np.shape(arrays[name]) != shape:
+                    raise ValueError(f"{name} has shape {np.shape(arrays[name])}, not {shape}")
+            elif name in self._required and (not parent or parent in values):
+                raise ValueError(f"{name} is missing")
+        super()._restore(values)
+        self.__dict__.update({name: values.get(name) for name in self._names})
+
+    def save(self, path: FilePath) -> None:
+        """Writes a plain `.npz` to exactly `path`, whole or not at all. `weyl.load` reads it."""
+        header = {"format_version": FORMAT_VERSION, "kind": self._kind}
+        arrays = dict(_flattened(header | self._stored() | {"notes": self.notes}))
+        with replacing(path) as file:
+            np.savez(file, **arrays)
+
+
+def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, file_size: int) -> Array:
+    """Checks the shape against the entry's size first: a damaged one must not claim memory."""
+    npy = np.lib.format
+    with archive.open(entry) as member:
+        first_format = npy.read_magic(member) == (1, 0)
+        read_header = npy.read_array_header_1_0 if first_format else npy.read_array_header_2_0
+        shape, _, dtype = read_header(member)
+        size = member.tell() + math.prod(shape) * dtype.itemsize
+        if dtype.hasobject or size != entry.file_size or size > MOST_DEFLATION * file_size:
+            raise ValueError(f"{entry.filename} is not a whole, plain array")
+        member.seek(0)
+        return npy.read_array(member, allow_pickle=False)
+
+
+def _read_values(file: BinaryIO) -> dict[str, Any]:
+    size = file.seek(0, 2)
+    with zipfile.ZipFile(file) as archive:
+        if damaged := archive.testzip():
+            raise ValueError(f"the checksum of {damaged} is wrong")
+        entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
+        if not {"format_version", "kind"} <= entries.keys():
+            raise ValueError("it has no format_version or no kind")
+        return _nested({name: _read_array(archive, entry, size) for name, entry in entries.items()})
+
+
+def load(path: FilePath) -> Any:
+    """Reads a model that `save` or the command's `--save` wrote, and returns it as a result.
+
+    Raises ValueError if the file is damaged, is not a model, or comes from a newer weyl.
+    """
+    with open(path, "rb") as file:
+        try:
+            values = _read_values(file)
+            version, kind = values["format_version"], values["kind"]
+            if type(version) is not int or version < 1:
+                raise ValueError(f"its format_version is {version!r}")
+            model_class = CLASSES.get(kind)
+            if version <= FORMAT_VERSION and model_class and issubclass(model_class, Model):
+                model = model_class.__new__(model_class)
+                model.__setstate__((values, None))
+                return model
+        except _DAMAGE as error:
+            raise ValueError(f"{path} is damaged or is not a weyl model: {error}") from error
+    raise ValueError(
+        f"{path} holds a model of kind {kind!r} in format {version}, which needs a newer weyl"
+    )

@@ -1,0 +1,3 @@
+"""scikit-learn estimators. They need scikit-learn 1.6 or later."""
+
+from weyl.sklearn._denoiser import Denoiser as Denoiser

@@ -1,0 +1,72 @@
+"""Denoising as a transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from weyl._denoise import denoise
+
+
+class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Learns the signal's subspace from noisy rows, and removes the noise from rows like them.
+
+    The parameters are those of `weyl.denoise`. The output has the input's columns.
+
+    Attributes
+    ----------
+    result_ : weyl.Denoised
+        Everything that was found, with `scores` and `save`.
+    rank_ : int
+    sigma_ : float
+    components_ : array of shape (rank_, n_features_in_)
+    """
+
+    def __init__(
+        self,
+        *,
+        rule: str = "shrink",
+        noise: str = "auto",
+        sigma: float | None = None,
+        rank: int | None = None,
+        delta: float = 0.01,
+        center: bool = False,
+        solver: str = "auto",
+        threads: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.rule = rule
+        self.noise = noise
+        self.sigma = sigma
+        self.rank = rank
+        self.delta = delta
+        self.center = center
+        self.solver = solver
+        self.threads = threads
+        self.seed = seed
+
+    def _validated(self, X: Any, **checks: Any) -> Any:
+        return validate_data(self, X, dtype=[np.float64, np.float32], **checks)
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Finds the rank, the noise level and the components of `X`. `y` is ignored."""
+        least = 2 if self.sigma is None and self.rank is None else 1
+        X = self._validated(X, ensure_min_samples=least, ensure_min_features=least)
+        self.result_ = denoise(X, **self.get_params())
+        if hasattr(self, "feature_names_in_"):
+            self.result_.col_names = self.feature_names_in_.tolist()
+        self.rank_ = self.result_.rank
+        self.sigma_ = self.result_.sigma
+        self.components_ = self.result_.vt
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The rows of `X`, cleaned."""
+        check_is_fitted(self)
+        return self.result_.transform(self._validated(X, reset=False), threads=self.threads)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
