@@ -59,7 +59,51 @@ void weyl_summarise_denoise(FILE *out, const void *record) {
     weyl_say_notes(out, &r->notes);
 }
 
+typedef struct {
+    double least, sum, most;
+} spread;
+
+static void include(spread *s, double value) {
+    *s = (spread){fmin(s->least, value), s->sum + value, fmax(s->most, value)};
+}
+
+static void say_spread(FILE *out, const char *label, const char *name, spread s, int64_t count) {
+    if (s.least == s.most)
+        weyl_say(out, label, "%s %.4g.", name, s.least);
+    else
+        weyl_say(out, label, "%s from %.4g to %.4g, on average %.4g.", name, s.least, s.most,
+                 s.sum / (double)count);
+}
+
 void weyl_summarise_stack(FILE *out, const void *record) {
     const weyl_stack_result *r = record;
+    spread rank = {INFINITY, 0, 0};
+    spread sigma = rank;
+    spread error = rank;
+    int64_t good = 0;
+    for (int64_t i = 0; i < r->count; i++) {
+        if (r->fit[i] == WEYL_FIT_GOOD) {
+            good++;
+            include(&rank, (double)r->rank[i]);
+            include(&sigma, r->sigma[i]);
+            include(&error, sqrt(r->expected_mse[i]));
+        }
+    }
+    const char *noise = weyl_noise_names()[r->noise];
+    if (good > 0) {
+        say_spread(out, "Found", "Rank", rank, good);
+        say_spread(out, "", "Sigma", sigma, good);
+    }
+    if (good == r->count)
+        weyl_say(out, "Fit", "Good in every matrix: what was removed looks like %s noise.", noise);
+    else
+        weyl_say(out, "Fit",
+                 "Poor in %" PRId64 " of %" PRId64 ": there, what was removed does not look like "
+                 "%s noise, so no rank or error is stated or counted.",
+                 r->count - good, r->count, noise);
+    if (good > 0 && isfinite(error.sum))
+        say_spread(out, "Error", "Estimated root mean square per entry", error, good);
+    weyl_say(out, "Method", "Rule %s, solver %s.", weyl_rule_names()[r->rule],
+             weyl_solver_names()[r->solver]);
     weyl_say_notes(out, &r->notes);
 }

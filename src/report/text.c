@@ -3,6 +3,13 @@
 #include <stdarg.h>
 #include <string.h>
 
+char *weyl_blank_controls(char *text) {
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7f')
+            *c = ' ';
+    return text;
+}
+
 void weyl_say(FILE *out, const char *label, const char *format, ...) {
     char text[2000];
     va_list arguments;
@@ -10,10 +17,7 @@ void weyl_say(FILE *out, const char *label, const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 
-    // Names come from users' files, and must not steer the terminal.
-    for (char *c = text; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == '\x7f')
-            *c = ' ';
+    weyl_blank_controls(text);
 
     int column = fprintf(out, "%-*s", WEYL_TEXT_INDENT - 1, label);
     char *rest = NULL;

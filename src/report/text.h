@@ -10,6 +10,9 @@ enum {
     WEYL_TEXT_INDENT = 10, ///< Where the words begin. Tables line up with them.
 };
 
+/// Turns control characters into spaces, so that a name from a file cannot steer the terminal.
+char *weyl_blank_controls(char *text);
+
 /// Writes one labelled paragraph, cut at 2000 bytes. `label` may be "".
 void weyl_say(FILE *out, const char *label, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
