@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import scipy.linalg
-from scipy.sparse.linalg import ArpackError, svds
+from scipy.sparse.linalg import ArpackError, LinearOperator, svds
 
 from bench.cases import Array, Dense, Factors
 from bench.harness import Settings, best_time, cached
@@ -29,19 +29,29 @@ def _full_eigh(y: Array, k: int) -> Factors:
     return y @ (v / s), s, v.T
 
 
-def _subset_eigh(y: Array, k: int) -> Factors:
-    """All in SciPy's BLAS, as its threads and those of NumPy's copy spin against each other."""
-    syrk, gemm = scipy.linalg.get_blas_funcs(["syrk", "gemm"], [y])
+def _in_scipy_blas(y: Array) -> LinearOperator:
+    """NumPy and SciPy each have a BLAS, and code that calls both has their threads compete."""
+    gemv, gemm = scipy.linalg.get_blas_funcs(["gemv", "gemm"], [y])
     stored, transposed = (y, False) if y.flags.f_contiguous else (y.T, True)
-    size = y.shape[1]
+    return LinearOperator(
+        y.shape,
+        dtype=y.dtype,
+        matvec=lambda x: gemv(1, stored, x, trans=transposed),
+        rmatvec=lambda x: gemv(1, stored, x, trans=not transposed),
+        matmat=lambda x: gemm(1, stored, x, trans_a=transposed),
+        rmatmat=lambda x: gemm(1, stored, x, trans_a=not transposed),
+    )
+
+
+def _subset_eigh(y: Array, k: int) -> Factors:
+    syrk = scipy.linalg.get_blas_funcs("syrk", [y])
+    gram = syrk(1, y, trans=True, lower=True) if y.flags.f_contiguous else syrk(1, y.T, lower=True)
+    leading = (len(gram) - k, len(gram) - 1)
     values, v = scipy.linalg.eigh(
-        syrk(1, stored, trans=not transposed, lower=True),
-        subset_by_index=(size - k, size - 1),
-        overwrite_a=True,
-        check_finite=False,
+        gram, subset_by_index=leading, overwrite_a=True, check_finite=False
     )
     s = np.sqrt(values)
-    return gemm(1, stored, v / s, trans_a=transposed), s, v.T
+    return _in_scipy_blas(y).matmat(v / s), s, v.T
 
 
 def _svd(y: Array, k: int) -> Factors:
@@ -49,10 +59,11 @@ def _svd(y: Array, k: int) -> Factors:
     return u[:, :k], s[:k], vt[:k]
 
 
-def _krylov(solver: str, tolerance: float, y: Array, k: int) -> Factors:
+def _krylov(solver: str, tolerance: float, one_blas: bool, y: Array, k: int) -> Factors:
     # svds squares its tolerance, and by default allows PROPACK only 10 k steps.
     steps = max(10 * k, 300) if solver == "propack" else None
-    factors: Factors = svds(y, k, tol=tolerance**0.5, solver=solver, maxiter=steps, random_state=0)
+    a = _in_scipy_blas(y) if one_blas else y
+    factors: Factors = svds(a, k, tol=tolerance**0.5, solver=solver, maxiter=steps, random_state=0)
     return factors
 
 
@@ -63,8 +74,7 @@ def _is_accurate(call: Call, case: Dense, y: Array) -> bool:
         return False
 
 
-def _best_gram(case: Dense, y: Array) -> Call | None:
-    calls = [partial(_on_short_side, solve) for solve in (_full_eigh, _subset_eigh)]
+def _fastest_accurate(calls: list[Call], case: Dense, y: Array) -> Call | None:
     return min(
         (call for call in calls if _is_accurate(call, case, y)),
         key=lambda call: best_time(lambda: call(y, case.told_rank)),
@@ -72,10 +82,19 @@ def _best_gram(case: Dense, y: Array) -> Call | None:
     )
 
 
+def _best_gram(case: Dense, y: Array) -> Call | None:
+    solves = (_full_eigh, _subset_eigh)
+    return _fastest_accurate([partial(_on_short_side, solve) for solve in solves], case, y)
+
+
 def _loosest_krylov(solver: str, case: Dense, y: Array) -> Call | None:
-    calls = [partial(_krylov, solver, tolerance) for tolerance in TOLERANCES]
-    first = bisect.bisect_left(calls, True, key=lambda call: _is_accurate(call, case, y))
-    return calls[first] if first < len(calls) else None
+    def is_enough(tolerance: float) -> bool:
+        return _is_accurate(partial(_krylov, solver, tolerance, True), case, y)
+
+    first = 0 if is_enough(TOLERANCES[0]) else bisect.bisect_left(TOLERANCES, True, key=is_enough)
+    tolerance = TOLERANCES[min(first, len(TOLERANCES) - 1)]
+    calls: list[Call] = [partial(_krylov, solver, tolerance, one) for one in (False, True)]
+    return _fastest_accurate(calls, case, y)
 
 
 TUNERS: dict[str, Callable[[Dense, Array], Call | None]] = {
