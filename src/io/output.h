@@ -29,3 +29,6 @@ weyl_status weyl_output_write(weyl_output *output, const void *bytes, size_t siz
                               weyl_error *error);
 weyl_status weyl_output_commit(weyl_output *output, weyl_error *error);
 void weyl_output_discard(weyl_output *output);
+
+/// Whether `path` is "-", a device or a pipe.
+bool weyl_is_stream(const char *path);

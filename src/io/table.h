@@ -32,7 +32,7 @@ typedef struct {
     const struct weyl_frame *frame; ///< Private: what a text table holds besides numbers.
     void *mapping;                  ///< Private.
     size_t mapped;                  ///< Private.
-    weyl_scratch memory;            ///< Private.
+    weyl_scratch memory, contents;  ///< Private.
 } weyl_table;
 
 /** Reads the file at `path`, or standard input for "-". The contents decide the format.

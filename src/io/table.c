@@ -1,0 +1,145 @@
+#include "io/table.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/matrix.h"
+#include "base/notes.h"
+#include "io/frame.h"
+#include "io/reader.h"
+
+enum { LONGEST_SHOWN_PATH = 160 };
+
+typedef struct {
+    const char *magic; // The bytes that the file starts with.
+    weyl_status (*read)(weyl_reader *reader);
+    const char *refusal; // What the file is and what to do, if there is no reader.
+} format;
+
+#define SAVE_AS "; save the matrix as CSV or .npy"
+static const format FORMATS[] = {
+    {"\x93NUMPY", weyl_read_npy, NULL},
+    {"PK\x03\x04", NULL, "a workbook (.xlsx, .ods), an .npz or another zip archive" SAVE_AS},
+    {"\xD0\xCF\x11\xE0", NULL, "an Excel workbook; save the sheet as CSV"},
+    {"\x89HDF", NULL, "an HDF5 file" SAVE_AS},
+    {"MATLAB 5.0 MAT", NULL, "a MATLAB file" SAVE_AS},
+    {"MATLAB 7.3 MAT", NULL, "a MATLAB file" SAVE_AS},
+    {"%%MatrixMarket", NULL, "a Matrix Market file" SAVE_AS},
+    {"%MatrixMarket", NULL, "a Matrix Market file" SAVE_AS},
+    {"PAR1\x15", NULL, "a Parquet file" SAVE_AS},
+    {"%PDF-", NULL, "a PDF document" SAVE_AS},
+    {"<?xml", NULL, "an XML document" SAVE_AS},
+    {"\xFD\x37zXZ", NULL, "compressed with xz; unpack it, or use gzip"},
+    {"BZh91AY&SY", NULL, "compressed with bzip2; unpack it, or use gzip"},
+    {"\x28\xB5\x2F\xFD", NULL, "compressed with zstd; unpack it, or use gzip"},
+    {"", weyl_read_text, NULL},
+};
+
+static bool starts_with(const weyl_source *source, const char *magic) {
+    const size_t size = strlen(magic);
+    return source->size >= size && memcmp(source->data, magic, size) == 0;
+}
+
+static void transpose(weyl_table *table) {
+    const char *const *names = table->col_names;
+    table->col_names = table->row_names;
+    table->row_names = names;
+    table->matrix = weyl_transposed(table->matrix);
+    table->stack.first = weyl_transposed(table->stack.first);
+    table->transposed = true;
+}
+
+static weyl_status read_contents(weyl_reader *reader) {
+    weyl_source *source = &reader->source;
+    weyl_error *error = reader->job.error;
+    if (starts_with(source, "\x1F\x8B"))
+        WEYL_TRY(weyl_source_gunzip(source, reader->options.memory, &reader->job));
+    if (source->size == 0)
+        return weyl_fail(error, WEYL_ERR_DATA, "it is empty; save or export the table again");
+    const format *found = FORMATS;
+    while (!starts_with(source, found->magic))
+        found++;
+    if (!found->read)
+        return weyl_fail(error, WEYL_ERR_DATA, "weyl cannot read this file, which is %s",
+                         found->refusal);
+    if (reader->options.name)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "it holds only one data set; leave out --name");
+    WEYL_TRY(found->read(reader));
+    if (reader->in_place) {
+        reader->table->mapping = source->mapping;
+        reader->table->mapped = source->mapped;
+        source->mapping = NULL;
+    }
+    if (reader->options.transpose)
+        transpose(reader->table);
+    return WEYL_OK;
+}
+
+static void put_name_first(const char *name, weyl_error *error) {
+    const size_t size = strlen(name);
+    const char *shown = size > LONGEST_SHOWN_PATH ? name + size - LONGEST_SHOWN_PATH : name;
+    while (shown != name && (*shown & 0xC0) == 0x80) // Within a character.
+        shown++;
+    const weyl_error cause = *error;
+    weyl_describe(error, -1, -1, "%s%s: %s", shown == name ? "" : "...", shown, cause.message);
+}
+
+// Reads `path`, or `bytes` if that is NULL.
+static weyl_status read_input(const char *path, weyl_source bytes, const weyl_read_options *options,
+                              const weyl_run *run, weyl_table *table, weyl_error *error) {
+    *table = (weyl_table){.name = !path ? "input" : strcmp(path, "-") ? path : "standard input"};
+    weyl_reader reader = {.source = bytes, .table = table};
+    if (options)
+        reader.options = *options;
+    if (reader.options.memory <= 0)
+        reader.options.memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    weyl_status status = weyl_start(&reader.job, run, error);
+    reader.job.stage = "reading";
+    if (status == WEYL_OK && path)
+        status = weyl_source_open(&reader.source, path, reader.options.memory, &reader.job);
+    if (status == WEYL_OK)
+        status = read_contents(&reader);
+    weyl_source_close(&reader.source);
+    if (status != WEYL_OK) {
+        if (error)
+            put_name_first(table->name, error);
+        weyl_table_free(table);
+    }
+    return status;
+}
+
+weyl_status weyl_read_table(const char *path, const weyl_read_options *options, const weyl_run *run,
+                            weyl_table *table, weyl_error *error) {
+    return read_input(path, (weyl_source){0}, options, run, table, error);
+}
+
+weyl_status weyl_read_bytes(const void *bytes, size_t size, const weyl_read_options *options,
+                            const weyl_run *run, weyl_table *table, weyl_error *error) {
+    return read_input(NULL, (weyl_source){.data = bytes, .size = size}, options, run, table, error);
+}
+
+void weyl_table_free(weyl_table *table) {
+    weyl_source_close(&(weyl_source){.mapping = table->mapping, .mapped = table->mapped});
+    weyl_release(&table->memory);
+    weyl_release(&table->contents);
+    *table = (weyl_table){0};
+}
+
+weyl_place weyl_table_place(const weyl_table *table, int64_t row, int64_t col) {
+    const int64_t down = table->transposed ? col : row;
+    const int64_t across = table->transposed ? row : col;
+    const weyl_frame *frame = table->frame;
+    weyl_line_name line = {""};
+    weyl_line_name column = {""};
+    if (down >= 0)
+        line = frame ? weyl_name_line("line", frame->lines[down] - 1, NULL)
+                     : weyl_name_line("row", down, NULL);
+    if (across >= 0)
+        column = weyl_name_line("column", table->places ? table->places[across] : across,
+                                frame ? frame->names : NULL);
+    weyl_place place;
+    (void)snprintf(place.text, sizeof place.text, "%.32s%s%s", line.text,
+                   down >= 0 && across >= 0 ? ", " : "", column.text);
+    return place;
+}

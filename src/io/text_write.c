@@ -1,0 +1,262 @@
+// Writing CSV and TSV. All threads format a block of rows while the previous block is written.
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/matrix.h"
+#include "io/cell.h"
+#include "io/frame.h"
+#include "io/number.h"
+#include "io/writer.h"
+
+enum { ENTRIES_PER_SLICE = 1 << 14, SLICES_PER_THREAD = 8 };
+
+typedef struct {
+    char *data;
+    size_t size, capacity;
+} buffer;
+
+typedef struct {
+    weyl_writer *writer;
+    weyl_frame frame;
+    weyl_matrix block;
+    int64_t first_row;
+    int slices;
+    buffer *formatted, *waiting; // One per slice.
+    atomic_int next;
+    atomic_bool out_of_memory;
+    weyl_status written;
+} writing;
+
+// Makes room for `more` bytes and returns where they go, or NULL.
+static char *reserve(buffer *text, size_t more) {
+    if (text->capacity - text->size < more) {
+        const size_t capacity = 2 * text->size + more;
+        char *larger = realloc(text->data, capacity);
+        if (!larger)
+            return NULL;
+        *text = (buffer){larger, text->size, capacity};
+    }
+    return text->data + text->size;
+}
+
+// Whether a spreadsheet would compute the cell. A number, or signs alone as in "+/-", it would not.
+static bool looks_like_formula(const char *cell) {
+    cell += strspn(cell, " \t\r\n");
+    if (!*cell || !strchr("=+-@", *cell) || !cell[strspn(cell, "=+-@/ ")])
+        return false;
+    return !weyl_is_numeric(weyl_classify(cell, (int64_t)strlen(cell)));
+}
+
+static char *put_text(char *out, const char *cell, size_t size, char delimiter) {
+    // Spreadsheets in much of Europe split a CSV at semicolons, so those are quoted too.
+    const bool quoted = cell[strcspn(cell, "\"\r\n\t;")] || strchr(cell, delimiter) ||
+                        cell[0] == ' ' || (size > 0 && cell[size - 1] == ' ') ||
+                        (cell[0] == '#' && cell[strspn(cell, "#")] == ' ');
+    if (quoted)
+        *out++ = '"';
+    if (looks_like_formula(cell))
+        *out++ = '\'';
+    for (; *cell; cell++) {
+        if (*cell == '"')
+            *out++ = '"';
+        *out++ = *cell;
+    }
+    if (quoted)
+        *out++ = '"';
+    return out;
+}
+
+static bool append_text(buffer *text, const char *cell, char delimiter) {
+    const size_t size = strlen(cell);
+    char *out = reserve(text, 2 * size + 4);
+    if (!out)
+        return false;
+    out = put_text(out, cell, size, delimiter);
+    *out++ = delimiter;
+    text->size = (size_t)(out - text->data);
+    return true;
+}
+
+static bool append_number(buffer *text, const weyl_matrix *a, int64_t row, int64_t col,
+                          char delimiter) {
+    char *out = reserve(text, WEYL_LONGEST_NUMBER + 1);
+    if (!out)
+        return false;
+    const double value = weyl_get(a, row, col);
+    out = isnan(value)              ? stpcpy(out, "NaN")
+          : a->type == WEYL_FLOAT32 ? weyl_float_to_chars(out, (float)value)
+                                    : weyl_double_to_chars(out, value);
+    *out++ = delimiter;
+    text->size = (size_t)(out - text->data);
+    return true;
+}
+
+// Turns the row's last delimiter into a line end.
+static void end_row(buffer *text) {
+    if (text->size > 0)
+        text->data[text->size - 1] = '\n';
+}
+
+static bool append_row(const writing *w, int64_t row, buffer *text) {
+    const char delimiter = w->writer->delimiter;
+    for (int64_t col = 0, number = 0; col < w->frame.width; col++) {
+        const char **cells = w->frame.text[col];
+        if (!(cells ? append_text(text, cells[w->first_row + row], delimiter)
+                    : append_number(text, &w->block, row, number++, delimiter)))
+            return false;
+    }
+    end_row(text);
+    return true;
+}
+
+static bool append_header(const writing *w, buffer *text) {
+    if (w->frame.header_is_comment) {
+        char *out = reserve(text, sizeof "# ");
+        if (!out)
+            return false;
+        text->size += (size_t)(stpcpy(out, "# ") - out);
+    }
+    for (int64_t row = 0; row < w->frame.header_rows; row++) {
+        for (int64_t col = 0; col < w->frame.width; col++)
+            if (!append_text(text, w->frame.header[row * w->frame.width + col],
+                             w->writer->delimiter))
+                return false;
+        end_row(text);
+    }
+    return true;
+}
+
+// Makes the text one gzip member: a gzip file is any number of them.
+static bool pack(buffer *text) {
+    z_stream stream = {0};
+    if (text->size > UINT_MAX / 2 || deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16,
+                                                  8, Z_DEFAULT_STRATEGY) != Z_OK)
+        return false;
+    stream.avail_in = (uInt)text->size;
+    stream.avail_out = (uInt)deflateBound(&stream, text->size);
+    stream.next_out = (Bytef *)reserve(text, stream.avail_out);
+    stream.next_in = (const Bytef *)text->data;
+    const bool packed = stream.next_out && deflate(&stream, Z_FINISH) == Z_STREAM_END;
+    if (packed) {
+        memmove(text->data, text->data + text->size, stream.total_out);
+        text->size = stream.total_out;
+    }
+    (void)deflateEnd(&stream);
+    return packed;
+}
+
+static bool format_slice(const writing *w, int slice, buffer *text) {
+    if (w->first_row == 0 && slice == 0 && !append_header(w, text))
+        return false;
+    const int64_t end = weyl_split(w->block.rows, 1, slice + 1, w->slices);
+    for (int64_t row = weyl_split(w->block.rows, 1, slice, w->slices); row < end; row++)
+        if (!append_row(w, row, text))
+            return false;
+    return !w->writer->gzip || text->size == 0 || pack(text);
+}
+
+static weyl_status flush(const writing *w) {
+    for (buffer *text = w->waiting; text < w->waiting + w->slices; text++) {
+        WEYL_TRY(
+            weyl_output_write(w->writer->output, text->data, text->size, w->writer->job.error));
+        text->size = 0;
+    }
+    return WEYL_OK;
+}
+
+static void format_part(void *context, int part, int parts) {
+    (void)parts;
+    writing *w = context;
+    if (part == 0)
+        w->written = flush(w);
+    for (int slice = w->next++; slice < w->slices; slice = w->next++) {
+        buffer text = w->formatted[slice]; // A copy, as neighbours share a cache line.
+        if (!format_slice(w, slice, &text))
+            w->out_of_memory = true;
+        w->formatted[slice] = text;
+    }
+}
+
+static weyl_status write_blocks(writing *w) {
+    weyl_job *job = &w->writer->job;
+    for (; w->first_row < w->writer->rows->rows; w->first_row += w->block.rows) {
+        WEYL_TRY(weyl_fill_block(w->writer, w->first_row, &w->block));
+        w->next = 0;
+        weyl_parallel(job, (int)weyl_min(w->slices, job->run.threads), format_part, w);
+        WEYL_TRY(w->written);
+        if (w->out_of_memory)
+            return weyl_no_memory(job->error);
+        buffer *const emptied = w->waiting;
+        w->waiting = w->formatted;
+        w->formatted = emptied;
+    }
+    return flush(w);
+}
+
+// The frame for new columns: the text columns of `like`, or its row names, and then the numbers.
+static weyl_status make_frame(const weyl_rows *rows, weyl_scratch *scratch, weyl_frame *frame,
+                              weyl_error *error) {
+    const weyl_table *like = rows->like;
+    const weyl_frame *old = like && !like->transposed ? like->frame : NULL;
+    const int64_t most = (old ? old->width : 1) + rows->cols;
+    WEYL_TAKE_ZEROS(frame->text, scratch, most, 1, error);
+    WEYL_TAKE(frame->header, scratch, most, 1, error);
+    for (int64_t col = 0; old && col < old->width; col++) {
+        if (old->text[col]) {
+            frame->header[frame->width] = old->names ? old->names[col] : "";
+            frame->text[frame->width++] = old->text[col];
+        }
+    }
+    if (!old && like && like->row_names) {
+        frame->header[frame->width] = "";
+        frame->text[frame->width++] = (const char **)like->row_names;
+    }
+    for (int64_t col = 0; col < rows->cols; col++)
+        frame->header[frame->width++] = rows->col_names ? rows->col_names[col] : "";
+    frame->header_rows = rows->col_names != NULL;
+    return WEYL_OK;
+}
+
+static weyl_status write_rows(weyl_writer *writer) {
+    const weyl_rows *rows = writer->rows;
+    weyl_error *error = writer->job.error;
+    WEYL_SCRATCH(scratch);
+    writing w = {.writer = writer};
+    if (rows->like && rows->like->frame && !rows->col_names)
+        w.frame = *rows->like->frame;
+    else
+        WEYL_TRY(make_frame(rows, &scratch, &w.frame, error));
+    w.slices = (int)weyl_min(rows->rows * w.frame.width / ENTRIES_PER_SLICE + 1,
+                             (int64_t)SLICES_PER_THREAD * writer->job.run.threads);
+    const int64_t per_slice = weyl_max(ENTRIES_PER_SLICE, rows->cols);
+    WEYL_TRY(weyl_take_block(writer, w.slices * per_slice, &scratch, &w.block));
+    WEYL_TAKE_ZEROS(w.formatted, &scratch, w.slices, 1, error);
+    WEYL_TAKE_ZEROS(w.waiting, &scratch, w.slices, 1, error);
+    const weyl_status status = write_blocks(&w);
+    for (int slice = 0; slice < w.slices; slice++) {
+        free(w.formatted[slice].data);
+        free(w.waiting[slice].data);
+    }
+    return status;
+}
+
+weyl_status weyl_write_text(weyl_writer *writer) {
+    if (!writer->transposed)
+        return write_rows(writer);
+    // The file's first line needs every row, so here the whole matrix is held.
+    WEYL_SCRATCH(scratch);
+    weyl_matrix whole;
+    WEYL_TRY(weyl_take_block(writer, INT64_MAX, &scratch, &whole));
+    WEYL_TRY(weyl_fill_block(writer, 0, &whole));
+    weyl_stack view = {.first = weyl_transposed(whole), .count = 1};
+    const weyl_rows *given = writer->rows;
+    writer->rows =
+        &(weyl_rows){whole.type, whole.cols, whole.rows, weyl_copy_rows, &view, given->like, NULL};
+    const weyl_status status = write_rows(writer);
+    writer->rows = given;
+    return status;
+}

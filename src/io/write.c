@@ -1,0 +1,130 @@
+#include "io/write.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/matrix.h"
+#include "io/frame.h"
+#include "io/writer.h"
+
+typedef struct {
+    const char *extension;
+    weyl_status (*write)(weyl_writer *writer);
+    char delimiter;
+    bool gzip;
+} format;
+
+static const format FORMATS[] = {
+    {".csv", weyl_write_text, ',', false},    {".tsv", weyl_write_text, '\t', false},
+    {".npy", weyl_write_npy, 0, false},       {".txt", weyl_write_text, '\t', false},
+    {".dat", weyl_write_text, '\t', false},   {".csv.gz", weyl_write_text, ',', true},
+    {".tsv.gz", weyl_write_text, '\t', true}, {".txt.gz", weyl_write_text, '\t', true},
+};
+enum { CSV, TSV, NPY };
+
+static const format *format_of(const char *path, const weyl_table *like, bool stack) {
+    const size_t size = strlen(path);
+    for (const format *f = FORMATS; f < FORMATS + sizeof FORMATS / sizeof *FORMATS; f++)
+        if (size >= strlen(f->extension) &&
+            strcasecmp(path + size - strlen(f->extension), f->extension) == 0)
+            return f;
+    if (!weyl_is_stream(path))
+        return NULL;
+    return &FORMATS[stack                                                   ? NPY
+                    : like && like->frame && like->frame->delimiter == '\t' ? TSV
+                                                                            : CSV];
+}
+
+static weyl_status choose_format(const char *path, const weyl_table *like, bool stack,
+                                 const format **chosen, weyl_error *error) {
+    *chosen = format_of(path, like, stack);
+    if (stack && *chosen != &FORMATS[NPY])
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "%.300s: only .npy can hold a stack of matrices; end the name with .npy",
+                         path);
+    if (!*chosen)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "%.300s: the extension names no format that weyl writes; end the name "
+                         "with .csv, .tsv or .npy",
+                         path);
+    return WEYL_OK;
+}
+
+weyl_status weyl_check_table_output(const char *path, const weyl_table *input, weyl_error *error) {
+    const format *chosen = NULL;
+    WEYL_TRY(weyl_check_output(path, error));
+    return choose_format(path, input, input && input->stack.count > 0, &chosen, error);
+}
+
+weyl_status weyl_take_block(weyl_writer *writer, int64_t entries, weyl_scratch *scratch,
+                            weyl_matrix *block) {
+    const weyl_rows *rows = writer->rows;
+    const int64_t count = weyl_max(1, weyl_min(rows->rows, entries / weyl_max(1, rows->cols)));
+    return weyl_take_matrix(scratch, rows->type, count, rows->cols, block, writer->job.error);
+}
+
+weyl_status weyl_fill_block(weyl_writer *writer, int64_t first, weyl_matrix *block) {
+    const weyl_rows *rows = writer->rows;
+    WEYL_TRY(weyl_poll(&writer->job, (double)first / (double)rows->rows));
+    block->rows = weyl_min(block->rows, rows->rows - first);
+    return rows->cols > 0 ? rows->fill(rows->context, first, block, writer->job.error) : WEYL_OK;
+}
+
+weyl_status weyl_copy_rows(void *context, int64_t first_row, const weyl_matrix *block,
+                           weyl_error *error) {
+    (void)error;
+    const weyl_stack *stack = context;
+    const size_t size = weyl_type_size(block->type);
+    for (int64_t row = 0; row < block->rows; row++) {
+        weyl_matrix from = stack->first;
+        const int64_t index = first_row + row;
+        from.data = (char *)from.data + index / from.rows * stack->stride * (int64_t)size;
+        from = weyl_rows_of(from, index % from.rows, 1);
+        if (from.col_stride == 1)
+            memcpy(weyl_address(block, row, 0), from.data, (size_t)from.cols * size);
+        else
+            for (int64_t col = 0; col < from.cols; col++)
+                weyl_set(block, row, col, weyl_get(&from, 0, col));
+    }
+    return WEYL_OK;
+}
+
+static weyl_status write_file(const char *path, weyl_writer writer, const weyl_run *run,
+                              weyl_error *error) {
+    const format *chosen = NULL;
+    WEYL_TRY(choose_format(path, writer.rows->like, writer.count > 0, &chosen, error));
+    WEYL_TRY(weyl_start(&writer.job, run, error));
+    WEYL_OUTPUT(output);
+    WEYL_TRY(weyl_output_open(&output, path, error));
+    writer.job.stage = "writing";
+    writer.output = &output;
+    writer.delimiter = chosen->delimiter;
+    writer.gzip = chosen->gzip;
+    WEYL_TRY(chosen->write(&writer));
+    WEYL_TRY(weyl_poll(&writer.job, 1));
+    return weyl_output_commit(&output, error);
+}
+
+weyl_status weyl_write_table(const char *path, const weyl_rows *rows, const weyl_run *run,
+                             weyl_error *error) {
+    const weyl_table *like = rows->like;
+    if (like &&
+        (like->matrix.rows != rows->rows || (!rows->col_names && like->matrix.cols != rows->cols)))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the output does not have the shape of %.300s",
+                         like->name);
+    const bool transposed = like && like->transposed && !rows->col_names;
+    return write_file(path, (weyl_writer){.rows = rows, .transposed = transposed}, run, error);
+}
+
+weyl_status weyl_write_stack(const char *path, const weyl_stack *stack, const weyl_table *like,
+                             const weyl_run *run, weyl_error *error) {
+    weyl_stack view = *stack;
+    if (like && like->transposed)
+        view.first = weyl_transposed(view.first);
+    const weyl_rows rows = {.type = view.first.type,
+                            .rows = view.count * view.first.rows,
+                            .cols = view.first.cols,
+                            .fill = weyl_copy_rows,
+                            .context = &view};
+    return write_file(path, (weyl_writer){.rows = &rows, .count = view.count}, run, error);
+}

@@ -1,0 +1,30 @@
+// What the writer of each format is given.
+#pragma once
+
+#include "base/job.h"
+#include "io/output.h"
+#include "io/write.h"
+
+typedef struct {
+    const weyl_rows *rows;
+    int64_t count;   ///< Matrices in a stack, whose rows follow each other in `rows`, or 0.
+    bool transposed; ///< The file gets the transpose of `rows`.
+    char delimiter;
+    bool gzip;
+    weyl_output *output;
+    weyl_job job;
+} weyl_writer;
+
+weyl_status weyl_write_npy(weyl_writer *writer);
+weyl_status weyl_write_text(weyl_writer *writer);
+
+/// Room for as many rows as make about `entries` entries.
+weyl_status weyl_take_block(weyl_writer *writer, int64_t entries, weyl_scratch *scratch,
+                            weyl_matrix *block);
+
+/// Fills `block` from row `first` on, and shortens it if the rows run out.
+weyl_status weyl_fill_block(weyl_writer *writer, int64_t first, weyl_matrix *block);
+
+/// A `fill` function that copies from the weyl_stack in `context`, matrix after matrix.
+weyl_status weyl_copy_rows(void *context, int64_t first_row, const weyl_matrix *block,
+                           weyl_error *error);
