@@ -136,10 +136,11 @@ static weyl_choice is_numeric_header(const outline *o, int64_t top) {
     weyl_cursor cursor = row->start;
     const weyl_field first = weyl_next_field(&cursor);
     const weyl_series own = series_of(row, 0);
-    if (weyl_names_labels(first.text, first.size) ||
-        (corner == WEYL_CELL_EMPTY && (labelled == below || weyl_counts_from(&own, 0))))
-        return WEYL_YES;
     const bool only_whole = !own.fractions && 2 * fractional > below;
+    if (weyl_names_labels(first.text, first.size)) // "patient" may also be a row's own label.
+        return only_whole || (own.count >= 3 && weyl_is_monotone(&own)) ? WEYL_YES : WEYL_DETECT;
+    if (corner == WEYL_CELL_EMPTY && (labelled == below || weyl_counts_from(&own, 0)))
+        return WEYL_YES;
     const bool apart = own.count >= 3 && stands_apart(&o->sample, top);
     if (apart && weyl_is_monotone(&own) && (only_whole || 2 * monotone < below))
         return WEYL_YES;

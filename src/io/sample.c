@@ -67,8 +67,8 @@ static bool is_better(const weyl_sample *rival, const weyl_sample *best) {
     if (rival->rows->start.delimiter != ' ')
         return rival->numbers > best->numbers;
     // Labels and thousands hold spaces too. Spaces win only over commas that were decimal marks.
-    return best->rows->start.delimiter == ',' && rival->numbers >= best->numbers &&
-           rival->words < best->words;
+    return best->rows->start.delimiter == ',' && rival->numbers > 0 &&
+           rival->numbers >= best->numbers && rival->words < best->words;
 }
 
 weyl_status weyl_take_sample(weyl_cursor start, weyl_scratch *scratch, weyl_sample *sample,
