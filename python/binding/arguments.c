@@ -162,7 +162,10 @@ static bool set_field(py_holder *holder, const weyl_field *field, PyObject *valu
         *(double *)member = PyFloat_AsDouble(value);
         break;
     case WEYL_FIELD_BOOL:
-        *(bool *)member = PyObject_IsTrue(value) > 0;
+        if (!PyNumber_Check(value)) // The string "no" would count as true.
+            PyErr_Format(PyExc_TypeError, "use True or False, not %R", value);
+        else
+            *(bool *)member = PyObject_IsTrue(value) > 0;
         break;
     case WEYL_FIELD_NAME:
         return choose(field, value, member);

@@ -95,7 +95,7 @@ class Denoised(Model, kind="denoise"):
 
 def _refuse_negative(name: str, value: Any) -> None:
     """The C library would take -1 to mean unknown."""
-    if value == -1:
+    if np.isscalar(value) and value == -1:
         raise ValueError(f"{name} is {value}; use 0 or more, or None to estimate it")
 
 

@@ -12,5 +12,8 @@ def run_options(threads: int | None = None, seed: int = 0, progress: Progress | 
     """The last argument of the extension's functions."""
     if progress is not None and not callable(progress):
         raise TypeError(f"progress is {progress!r}; pass a function of (stage, fraction)")
-    # Only the main thread receives Ctrl-C.
-    return threads or 0, index(seed), progress, get_ident() == main_thread().ident
+    takes_signals = get_ident() == main_thread().ident
+    try:
+        return 0 if threads is None else index(threads), index(seed), progress, takes_signals
+    except TypeError:
+        raise TypeError(f"threads and seed must be integers, not {threads!r}, {seed!r}") from None

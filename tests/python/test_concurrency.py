@@ -1,0 +1,98 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from planted import noisy, output_of
+
+import weyl
+
+
+def test_threads_get_the_results_that_they_would_alone():
+    jobs = [(noisy(300 + i, 200, seed=i), ["exact", "gram", "lanczos"][i % 3]) for i in range(12)]
+
+    def estimate(job):
+        return weyl.denoise(job[0], solver=job[1]).matrix()
+
+    with ThreadPoolExecutor(4) as pool:
+        for job, together in zip(jobs, list(pool.map(estimate, jobs)), strict=True):
+            np.testing.assert_array_equal(together, estimate(job))
+
+
+@pytest.fixture(scope="module")
+def long_job():
+    """Many seconds of work, were it not cancelled, from little memory."""
+    line = np.random.default_rng(0).standard_normal(400_000)
+    return np.lib.stride_tricks.sliding_window_view(line, 1500)
+
+
+class Enough(Exception):
+    pass
+
+
+def test_an_exception_from_progress_cancels(long_job):
+    def progress(stage, fraction):
+        raise Enough(stage, fraction)
+
+    with pytest.raises(Enough) as raised:
+        weyl.denoise(long_job, progress=progress)
+    stage, fraction = raised.value.args
+    assert stage
+    assert fraction is None or 0 <= fraction <= 1
+
+
+def test_other_threads_run_during_a_call():
+    # With no switching on a timer, only a released GIL lets the main thread leave start().
+    printed = output_of("""
+        import threading
+        y = noisy(1500, 800)
+        sys.setswitchinterval(1000)
+        done = []
+        worker = threading.Thread(target=lambda: done.append(weyl.denoise(y, solver="gram")))
+        worker.start()
+        print(len(done))
+        worker.join()
+        print(done[0].rank)
+    """)
+    assert printed.split() == ["0", "3"]
+
+
+@pytest.mark.parametrize("shape", ["(3_900_000, 4000)", "(200_000, 500, 250)"])
+def test_ctrl_c_interrupts(shape):
+    # Left alone, each call would take hours or minutes, and pass the time limit.
+    printed = output_of(f"""
+        import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        line = np.random.default_rng(0).standard_normal(4_000_000)
+        strides = (8, 8) if len({shape}) == 2 else (8, 2000, 8)
+        y = np.lib.stride_tricks.as_strided(line, {shape}, strides)
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            weyl.denoise(y)
+        except KeyboardInterrupt:
+            print("interrupted", weyl.denoise(noisy()).rank)
+    """)
+    assert printed == "interrupted 3"
+
+
+@pytest.mark.parametrize("forking_thread", ["main", "other"])
+def test_fork_after_the_parent_has_used_threads(forking_thread):
+    printed = output_of(f"""
+        import multiprocessing, threading
+
+        def work(solver):
+            return weyl.denoise(noisy(600, 400), solver=solver, threads=2)
+
+        def fork():
+            solvers = ["gram", "lanczos", "exact"]
+            before = [work(solver).rank for solver in solvers]
+            with multiprocessing.get_context("fork").Pool(2) as pool:
+                results = pool.map_async(work, solvers).get(60)
+            print(*before, *(result.rank for result in results), work("gram").rank)
+
+        work("gram")
+        if {forking_thread!r} == "main":
+            fork()
+        else:
+            threading.Thread(target=fork).start()
+    """)
+    assert printed.split() == ["3"] * 7
