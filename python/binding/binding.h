@@ -71,7 +71,7 @@ typedef struct {
 PyObject *py_new_record(const py_kind *kind, void **result);
 
 /// The struct inside such an object.
-const void *py_record_data(PyObject *record, const py_kind *kind);
+const void *py_record_data(PyObject *capsule, const py_kind *kind);
 
 /// A read-only NumPy array over `data`, which `owner` keeps alive (buffer.c). Strides count items.
 PyObject *py_array(PyObject *owner, const void *data, const char *format, int dimensions,

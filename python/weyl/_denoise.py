@@ -12,8 +12,6 @@ from weyl._model import Model
 from weyl._run import Progress, run_options
 from weyl._stack import DenoisedStack
 
-MOST_ROW_NAMES = 10_000  # For messages. Converting more would cost more than denoising.
-
 
 class Denoised(Model, kind="denoise"):
     """The estimate `(u * s) @ vt`, plus `mean` in every row, and how far to trust it."""
@@ -173,8 +171,7 @@ def denoise(
         raise ValueError(
             f"the matrix has shape {values.shape}; it must be 2-D, or 3-D for a stack of matrices"
         )
-    row_names = labels.row_names if labels and len(values) <= MOST_ROW_NAMES else None
-    col_names = labels.col_names if labels else None
+    row_names, col_names = labels.names_for_messages() if labels else (None, None)
     result = Denoised(_core.denoise(values, options, row_names, col_names, run), labels)
     result._layout = values.shape, values.dtype
     return result

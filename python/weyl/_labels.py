@@ -9,6 +9,7 @@ import numpy as np
 from weyl._arrays import FLOAT32, FLOAT64, Array, as_reals, is_instance
 
 NAMES_LISTED = 5
+MOST_NAMES = 5000
 
 
 def _listed(names: Any) -> str:
@@ -22,37 +23,56 @@ def _names(index: Any) -> list[str] | None:
     return None if numbered else [str(label) for label in index.tolist()]
 
 
+def _is_all(places: Array, columns: Any) -> bool:
+    return np.array_equal(places, np.arange(len(columns)))
+
+
+def _others(places: Array, columns: Any) -> Array:
+    return np.delete(np.arange(len(columns)), places)
+
+
 @dataclass(frozen=True)
 class Labels:
     """What a DataFrame holds besides the numbers that were used."""
 
+    index: Any
     columns: Any
     used: Array  # For each column of numbers, its place in `columns`.
-    rest: Any  # The other columns, and the index.
+    rest: Any  # A DataFrame of the other columns, or None.
 
     @property
     def row_names(self) -> list[str] | None:
-        return _names(self.rest.index)
+        return _names(self.index)
 
     @property
     def col_names(self) -> list[str] | None:
         names = _names(self.columns)
-        return names and [names[place] for place in self.used]
+        return names and [names[place] for place in self.used.tolist()]
 
     @property
     def notes(self) -> list[str]:
-        unused = self.rest.columns
-        return [f"Not used as numbers, and kept: {_listed(unused)}."] if len(unused) else []
+        if self.rest is None:
+            return []
+        return [f"Not used as numbers, and kept: {_listed(self.rest.columns)}."]
+
+    def names_for_messages(self) -> tuple[list[str] | None, list[str] | None]:
+        """Of rows and columns. A long side has none: they would cost more than the computation."""
+        return (
+            self.row_names if len(self.index) <= MOST_NAMES else None,
+            self.col_names if len(self.used) <= MOST_NAMES else None,
+        )
 
     def restore(self, values: Array) -> Any:
         """The DataFrame, with `values` in place of its numbers."""
         import pandas as pd
 
-        frame = pd.DataFrame(values, self.rest.index, self.used, copy=False)
-        if not np.array_equal(self.used, np.arange(len(self.columns))):
-            others = np.setdiff1d(np.arange(len(self.columns)), self.used)
-            frame = pd.concat([frame, self.rest.set_axis(others, axis=1)], axis=1)
-            frame = frame.sort_index(axis=1)
+        if _is_all(self.used, self.columns):
+            return pd.DataFrame(values, self.index, self.columns, copy=False)
+        frame = pd.DataFrame(values, self.index, self.used, copy=False)
+        if self.rest is not None:
+            others = self.rest.set_axis(_others(self.used, self.columns), axis=1)
+            frame = pd.concat([frame, others], axis=1)
+        frame = frame.sort_index(axis=1)
         frame.columns = self.columns
         return frame
 
@@ -61,7 +81,7 @@ class Labels:
         import pandas as pd
 
         names = [f"{prefix}{number + 1}" for number in range(values.shape[1])]
-        return pd.DataFrame(values, self.rest.index, names, copy=False)
+        return pd.DataFrame(values, self.index, names, copy=False)
 
 
 def _parsed(column: Any) -> Any:
@@ -83,9 +103,8 @@ def _parsed(column: Any) -> Any:
     return numbers
 
 
-def _numeric_columns(frame: Any) -> tuple[Any, Array]:
+def _numeric_columns(frame: Any, dtypes: list[Any]) -> tuple[Any, Array]:
     """The frame with numbers parsed where they were objects, and which columns are numbers."""
-    dtypes = frame.dtypes.tolist()
     used = np.array([dtype.kind in "iufc" for dtype in dtypes], dtype=bool)
     for place in np.flatnonzero(~used):
         dtype = dtypes[place]
@@ -113,8 +132,7 @@ def _matched(names: list[str], wanted: list[str]) -> Array:
     return np.array([places[name] for name in wanted])
 
 
-def _values(numbers: Any, name: str) -> Array:
-    dtypes = set(numbers.dtypes)
+def _values(numbers: Any, dtypes: set[Any], name: str) -> Array:
     if any(dtype.kind == "c" for dtype in dtypes):
         raise ValueError(f"{name} is complex; weyl needs real numbers")
     single = all(dtype.kind == "f" and dtype.itemsize == 4 for dtype in dtypes)
@@ -131,7 +149,8 @@ def split(
     """
     if type(data) is np.ndarray or not is_instance(data, "pandas", "DataFrame"):
         return as_reals(data, name), None
-    frame, numeric = _numeric_columns(data)
+    dtypes = data.dtypes.tolist()
+    frame, numeric = _numeric_columns(data, dtypes)
     names = _names(frame.columns) if col_names else None
     used = np.flatnonzero(numeric)
     if names and col_names:
@@ -142,7 +161,7 @@ def split(
             raise ValueError(f"the model needs numbers in {_listed(text)}")
     if len(frame.columns) and not len(used):
         raise ValueError(f"{name} has no column of numbers")
-    everything = np.arange(len(frame.columns))
-    numbers = frame if np.array_equal(used, everything) else frame.iloc[:, used]
-    rest = data.iloc[:, np.setdiff1d(everything, used)].copy()
-    return _values(numbers, name), Labels(frame.columns, used, rest)
+    numbers = frame if _is_all(used, frame.columns) else frame.iloc[:, used]
+    values = _values(numbers, set(dtypes if numbers is data else numbers.dtypes), name)
+    rest = data.iloc[:, _others(used, data.columns)].copy() if len(used) < len(dtypes) else None
+    return values, Labels(data.index, data.columns, used, rest)

@@ -113,6 +113,8 @@ def _read_values(file: BinaryIO) -> dict[str, Any]:
     with zipfile.ZipFile(file) as archive:
         if damaged := archive.testzip():
             raise ValueError(f"the checksum of {damaged} is wrong")
+        if any(b"PK\1\2" in entry.comment for entry in archive.infolist()):
+            raise ValueError("a wrong length hides some of its arrays")  # No checksum covers that.
         entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
         if not {"format_version", "kind"} <= entries.keys():
             raise ValueError("it has no format_version or no kind")

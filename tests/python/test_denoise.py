@@ -3,7 +3,6 @@ import json
 import os
 import subprocess
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -166,7 +165,7 @@ def test_text_forms():
 
 
 def test_to_dict_is_what_the_command_prints(tmp_path):
-    command = Path(os.environ.get("WEYL_COMMAND", ROOT / "build" / "weyl"))
+    command = ROOT / os.environ.get("WEYL_BUILD", "build") / "weyl"
     if not command.exists():
         pytest.skip("the command is not built")
     np.save(tmp_path / "y.npy", noisy())

@@ -149,6 +149,16 @@ def test_a_damaged_file_is_refused_or_read_whole(saved):
     check()
 
 
+def test_a_damaged_directory_cannot_hide_an_optional_array(saved):
+    weyl.denoise(noisy(), center=True).save(saved)
+    damaged = bytearray(saved.read_bytes())
+    comment_length = damaged.rindex(b"projection.npy") - 14
+    damaged[comment_length] = 0xFF
+    saved.write_bytes(damaged)
+    with pytest.raises(ValueError, match="damaged"):
+        weyl.load(saved)
+
+
 def test_a_false_shape_claims_no_memory(saved):
     header = io.BytesIO()
     claim = {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**7)}
