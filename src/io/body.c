@@ -4,7 +4,6 @@
 
 #include "base/matrix.h"
 #include "base/notes.h"
-#include "io/cell.h"
 #include "io/decimal.h"
 #include "io/layout.h"
 
@@ -125,7 +124,8 @@ static void describe_cell(const task *t, const weyl_field *field, int64_t line, 
     if (weyl_check_field(field, line, col, t->frame->names, error) != WEYL_OK)
         return;
     const weyl_cell cell = weyl_classify(field->text, field->size);
-    const bool could_be_header = !t->frame->names && line == t->body->start.line;
+    const bool could_be_header =
+        cell.kind == WEYL_CELL_WORD && !t->frame->names && line == t->body->start.line;
     const char *cause = "is not a number; correct it, write NA if it is missing, or leave the "
                         "column out with --columns";
     if (cell.kind == WEYL_CELL_MARKED)
@@ -198,8 +198,7 @@ static bool parse_row(const task *t, weyl_cursor *cursor, int64_t row, weyl_erro
             return weyl_check_width(start, frame, error) == WEYL_OK;
         if (frame->text[col]) {
             frame->text[col][row] = at;
-        } else if (weyl_cell_value(field.text, field.size, t->style.mark, t->style.grouped, out) &&
-                   !isinf(*out)) {
+        } else if (weyl_cell_value(field.text, field.size, t->style, out) && !isinf(*out)) {
             out++;
         } else {
             if (error && weyl_check_width(start, frame, error) == WEYL_OK)

@@ -3,6 +3,7 @@
 
 #include "base/job.h"
 #include "base/memory.h"
+#include "io/cell.h"
 #include "io/fields.h"
 #include "io/frame.h"
 
@@ -17,11 +18,6 @@ typedef struct {
 /// Counts the rows from `start` on.
 weyl_status weyl_split_body(weyl_cursor start, weyl_scratch *scratch, weyl_job *job,
                             weyl_body *body);
-
-typedef struct {
-    char mark;    ///< The decimal mark.
-    bool grouped; ///< The other mark may separate thousands.
-} weyl_number_style;
 
 /** Fills `numbers` (C order) and the frame's `lines`, and points each cell of the frame's `text`
  * at its field in the file. Fails with the first row or cell that is at fault. */

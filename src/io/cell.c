@@ -7,14 +7,14 @@
 #include "io/decimal.h"
 #include "io/number.h"
 
-enum { LONGEST_RESPELLED = 400, LONGEST_MISSING = 9 };
+enum { LONGEST_RESPELLED = 400, LONGEST_MISSING = 7 };
 
 // Lists of alternatives, each ended by '|'.
 static const char MISSING[] = "na|nan|n/a|n.a.|#n/a|#na|<na>|null|none|missing|\\n|.|?|";
 static const char SPACES[] = " |\t|\u00A0|\u202F|";
 static const char THOUSANDS[] = " |'|\u00A0|\u202F|\u2009|\u2019|";
 static const char MINUS_SIGNS[] = "-|\u2212|\u2013|";
-static const char SYMBOLS[] = " |\u00A0|%|$|\u20AC|\u00A3|\u00A5|<|>|(|)|-$|'|";
+static const char SYMBOLS[] = " |\u00A0|%|$|\u20AC|\u00A3|\u00A5|<|>|(|)|-|*|'|";
 
 typedef struct {
     const char *at, *end;
@@ -50,15 +50,23 @@ static span trimmed(span text, const char *choices) {
 }
 
 bool weyl_is_among(const char *text, int64_t size, const char *words) {
-    for (const char *bar = NULL; (bar = strchr(words, '|')); words = bar + 1)
-        if (bar - words == size && strncasecmp(text, words, (size_t)size) == 0)
+    for (const char *at = words; *at; at++) {
+        if (*at != '|')
+            continue;
+        if (at - words == size && strncasecmp(text, words, (size_t)size) == 0)
             return true;
+        words = at + 1;
+    }
     return false;
 }
 
 static bool is_missing(span text) {
     const int64_t size = text.end - text.at;
     return size == 0 || (size <= LONGEST_MISSING && weyl_is_among(text.at, size, MISSING));
+}
+
+static char other_mark(char mark) {
+    return mark == '.' ? ',' : '.';
 }
 
 static int copy_digits(span *text, char **out) {
@@ -101,17 +109,21 @@ static bool read_number(span text, char mark, bool grouped, double *value) {
            read_respelled(text, mark, grouped, value);
 }
 
-bool weyl_cell_value(const char *text, int64_t size, char mark, bool grouped, double *value) {
-    const span cell = trimmed((span){text, text + size}, SPACES);
-    if (size > 0 && read_number(cell, mark, grouped, value))
-        return true;
-    *value = NAN;
-    return is_missing(cell);
+// Whether the text reads as 1.234 does: as a fraction, or as a whole number with its thousands
+// marked.
+static bool is_doubtful(span text, char mark) {
+    double value = 0;
+    return text.end - text.at >= 5 && text.end[-4] == mark &&
+           read_number(text, mark, false, &value) &&
+           read_number(text, other_mark(mark), true, &value);
 }
 
-// Whether the text ends as 1.234 does, and so may be a whole number with its thousands marked.
-static bool may_be_grouped(span text, char mark) {
-    return text.end - text.at >= 5 && text.end[-4] == mark;
+bool weyl_cell_value(const char *text, int64_t size, weyl_number_style style, double *value) {
+    const span cell = trimmed((span){text, text + size}, SPACES);
+    if (size > 0 && read_number(cell, style.mark, true, value))
+        return style.thousands || !is_doubtful(cell, other_mark(style.mark));
+    *value = NAN;
+    return is_missing(cell);
 }
 
 static weyl_cell classify_number(span text) {
@@ -119,13 +131,12 @@ static weyl_cell classify_number(span text) {
     const bool points = memchr(text.at, '.', size);
     const bool commas = memchr(text.at, ',', size);
     weyl_cell cell = {.kind = WEYL_CELL_NUMBER};
-    double other = 0;
+
     if (!commas && read_number(text, '.', false, &cell.value)) {
-        const bool doubtful = may_be_grouped(text, '.') && read_number(text, ',', true, &other);
+        const bool doubtful = is_doubtful(text, '.');
         cell.mark = doubtful ? WEYL_MARK_POINT_OR_GROUP : points ? WEYL_MARK_POINT : WEYL_MARK_NONE;
     } else if ((points || commas) && read_number(text, ',', true, &cell.value)) {
-        const bool doubtful = may_be_grouped(text, ',') && read_number(text, '.', true, &other);
-        cell.mark = doubtful ? WEYL_MARK_COMMA_OR_GROUP : WEYL_MARK_COMMA;
+        cell.mark = is_doubtful(text, ',') ? WEYL_MARK_COMMA_OR_GROUP : WEYL_MARK_COMMA;
     } else if (commas && read_number(text, '.', true, &cell.value)) {
         cell.mark = WEYL_MARK_POINT;
     } else {
@@ -140,10 +151,11 @@ weyl_cell weyl_classify(const char *text, int64_t size) {
     const span whole = trimmed((span){text, text + size}, SPACES);
     if (whole.at == whole.end)
         return (weyl_cell){.kind = WEYL_CELL_EMPTY};
+    // Most labels end here: they cannot be "inf", "missing", "NA" or the like.
+    if (is_letter(*whole.at) && (weyl_is_digit(whole.end[-1]) || !strchr("imn", *whole.at | 0x20)))
+        return (weyl_cell){.kind = WEYL_CELL_WORD};
     if (!weyl_is_digit(whole.end[-1]) && is_missing(whole))
         return (weyl_cell){.kind = WEYL_CELL_MISSING};
-    if (is_letter(*whole.at) && !weyl_is_among(whole.at, whole.end - whole.at, "inf|infinity|"))
-        return (weyl_cell){.kind = WEYL_CELL_WORD};
     weyl_cell cell = classify_number(whole);
     const span bare = cell.kind == WEYL_CELL_WORD ? trimmed(whole, SYMBOLS) : whole;
     if (bare.end - bare.at < whole.end - whole.at) {

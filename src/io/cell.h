@@ -34,9 +34,13 @@ static inline bool weyl_is_numeric(weyl_cell cell) {
     return cell.kind >= WEYL_CELL_NUMBER;
 }
 
-/** Reads a number with the decimal mark `mark`, or a missing value as NaN. With `grouped`, the
- * other mark may separate thousands. */
-bool weyl_cell_value(const char *text, int64_t size, char mark, bool grouped, double *value);
+typedef struct {
+    char mark;      ///< The decimal mark.
+    bool thousands; ///< Whether a doubtful number with the other mark is whole, or refused.
+} weyl_number_style;
+
+/// Reads a number, or a missing value as NaN.
+bool weyl_cell_value(const char *text, int64_t size, weyl_number_style style, double *value);
 
 /// Whether the text is, in any letter case, one of `words`, each of which ends with '|'.
 bool weyl_is_among(const char *text, int64_t size, const char *words);

@@ -9,12 +9,17 @@
 /// What has been seen of a column.
 typedef struct {
     weyl_series numbers;
-    int64_t words, missing; ///< Empty cells count as neither.
+    int64_t words, missing;      ///< Empty cells count as neither.
+    bool marks[WEYL_MARK_COUNT]; ///< Which occur.
+    bool sure_fractions;         ///< A number has a fraction, whichever the decimal mark.
 } weyl_tally;
 
 static inline void weyl_tally_add(weyl_tally *tally, weyl_cell cell) {
-    if (weyl_is_numeric(cell))
+    if (weyl_is_numeric(cell)) {
         weyl_series_add(&tally->numbers, cell.value);
+        tally->marks[cell.mark] = true;
+        tally->sure_fractions |= cell.mark <= WEYL_MARK_COMMA && cell.value != floor(cell.value);
+    }
     tally->words += cell.kind == WEYL_CELL_WORD;
     tally->missing += cell.kind == WEYL_CELL_MISSING;
 }

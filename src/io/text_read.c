@@ -1,12 +1,12 @@
 // Reading a text table. The first rows suggest what each column is; if the rest disagree, every
-// row is surveyed and the table is read again, so the result never depends on the sample.
+// row is surveyed and the table is read again.
 #include <string.h>
 
 #include "base/matrix.h"
 #include "base/notes.h"
 #include "io/body.h"
 #include "io/layout.h"
-#include "io/roles.h"
+#include "io/marks.h"
 
 enum { SURVEYED_CELLS = 4096, FEWEST_SURVEYED_ROWS = 3, BINARY_PROBE = 1024 };
 
@@ -18,7 +18,7 @@ typedef struct {
     char mark; // From the options, or 0.
     weyl_columns columns;
     weyl_tally *tallies;
-    uint8_t *marks; // Per column, a bit for each weyl_mark seen.
+
     weyl_role *roles;
 } reading;
 
@@ -72,7 +72,7 @@ static weyl_status survey(reading *r, int64_t rows) {
     weyl_job *job = &r->reader->job;
     const int64_t width = r->frame->width;
     memset(r->tallies, 0, (size_t)width * sizeof *r->tallies);
-    memset(r->marks, 0, (size_t)width);
+
     weyl_cursor cursor = r->body.start;
     weyl_skipped skipped = {0};
     for (int64_t row = 0; row < rows && weyl_seek_row(&cursor, cursor.end, &skipped); row++) {
@@ -81,60 +81,12 @@ static weyl_status survey(reading *r, int64_t rows) {
         int64_t col = 0;
         for (weyl_field field = {0}; !field.last; col++) {
             field = weyl_next_field(&cursor);
-            if (col < width) {
-                const weyl_cell cell = weyl_classify(field.text, field.size);
-                weyl_tally_add(&r->tallies[col], cell);
-                r->marks[col] |= (uint8_t)(1 << cell.mark);
-            }
+            if (col < width)
+                weyl_tally_add(&r->tallies[col], weyl_classify(field.text, field.size));
         }
         if (col != width)
             WEYL_TRY(weyl_check_width(start, r->frame, job->error));
     }
-    return WEYL_OK;
-}
-
-static weyl_status refuse_doubtful_mark(const reading *r, weyl_mark mark) {
-    weyl_cursor cursor = r->body.start;
-    weyl_skipped skipped = {0};
-    while (weyl_seek_row(&cursor, cursor.end, &skipped)) {
-        const int64_t line = cursor.line;
-        weyl_field field = {0};
-        for (int64_t col = 0; !field.last; col++) {
-            field = weyl_next_field(&cursor);
-            if (weyl_classify(field.text, field.size).mark == mark &&
-                r->roles[col] == WEYL_ROLE_DATA)
-                return weyl_fail(r->reader->job.error, WEYL_ERR_DATA,
-                                 "line %" PRId64 ", %s: the mark in \"%s\" could be decimal or "
-                                 "separate thousands; name the decimal mark with --decimal point "
-                                 "or --decimal comma",
-                                 line, weyl_name_line("column", col, r->frame->names).text,
-                                 weyl_excerpt_of(field.text, field.size).text);
-        }
-    }
-    return WEYL_OK;
-}
-
-// The columns of data vote on the decimal mark.
-static weyl_status choose_style(const reading *r, weyl_number_style *style) {
-    *style = (weyl_number_style){r->mark, true};
-    if (r->mark)
-        return WEYL_OK;
-    int64_t votes[WEYL_MARK_COUNT] = {0};
-    for (int64_t col = 0; col < r->frame->width; col++)
-        for (int mark = 0; mark < WEYL_MARK_COUNT && r->roles[col] == WEYL_ROLE_DATA; mark++)
-            votes[mark] += r->marks[col] >> mark & 1;
-    if (votes[WEYL_MARK_COMMA] > votes[WEYL_MARK_POINT]) {
-        // One stray 1,5 must not turn a table of 1.234 into thousands.
-        *style = (weyl_number_style){',', true};
-        const bool outvoted = votes[WEYL_MARK_POINT_OR_GROUP] > votes[WEYL_MARK_COMMA];
-        return outvoted ? refuse_doubtful_mark(r, WEYL_MARK_POINT_OR_GROUP) : WEYL_OK;
-    }
-    *style = (weyl_number_style){'.', votes[WEYL_MARK_POINT] > 0};
-    if (votes[WEYL_MARK_COMMA_OR_GROUP] > votes[WEYL_MARK_POINT])
-        return refuse_doubtful_mark(r, WEYL_MARK_COMMA_OR_GROUP);
-    // Semicolons come from places where 1.234 may be a whole number.
-    if (votes[WEYL_MARK_POINT_OR_GROUP] && !style->grouped && r->frame->delimiter == ';')
-        return refuse_doubtful_mark(r, WEYL_MARK_POINT_OR_GROUP);
     return WEYL_OK;
 }
 
@@ -201,12 +153,13 @@ static weyl_status allocate(reading *r, int64_t data_cols, weyl_scratch *kept) {
 // Reads the table as its first `surveyed` rows suggest.
 static weyl_status attempt(reading *r, int64_t surveyed, weyl_scratch *kept) {
     int64_t data_cols = 0;
-    weyl_number_style style;
+    weyl_number_style style = {r->mark, true};
     WEYL_TRY(survey(r, surveyed));
     WEYL_TRY(assign_roles(r, &data_cols));
-    WEYL_TRY(choose_style(r, &style));
-    WEYL_TRY(allocate(r, data_cols, kept));
     weyl_job *job = &r->reader->job;
+    if (!style.mark)
+        WEYL_TRY(weyl_choose_style(&r->columns, r->roles, r->body.start, &style, job->error));
+    WEYL_TRY(allocate(r, data_cols, kept));
     WEYL_TRY(weyl_parse_body(&r->body, style, r->frame, &r->reader->table->matrix, job));
     for (int64_t col = 0; col < r->frame->width; col++)
         if (r->frame->text[col])
@@ -297,7 +250,7 @@ static weyl_status prepare_columns(reading *r, weyl_scratch *scratch) {
     WEYL_TRY(weyl_check_memory("its columns", (double)width * sizeof *r->tallies, options->memory,
                                error));
     WEYL_TAKE(r->tallies, scratch, width, 1, error);
-    WEYL_TAKE(r->marks, scratch, width, 1, error);
+
     WEYL_TAKE(r->roles, scratch, width, 1, error);
     bool *selected = NULL;
     if (options->columns) {

@@ -1,0 +1,21 @@
+# A project of its own, as libFuzzer needs clang.
+cmake_minimum_required(VERSION 3.20)
+project(weyl_fuzz LANGUAGES C CXX)
+find_package(ZLIB REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+include_directories(../../include ../../src)
+
+file(GLOB sources CONFIGURE_DEPENDS ../../src/base/*.c ../../src/io/*.c ../../src/io/*.cpp)
+add_library(readers STATIC ${sources})
+target_link_libraries(readers PUBLIC ZLIB::ZLIB OpenMP::OpenMP_C m)
+
+foreach(target table number)
+  add_executable(fuzz_${target} fuzz_${target}.c)
+  target_link_libraries(fuzz_${target} PRIVATE readers)
+endforeach()
