@@ -14,7 +14,7 @@ static const char MISSING[] = "na|nan|n/a|n.a.|#n/a|#na|<na>|null|none|missing|\
 static const char SPACES[] = " |\t|\u00A0|\u202F|";
 static const char THOUSANDS[] = " |'|\u00A0|\u202F|\u2009|\u2019|";
 static const char MINUS_SIGNS[] = "-|\u2212|\u2013|";
-static const char SYMBOLS[] = " |\u00A0|%|$|\u20AC|\u00A3|\u00A5|<|>|(|)|-|*|'|";
+static const char SYMBOLS[] = " |\u00A0|%|$|\u20AC|\u00A3|\u00A5|<|>|(|)|[|]|-|*|'|";
 
 typedef struct {
     const char *at, *end;

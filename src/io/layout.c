@@ -69,15 +69,16 @@ static int64_t find_names(const outline *o, division *names) {
     int64_t i = 0;
     for (; i < o->sample.count; i++) {
         const weyl_sample_row *last = names->body > 0 ? &rows[names->body - 1] : NULL;
-        const bool settled = last && last->filled >= o->sample.width - 1 &&
-                             (rows[i].numbers > 0 || o->numeric_count < 2);
-        if (settled && spans_table(o, last) && spans_table(o, &rows[i]))
+        const bool all_named =
+            last && spans_table(o, last) && words_over_numbers(o, last) == o->numeric_count;
+        // After a full row of names, only a row without numbers can be more header, such as units.
+        if (all_named && spans_table(o, &rows[i]) && (rows[i].numbers > 0 || o->numeric_count < 2))
             break;
         if (holds_names(o, &rows[i])) {
             const bool continues =
                 last && last->width == rows[i].width && last->start.line + 1 == rows[i].start.line;
             *names = (division){continues ? names->header : i, i + 1};
-        } else if (holds_data(o, &rows[i]) || (settled && spans_table(o, &rows[i]))) {
+        } else if (holds_data(o, &rows[i])) {
             break;
         }
     }

@@ -31,13 +31,16 @@ static void find_width(weyl_sample *sample) {
         if (rival.width == sample->width)
             continue;
         for (const weyl_sample_row *row = rival.rows; row < rival.rows + rival.count; row++) {
-            rival.numbers += row->width == rival.width ? row->numbers : 0;
-            rival.words += row->width == rival.width ? row->words : 0;
+            if (row->width == rival.width) {
+                rival.usual_rows++;
+                rival.numbers += row->numbers;
+                rival.words += row->words;
+            }
         }
-        if (i == 0 || rival.numbers + rival.words > sample->numbers + sample->words ||
-            (rival.numbers > 0 && sample->numbers == 0))
-            if (rival.numbers > 0 || sample->numbers == 0)
-                *sample = rival;
+        const bool fuller = rival.numbers + rival.words > sample->numbers + sample->words;
+        const bool alike = (rival.numbers > 0) == (sample->numbers > 0);
+        if (i == 0 || (alike ? fuller : rival.numbers > 0))
+            *sample = rival;
     }
 }
 
@@ -66,7 +69,10 @@ static bool is_better(const weyl_sample *rival, const weyl_sample *best) {
         return rival->width >= 2 && (rival->numbers > 0 || best->numbers == 0);
     if (rival->rows->start.delimiter != ' ')
         return rival->numbers > best->numbers;
-    // Labels and thousands hold spaces too. Spaces win only over commas that were decimal marks.
+    // Labels and thousands hold spaces too. Spaces win only over a delimiter that few rows have,
+    // or over commas that were decimal marks.
+    if (2 * best->usual_rows < rival->usual_rows)
+        return rival->numbers > best->numbers;
     return best->rows->start.delimiter == ',' && rival->numbers > 0 &&
            rival->numbers >= best->numbers && rival->words < best->words;
 }

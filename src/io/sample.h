@@ -21,7 +21,8 @@ typedef struct {
     weyl_sample_row *rows;
     int64_t count;
     int64_t width;          ///< The usual one.
-    int64_t numbers, words; ///< In the rows of that width.
+    int64_t usual_rows;     ///< Those of that width.
+    int64_t numbers, words; ///< In those rows.
 } weyl_sample;
 
 /// Samples the text at `start`, whose delimiter is 0 if it is to be found.

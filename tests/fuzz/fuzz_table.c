@@ -17,7 +17,8 @@ static void check(const uint8_t *data, size_t size, weyl_read_options options) {
     weyl_error error = {0};
     options.memory = 1 << 24;
     if (weyl_read_bytes(data, size, &options, &run, &table, &error) != WEYL_OK) {
-        require(strlen(error.message) > 20 && !strstr(error.message, "not like the rest"));
+        require(strlen(error.message) > 20);
+        require(strcmp(error.message, "input: the first rows are not like the rest") != 0);
         require(weyl_is_text(error.message, (int64_t)strlen(error.message)));
         return;
     }

@@ -27,6 +27,7 @@ TEST(every_spelling_gives_the_same_table) {
         "\"a\",\"b\",\"c\"\n\"1,5\",-2,3\n4,\"5,25\",6000\n7,8,\"0,125\"\n",
         "a , b , c\n1.5, -2, \" 3\"\n4 , 5.25 , 6000 \n7,8,0.125\n",
         "Run 3, March\nRows,3,\n\na,b,c\n" ROWS,
+        "Device,XR,\nRows,3,\n,,\na,b,c\n" ROWS,
         "Results,,\n,,\na,b,c\n1.5,-2,3\n,,\n \n4,5.25,6000\n# 5\" disk, 2\n7,8,0.125\n\"\",,\n\n",
         "# made by hand\n# a,b,c\n" ROWS,
         "left,left,right\na,b,c\nmm,mm,kg\n" ROWS,
@@ -97,7 +98,7 @@ TEST(faults_are_named) {
 
 TEST(headers_of_numbers_are_recognised) {
     const char *const texts[] = {
-        "0,1,2\n" ROWS,
+        ("0,1,2\n" ROWS),
         ",450,420,510\nx,1.5,-2,3\ny,4,5.25,6000\nz,7,8,0.125\n",
         "Title,,,\ncountry,1960,1970,1990\nx,1.5,-2,3\ny,4,5.25,6000\nz,7,8,0.125\n",
     };
