@@ -1,2 +1,58 @@
-// Compiled once per instruction set.
-#include "base/matrix.h"
+// The kernel tables of one instruction set: the build compiles this file once for each.
+#include <math.h>
+#include <string.h>
+
+#include "kernels/kernels.h"
+
+// A tile of results stays in registers: TILE_HEIGHT x TILE_WIDTH vectors, or TILE_HEIGHT x 4 dots.
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define SET_NAME WEYL_KERNELS_AVX512
+#define VECTOR_BYTES 64
+#define TILE_HEIGHT 6
+#define TILE_WIDTH 4
+#define DOT_HEIGHT 6
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define SET_NAME WEYL_KERNELS_AVX2
+#define VECTOR_BYTES 32
+#define TILE_HEIGHT 4
+#define TILE_WIDTH 3
+#define DOT_HEIGHT 3
+#else
+#define SET_NAME WEYL_KERNELS_BASELINE
+#define VECTOR_BYTES 16
+#define TILE_HEIGHT 4
+#define TILE_WIDTH 2
+#define DOT_HEIGHT 3
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#include "kernels/prefetch.inc"
+
+#define REAL double
+#define REAL_BYTES 8
+#define FN(name) name##_f64
+#include "kernels/each_real.inc"
+
+#define REAL float
+#define REAL_BYTES 4
+#define FN(name) name##_f32
+#include "kernels/each_real.inc"
+
+#include "kernels/eigen.inc"
+
+#define KERNELS(real_type, real, suffix)                                                           \
+    {                                                                                              \
+        .type = (real_type), .lanes = VECTOR_BYTES / sizeof(real), .block = DOT_HEIGHT,            \
+        .dots = dots##suffix, .combine = combine##suffix, .pack = pack##suffix,                    \
+        .widen = widen##suffix, .scan = scan##suffix,                                              \
+    }
+
+const weyl_kernel_tables KERNEL_SET = {
+    .name = SET_NAME,
+    .of = {KERNELS(WEYL_FLOAT64, double, _f64), KERNELS(WEYL_FLOAT32, float, _f32)},
+    .eigen = {.reflect = reflect, .eigenvalues = eigenvalues, .eigenvectors = eigenvectors},
+};

@@ -1,0 +1,75 @@
+// The symmetric eigenproblem of one matrix, in double precision.
+
+enum { DOUBLE_LANES = VECTOR_BYTES / 8, REFLECTED_ROWS = VECTOR_BYTES == 64 ? 4 : 2 };
+
+INLINE void reflect_rows(weyl_reflection step, int64_t row, int64_t block_start, double *y) {
+    vector_f64 dots[4] = {{0}};
+    vector_f64 v[REFLECTED_ROWS];
+    vector_f64 w[REFLECTED_ROWS];
+    vector_f64 u[REFLECTED_ROWS];
+    for (int i = 0; i < REFLECTED_ROWS; i++) {
+        v[i] = splat_f64(step.v[row + i]);
+        w[i] = splat_f64(step.w[row + i]);
+        u[i] = splat_f64(step.u[row + i]);
+    }
+    for (int64_t at = 0; at < block_start + WEYL_DIAGONAL_BLOCK; at += DOUBLE_LANES) {
+        const vector_f64 v_at = load_f64(step.v + at);
+        const vector_f64 w_at = load_f64(step.w + at);
+        const vector_f64 u_at = load_f64(step.u + at);
+        vector_f64 mirrored = load_f64(y + at);
+        UNROLLED
+        for (int i = 0; i < REFLECTED_ROWS; i++) {
+            double *entry = step.a + (row + i) * step.stride + at;
+            const vector_f64 a = load_f64(entry) - v[i] * w_at - w[i] * v_at;
+            store_f64(entry, a);
+            dots[i] += a * u_at;
+            mirrored += a * u[i];
+        }
+        if (at < block_start) // The diagonal block holds both halves, so the dots cover it.
+            store_f64(y + at, mirrored);
+    }
+    add_totals_f64(y + row, dots, REFLECTED_ROWS);
+}
+
+static void reflect(const weyl_reflection *step, int64_t first_row, double *y) {
+    for (int i = 0; i < WEYL_DIAGONAL_BLOCK; i += REFLECTED_ROWS)
+        reflect_rows(*step, first_row + i, first_row, y);
+}
+
+static void eigenvalues(const weyl_tridiagonal *t, int64_t first, int64_t count, double *values,
+                        void *work) {
+    vector_f64 *diagonal = work;
+    vector_f64 *couplings = diagonal + t->n;
+    for (int64_t i = 0; i < t->n; i++) {
+        diagonal[i] = splat_f64(t->diagonal[i]);
+        couplings[i] = coupling_f64(splat_f64(i > 0 ? t->off[i - 1] : 0));
+    }
+    for (int64_t done = 0; done < count; done += 4L * DOUBLE_LANES) {
+        vector_f64 place[4];
+        vector_f64 found[4];
+        for (int64_t g = 0; g < 4; g++)
+            place[g] = lane_numbers_f64() + (double)(first + done + g * DOUBLE_LANES);
+        bisect_f64(diagonal, couplings, t->n, place, found);
+        const int64_t wanted = weyl_min(count - done, 4L * DOUBLE_LANES);
+        memcpy(values + done, found, (size_t)wanted * sizeof *values);
+    }
+}
+
+static void eigenvectors(const weyl_tridiagonal *t, const double *values, weyl_lines vectors,
+                         void *work) {
+    const int64_t n = t->n;
+    vector_f64 *diagonal = work;
+    vector_f64 *off = diagonal + n;
+    vector_f64 *z = off + n;
+    for (int64_t i = 0; i < n; i++) {
+        diagonal[i] = splat_f64(t->diagonal[i]);
+        off[i] = splat_f64(i < n - 1 ? t->off[i] : 0);
+    }
+    for (int64_t done = 0; done < vectors.count; done += DOUBLE_LANES) {
+        const int count = (int)weyl_min(vectors.count - done, DOUBLE_LANES);
+        twist_f64(diagonal, off, n, load_first_f64(values + done, count), z, z + n);
+        for (int lane = 0; lane < count; lane++)
+            for (int64_t i = 0; i < n; i++)
+                ((double *)vectors.data)[(done + lane) * vectors.stride + i] = z[i][lane];
+    }
+}
