@@ -1,0 +1,28 @@
+// Sets of vectors, one in each row of a matrix of doubles whose `col_stride` is 1. One thread.
+#pragma once
+
+#include "kernels/kernels.h"
+
+static inline double *weyl_row(weyl_matrix vectors, int64_t index) {
+    return (double *)vectors.data + index * vectors.row_stride;
+}
+
+double weyl_dot(const double *x, const double *y, int64_t length);
+
+void weyl_scale(double *x, int64_t length, double factor);
+
+/// products[j * basis.rows + i] = basis_i . vectors_j.
+void weyl_dots(const weyl_job *job, weyl_matrix basis, weyl_matrix vectors, double *products);
+
+/// Takes the orthonormal `basis` out of `vectors`, leaving in `taken` what weyl_dots would.
+void weyl_project_out(const weyl_job *job, weyl_matrix basis, weyl_matrix vectors, double *taken);
+
+/** Makes vector `index` a unit vector orthogonal to those from `first` up to it, and returns its
+ * length before the scaling: 0, leaving zeros, if nothing but rounding was left.
+ * @param taken  Receives the `index - first` coefficients, and has room for twice as many. */
+double weyl_orthonormalize_one(const weyl_job *job, weyl_matrix vectors, int64_t first,
+                               int64_t index, double *taken);
+
+/** Gram-Schmidt: the old vectors are `weights` (lower triangular, C order; may be NULL) times the
+ * new ones. A vector that depends on the earlier ones is replaced by a random direction. */
+weyl_status weyl_orthonormalize(weyl_job *job, weyl_matrix vectors, double *weights);

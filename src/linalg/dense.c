@@ -1,0 +1,195 @@
+// The scan and the products of a matrix in memory.
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "linalg/panel.h"
+
+enum {
+    PANEL_BYTES = 192 << 10, // This panel and the next share the second cache with the vectors.
+    SHORTEST_RUN_BYTES = 1024,
+    ROWS_IN_FLOAT = 2048, // Sums over more rows than this continue in double precision.
+};
+
+static int64_t panel_height(const weyl_operator *a) {
+    const int64_t size = (int64_t)weyl_type_size(a->type);
+    const int64_t fitting = PANEL_BYTES / (a->cols * size);
+    if (weyl_stored_by_rows(&a->data))
+        return weyl_min(weyl_max(fitting / 4 * 4, 16), 128);
+    return weyl_max(fitting * size / 256 * 256, SHORTEST_RUN_BYTES) / size;
+}
+
+static int parts_for(const weyl_operator *a, const weyl_job *job, int64_t vectors) {
+    const double work = (double)a->rows * (double)a->cols * (double)(vectors + a->deflated.rows);
+    return (int)weyl_min(weyl_parts(job, 2 * work), (a->rows - 1) / WEYL_MOST_LANES + 1);
+}
+
+typedef struct {
+    weyl_job *job;
+    weyl_panels *panels;
+    weyl_moments rows;
+    double *cols; ///< Each part's sums, then its squares.
+    int64_t stride;
+} scan_pass;
+
+static void scan_part(void *context, int part, int parts) {
+    const scan_pass *pass = context;
+    weyl_panels p = pass->panels[part];
+    double *sums = pass->cols + 2 * pass->stride * part;
+    const weyl_moments cols = {memset(sums, 0, 2 * (size_t)pass->stride * sizeof *sums),
+                               sums + pass->stride};
+    for (weyl_start_panels(&p, part, parts); weyl_next_panel(&p, pass->job);) {
+        const weyl_moments rows = {pass->rows.sums + p.first, pass->rows.squares + p.first};
+        const int64_t count = weyl_panel_rows(&p);
+        const int64_t padded = p.by_rows ? count : weyl_round_up(count, WEYL_MOST_LANES);
+        memset(rows.sums, 0, (size_t)padded * sizeof *sums);
+        memset(rows.squares, 0, (size_t)padded * sizeof *sums);
+        p.kernels->scan(weyl_lines_of(p.stored), p.stored.cols, p.by_rows ? rows : cols,
+                        p.by_rows ? cols : rows, &p.ahead);
+    }
+}
+
+static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *out) {
+    WEYL_SCRATCH(scratch);
+    const int parts = parts_for(a, job, 2);
+    const int64_t rows = weyl_round_up(a->rows, WEYL_MOST_LANES);
+    scan_pass pass = {.job = job, .stride = weyl_round_up(a->cols, WEYL_MOST_LANES)};
+    WEYL_TRY(weyl_take_panels(a, job, &scratch, parts, panel_height(a), false, &pass.panels));
+    WEYL_TAKE(pass.rows.sums, keep, 2, rows, job->error);
+    WEYL_TAKE(pass.cols, keep, 2L * parts, pass.stride, job->error);
+    pass.rows.squares = pass.rows.sums + rows;
+    weyl_parallel(job, parts, scan_part, &pass);
+    WEYL_TRY(weyl_poll(job, NAN));
+    for (int part = 1; part < parts; part++)
+        for (int64_t j = 0; j < 2 * pass.stride; j++)
+            pass.cols[j] += pass.cols[2 * pass.stride * part + j];
+    *out = (weyl_scan){.rows = pass.rows, .cols = {pass.cols, pass.cols + pass.stride}};
+    for (int64_t j = 0; j < a->cols; j++)
+        out->total += out->cols.squares[j];
+    return WEYL_OK;
+}
+
+typedef struct {
+    weyl_matrix image;  ///< Of one panel, in the kernels' type.
+    double *dots;       ///< The same in double precision.
+    weyl_matrix back;   ///< This part's sum, in double precision.
+    weyl_matrix recent; ///< What has not yet been added to `back`, in the kernels' type.
+} part_room;
+
+typedef struct {
+    weyl_job *job;
+    weyl_panels *panels;
+    part_room *rooms;
+    weyl_matrix x; ///< In the kernels' type; no data if `image` is the input.
+    const weyl_matrix *image, *back;
+    const weyl_kernels *doubles;
+} multiply_pass;
+
+static void clear(weyl_matrix a) {
+    memset(a.data, 0, (size_t)(a.rows * a.row_stride) * weyl_type_size(a.type));
+}
+
+static void settle(const weyl_kernels *kernels, const part_room *room) {
+    for (int64_t j = 0; j < room->back.rows; j++)
+        kernels->widen(weyl_address(&room->back, j, 0), weyl_address(&room->recent, j, 0),
+                       room->back.cols);
+}
+
+/// The current panel times x.
+static weyl_matrix forward(const multiply_pass *pass, weyl_panels *p, const part_room *room) {
+    const int64_t rows = weyl_panel_rows(p);
+    const weyl_lines lines = weyl_lines_of(p->stored);
+    if (!pass->x.data)
+        return weyl_block_of(*pass->image, 0, p->first, pass->image->rows, rows);
+    if (!p->by_rows) {
+        p->kernels->combine(weyl_lines_of(room->image), &pass->x, lines, rows, false, &p->ahead);
+        return weyl_block_of(room->image, 0, 0, pass->x.rows, rows);
+    }
+    const weyl_matrix image = weyl_doubles(room->dots, pass->x.rows, rows);
+    clear(image);
+    p->kernels->dots(lines, weyl_lines_of(pass->x), p->stored.cols, room->dots, rows, &p->ahead);
+    return image;
+}
+
+static void backward(weyl_panels *p, const part_room *room, weyl_matrix image, bool add) {
+    if (image.type != room->image.type) {
+        p->kernels->pack(room->image.data, room->image.row_stride, &image, NULL);
+        image = weyl_block_of(room->image, 0, 0, image.rows, image.cols);
+    }
+    const weyl_lines lines = weyl_lines_of(p->stored);
+    if (p->by_rows)
+        p->kernels->combine(weyl_lines_of(room->recent), &image, lines, p->stored.cols, add,
+                            &p->ahead);
+    else
+        p->kernels->dots(lines, weyl_lines_of(image), image.cols, room->back.data,
+                         room->back.row_stride, &p->ahead);
+}
+
+static void multiply_part(void *context, int part, int parts) {
+    const multiply_pass *pass = context;
+    const part_room *room = pass->rooms + part;
+    weyl_panels p = pass->panels[part];
+    int64_t unsettled = 0;
+    if (pass->back)
+        clear(room->back);
+    for (weyl_start_panels(&p, part, parts); weyl_next_panel(&p, pass->job);) {
+        const weyl_matrix image = forward(pass, &p, room);
+        if (pass->x.data && pass->image)
+            pass->doubles->pack(weyl_address(pass->image, 0, p.first), pass->image->row_stride,
+                                &image, NULL);
+        if (!pass->back)
+            continue;
+        backward(&p, room, image, unsettled > 0);
+        unsettled += image.cols;
+        if (p.by_rows && (unsettled >= ROWS_IN_FLOAT || p.first + image.cols == p.end)) {
+            settle(p.kernels, room);
+            unsettled = 0;
+        }
+    }
+}
+
+static weyl_status take_room(const weyl_panels *p, weyl_job *job, weyl_scratch *scratch,
+                             int64_t count, bool back, part_room *room) {
+    const weyl_type type = p->a->type;
+    WEYL_TRY(weyl_take_lines(scratch, type, count, p->height, &room->image, job->error));
+    WEYL_TAKE(room->dots, scratch, count, p->height, job->error);
+    if (back)
+        WEYL_TRY(
+            weyl_take_lines(scratch, WEYL_FLOAT64, count, p->a->cols, &room->back, job->error));
+    if (back && p->by_rows)
+        WEYL_TRY(weyl_take_lines(scratch, type, count, p->a->cols, &room->recent, job->error));
+    return WEYL_OK;
+}
+
+static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
+                            const weyl_matrix *image, const weyl_matrix *back) {
+    WEYL_SCRATCH(scratch);
+    const int64_t count = x ? x->rows : image->rows;
+    if (count == 0)
+        return WEYL_OK;
+    const int parts = parts_for(a, job, 2 * count);
+    multiply_pass pass = {
+        .job = job, .image = image, .back = back, .doubles = weyl_kernels_for(job, WEYL_FLOAT64)};
+    WEYL_TRY(weyl_take_panels(a, job, &scratch, parts, panel_height(a), false, &pass.panels));
+    WEYL_TAKE(pass.rooms, &scratch, parts, 1, job->error);
+    for (int part = 0; part < parts; part++)
+        WEYL_TRY(take_room(pass.panels, job, &scratch, count, back, pass.rooms + part));
+    if (x) {
+        WEYL_TRY(weyl_take_lines(&scratch, a->type, count, a->cols, &pass.x, job->error));
+        pass.panels->kernels->pack(pass.x.data, pass.x.row_stride, x, NULL);
+    }
+    weyl_parallel(job, parts, multiply_part, &pass);
+    if (back)
+        pass.doubles->pack(back->data, back->row_stride, &pass.rooms->back, NULL);
+    for (int part = 1; back && part < parts; part++)
+        for (int64_t j = 0; j < count; j++)
+            pass.doubles->widen(weyl_address(back, j, 0),
+                                weyl_address(&pass.rooms[part].back, j, 0), a->cols);
+    return weyl_poll(job, NAN);
+}
+
+weyl_operator weyl_dense(weyl_matrix data) {
+    static const weyl_passes passes = {scan, multiply, weyl_dense_gram, weyl_dense_read};
+    return (weyl_operator){
+        .passes = &passes, .rows = data.rows, .cols = data.cols, .type = data.type, .data = data};
+}

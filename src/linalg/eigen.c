@@ -1,0 +1,159 @@
+// Eigenvalues and eigenvectors of a matrix that has been reduced to tridiagonal form.
+#include "linalg/eigen.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "linalg/basis.h"
+#include "linalg/lapack.h"
+
+enum { VALUES_AT_ONCE = 32 };
+
+// Against the norm of the matrix. Vectors of values further apart come out orthogonal to 1e-12.
+static const double CLUSTER_GAP = 1e-3;
+
+typedef struct {
+    weyl_job *job;
+    const weyl_eigen *eigen;
+    int64_t first, count;
+    double *values;
+    weyl_matrix vectors;
+    char *work;
+    int64_t work_bytes; ///< Of each part.
+} task;
+
+static weyl_status run(task *t, double work, int64_t vectors_of_room, weyl_part_function *part) {
+    WEYL_SCRATCH(scratch);
+    const int parts = (int)weyl_min(weyl_parts(t->job, work), (t->count - 1) / 8 + 1);
+    t->work_bytes = vectors_of_room * WEYL_MOST_LANES * (int64_t)sizeof(float);
+    t->work = weyl_take_vectors(&scratch, vectors_of_room * parts);
+    if (!t->work)
+        return weyl_no_memory(t->job->error);
+    weyl_parallel(t->job, parts, part, t);
+    return weyl_poll(t->job, NAN);
+}
+
+static void values_part(void *context, int part, int parts) {
+    const task *t = context;
+    const int64_t end = weyl_split(t->count, VALUES_AT_ONCE, part + 1, parts);
+    for (int64_t i = weyl_split(t->count, VALUES_AT_ONCE, part, parts);
+         i < end && weyl_proceed(t->job, NAN); i += VALUES_AT_ONCE)
+        weyl_tables(t->job)->eigen.eigenvalues(&t->eigen->t, t->first + i,
+                                               weyl_min(VALUES_AT_ONCE, end - i), t->values + i,
+                                               t->work + part * t->work_bytes);
+}
+
+weyl_status weyl_eigen_values(weyl_job *job, const weyl_eigen *eigen, int64_t first, int64_t count,
+                              double *values) {
+    task t = {.job = job, .eigen = eigen, .first = first, .count = count, .values = values};
+    const double work = count > VALUES_AT_ONCE ? 500 * (double)count * (double)eigen->t.n : 0;
+    WEYL_TRY(run(&t, work, 2 * eigen->t.n, values_part));
+    weyl_scale(values, count, 1 / eigen->scale);
+    return WEYL_OK;
+}
+
+static weyl_matrix share_of(const task *t, int part, int parts, int64_t *first) {
+    *first = weyl_split(t->count, 8, part, parts);
+    return weyl_rows_of(t->vectors, *first, weyl_split(t->count, 8, part + 1, parts) - *first);
+}
+
+static void twist_part(void *context, int part, int parts) {
+    const task *t = context;
+    int64_t first = 0;
+    const weyl_matrix vectors = share_of(t, part, parts, &first);
+    weyl_tables(t->job)->eigen.eigenvectors(&t->eigen->t, t->values + first, weyl_lines_of(vectors),
+                                            t->work + part * t->work_bytes);
+}
+
+/// False if two values are so close that their vectors came out nearly parallel.
+static bool separate_clusters(const task *t, double *taken) {
+    const weyl_tridiagonal *matrix = &t->eigen->t;
+    double norm = 0;
+    for (int64_t i = 0; i < matrix->n; i++)
+        norm = fmax(norm, fabs(matrix->diagonal[i]) + (i > 0 ? fabs(matrix->off[i - 1]) : 0));
+    for (int64_t i = 0, first = 0; i < t->count; i++) {
+        while (t->values[first] - t->values[i] > CLUSTER_GAP * norm)
+            first++;
+        if (!(weyl_orthonormalize_one(t->job, t->vectors, first, i, taken) > 0.5))
+            return false;
+    }
+    return true;
+}
+
+/// Divide and conquer computes every vector, but is safe with repeated values.
+static weyl_status divide_and_conquer(const task *t) {
+    WEYL_SCRATCH(scratch);
+    weyl_error *error = t->job->error;
+    const int64_t size = t->eigen->t.n;
+    if (size * (size + 4) >= INT_MAX)
+        return weyl_fail(error, WEYL_ERR_DATA,
+                         "a matrix with repeated values and %" PRId64
+                         " columns is past LAPACK's limit of 46338; use the lanczos solver",
+                         size);
+    int n = (int)size;
+    int reals = n * (n + 4) + 1;
+    int integers = 5 * n + 3;
+    int info = 0;
+    double *z = NULL;
+    double *work = NULL;
+    int *integer_work = NULL;
+    WEYL_TAKE(z, &scratch, size + 2, size, error);
+    WEYL_TAKE(work, &scratch, reals, 1, error);
+    WEYL_TAKE(integer_work, &scratch, integers, 1, error);
+    double *diagonal = memcpy(z + size * size, t->eigen->t.diagonal, (size_t)size * sizeof *z);
+    double *off = memcpy(diagonal + size, t->eigen->t.off, (size_t)(size - 1) * sizeof *z);
+    weyl_lapack.dstedc("I", &n, diagonal, off, z, &n, work, &reals, integer_work, &integers, &info);
+    if (info != 0)
+        return weyl_fail(error, WEYL_ERR_CONVERGENCE,
+                         "LAPACK's dstedc did not converge; use the exact solver");
+    for (int64_t i = 0; i < t->count; i++)
+        memcpy(weyl_row(t->vectors, i), z + (size - 1 - i) * size, (size_t)size * sizeof *z);
+    return WEYL_OK;
+}
+
+/// Applies the reflectors a block at a time, as two matrix products.
+static void reflect_part(void *context, int part, int parts) {
+    const task *t = context;
+    const int64_t n = t->eigen->t.n;
+    int64_t first_vector = 0;
+    weyl_matrix vectors = share_of(t, part, parts, &first_vector);
+    double *overlaps = (double *)(t->work + part * t->work_bytes);
+    double *weights = overlaps + (int64_t)WEYL_REFLECTORS_AT_ONCE * WEYL_REFLECTORS_AT_ONCE;
+    for (int64_t first = 1; first < n && weyl_proceed(t->job, NAN);
+         first += WEYL_REFLECTORS_AT_ONCE) {
+        const int64_t count = weyl_min(WEYL_REFLECTORS_AT_ONCE, n - first);
+        vectors.cols = first + count - 1;
+        const weyl_matrix reflectors = weyl_block_of(t->eigen->a, first, 0, count, vectors.cols);
+        weyl_dots(t->job, reflectors, reflectors, overlaps);
+        weyl_dots(t->job, reflectors, vectors, weights);
+        for (double *w = weights; w < weights + vectors.rows * count; w += count) {
+            for (int64_t i = 0; i < count; i++) {
+                w[i] = -w[i];
+                for (int64_t j = i + 1; j < count; j++)
+                    w[j] += w[i] * overlaps[i * count + j];
+            }
+        }
+        const weyl_matrix view = weyl_doubles(weights, vectors.rows, count);
+        weyl_kernels_for(t->job, WEYL_FLOAT64)
+            ->combine(weyl_lines_of(vectors), &view, weyl_lines_of(reflectors), vectors.cols, true,
+                      NULL);
+    }
+}
+
+weyl_status weyl_eigen_vectors(weyl_job *job, const weyl_eigen *eigen, const double *values,
+                               weyl_matrix vectors) {
+    WEYL_SCRATCH(scratch);
+    const int64_t n = eigen->t.n;
+    task t = {.job = job, .eigen = eigen, .count = vectors.rows, .vectors = vectors};
+    if (t.count == 0)
+        return WEYL_OK;
+    WEYL_TAKE(t.values, &scratch, 3, t.count, job->error);
+    for (int64_t i = 0; i < t.count; i++)
+        t.values[i] = values[i] * eigen->scale;
+    WEYL_TRY(run(&t, 100 * (double)n * (double)t.count, 5 * n, twist_part));
+    if (!separate_clusters(&t, t.values + t.count))
+        WEYL_TRY(divide_and_conquer(&t));
+    return run(&t, 2 * (double)n * (double)n * (double)t.count,
+               (WEYL_REFLECTORS_AT_ONCE + t.count) * WEYL_REFLECTORS_AT_ONCE / 8, reflect_part);
+}

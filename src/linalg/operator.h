@@ -1,0 +1,46 @@
+// The operator: how everything above this folder sees a matrix, through a few whole passes.
+// Sets of vectors are matrices of doubles with one vector in each row and `col_stride` 1.
+#pragma once
+
+#include "kernels/kernels.h"
+
+typedef struct weyl_operator weyl_operator;
+
+/// The moments of every line, and the squared Frobenius norm. Nothing checks that they are finite.
+typedef struct {
+    weyl_moments rows, cols;
+    double total;
+} weyl_scan;
+
+typedef struct {
+    /// Fills arrays that it takes from `keep`.
+    weyl_status (*scan)(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *scan);
+    /** Sets image = A x and back = A' image, in one read of A. Without `x`, `image` is an input.
+     * Either output may be NULL. */
+    weyl_status (*multiply)(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
+                            const weyl_matrix *image, const weyl_matrix *back);
+    /// Sets `gram` (cols x cols doubles) to A'A.
+    weyl_status (*gram)(const weyl_operator *a, weyl_job *job, const weyl_matrix *gram);
+    /// Copies the block whose first entry is (row, col). It ignores `deflated`.
+    void (*read)(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
+                 const weyl_matrix *out);
+} weyl_passes;
+
+/// The matrix A = adjust(data) (I - V'V), where the rows of V = `deflated` are orthonormal.
+struct weyl_operator {
+    const weyl_passes *passes;
+    int64_t rows, cols;
+    weyl_type type; ///< Of the arithmetic. Raise it to WEYL_FLOAT64 to deflate.
+    weyl_matrix data;
+    weyl_adjust adjust;
+    weyl_matrix deflated;
+};
+
+/// The operator of a matrix in memory, which it does not copy.
+weyl_operator weyl_dense(weyl_matrix data);
+
+/// `a` must not be deflated.
+weyl_operator weyl_operator_transposed(weyl_operator a);
+
+/// `a`, in double precision, without the directions in the rows of `vectors`.
+weyl_operator weyl_operator_deflated(weyl_operator a, weyl_matrix vectors);

@@ -1,0 +1,88 @@
+#include "linalg/svd.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "linalg/lapack.h"
+#include "linalg/product.h"
+
+static weyl_status check_size(weyl_job *job, double entries, int64_t rows, int64_t cols) {
+    if (entries < INT_MAX)
+        return WEYL_OK;
+    return weyl_fail(job->error, WEYL_ERR_DATA,
+                     "a %" PRId64 " x %" PRId64 " factorisation is past LAPACK's 32-bit sizes; "
+                     "use another solver than exact",
+                     rows, cols);
+}
+
+// LAPACK sees the transpose of a matrix in C order, so its U is vt here and its V' is u.
+weyl_status weyl_svd(weyl_job *job, weyl_matrix a, double *u, double *s, double *vt) {
+    WEYL_SCRATCH(scratch);
+    const int64_t least = weyl_min(a.rows, a.cols);
+    if (least == 0)
+        return WEYL_OK;
+    const bool vectors = u || vt;
+    // The documented minima, since a workspace query overflows, and room for blocked steps.
+    const double room = (vectors ? 4 * (double)least * (double)least : 0) + 74 * (double)least +
+                        32 * (double)weyl_max(a.rows, a.cols);
+    WEYL_TRY(check_size(job, fmax(room, (double)a.rows * (double)a.cols), a.rows, a.cols));
+    int m = (int)a.cols;
+    int n = (int)a.rows;
+    int k = (int)least;
+    int work_size = (int)room;
+    int info = 0;
+    double *copy = NULL;
+    double *work = NULL;
+    int *integers = NULL;
+    WEYL_TAKE(copy, &scratch, m, n, job->error);
+    WEYL_TAKE(work, &scratch, work_size, 1, job->error);
+    WEYL_TAKE(integers, &scratch, 8, k, job->error);
+    if (!u)
+        WEYL_TAKE(u, &scratch, vectors ? n : 1, k, job->error);
+    if (!vt)
+        WEYL_TAKE(vt, &scratch, vectors ? m : 1, k, job->error);
+    char *mode = vectors ? "S" : "N";
+    weyl_copy(job, weyl_doubles(copy, n, m), a);
+    weyl_lapack.dgesdd(mode, &m, &n, copy, &m, s, vt, &m, u, &k, work, &work_size, integers, &info);
+    if (info != 0) { // The slower QR iteration converges where divide and conquer may not.
+        weyl_copy(job, weyl_doubles(copy, n, m), a);
+        weyl_lapack.dgesvd(mode, mode, &m, &n, copy, &m, s, vt, &m, u, &k, work, &work_size, &info);
+    }
+    if (info != 0)
+        return weyl_fail(job->error, WEYL_ERR_CONVERGENCE,
+                         "LAPACK's SVD did not converge; try another solver");
+    return weyl_poll(job, NAN);
+}
+
+weyl_status weyl_r_factor(weyl_job *job, const weyl_operator *a, double *r) {
+    WEYL_SCRATCH(scratch);
+    const int64_t cols = a->cols;
+    const int64_t height = weyl_min(a->rows, weyl_max(5 * cols, 4096));
+    WEYL_TRY(check_size(job, (double)height * (double)cols, height, cols));
+    int n = (int)cols;
+    int stride = (int)height;
+    int work_size = 64 * n;
+    double *block = NULL;
+    double *work = NULL;
+    WEYL_TAKE(block, &scratch, height, cols, job->error);
+    WEYL_TAKE(work, &scratch, 65, cols, job->error);
+    const weyl_matrix stacked = weyl_col_major(block, WEYL_FLOAT64, height, cols);
+    int64_t kept = 0; // Rows of the triangle so far, which stays on top of the next block.
+    for (int64_t row = 0; row < a->rows;) {
+        const weyl_matrix fresh =
+            weyl_rows_of(stacked, kept, weyl_min(height - kept, a->rows - row));
+        a->passes->read(a, job, row, 0, &fresh);
+        row += fresh.rows;
+        int m = (int)(kept + fresh.rows);
+        int info = 0;
+        weyl_lapack.dgeqrf(&m, &n, block, &stride, work, work + cols, &work_size, &info);
+        kept = weyl_min(m, cols);
+        for (int64_t j = 0; j + 1 < kept; j++)
+            memset(block + j * height + j + 1, 0, (size_t)(kept - j - 1) * sizeof *block);
+        WEYL_TRY(weyl_poll(job, (double)row / (double)a->rows));
+    }
+    memset(r, 0, (size_t)(cols * cols) * sizeof *r);
+    weyl_copy(job, weyl_doubles(r, kept, cols), weyl_rows_of(stacked, 0, kept));
+    return WEYL_OK;
+}
