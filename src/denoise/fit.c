@@ -1,0 +1,64 @@
+#include "denoise/fit.h"
+
+#include "linalg/basis.h"
+#include "linalg/panel.h"
+
+// Past this size the whole spectrum takes minutes, so a remainder that is not white is left at
+// that.
+enum { LARGEST_WHOLE_SPECTRUM = 10000 };
+
+typedef struct {
+    const weyl_white_model *model;
+    weyl_level *level;
+} judge_context;
+
+static weyl_demand judge(void *context, const weyl_spectrum *spectrum) {
+    const judge_context *c = context;
+    *c->level = weyl_find_level(c->model, spectrum);
+    return c->level->demand;
+}
+
+static weyl_status test_remainder(weyl_job *job, const weyl_white_model *model,
+                                  weyl_white_fit *fit) {
+    weyl_decomposition *found = &fit->found;
+    weyl_level *level = &fit->level;
+    level->left = weyl_judge_sampled(model, &found->spectrum, level, found->concentration);
+    if (level->left == WEYL_LEFT_UNTESTED) {
+        WEYL_TRY(weyl_probe(job, &fit->tall, found));
+        level->left = weyl_judge_sampled(model, &found->spectrum, level, found->concentration);
+    }
+    return WEYL_OK;
+}
+
+weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, double total,
+                           const weyl_white_model *model, weyl_solver solver, weyl_scratch *keep,
+                           weyl_white_fit *fit) {
+    const bool turned = a->rows < a->cols || (a->rows == a->cols && !weyl_stored_by_rows(&a->data));
+    *fit = (weyl_white_fit){.turned = turned, .tall = turned ? weyl_operator_transposed(*a) : *a};
+    judge_context context = {model, &fit->level};
+    weyl_request request = {weyl_model_size(model), total, solver, false, judge, &context};
+    WEYL_TRY(weyl_decompose(job, &fit->tall, &request, keep, &fit->found));
+    if (fit->level.left != WEYL_LEFT_UNTESTED)
+        return WEYL_OK;
+    WEYL_TRY(test_remainder(job, model, fit));
+    if (fit->level.left == WEYL_LEFT_WHITE)
+        return WEYL_OK;
+    // Looking for masked components, which takes every value, is pointless once the count is fixed.
+    const bool fixed = model->rank >= 0 || model->sigma >= 0;
+    if (fit->tall.cols > LARGEST_WHOLE_SPECTRUM ||
+        (fixed && fit->level.left == WEYL_LEFT_NOT_WHITE)) {
+        fit->level.left = WEYL_LEFT_NOT_WHITE;
+        return WEYL_OK;
+    }
+    request.whole = true;
+    return weyl_decompose(job, &fit->tall, &request, keep, &fit->found);
+}
+
+weyl_status weyl_fit_vectors(weyl_job *job, const weyl_white_fit *fit, int64_t count,
+                             weyl_scratch *keep, weyl_matrix *left, weyl_matrix *right) {
+    weyl_matrix *along = fit->turned ? right : left;
+    *(fit->turned ? left : right) = weyl_rows_of(fit->found.vectors, 0, count);
+    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, count, fit->tall.rows, along, job->error));
+    job->stage = "singular vectors";
+    return weyl_left_vectors(job, &fit->tall, &fit->found, *along);
+}

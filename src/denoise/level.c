@@ -1,0 +1,242 @@
+// A sequential test of each singular value against the noise that the earlier ones leave (after
+// Kritchman and Nadler 2008), and John's 1971 test of whether that remainder is white.
+#include "denoise/level.h"
+
+#include "denoise/spike.h"
+#include "laws/laws.h"
+
+enum { FEWEST_LINES = 8, SPARE_LINES = 3, SMALL_SIDE = 10, MOST_CORRECTIONS = 20 };
+
+static const double FALSE_ALARM = 0.01;
+
+/// Limits on what an a x b matrix of white noise shows.
+struct weyl_noise_test {
+    double highest_top, lowest_top; ///< Of the top square over the variance.
+    double concentration, allowed;  ///< The mean of sum s^4 / (sum s^2)^2, and how far it strays.
+};
+
+static struct weyl_noise_test noise_test(double a, double b) {
+    const weyl_tw_scaling law = weyl_tracy_widom_scaling(a, b);
+    const double d = a * b;
+    const double mean = law.center + WEYL_TW_MEAN * law.scale;
+    // The variance comes from the same data, which narrows the law of the ratio (Nadler 2011).
+    const double narrowing =
+        (d - 2 * mean * mean / (WEYL_TW_VARIANCE * law.scale * law.scale)) / (d + 2);
+    const double concentration = (a + b + 1) / (d + 2);
+    const double variance =
+        4 * (a - 1) * (a + 2) * (b - 1) * (b + 2) / ((d + 2) * (d + 2) * (d + 4) * (d + 6));
+    return (struct weyl_noise_test){
+        .highest_top = mean + (WEYL_TW_99 - WEYL_TW_MEAN) * law.scale * sqrt(fmax(narrowing, 0)),
+        .lowest_top = fmin(0.9 * law.center, law.center - 5 * law.scale),
+        .concentration = concentration,
+        .allowed = fmax(0.1 * concentration, 4 * sqrt(variance))};
+}
+
+static struct weyl_noise_test test_after(const weyl_white_model *model, int64_t k) {
+    return model->tests ? model->tests[k]
+                        : noise_test(model->rows - (double)k, model->cols - (double)k);
+}
+
+/// Tracy-Widom's limit is out of reach on a short side, where the exact tail takes over.
+static bool is_rare_on_short_side(double a, double b, double top) {
+    const double least = fmin(a, b);
+    return least <= SMALL_SIDE && least >= 2 && weyl_top_share_tail(a, b, top) < FALSE_ALARM;
+}
+
+weyl_white_model weyl_white_model_of(double rows, double cols, weyl_type type, double total) {
+    const double relative = 32 * weyl_epsilon(type);
+    return (weyl_white_model){.rows = rows,
+                              .cols = cols,
+                              .rounding = relative * relative * total,
+                              .sigma = WEYL_UNKNOWN,
+                              .rank = WEYL_UNKNOWN};
+}
+
+weyl_status weyl_tabulate_tests(weyl_white_model *model, weyl_scratch *keep, weyl_error *error) {
+    struct weyl_noise_test *tests = NULL;
+    WEYL_TAKE(tests, keep, weyl_model_size(model), 1, error);
+    for (int64_t k = 0; k < weyl_model_size(model); k++) {
+        const double a = model->rows - (double)k;
+        const double b = model->cols - (double)k;
+        tests[k] = noise_test(a, b);
+        double *high = &tests[k].highest_top;
+        for (double low = 0; is_rare_on_short_side(a, b, *high) && *high - low > 1e-9 * *high;) {
+            const double middle = (low + *high) / 2;
+            *(is_rare_on_short_side(a, b, middle) ? high : &low) = middle;
+        }
+    }
+    model->tests = tests;
+    return WEYL_OK;
+}
+
+double weyl_residual_variance(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                              int64_t k) {
+    const double a = model->rows - (double)k;
+    const double b = model->cols - (double)k;
+    if (a * b <= 0 || spectrum->tails[k] <= model->rounding)
+        return 0;
+    const double plain = spectrum->tails[k] / (a * b);
+    double variance = plain;
+    for (int round = 0; round < MOST_CORRECTIONS; round++) {
+        const double inverse = 1 / variance;
+        double absorbed = 0;
+        for (int64_t i = 0; i < k; i++)
+            absorbed += 1 / weyl_spike_square(spectrum->squares[i] * inverse, a, b);
+        const double change = plain * (1 + absorbed) - variance;
+        variance += change;
+        if (change * absorbed <= 1e-9 * variance) // The next change is about `absorbed` times this.
+            break;
+    }
+    return variance;
+}
+
+static bool is_rounding(const weyl_white_model *model, const weyl_spectrum *spectrum, int64_t k) {
+    return spectrum->tails[k] <= model->rounding;
+}
+
+/// Whether the value after the first k is too large for noise.
+static bool stands_out(const weyl_white_model *model, const weyl_spectrum *spectrum, int64_t k) {
+    const double a = model->rows - (double)k;
+    const double b = model->cols - (double)k;
+    const double highest = test_after(model, k).highest_top;
+    // The correction of the variance is at most k / sqrt(ab), which settles most cases.
+    const double uncorrected = spectrum->squares[k] * a * b / spectrum->tails[k];
+    if (uncorrected > highest * (1 + (double)k / sqrt(a * b)))
+        return true;
+    const bool final = model->tests || fmin(a, b) > SMALL_SIDE;
+    if (final && uncorrected <= highest)
+        return false;
+    const double top = spectrum->squares[k] / weyl_residual_variance(model, spectrum, k);
+    return top > highest || (!final && is_rare_on_short_side(a, b, top));
+}
+
+static int64_t largest_rank(const weyl_white_model *model) {
+    return 3 * weyl_model_size(model) / 4;
+}
+
+static int64_t climb(const weyl_white_model *model, const weyl_spectrum *spectrum, int64_t k) {
+    const int64_t end = weyl_min(largest_rank(model), spectrum->count);
+    while (k < end && !is_rounding(model, spectrum, k) && stands_out(model, spectrum, k))
+        k++;
+    return k;
+}
+
+static bool has_white_shape(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                            int64_t k) {
+    const struct weyl_noise_test test = test_after(model, k);
+    const double inverse = 1 / spectrum->tails[k];
+    double concentration = 0;
+    for (int64_t i = k; i < spectrum->count; i++)
+        concentration += spectrum->squares[i] * inverse * (spectrum->squares[i] * inverse);
+    return fabs(concentration - test.concentration) <= test.allowed;
+}
+
+static bool reaches_edge(const weyl_white_model *model, const weyl_spectrum *spectrum, int64_t k,
+                         double variance) {
+    return spectrum->squares[k] >= variance * test_after(model, k).lowest_top;
+}
+
+static weyl_level level_at(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                           int64_t k) {
+    weyl_level level = {.rank = k, .left = WEYL_LEFT_UNTESTED};
+    level.demand = (weyl_demand){k, model->rounding, model->rounding};
+    if (k > spectrum->count)
+        return level;
+    if (is_rounding(model, spectrum, k)) {
+        level.left = WEYL_LEFT_NOTHING;
+        return level;
+    }
+    const double variance = weyl_residual_variance(model, spectrum, k);
+    level.sigma = level.measured = sqrt(variance);
+    if (spectrum->whole) {
+        const bool white =
+            has_white_shape(model, spectrum, k) && reaches_edge(model, spectrum, k, variance);
+        level.left = white ? WEYL_LEFT_WHITE : WEYL_LEFT_NOT_WHITE;
+        level.demand.limit = spectrum->squares[k];
+    } else if (k < weyl_model_size(model)) {
+        level.demand.limit = fmax(variance * test_after(model, k).highest_top,
+                                  k < spectrum->count ? spectrum->squares[k] : 0);
+    }
+    level.demand.smallest = fmax(level.demand.limit, model->rounding);
+    return level;
+}
+
+/// Many similar components can mask each other. This looks past them for a white remainder.
+static weyl_level look_further(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                               weyl_level level) {
+    const double guard = weyl_guard(model->rows, model->cols);
+    const int64_t end = largest_rank(model);
+    for (int64_t j = level.rank + 1; j <= end; j++) {
+        if (is_rounding(model, spectrum, j))
+            return level_at(model, spectrum, j);
+        if (!has_white_shape(model, spectrum, j))
+            continue;
+        const double variance = weyl_residual_variance(model, spectrum, j);
+        if (spectrum->squares[j - 1] > variance * guard * guard &&
+            reaches_edge(model, spectrum, j, variance))
+            return level_at(model, spectrum, climb(model, spectrum, j));
+    }
+    level.demand.smallest = fmax(spectrum->squares[end], model->rounding);
+    return level;
+}
+
+static int64_t count_above(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                           double square) {
+    int64_t k = 0;
+    while (k < spectrum->count && spectrum->squares[k] > square && !is_rounding(model, spectrum, k))
+        k++;
+    return k;
+}
+
+static weyl_level level_with_sigma(const weyl_white_model *model, const weyl_spectrum *spectrum) {
+    const double limit = model->guard * model->sigma * model->guard * model->sigma;
+    weyl_level level = level_at(model, spectrum, count_above(model, spectrum, limit));
+    level.demand.limit = fmax(fmin(limit, level.demand.limit), model->rounding);
+    return level;
+}
+
+static weyl_level level_from_data(const weyl_white_model *model, const weyl_spectrum *spectrum) {
+    const int64_t size = weyl_model_size(model);
+    weyl_level level = level_at(model, spectrum, climb(model, spectrum, 0));
+    if (level.left == WEYL_LEFT_NOT_WHITE)
+        level = look_further(model, spectrum, level);
+    if (size >= FEWEST_LINES || level.left == WEYL_LEFT_NOTHING || !spectrum->whole ||
+        (level.left == WEYL_LEFT_WHITE && level.rank + SPARE_LINES <= size))
+        return level;
+    level = level_at(model, spectrum, count_above(model, spectrum, 0));
+    level.left = WEYL_LEFT_TOO_LITTLE;
+    if (level.rank == size)
+        level.demand.smallest = fmax(spectrum->squares[size - 1], model->rounding);
+    return level;
+}
+
+weyl_level weyl_find_level(const weyl_white_model *model, const weyl_spectrum *spectrum) {
+    weyl_level level = model->rank >= 0    ? level_at(model, spectrum, model->rank)
+                       : model->sigma >= 0 ? level_with_sigma(model, spectrum)
+                                           : level_from_data(model, spectrum);
+    if (model->sigma >= 0)
+        level.sigma = model->sigma;
+    return level;
+}
+
+weyl_leftover weyl_judge_sampled(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                                 const weyl_level *level, weyl_concentration concentration) {
+    const struct weyl_noise_test test = test_after(model, level->rank);
+    const double size = (double)(weyl_model_size(model) - level->rank);
+    // A probe errs by the spread of the squares, which a flat spectrum lacks.
+    const double error = test.concentration * sqrt(fmax(size * test.concentration - 1, 0) /
+                                                   (size * (double)concentration.probes));
+    const double stray = fabs(concentration.value - test.concentration);
+    if (!(stray - 4 * error <= test.allowed) ||
+        !reaches_edge(model, spectrum, level->rank, level->measured * level->measured))
+        return WEYL_LEFT_NOT_WHITE;
+    return stray + 3 * error <= test.allowed ? WEYL_LEFT_WHITE : WEYL_LEFT_UNTESTED;
+}
+
+bool weyl_sigma_misfits(const weyl_white_model *model, const weyl_level *level) {
+    const double entries =
+        (model->rows - (double)level->rank) * (model->cols - (double)level->rank);
+    if (model->sigma < 0 || entries <= 0)
+        return model->sigma > 0 && model->rank < 0 && weyl_model_size(model) >= FEWEST_LINES;
+    return fabs(level->measured - model->sigma) > model->sigma * (0.1 + 4 / sqrt(2 * entries));
+}

@@ -1,0 +1,53 @@
+// The noise level and the number of components above it, for white noise, from a spectrum alone.
+#pragma once
+
+#include "linalg/solver.h"
+
+/// What is known before the spectrum is seen.
+typedef struct {
+    double rows, cols; ///< Degrees of freedom: lines with fresh noise, less one for a mean.
+    double rounding;   ///< A residual sum of squares up to this is rounding error.
+    double sigma;      ///< Or WEYL_UNKNOWN.
+    int64_t rank;      ///< Or WEYL_UNKNOWN.
+    double guard;      ///< With `sigma` given, values above `guard * sigma` are components.
+    const struct weyl_noise_test *tests; ///< From weyl_tabulate_tests, or NULL.
+} weyl_white_model;
+
+typedef enum {
+    WEYL_LEFT_WHITE,
+    WEYL_LEFT_NOT_WHITE,
+    WEYL_LEFT_NOTHING,    ///< Only rounding error is left.
+    WEYL_LEFT_TOO_LITTLE, ///< Too few lines to tell noise from signal: every component is kept.
+    WEYL_LEFT_UNTESTED,   ///< The spectrum is partial: see weyl_judge_sampled.
+} weyl_leftover;
+
+typedef struct {
+    int64_t rank;
+    double sigma;    ///< As given, or as measured.
+    double measured; ///< The noise level of what is left.
+    weyl_leftover left;
+    weyl_demand demand;
+} weyl_level;
+
+/// The model of a matrix with squared Frobenius norm `total`, with nothing given.
+weyl_white_model weyl_white_model_of(double rows, double cols, weyl_type type, double total);
+
+static inline int64_t weyl_model_size(const weyl_white_model *model) {
+    return (int64_t)(model->rows < model->cols ? model->rows : model->cols);
+}
+
+/// Precomputes what depends on the shape alone, for a model that serves many matrices.
+weyl_status weyl_tabulate_tests(weyl_white_model *model, weyl_scratch *keep, weyl_error *error);
+
+weyl_level weyl_find_level(const weyl_white_model *model, const weyl_spectrum *spectrum);
+
+/// The verdict on what a partial spectrum leaves: untested if the probes are too few to say white.
+weyl_leftover weyl_judge_sampled(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                                 const weyl_level *level, weyl_concentration concentration);
+
+/// The noise variance that k components leave, corrected for the noise that they absorb.
+double weyl_residual_variance(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                              int64_t k);
+
+/// Whether a given sigma is clearly not the level of what is left.
+bool weyl_sigma_misfits(const weyl_white_model *model, const weyl_level *level);

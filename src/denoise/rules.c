@@ -1,0 +1,84 @@
+// The shrinkers and the hard threshold are those of Gavish and Donoho (2014, 2017), and for the
+// operator norm Leeb's (2022).
+#include "denoise/rules.h"
+
+#include "denoise/spike.h"
+#include "laws/laws.h"
+
+static double best_hard_threshold(double m, double n) {
+    const double beta = fmin(m, n) / fmax(m, n);
+    return sqrt(fmax(m, n) *
+                (2 * (beta + 1) + 8 * beta / (beta + 1 + sqrt(beta * beta + 14 * beta + 1))));
+}
+
+weyl_shrinker weyl_shrinker_of(weyl_rule rule, double rows, double cols, double delta) {
+    const double guard = weyl_guard(rows, cols);
+    return (weyl_shrinker){rule, rows, cols, guard,
+                           rule == WEYL_RULE_SVT    ? 2 * weyl_tau(rows, cols, delta)
+                           : rule == WEYL_RULE_HARD ? best_hard_threshold(rows, cols)
+                                                    : guard};
+}
+
+static double shrunk(const weyl_shrinker *shrinker, double observed, weyl_spike spike) {
+    const double m = shrinker->rows;
+    const double n = shrinker->cols;
+    const double x = spike.value;
+    const double overlap = spike.left * spike.right;
+    switch (shrinker->rule) {
+    case WEYL_RULE_SHRINK:
+        return x * overlap;
+    case WEYL_RULE_SOFT:
+        return fmax(observed - weyl_edge(m, n), 0);
+    case WEYL_RULE_OPERATOR:
+        return overlap > 0 ? x * sqrt((x * x + fmin(m, n)) / (x * x + fmax(m, n))) : 0;
+    case WEYL_RULE_NUCLEAR: {
+        const double sines = (1 - spike.left * spike.left) * (1 - spike.right * spike.right);
+        return x * fmax(overlap - sqrt(fmax(sines, 0)), 0);
+    }
+    default:
+        return observed;
+    }
+}
+
+/// x^2 + eta^2 - 2 eta x cL cR, in a form that does not cancel for a strong component.
+static double loss_of(const weyl_shrinker *shrinker, weyl_spike spike, double eta) {
+    const double m = shrinker->rows;
+    const double n = shrinker->cols;
+    const double x = spike.value;
+    const double square = x * x;
+    const double left_sine = m * (1 + n / square) / (square + m);
+    const double right_sine = n * (1 + m / square) / (square + n);
+    const double miss = eta - x * spike.left * spike.right;
+    return square * (left_sine + right_sine - left_sine * right_sine) + miss * miss;
+}
+
+void weyl_apply_rule(const weyl_shrinker *shrinker, const weyl_spectrum *spectrum,
+                     const weyl_level *level, bool fixed_rank, weyl_weights *weights) {
+    const double sigma = level->sigma;
+    const bool known = level->left != WEYL_LEFT_TOO_LITTLE;
+    weights->rank = 0;
+    weights->loss = known ? 0 : NAN;
+    weights->threshold = sigma * shrinker->threshold;
+    if (fixed_rank)
+        weights->threshold =
+            level->rank < spectrum->count ? sqrt(spectrum->squares[level->rank]) : 0;
+    for (int64_t i = 0; i < level->rank; i++) {
+        const double observed = sqrt(spectrum->squares[i]);
+        double s = observed;
+        weyl_spike spike = {.left = known ? 1 : NAN, .right = known ? 1 : NAN};
+        if (observed < sigma * 0x1p100) { // Past that, noise is nothing and powers overflow.
+            const double y = observed / sigma;
+            spike = weyl_spike_of(y, shrinker->rows, shrinker->cols);
+            const double eta =
+                fixed_rank || y > shrinker->threshold ? shrunk(shrinker, y, spike) : 0;
+            s = eta == y ? observed : eta * sigma;
+            weights->loss +=
+                y > shrinker->guard ? sigma * sigma * loss_of(shrinker, spike, eta) : s * s;
+        }
+        weights->observed[i] = observed;
+        weights->s[i] = s;
+        weights->left_cosines[i] = spike.left;
+        weights->right_cosines[i] = spike.right;
+        weights->rank += fixed_rank || s > 0;
+    }
+}
