@@ -27,8 +27,7 @@ static weyl_status estimate(weyl_problem *p, weyl_white_fit *fit, weyl_factors *
     f->weights = weyl_weights_in(room, fit->level.rank);
     weyl_apply_rule(&p->shrinker, &fit->found.spectrum, &fit->level, p->model.rank >= 0,
                     &f->weights);
-    if (p->options->center) // Each mean has a variance of sigma^2 / rows, and fills a column.
-        f->weights.loss += fit->level.sigma * fit->level.sigma * p->model.cols;
+
     WEYL_TRY(weyl_fit_vectors(p->job, fit, f->weights.rank, p->scratch, &f->left, &f->right));
     return weyl_project_by_weights(p, f);
 }

@@ -66,7 +66,7 @@ weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options 
 weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, double scale,
                                  weyl_white_model *model) {
     const weyl_shrinker shrinker =
-        weyl_shrinker_of(options->rule, model->rows, model->cols, options->delta);
+        weyl_shrinker_of(options->rule, model->rows, model->cols, options->delta, options->center);
     model->sigma = options->sigma < 0 ? WEYL_UNKNOWN : options->sigma * scale;
     model->rank = weyl_min(options->rank, weyl_model_size(model));
     model->guard = fmin(shrinker.guard, shrinker.threshold);

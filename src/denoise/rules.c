@@ -11,12 +11,17 @@ static double best_hard_threshold(double m, double n) {
                 (2 * (beta + 1) + 8 * beta / (beta + 1 + sqrt(beta * beta + 14 * beta + 1))));
 }
 
-weyl_shrinker weyl_shrinker_of(weyl_rule rule, double rows, double cols, double delta) {
+weyl_shrinker weyl_shrinker_of(weyl_rule rule, double rows, double cols, double delta,
+                               bool centred) {
     const double guard = weyl_guard(rows, cols);
-    return (weyl_shrinker){rule, rows, cols, guard,
+    return (weyl_shrinker){rule,
+                           rows,
+                           cols,
+                           guard,
                            rule == WEYL_RULE_SVT    ? 2 * weyl_tau(rows, cols, delta)
                            : rule == WEYL_RULE_HARD ? best_hard_threshold(rows, cols)
-                                                    : guard};
+                                                    : guard,
+                           centred};
 }
 
 static double shrunk(const weyl_shrinker *shrinker, double observed, weyl_spike spike) {
@@ -57,7 +62,8 @@ void weyl_apply_rule(const weyl_shrinker *shrinker, const weyl_spectrum *spectru
     const double sigma = level->sigma;
     const bool known = level->left != WEYL_LEFT_TOO_LITTLE;
     weights->rank = 0;
-    weights->loss = known ? 0 : NAN;
+    // Each mean has a variance of sigma^2 / rows, and fills a column.
+    weights->loss = !known ? NAN : shrinker->centred ? sigma * sigma * shrinker->cols : 0;
     weights->threshold = sigma * shrinker->threshold;
     if (fixed_rank)
         weights->threshold =

@@ -9,9 +9,11 @@ typedef struct {
     double rows, cols;
     double guard;     ///< Noise seldom exceeds this.
     double threshold; ///< Values up to this are dropped.
+    bool centred; ///< Whether column means, with errors of their own, are added to the estimate.
 } weyl_shrinker;
 
-weyl_shrinker weyl_shrinker_of(weyl_rule rule, double rows, double cols, double delta);
+weyl_shrinker weyl_shrinker_of(weyl_rule rule, double rows, double cols, double delta,
+                               bool centred);
 
 /// The components that a rule keeps. Each array has room for the level's rank.
 typedef struct {

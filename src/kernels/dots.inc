@@ -13,9 +13,7 @@ INLINE void FN(dots_step)(const int height, VEC sums[][4], const REAL *const a[4
     for (int j = 0; j < (DOT_HEIGHT < 4 ? 4 : height); j++) {
         const REAL *from = (DOT_HEIGHT < 4 ? a[j] : x + j * x_stride) + at;
         VEC passing = count == LANES ? FN(load)(from) : FN(load_first)(from, count);
-#ifdef __x86_64__
-        __asm__("" : "+v"(passing)); // Or the compiler loads it again for every product.
-#endif
+        KEEP_IN_REGISTER(passing);
         UNROLLED
         for (int i = 0; i < (DOT_HEIGHT < 4 ? height : 4); i++)
             sums[DOT_HEIGHT < 4 ? i : j][DOT_HEIGHT < 4 ? j : i] += held[i] * passing;

@@ -11,6 +11,10 @@
 #include "kernels/scan.inc"
 #include "kernels/tridiagonal.inc"
 
+#include "kernels/batch_input.inc"
+#include "kernels/batch_values.inc"
+#include "kernels/batch_vectors.inc"
+
 #undef LANES
 #undef VEC
 #undef MASK

@@ -30,6 +30,13 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
+// Stops the compiler from loading a vector again for every product that it is part of.
+#ifdef __x86_64__
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#else
+#define KEEP_IN_REGISTER(vector) (void)(vector)
+#endif
+
 #include "kernels/prefetch.inc"
 
 #define REAL double
@@ -49,6 +56,8 @@
         .type = (real_type), .lanes = VECTOR_BYTES / sizeof(real), .block = DOT_HEIGHT,            \
         .dots = dots##suffix, .combine = combine##suffix, .pack = pack##suffix,                    \
         .widen = widen##suffix, .scan = scan##suffix,                                              \
+        .batch = {batch_load##suffix, batch_screen##suffix, batch_center##suffix,                  \
+                  batch_values##suffix, batch_vectors##suffix},                                    \
     }
 
 const weyl_kernel_tables KERNEL_SET = {

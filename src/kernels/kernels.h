@@ -4,6 +4,7 @@
 
 #include "base/job.h"
 #include "base/matrix.h"
+#include "kernels/batch.h"
 
 enum {
     WEYL_MOST_LANES = 16, ///< Entries in the widest vector.
@@ -69,6 +70,8 @@ typedef struct {
      * to WEYL_MOST_LANES. Equal lines get equal bits. */
     void (*scan)(weyl_lines a, int64_t length, weyl_moments along, weyl_moments across,
                  weyl_prefetch *ahead);
+
+    weyl_batch_kernels batch;
 } weyl_kernels;
 
 /// The kernels of the symmetric eigenproblem, which works in double precision.

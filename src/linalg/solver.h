@@ -55,5 +55,10 @@ weyl_status weyl_probe(weyl_job *job, const weyl_operator *a, weyl_decomposition
 weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
                               const weyl_decomposition *found, weyl_matrix left);
 
+/** Whether a Gram matrix with this trace and largest eigenvalue gives the eigenvalue `smallest` as
+ * accurately as data of its type deserves. */
+bool weyl_gram_resolves(weyl_type arithmetic, weyl_type data, int64_t size, double total,
+                        double largest, double smallest);
+
 /// Fills `tails` from the small end, for a whole spectrum, after raising negative squares to zero.
 void weyl_sum_tails(weyl_spectrum *spectrum);

@@ -10,9 +10,11 @@
 
 static const double LOCKED_RANGE = 1e6;
 
-/// An estimate of how far rounding moves an eigenvalue. Errors of single entries add up at random.
-static double rounding_error(const weyl_operator *a, double total, double largest) {
-    return weyl_epsilon(a->type) * (8 * total / sqrt((double)a->cols) + 4 * largest);
+bool weyl_gram_resolves(weyl_type arithmetic, weyl_type data, int64_t size, double total,
+                        double largest, double smallest) {
+    // An estimate of how far rounding moves an eigenvalue: errors of entries add up at random.
+    const double error = weyl_epsilon(arithmetic) * (8 * total / sqrt((double)size) + 4 * largest);
+    return error <= (data == WEYL_FLOAT32 ? 5e-4 : 1e-8) * smallest;
 }
 
 static weyl_status keep_vectors(const weyl_solve *solve, const weyl_eigen *eigen,
@@ -52,7 +54,7 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
     WEYL_SCRATCH(scratch);
     weyl_job *job = solve->job;
     const weyl_request *request = solve->request;
-    const double tolerance = solve->a->type == WEYL_FLOAT32 ? 5e-4 : 1e-8;
+
     weyl_spectrum *spectrum = &solve->out->spectrum;
     spectrum->count = request->size;
     spectrum->whole = true;
@@ -73,7 +75,8 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
         weyl_sum_tails(spectrum);
         const weyl_demand demand = request->judge(request->context, spectrum);
         if (old == request->size || locked.rest == 0 ||
-            rounding_error(&a, locked.rest, spectrum->squares[old]) <= tolerance * demand.smallest)
+            weyl_gram_resolves(a.type, solve->a->type, a.cols, locked.rest, spectrum->squares[old],
+                               demand.smallest))
             return keep_vectors(solve, &eigen, &locked, demand.keep);
         if (a.type == WEYL_FLOAT64)
             WEYL_TRY(lock_strongest(solve, &scratch, &eigen, &locked));

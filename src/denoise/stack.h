@@ -1,0 +1,60 @@
+// What the parts of a stack's job share.
+#pragma once
+
+#include "denoise/rules.h"
+#include "weyl/stack.h"
+
+/// One matrix's factors. Its rank is in the result's array.
+typedef struct {
+    double *weights; ///< As weyl_weights_in lays them out; then the column means, if centred.
+    void *vectors;   ///< The left vectors, then the right ones; then the input, if `unchanged`.
+    bool unchanged;
+} weyl_member;
+
+/// What a result's `memory` points to.
+typedef struct {
+    weyl_member *members;
+    bool centred;
+    int part_count;
+    weyl_scratch *parts; ///< The factors that each thread made.
+    void *memory;        ///< Everything else, this struct included.
+} weyl_stack_store;
+
+/// One thread's view of the job.
+typedef struct {
+    weyl_job *job;
+    const weyl_stack *y;
+    const weyl_denoise_options *options;
+    const weyl_white_model *model;
+    const weyl_shrinker *shrinker;
+    weyl_stack_result *result;
+    weyl_scratch *keep;
+} weyl_stack_worker;
+
+static inline weyl_matrix weyl_member_of(const weyl_stack *stack, int64_t index) {
+    weyl_matrix member = stack->first;
+    member.data =
+        (char *)member.data + index * stack->stride * (int64_t)weyl_type_size(member.type);
+    return member;
+}
+
+static inline weyl_member *weyl_members(const weyl_stack_result *result) {
+    return ((const weyl_stack_store *)result->memory)->members;
+}
+
+/// Member `index` as views, in the fields of a single result that hold factors.
+weyl_denoise_result weyl_member_factors(const weyl_stack_result *result, int64_t index);
+
+/// The room in which matrices are denoised side by side, in one precision.
+typedef struct weyl_lanes weyl_lanes;
+
+/// Whether matrices of this shape are faster side by side than one at a time.
+bool weyl_suits_lanes(int64_t rows, int64_t cols);
+
+weyl_status weyl_take_lanes(const weyl_stack_worker *worker, weyl_type type, weyl_scratch *scratch,
+                            weyl_lanes **lanes);
+
+/** Denoises the `*count` members in `indices`, at most a vector's lanes. Those that need more
+ * precision or care stay in the list. */
+weyl_status weyl_denoise_lanes(const weyl_stack_worker *worker, weyl_lanes *lanes, int64_t *indices,
+                               int *count);
