@@ -22,8 +22,9 @@ def output_of(*command: object) -> str:
 
 def python_package() -> None:
     options = ["--no-build-isolation", "--no-deps", "--upgrade", "--target", PACKAGE]
-    folder = f"--config-settings=build-dir={WORK / 'extension'}"
-    output_of(sys.executable, "-m", "pip", "install", *options, folder, ROOT)
+    for setting in (f"build-dir={WORK / 'extension'}", "install.strip=false"):  # For profilers.
+        options.append(f"--config-settings={setting}")
+    output_of(sys.executable, "-m", "pip", "install", *options, ROOT)
 
 
 def libraries_and_command() -> None:
