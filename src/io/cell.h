@@ -37,6 +37,7 @@ static inline bool weyl_is_numeric(weyl_cell cell) {
 typedef struct {
     char mark;      ///< The decimal mark.
     bool thousands; ///< Whether a doubtful number with the other mark is whole, or refused.
+    bool assumed;   ///< Nothing but custom says that the mark is a point.
 } weyl_number_style;
 
 /// Reads a number, or a missing value as NaN.

@@ -33,7 +33,9 @@ weyl_status weyl_choose_style(const weyl_columns *columns, const weyl_role *role
     const bool comma = votes[WEYL_MARK_COMMA] > votes[WEYL_MARK_POINT];
     const int64_t sure = votes[comma ? WEYL_MARK_COMMA : WEYL_MARK_POINT];
     const weyl_mark thousands = comma ? WEYL_MARK_POINT_OR_GROUP : WEYL_MARK_COMMA_OR_GROUP;
-    *style = (weyl_number_style){comma ? ',' : '.', votes[thousands] > 0};
+    *style = (weyl_number_style){comma ? ',' : '.', votes[thousands] > 0,
+                                 sure == 0 && votes[WEYL_MARK_POINT_OR_GROUP] > 0 &&
+                                     frame->delimiter != ','};
     for (int64_t col = 0; col < frame->width; col++) {
         const weyl_tally *tally = &columns->tallies[col];
         if (roles[col] != WEYL_ROLE_DATA)
@@ -42,7 +44,7 @@ weyl_status weyl_choose_style(const weyl_columns *columns, const weyl_role *role
         if (tally->marks[thousands] && (tally->sure_fractions || sure == 0))
             return refuse(frame, body, col, thousands, error);
         // With nothing to go by, 1.234 is a fraction unless it stands by a semicolon or by 987.
-        if (tally->marks[WEYL_MARK_POINT_OR_GROUP] && sure == 0 && frame->delimiter != ',' &&
+        if (style->assumed && tally->marks[WEYL_MARK_POINT_OR_GROUP] &&
             (frame->delimiter == ';' || tally->marks[WEYL_MARK_NONE]))
             return refuse(frame, body, col, WEYL_MARK_POINT_OR_GROUP, error);
     }

@@ -16,6 +16,7 @@ typedef struct {
     weyl_layout layout;
     weyl_body body;
     char mark; // From the options, or 0.
+    weyl_number_style style;
     weyl_columns columns;
     weyl_tally *tallies;
 
@@ -153,14 +154,14 @@ static weyl_status allocate(reading *r, int64_t data_cols, weyl_scratch *kept) {
 // Reads the table as its first `surveyed` rows suggest.
 static weyl_status attempt(reading *r, int64_t surveyed, weyl_scratch *kept) {
     int64_t data_cols = 0;
-    weyl_number_style style = {r->mark, true};
+    r->style = (weyl_number_style){.mark = r->mark, .thousands = true};
     WEYL_TRY(survey(r, surveyed));
     WEYL_TRY(assign_roles(r, &data_cols));
     weyl_job *job = &r->reader->job;
-    if (!style.mark)
-        WEYL_TRY(weyl_choose_style(&r->columns, r->roles, r->body.start, &style, job->error));
+    if (!r->mark)
+        WEYL_TRY(weyl_choose_style(&r->columns, r->roles, r->body.start, &r->style, job->error));
     WEYL_TRY(allocate(r, data_cols, kept));
-    WEYL_TRY(weyl_parse_body(&r->body, style, r->frame, &r->reader->table->matrix, job));
+    WEYL_TRY(weyl_parse_body(&r->body, r->style, r->frame, &r->reader->table->matrix, job));
     for (int64_t col = 0; col < r->frame->width; col++)
         if (r->frame->text[col])
             WEYL_TRY(keep_text(r, col, kept));
@@ -226,8 +227,12 @@ static bool ends_in_totals(const weyl_table *table) {
     return balance > 0;
 }
 
-static weyl_status note_rows(const reading *r, weyl_table *table, weyl_error *error) {
+static weyl_status note_body(const reading *r, weyl_table *table, weyl_error *error) {
     const weyl_skipped *skipped = &r->body.skipped;
+    if (r->style.assumed)
+        WEYL_TRY(weyl_note(&table->notes, &table->memory, error,
+                           "Numbers such as 1.234 were read as fractions; if the point separates "
+                           "thousands, use --decimal comma."));
     if (skipped->comments > 0)
         WEYL_TRY(weyl_note(&table->notes, &table->memory, error,
                            "Lines that start with # were skipped as comments: %" PRId64 ".",
@@ -283,5 +288,5 @@ weyl_status weyl_read_text(weyl_reader *reader) {
     WEYL_TRY(read_body(&r));
     WEYL_TRY(name_lines(&r, table, error));
     WEYL_TRY(weyl_note_roles(r.frame, r.roles, table, error));
-    return note_rows(&r, table, error);
+    return note_body(&r, table, error);
 }

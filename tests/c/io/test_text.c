@@ -54,6 +54,14 @@ TEST(every_spelling_gives_the_same_table) {
     assert_usual(table_of("x,1.5,-2,3\ny,4,5.25,6000\nz,7,8,0.125\n", NO_OPTIONS));
 }
 
+TEST(three_decimals_are_a_fraction_unless_the_user_says_otherwise) {
+    const char *text = "a\tb\n1.234\t5.000\n2.500\t1.125\n";
+    const weyl_table *table = table_of(text, NO_OPTIONS);
+    assert_close(weyl_get(&table->matrix, 1, 0), 2.5, 0);
+    assert_mentions(table->notes.text[0], "--decimal comma");
+    assert_close(weyl_get(&table_of(text, WITH(.decimal = "comma"))->matrix, 1, 0), 2500, 0);
+}
+
 TEST(missing_cells_are_nan) {
     const weyl_table *table = table_of("a,b,c\n,NA,1\nnan,2,N/A\n#N/A,NULL,\n", NO_OPTIONS);
     const double expected[] = {NAN, NAN, 1, NAN, 2, NAN, NAN, NAN, NAN};
@@ -251,9 +259,10 @@ TEST(any_allocation_may_fail) {
     }
 }
 
-RUN_TESTS(CASE(every_spelling_gives_the_same_table), CASE(missing_cells_are_nan),
-          CASE(faults_are_named), CASE(headers_of_numbers_are_recognised),
-          CASE(random_measurements_lose_no_row_or_column),
+RUN_TESTS(CASE(every_spelling_gives_the_same_table),
+          CASE(three_decimals_are_a_fraction_unless_the_user_says_otherwise),
+          CASE(missing_cells_are_nan), CASE(faults_are_named),
+          CASE(headers_of_numbers_are_recognised), CASE(random_measurements_lose_no_row_or_column),
           CASE(labels_need_a_name_and_values_that_fit), CASE(late_rows_count_as_much_as_early_ones),
           CASE(line_breaks_in_quotes_cross_the_pieces),
           CASE(columns_are_chosen_by_name_number_or_range), CASE(other_encodings_are_read),
