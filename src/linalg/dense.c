@@ -193,3 +193,12 @@ weyl_operator weyl_dense(weyl_matrix data) {
     return (weyl_operator){
         .passes = &passes, .rows = data.rows, .cols = data.cols, .type = data.type, .data = data};
 }
+
+weyl_operator weyl_dense_pair(weyl_matrix left, weyl_matrix right) {
+    weyl_operator a = weyl_dense(left);
+    a.beside = right;
+    a.cols += right.cols;
+    if (right.type == WEYL_FLOAT64)
+        a.type = WEYL_FLOAT64;
+    return a;
+}

@@ -32,6 +32,7 @@ struct weyl_operator {
     int64_t rows, cols;
     weyl_type type; ///< Of the arithmetic. Raise it to WEYL_FLOAT64 to deflate.
     weyl_matrix data;
+    weyl_matrix beside; ///< Further columns, after those of `data`; usually none.
     weyl_adjust adjust;
     weyl_matrix deflated;
 };
@@ -39,7 +40,10 @@ struct weyl_operator {
 /// The operator of a matrix in memory, which it does not copy.
 weyl_operator weyl_dense(weyl_matrix data);
 
-/// `a` must not be deflated.
+/// The operator of [left right], two matrices with the same rows, in double precision if either is.
+weyl_operator weyl_dense_pair(weyl_matrix left, weyl_matrix right);
+
+/// `a` must be neither deflated nor a pair.
 weyl_operator weyl_operator_transposed(weyl_operator a);
 
 /// `a`, in double precision, without the directions in the rows of `vectors`.

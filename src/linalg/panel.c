@@ -13,9 +13,9 @@ static const double *from(const double *array, int64_t first) {
     return array ? array + first : NULL;
 }
 
-static void read_with(const weyl_kernels *kernels, const weyl_operator *a, int64_t row, int64_t col,
-                      weyl_matrix out) {
-    weyl_matrix block = weyl_block_of(a->data, row, col, out.rows, out.cols);
+/// Adjusts `block`, which lies at (row, col) in `a`, into `out`.
+static void read_block(const weyl_kernels *kernels, const weyl_operator *a, int64_t row,
+                       int64_t col, weyl_matrix block, weyl_matrix out) {
     weyl_adjust adjust = {a->adjust.scale, from(a->adjust.row_shift, row),
                           from(a->adjust.col_shift, col), from(a->adjust.row_scale, row),
                           from(a->adjust.col_scale, col)};
@@ -25,6 +25,19 @@ static void read_with(const weyl_kernels *kernels, const weyl_operator *a, int64
         adjust = weyl_adjust_transposed(adjust);
     }
     kernels->pack(out.data, out.row_stride, &block, is_adjusted(&adjust) ? &adjust : NULL);
+}
+
+static void read_with(const weyl_kernels *kernels, const weyl_operator *a, int64_t row, int64_t col,
+                      weyl_matrix out) {
+    const int64_t own = weyl_max(weyl_min(a->data.cols - col, out.cols), 0);
+    if (own > 0)
+        read_block(kernels, a, row, col, weyl_block_of(a->data, row, col, out.rows, own),
+                   weyl_block_of(out, 0, 0, out.rows, own));
+    if (own < out.cols)
+        read_block(
+            kernels, a, row, col + own,
+            weyl_block_of(a->beside, row, col + own - a->data.cols, out.rows, out.cols - own),
+            weyl_block_of(out, 0, own, out.rows, out.cols - own));
 }
 
 void weyl_dense_read(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
@@ -40,7 +53,7 @@ weyl_status weyl_take_panels(const weyl_operator *a, weyl_job *job, weyl_scratch
                              int parts, int64_t height, bool aligned, weyl_panels **panels) {
     const bool by_rows = weyl_stored_by_rows(&a->data);
     const bool copied = aligned || a->type != a->data.type || is_adjusted(&a->adjust) ||
-                        a->deflated.rows > 0 ||
+                        a->deflated.rows > 0 || a->beside.cols > 0 ||
                         (by_rows ? a->data.col_stride : a->data.row_stride) != 1;
     height = weyl_min(height, weyl_round_up(a->rows, WEYL_MOST_LANES));
     WEYL_TAKE(*panels, scratch, parts, 1, job->error);
@@ -102,7 +115,7 @@ bool weyl_next_panel(weyl_panels *p, weyl_job *job) {
     if (p->first >= p->end || !weyl_proceed(job, NAN))
         return false;
     const int64_t rows = weyl_min(p->height, p->end - p->first);
-    const weyl_matrix data = weyl_rows_of(a->data, p->first, rows);
+    const weyl_matrix data = weyl_block_of(a->data, p->first, 0, rows, a->cols);
     p->stored = p->by_rows ? data : weyl_transposed(data);
     p->ahead = prefetch_of(p, p->first + rows);
     if (p->copy) {
