@@ -1,0 +1,96 @@
+#include "report/denoise.h"
+#include "base/matrix.h"
+#include "files.h"
+#include "present.h"
+#include "settings.h"
+
+static weyl_denoise_options options;
+
+static void set_defaults(void) {
+    options = weyl_denoise_defaults();
+}
+
+static const cli_option own_options[] = {
+    CLI_OUTPUT_OPTION(
+        "write the estimate to OUT, in the format of its extension; - is standard output"),
+    {"rule", CLI_CHOICE, &options.rule, "R", "what becomes of each singular value",
+     .choices = weyl_rule_names},
+    {"noise", CLI_CHOICE, &options.noise, "N", "the noise model", .choices = weyl_noise_names},
+    {"sigma", CLI_REAL, &options.sigma, "S",
+     "the noise's standard deviation per entry (default: estimated)", .least = 0},
+    {"rank", CLI_COUNT, &options.rank, "K", "the number of components to keep (default: estimated)",
+     .least = 0},
+    {"delta", CLI_CHANCE, &options.delta, "D",
+     .help = "the probability with which a bound, such as the threshold of svt, may fail (default "
+             "0.01)"},
+    {"center", CLI_FLAG, &options.center,
+     .help = "subtract the column means first, and add them to the estimate"},
+    {"solver", CLI_CHOICE, &options.solver, "S", "how to decompose the matrix",
+     .choices = weyl_solver_names},
+    CLI_SEED_OPTION,
+    {0},
+};
+
+static const cli_option_group own_group = {"Denoising:", own_options};
+
+static weyl_status fill_rows(void *result, int64_t first_row, const weyl_matrix *block,
+                             weyl_error *error) {
+    const weyl_run silent = {.threads = options.run.threads}; // The writer reports the progress.
+    return weyl_estimate(result, first_row, block, &silent, error);
+}
+
+static weyl_status denoise_matrix(const weyl_table *input, weyl_error *error) {
+    __attribute__((cleanup(weyl_denoise_free))) weyl_denoise_result result = {0};
+    WEYL_TRY(cli_blame(input, weyl_denoise(&input->matrix, &options, &result, error), error));
+    const weyl_rows estimate = {.type = input->matrix.type,
+                                .rows = result.rows,
+                                .cols = result.cols,
+                                .fill = fill_rows,
+                                .context = &result,
+                                .like = input};
+    WEYL_TRY(cli_write(&estimate, error));
+    return cli_present(input, 1, &weyl_denoise_record, &result, error);
+}
+
+static weyl_status write_stack(const weyl_table *input, const weyl_stack_result *result,
+                               weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    weyl_stack estimate = {.count = result->count, .stride = result->rows * result->cols};
+    WEYL_TRY(weyl_take_matrix(&scratch, result->type, result->count * result->rows, result->cols,
+                              &estimate.first, error));
+    estimate.first.rows = result->rows;
+    WEYL_TRY(weyl_stack_estimate(result, &estimate, &options.run, error));
+    const weyl_run run = cli_begin_writing(cli_settings.output);
+    return weyl_write_stack(cli_settings.output, &estimate, input, &run, error);
+}
+
+static weyl_status denoise_stack(const weyl_table *input, weyl_error *error) {
+    __attribute__((cleanup(weyl_stack_free))) weyl_stack_result result = {0};
+    WEYL_TRY(cli_blame(input, weyl_denoise_stack(&input->stack, &options, &result, error), error));
+    if (cli_settings.output)
+        WEYL_TRY(write_stack(input, &result, error));
+    return cli_present(input, 1, &weyl_stack_record, &result, error);
+}
+
+static weyl_status run(const char *const *operands, weyl_error *error) {
+    CLI_TABLE(input);
+    WEYL_TRY(cli_read(operands[0], &input, error));
+    options.row_names = input.row_names;
+    options.col_names = input.col_names;
+    options.run = cli_run();
+    return input.stack.count > 0 ? denoise_stack(&input, error) : denoise_matrix(&input, error);
+}
+
+const cli_command cli_denoise = {
+    .name = "denoise",
+    .operands = {"FILE"},
+    .purpose = "find the rank and noise level of a matrix, and remove the noise",
+    .description =
+        "Finds the rank and noise level of the matrix in FILE, and estimates its signal.\n"
+        "Rows are observations. FILE is a text table or a .npy array; - is standard\n"
+        "input. A 3-D array is a stack of matrices, each with its own rank and sigma.",
+    .example = "weyl denoise noisy.csv -o clean.csv",
+    .groups = {&own_group, &cli_input_options, &cli_general_options},
+    .set_defaults = set_defaults,
+    .run = run,
+};

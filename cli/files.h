@@ -1,0 +1,22 @@
+// A command's input and output files.
+#pragma once
+
+#include "io/write.h"
+
+/// Declares a table that is freed when its scope ends.
+#define CLI_TABLE(name) __attribute__((cleanup(weyl_table_free))) weyl_table name = {0}
+
+/// Reads `path` under the input options. An output that cannot be written is refused first.
+weyl_status cli_read(const char *path, weyl_table *table, weyl_error *error);
+
+/// Passes on the status of a computation on `table`, with the file and place put in its message.
+weyl_status cli_blame(const weyl_table *table, weyl_status status, weyl_error *error);
+
+/// Call it before writing any file. An interrupt then cancels the run that it returns.
+weyl_run cli_begin_writing(const char *path);
+
+/// Writes the output, if one was asked for.
+weyl_status cli_write(const weyl_rows *rows, weyl_error *error);
+
+/// Whether the output goes where the summary otherwise would.
+bool cli_output_is_standard(void);

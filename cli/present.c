@@ -1,0 +1,37 @@
+#include "present.h"
+
+#include "files.h"
+#include "json.h"
+#include "progress.h"
+#include "report/text.h"
+#include "settings.h"
+
+static void say_what_was_read(FILE *out, const weyl_table *table) {
+    const weyl_matrix *a = &table->matrix;
+    char stack[48] = "";
+    if (table->stack.count > 0)
+        snprintf(stack, sizeof stack, "%" PRId64 " %s of ", table->stack.count,
+                 table->stack.count == 1 ? "matrix" : "matrices");
+    weyl_say(out, "Read", "%s: %s%" PRId64 " row%s by %" PRId64 " column%s%s%s.", table->name,
+             stack, a->rows, weyl_plural(a->rows), a->cols, weyl_plural(a->cols),
+             a->type == WEYL_FLOAT32 ? ", float32" : "",
+             table->transposed ? ", once transposed" : "");
+    for (int64_t i = 0; i < table->notes.count; i++)
+        weyl_say(out, "", "%s", table->notes.text[i]);
+}
+
+weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_record_type *type,
+                        const void *record, weyl_error *error) {
+    cli_progress_stop();
+    FILE *out = cli_output_is_standard() ? stderr : stdout;
+    if (cli_settings.json)
+        return cli_print_json(out, inputs, input_count, type, record, error);
+    if (cli_settings.quiet)
+        return WEYL_OK;
+    for (int i = 0; i < input_count; i++)
+        say_what_was_read(out, &inputs[i]);
+    type->summarise(out, record);
+    if (cli_settings.output && out == stdout)
+        weyl_say(out, "Wrote", "%s", cli_settings.output);
+    return WEYL_OK;
+}

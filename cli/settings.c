@@ -1,0 +1,57 @@
+#include "settings.h"
+
+#include "progress.h"
+#include "signals.h"
+
+enum { MOST_THREADS = 1024 };
+
+cli_shared_settings cli_settings;
+
+static const char *const *choice_names(void) {
+    static const char *const names[] = {
+        [WEYL_DETECT] = "auto", [WEYL_YES] = "yes", [WEYL_NO] = "no", NULL};
+    return names;
+}
+
+static const cli_option input_options[] = {
+    {"columns", CLI_TEXT, &cli_settings.reading.columns, "LIST",
+     .help = "use only these columns: names, numbers from 1 and ranges, as in 2-9,height"},
+    {"transpose", CLI_FLAG, &cli_settings.reading.transpose,
+     .help = "the file's columns are the observations"},
+    {"header", CLI_CHOICE, &cli_settings.reading.header, "H", "whether the first row holds names",
+     .choices = choice_names},
+    {"labels", CLI_CHOICE, &cli_settings.reading.labels, "L",
+     "whether the first column holds labels", .choices = choice_names},
+    {"delimiter", CLI_TEXT, &cli_settings.reading.delimiter, "C",
+     .help = "comma, semicolon, tab, space or one character"},
+    {"decimal", CLI_TEXT, &cli_settings.reading.decimal, "C",
+     .help = "the decimal mark: point or comma"},
+    {"encoding", CLI_TEXT, &cli_settings.reading.encoding, "E",
+     .help = "the text's encoding, such as windows-1252"},
+    {0},
+};
+
+const cli_option_group cli_input_options = {"Input:", input_options};
+
+static const cli_option general_options[] = {
+    {"json", CLI_FLAG, &cli_settings.json, .help = "print one JSON object instead of the summary"},
+    {"quiet", CLI_FLAG, &cli_settings.quiet, .help = "show no summary and no progress",
+     .letter = 'q'},
+    {"threads", CLI_COUNT, &cli_settings.threads, "N", "threads to use (default: every core)",
+     .least = 1, .most = MOST_THREADS},
+    {0},
+};
+
+const cli_option_group cli_general_options = {"General:", general_options};
+
+static bool report(void *context, const char *stage, double fraction) {
+    (void)context;
+    cli_progress(stage, fraction);
+    return !cli_interrupted();
+}
+
+weyl_run cli_run(void) {
+    return (weyl_run){.threads = (int)cli_settings.threads,
+                      .seed = (uint64_t)cli_settings.seed,
+                      .progress = report};
+}

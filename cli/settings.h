@@ -1,0 +1,29 @@
+// The options that several commands share, and their values.
+#pragma once
+
+#include "command.h"
+#include "io/table.h"
+
+typedef struct {
+    const char *output; ///< The target of a command's CLI_OUTPUT_OPTION, or NULL.
+    bool json, quiet;
+    int64_t threads, seed;
+    weyl_read_options reading;
+} cli_shared_settings;
+
+extern cli_shared_settings cli_settings;
+
+extern const cli_option_group cli_input_options;   ///< How to read a file.
+extern const cli_option_group cli_general_options; ///< --json, --quiet and --threads.
+
+/// Entries for a command's own table.
+#define CLI_OUTPUT_OPTION(help)                                                                    \
+    { "output", CLI_PATH, &cli_settings.output, "OUT", help, .letter = 'o' }
+#define CLI_SEED_OPTION                                                                            \
+    {                                                                                              \
+        "seed", CLI_COUNT, &cli_settings.seed, "N", "seed of the random draws (default 0)",        \
+            .least = 0                                                                             \
+    }
+
+/// The threads, seed and progress display, for any call into the library.
+weyl_run cli_run(void);
