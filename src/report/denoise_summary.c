@@ -34,25 +34,26 @@ static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
     if (r->rank == 0 || !(r->sigma > 0))
         return;
     if (!isnan(r->expected_mse))
-        weyl_say(out, "Error", "About %.3g per entry (root mean square), down from %.3g.",
+        weyl_say(out, "Accuracy", "Estimated error %.3g per entry (RMS), down from %.3g.",
                  sqrt(r->expected_mse), r->sigma);
     list_components(out, r);
     weyl_say(out, "", "A cosine estimates the overlap with the true component; 1 is exact.");
 }
 
+static void tell_poor_fit(FILE *out, const weyl_denoise_result *r) {
+    weyl_say(out, "Fit",
+             "Poor: what was removed does not look like %s noise, so no rank or accuracy can be "
+             "stated. The estimate takes sigma to be %.3g, and may keep noise or have lost signal.",
+             weyl_noise_names()[r->noise], r->sigma);
+}
+
 void weyl_summarise_denoise(FILE *out, const void *record) {
     const weyl_denoise_result *r = record;
     if (r->unchanged.data) {
-        weyl_say(out, "Found",
-                 "No rank: noise cannot be told from signal, so the data is unchanged.");
+        weyl_say(out, "Fit",
+                 "Poor: no rank or noise level can be stated, and nothing was removed.");
     } else {
-        if (r->fit == WEYL_FIT_GOOD)
-            tell_good_fit(out, r);
-        else
-            weyl_say(out, "Fit",
-                     "Poor: what was removed does not look like %s noise, so no rank or error can "
-                     "be stated.",
-                     weyl_noise_names()[r->noise]);
+        (r->fit == WEYL_FIT_GOOD ? tell_good_fit : tell_poor_fit)(out, r);
         weyl_say(out, "Method", "Rule %s, threshold %.5g, solver %s.", weyl_rule_names()[r->rule],
                  r->threshold, weyl_solver_names()[r->solver]);
     }
@@ -99,10 +100,10 @@ void weyl_summarise_stack(FILE *out, const void *record) {
     else
         weyl_say(out, "Fit",
                  "Poor in %" PRId64 " of %" PRId64 ": there, what was removed does not look like "
-                 "%s noise, so no rank or error is stated or counted.",
+                 "%s noise, so no rank or accuracy is stated or counted.",
                  r->count - good, r->count, noise);
     if (good > 0 && isfinite(error.sum))
-        say_spread(out, "Error", "Estimated root mean square per entry", error, good);
+        say_spread(out, "Accuracy", "Estimated error per entry (RMS)", error, good);
     weyl_say(out, "Method", "Rule %s, solver %s.", weyl_rule_names()[r->rule],
              weyl_solver_names()[r->solver]);
     weyl_say_notes(out, &r->notes);
