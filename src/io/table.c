@@ -50,6 +50,16 @@ static void transpose(weyl_table *table) {
     table->transposed = true;
 }
 
+// An option that was given and that only a text table can follow, or NULL.
+static const char *text_option(const weyl_read_options *options) {
+    return options->delimiter  ? "--delimiter"
+           : options->decimal  ? "--decimal"
+           : options->encoding ? "--encoding"
+           : options->header   ? "--header"
+           : options->labels   ? "--labels"
+                               : NULL;
+}
+
 static weyl_status read_contents(weyl_reader *reader) {
     weyl_source *source = &reader->source;
     weyl_error *error = reader->job.error;
@@ -65,6 +75,9 @@ static weyl_status read_contents(weyl_reader *reader) {
                          found->refusal);
     if (reader->options.name)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "it holds only one data set; leave out --name");
+    const char *option = text_option(&reader->options);
+    if (option && found->read != weyl_read_text)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "it is not a text table; leave out %s", option);
     WEYL_TRY(found->read(reader));
     if (reader->in_place) {
         reader->table->mapping = source->mapping;

@@ -34,12 +34,13 @@ static void check(const uint8_t *data, size_t size, weyl_read_options options) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *const delimiters[] = {NULL, ",", " ", "\t"};
     check(data, size, (weyl_read_options){0});
+    check(data, size, (weyl_read_options){.columns = "2-", .transpose = size % 2});
     check(data, size,
           (weyl_read_options){.delimiter = delimiters[size % 4],
                               .header = (weyl_choice)(size % 3),
                               .labels = (weyl_choice)(size / 3 % 3),
                               .decimal = size % 5 ? NULL : ",",
-                              .columns = size % 7 ? NULL : "2-",
+
                               .transpose = size % 11 < 4});
     return 0;
 }

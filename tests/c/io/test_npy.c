@@ -108,6 +108,8 @@ TEST(unusable_arrays_are_refused) {
                                          HEADER + sizeof data, NO_OPTIONS),
                         cases[i][2]);
     const char *whole = npy(2, "<f8", false, "2, 4", data, sizeof data);
+    assert_mentions(refusal_of_bytes(whole, HEADER + sizeof data, WITH(.delimiter = "tab")),
+                    "--delimiter");
     for (size_t size = 6; size < HEADER + sizeof data; size++)
         assert_mentions(refusal_of_bytes(whole, size, NO_OPTIONS), "cut off");
 }
