@@ -8,7 +8,8 @@ import weyl
 
 
 def test_threads_get_the_results_that_they_would_alone():
-    jobs = [(noisy(300 + i, 200, seed=i), ["exact", "gram", "lanczos"][i % 3]) for i in range(12)]
+    sizes = {"exact": (60, 30), "gram": (400, 200), "lanczos": (400, 300)}
+    jobs = [(noisy(*sizes[solver], seed=seed), solver) for seed in range(4) for solver in sizes]
 
     def estimate(job):
         return weyl.denoise(job[0], solver=job[1]).matrix()
@@ -80,7 +81,7 @@ def test_fork_after_the_parent_has_used_threads(forking_thread):
         import multiprocessing, threading
 
         def work(solver):
-            return weyl.denoise(noisy(600, 400), solver=solver, threads=2)
+            return weyl.denoise(noisy(600, 100), solver=solver, threads=2)
 
         def fork():
             solvers = ["gram", "lanczos", "exact"]

@@ -31,9 +31,9 @@ def test_recovers_a_planted_signal(shape, dtype):
 
 @pytest.mark.parametrize("solver", ["exact", "gram", "lanczos"])
 def test_each_solver_gives_the_shrunk_svd(solver):
-    y = noisy(400, 300)
+    y = noisy(400, 120)
     u, s, vt = np.linalg.svd(y / 0.5, full_matrices=False)
-    kept = np.sqrt((s[:3] ** 2 - 700) ** 2 - 4 * 400 * 300) / s[:3]
+    kept = np.sqrt((s[:3] ** 2 - 520) ** 2 - 4 * 400 * 120) / s[:3]
     result = weyl.denoise(y, solver=solver, sigma=0.5)
     assert (result.solver, result.sigma) == (solver, 0.5)
     assert_close(result.matrix(), 0.5 * (u[:, :3] * kept) @ vt[:3])

@@ -80,24 +80,30 @@ def test_new_rows_of_the_wrong_shape():
         result.scores(np.ones(60))
 
 
-@pytest.mark.parametrize("spare_megabytes", [1, 6, 20])
-@pytest.mark.parametrize("solver", ["gram", "exact"])
-def test_running_out_of_memory_leaves_the_interpreter_working(solver, spare_megabytes):
+@pytest.mark.parametrize("solver", ["auto", "gram", "exact"])
+def test_running_out_of_memory_leaves_the_interpreter_working(solver):
+    # From no room, through room for neither a thread nor the BLAS's work area, to enough.
     printed = output_of(f"""
         import resource
-        y = np.random.default_rng(0).standard_normal((3000, 2500))
+        y = np.random.default_rng(0).standard_normal((2000, 150))
+        y += 3
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        limits = resource.getrlimit(resource.RLIMIT_AS)
-        resource.setrlimit(resource.RLIMIT_AS, (used + {spare_megabytes} * 2**20, limits[1]))
-        try:
-            weyl.denoise(y, solver={solver!r})
-        except MemoryError as error:
-            print(error)
-        resource.setrlimit(resource.RLIMIT_AS, limits)
-        print(weyl.denoise(noisy()).rank)
-    """)
-    assert printed.startswith("out of memory")
-    assert printed.endswith("\n3")
+        most = resource.getrlimit(resource.RLIMIT_AS)[1]
+        for spare in range(0, 30 * 2**20, 2**20):
+            resource.setrlimit(resource.RLIMIT_AS, (used + spare, most))
+            try:
+                print(weyl.denoise(y, solver={solver!r}).rank)
+                break
+            except MemoryError as error:
+                print(error)
+    """).splitlines()
+    assert printed[0].startswith("out of memory")
+    assert printed[-1] == "1"
+
+
+def test_an_impossible_size_is_a_memory_error():
+    with pytest.raises(MemoryError, match="out of memory"):
+        weyl.denoise(np.broadcast_to(1.0, (2**55, 8)))
 
 
 def test_a_lapack_with_wide_integers_is_refused():
