@@ -15,7 +15,7 @@ TEST(norm_bounds_match_their_formulas) {
 TEST(noise_passes_the_guard_once_in_a_hundred_and_never_the_bounds) {
     enum { DRAWS = 3000, ROWS = 20, COLS = 10 };
     int above_guard = 0;
-    for (int draw = 0; draw < DRAWS; draw++, release_all()) {
+    for (unsigned draw = 0; draw < DRAWS; draw++, release_all()) {
         const double top = reference_svd(noise(GAUSSIAN, ROWS, COLS)).s[0];
         above_guard += top > weyl_guard(ROWS, COLS);
         assert_at_most(top, weyl_gaussian_norm(ROWS, COLS, 1e-4));
@@ -28,13 +28,13 @@ TEST(special_functions_match_high_precision_values) {
         {0.5, 0.5, 0.3, 0.3690101195655454},   {4.5, 3.5, 0.125, 0.00191124448472993},
         {2, 30, 0.2, 0.9913344197250024},      {250, 40, 0.8, 0.002547161508588826},
         {1e4, 2e4, 0.335, 0.7301346342435686}, {100, 3, 0.01, 5.049505e-197}};
-    for (int i = 0; i < COUNT(beta); i++)
+    for (unsigned i = 0; i < COUNT(beta); i++)
         assert_relative(weyl_incomplete_beta(beta[i][0], beta[i][1], beta[i][2]), beta[i][3], 1e-9);
     const double airy[][2] = {{-8, -0.0527050503563862},
                               {-2.5, -0.1123250676929661},
                               {0, 0.3550280538878172},
                               {6, 9.947694360252889e-6}};
-    for (int i = 0; i < COUNT(airy); i++)
+    for (unsigned i = 0; i < COUNT(airy); i++)
         assert_close(weyl_airy(airy[i][0]), airy[i][1], 1e-11);
     assert_close(weyl_log_gamma(0.5), log(M_PI) / 2, 1e-15);
     assert_close(weyl_incomplete_beta(2, 3, -1), 0, 0);
@@ -43,7 +43,7 @@ TEST(special_functions_match_high_precision_values) {
 }
 
 TEST(incomplete_beta_obeys_its_recurrence) {
-    for (int draw = 0; draw < 500; draw++) {
+    for (unsigned draw = 0; draw < 500; draw++) {
         const double a = exp(uniform(-1, 7));
         const double b = exp(uniform(-1, 7));
         const double x = pow(a / (a + b), uniform(0.8, 1.25));
@@ -88,7 +88,7 @@ TEST(marchenko_pastur_matches_quadrature) {
                              {0.001, 1.01, 0.603209080632247},
                              {0.25, 0.2, 0},
                              {0.25, 2.3, 1}};
-    for (int i = 0; i < COUNT(cdf); i++)
+    for (unsigned i = 0; i < COUNT(cdf); i++)
         assert_close(weyl_marchenko_pastur_cdf(cdf[i][0], cdf[i][1]), cdf[i][2], 1e-12);
     assert_close(weyl_marchenko_pastur_quantile(1, 0.5), 0.652776, 1e-6);
     assert_close(weyl_marchenko_pastur_quantile(0.5, 0.5), 0.830466, 1e-6);
@@ -97,7 +97,7 @@ TEST(marchenko_pastur_matches_quadrature) {
 }
 
 TEST(marchenko_pastur_density_cdf_and_quantile_are_one_law) {
-    for (int draw = 0; draw < 200; draw++) {
+    for (unsigned draw = 0; draw < 200; draw++) {
         const double beta = exp(uniform(-10, 0));
         const double probability = uniform(0.02, 0.98);
         const double x = weyl_marchenko_pastur_quantile(beta, probability);
@@ -113,7 +113,7 @@ TEST(noise_follows_marchenko_pastur) {
     enum { ROWS = 400, COLS = 100 };
     for (noise_law law = 0; law < NOISE_LAWS; law++) {
         const double *s = reference_svd(noise(law, ROWS, COLS)).s;
-        for (int i = 0; i < COLS; i++)
+        for (unsigned i = 0; i < COLS; i++)
             assert_close(weyl_marchenko_pastur_cdf(0.25, s[i] * s[i] / ROWS), 1 - (i + 0.5) / COLS,
                          0.03);
     }
@@ -124,7 +124,7 @@ TEST(top_share_tail_bounds_the_exact_law_of_two_columns) {
     assert_close(weyl_top_share_tail(4, 4, 16), 0, 0);
     assert_close(weyl_top_share_tail(4, 4, 0), 1, 0);
     assert_close(weyl_top_share_tail(5000, 5000, 1e6), 0, 1e-300);
-    for (int draw = 0; draw < 200; draw++) {
+    for (unsigned draw = 0; draw < 200; draw++) {
         const double rows = (double)whole_number(2, 60);
         const double rest = exp(uniform(-9, log(0.5))); // The smaller value's share.
         const double exact = pow(4 * rest * (1 - rest), (rows - 1) / 2);

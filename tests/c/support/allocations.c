@@ -17,7 +17,8 @@ void *watched_malloc(size_t size) {
     if (!block)
         return NULL;
     blocks++;
-    const int64_t held = bytes += (int64_t)malloc_usable_size(block);
+    const int64_t usable = (int64_t)malloc_usable_size(block);
+    const int64_t held = atomic_fetch_add(&bytes, usable) + usable;
     int64_t seen = peak;
     while (held > seen && !atomic_compare_exchange_weak(&peak, &seen, held)) {
     }

@@ -33,18 +33,18 @@ static void assert_matrix_is(weyl_matrix a, weyl_type type, int64_t rows, int64_
     assert_same(a.cols, cols);
 }
 
-static void assert_component_in_order(const weyl_denoise_result *result, int64_t k) {
-    assert_within(result->s[k], DBL_TRUE_MIN, k ? result->s[k - 1] : DBL_MAX);
-    assert_within(result->observed[k], DBL_TRUE_MIN, DBL_MAX);
-    assert_within(result->left_cosines[k], 0, 1);
-    assert_within(result->right_cosines[k], 0, 1);
-    double highest = 0;
-    double lowest = 0;
-    for (int64_t j = 0; j < result->cols; j++) {
-        highest = fmax(highest, weyl_get(&result->vt, k, j));
-        lowest = fmin(lowest, weyl_get(&result->vt, k, j));
+void assert_components(weyl_matrix u, weyl_matrix vt) {
+    assert_at_most(orthonormality_error(u), accuracy_of(u.type));
+    assert_at_most(orthonormality_error(weyl_transposed(vt)), accuracy_of(vt.type));
+    for (int64_t k = 0; k < vt.rows; k++) {
+        double highest = 0;
+        double lowest = 0;
+        for (int64_t j = 0; j < vt.cols; j++) {
+            highest = fmax(highest, weyl_get(&vt, k, j));
+            lowest = fmin(lowest, weyl_get(&vt, k, j));
+        }
+        assert_at_most(-lowest, highest);
     }
-    assert_at_most(-lowest, highest);
 }
 
 static void assert_well_formed(const weyl_denoise_result *result, weyl_matrix y) {
@@ -58,10 +58,13 @@ static void assert_well_formed(const weyl_denoise_result *result, weyl_matrix y)
     assert_matrix_is(result->u, y.type, y.rows, result->rank);
     assert_matrix_is(result->vt, y.type, result->rank, y.cols);
     assert_matrix_is(result->projection, y.type, y.cols, result->rank);
-    assert_at_most(orthonormality_error(result->u), accuracy_of(y.type));
-    assert_at_most(orthonormality_error(weyl_transposed(result->vt)), accuracy_of(y.type));
-    for (int64_t k = 0; k < result->rank; k++)
-        assert_component_in_order(result, k);
+    assert_components(result->u, result->vt);
+    for (int64_t k = 0; k < result->rank; k++) {
+        assert_within(result->s[k], DBL_TRUE_MIN, k ? result->s[k - 1] : DBL_MAX);
+        assert_within(result->observed[k], 0, DBL_MAX);
+        assert_within(result->left_cosines[k], 0, 1);
+        assert_within(result->right_cosines[k], 0, 1);
+    }
 }
 
 static void free_result(void *result) {

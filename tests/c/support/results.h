@@ -4,18 +4,19 @@
 #include "support/signals.h"
 
 /// Counts for loops over the enumerations, which start at 0.
-enum {
-    SOLVERS = WEYL_SOLVER_LANCZOS + 1,
-    RULES = WEYL_RULE_NUCLEAR + 1,
-    TYPES = WEYL_FLOAT32 + 1,
-    KERNEL_SETS = WEYL_KERNELS_AVX512 + 1,
-};
+#define SOLVERS (WEYL_SOLVER_LANCZOS + 1)
+#define RULES (WEYL_RULE_NUCLEAR + 1)
+#define TYPES (WEYL_FLOAT32 + 1)
+#define KERNEL_SETS (WEYL_KERNELS_AVX512 + 1)
 
 weyl_denoise_options with_solver(weyl_solver solver);
 
 /** Denoises `y`, and asserts what holds for every result: the input is untouched, the numbers are
  * finite and in order, and the factors are orthonormal and follow the sign convention. */
 const weyl_denoise_result *denoise(weyl_matrix y, weyl_denoise_options options);
+
+/// Both are orthonormal, and the largest entry of each row of `vt` is positive.
+void assert_components(weyl_matrix u, weyl_matrix vt);
 
 /// What weyl_estimate writes, in float64.
 weyl_matrix estimate_of(const weyl_denoise_result *result);

@@ -10,6 +10,10 @@ int64_t whole_number(int64_t low, int64_t high) {
     return low + (int64_t)(next_seed() % (uint64_t)(high - low + 1));
 }
 
+unsigned one_of(unsigned count) {
+    return (unsigned)(next_seed() % count);
+}
+
 int64_t *permutation(int64_t count) {
     int64_t *order = take(count, sizeof *order);
     for (int64_t i = 0; i < count; i++) {
@@ -50,19 +54,19 @@ static double dot(const double *x, const double *y, int64_t length) {
 }
 
 // Gram-Schmidt, done twice, on Gaussian vectors.
-weyl_matrix orthonormal(int64_t rows, int64_t cols) {
-    const weyl_matrix vectors = noise(GAUSSIAN, cols, rows);
-    for (int64_t k = 0; k < cols; k++) {
+weyl_matrix orthonormal(int64_t length, int64_t count) {
+    const weyl_matrix vectors = noise(GAUSSIAN, count, length);
+    for (int64_t k = 0; k < count; k++) {
         double *vector = weyl_address(&vectors, k, 0);
         for (int64_t step = 0; step < 2 * k; step++) {
             const double *earlier = weyl_address(&vectors, step % k, 0);
-            const double overlap = dot(vector, earlier, rows);
-            for (int64_t i = 0; i < rows; i++)
+            const double overlap = dot(vector, earlier, length);
+            for (int64_t i = 0; i < length; i++)
                 vector[i] -= overlap * earlier[i];
         }
-        const double length = sqrt(dot(vector, vector, rows));
-        for (int64_t i = 0; i < rows; i++)
-            vector[i] /= length;
+        const double size = sqrt(dot(vector, vector, length));
+        for (int64_t i = 0; i < length; i++)
+            vector[i] /= size;
     }
     return weyl_transposed(vectors);
 }

@@ -12,6 +12,8 @@ typedef enum { GAUSSIAN, RADEMACHER, UNIFORM, NOISE_LAWS } noise_law;
 double uniform(double low, double high);
 /// From `low` to `high`, both included.
 int64_t whole_number(int64_t low, int64_t high);
+/// From 0 to `count - 1`: a value of an enumeration.
+unsigned one_of(unsigned count);
 int64_t *permutation(int64_t count);
 
 /// Independent entries of mean 0 and variance 1. Each law is sub-Gaussian with level 1.
@@ -19,7 +21,7 @@ weyl_matrix noise(noise_law law, int64_t rows, int64_t cols);
 /// `signal` plus Gaussian noise of level `sigma`.
 weyl_matrix noisy(weyl_matrix signal, double sigma);
 /// Orthonormal columns, uniformly distributed.
-weyl_matrix orthonormal(int64_t rows, int64_t cols);
+weyl_matrix orthonormal(int64_t length, int64_t count);
 
 /// sqrt(rows) + sqrt(cols).
 double edge_of(shape size);
