@@ -1,0 +1,82 @@
+// Scratch memory, the division of work, and random numbers.
+#include "base/job.h"
+#include "base/random.h"
+#include "support/allocations.h"
+#include "support/signals.h"
+
+TEST(scratch_is_aligned_checked_and_released_with_its_scope) {
+    const int64_t held = live_allocations();
+    {
+        WEYL_SCRATCH(scratch);
+        for (int64_t length = 0; length < 70; length++) {
+            const void *start = weyl_take_zeros(&scratch, length, 3, 1);
+            assert_non_null(start);
+            assert_same((uintptr_t)start % 64, 0);
+        }
+        assert_null(weyl_take(&scratch, INT64_MAX / 2, 3, 1));
+        assert_null(weyl_take(&scratch, INT64_MAX / 4, 1, 8));
+        assert_null(weyl_take(&scratch, INT64_MAX, 1, 1));
+        assert_null(weyl_take(&scratch, -1, -1, 8));
+    }
+    assert_same(live_allocations(), held);
+}
+
+TEST(parts_cover_the_work_evenly) {
+    for (unsigned draw = 0; draw < 500; draw++) {
+        const int64_t count = whole_number(0, 1000);
+        const int64_t step = whole_number(1, 40);
+        const int parts = (int)whole_number(1, 20);
+        assert_same(weyl_split(count, step, 0, parts), 0);
+        assert_same(weyl_split(count, step, parts, parts), count);
+        for (int part = 0; part < parts; part++) {
+            const int64_t start = weyl_split(count, step, part, parts);
+            assert_true(start % step == 0 || start == count);
+            assert_in_range(weyl_split(count, step, part + 1, parts) - start, 0,
+                            count / parts + 2 * step);
+        }
+    }
+}
+
+enum { THREADS = 5, ROUNDS = 200 };
+
+typedef struct {
+    weyl_job job;
+    int visits[THREADS];
+} tally;
+
+static void visit(void *context, int part, int parts) {
+    (void)parts;
+    ((tally *)context)->visits[part]++;
+}
+
+static weyl_status run_rounds(void *context) {
+    for (int round = 0; round < ROUNDS * THREADS; round++)
+        weyl_parallel(&((tally *)context)->job, 1 + round % THREADS, visit, context);
+    return WEYL_ERR_DATA;
+}
+
+TEST(every_part_runs_once_with_or_without_a_team) {
+    tally counts = {0};
+    assert_same(weyl_start(&counts.job, &(weyl_run){.threads = THREADS}, NULL), WEYL_OK);
+    run_rounds(&counts);
+    assert_same(weyl_with_team(&counts.job, 1e12, run_rounds, &counts), WEYL_ERR_DATA);
+    for (int part = 0; part < THREADS; part++)
+        assert_same(counts.visits[part], 2 * ROUNDS * (THREADS - part));
+}
+
+TEST(random_numbers_are_splitmix64_and_normal) {
+    assert_true(weyl_random_bits(0, 0) == 0xE220A8397B1DCDAFU);
+    enum { DRAWS = 200001 };
+    const double *draws = noise(GAUSSIAN, 1, DRAWS).data;
+    for (int level = -3; level <= 3; level++) {
+        const double expected = erfc(-level / M_SQRT2) / 2;
+        double below = 0;
+        for (int i = 0; i < DRAWS; i++)
+            below += draws[i] < level;
+        assert_close(below / DRAWS, expected, 4 * sqrt(expected * (1 - expected) / DRAWS));
+    }
+}
+
+RUN_TESTS(CASE(scratch_is_aligned_checked_and_released_with_its_scope),
+          CASE(parts_cover_the_work_evenly), CASE(every_part_runs_once_with_or_without_a_team),
+          CASE(random_numbers_are_splitmix64_and_normal))
