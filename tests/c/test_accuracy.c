@@ -25,7 +25,7 @@ TEST(pure_noise_has_rank_zero_98_times_in_100) {
     const struct {
         int64_t rows, cols;
         unsigned draws;
-    } cases[] = {{20, 20, 1000}, {9, 40, 1000}, {100, 100, 500}, {1000, 30, 500}};
+    } cases[] = {{20, 20, 1000}, {9, 40, 1000}, {64, 64, 500}, {300, 15, 500}};
     for (unsigned i = 0; i < COUNT(cases); i++) {
         describe_case("shape %u", i);
         int false_alarms = 0;

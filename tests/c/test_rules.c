@@ -109,7 +109,9 @@ TEST(a_given_rank_limits_what_is_shrunk) {
         assert_same(denoise(y, options)->rank, 2);
         options.rank = 30;
         options.sigma = 1;
-        assert_within((double)denoise(y, options)->rank, 4, 5); // The rest lie inside the noise.
+        const weyl_denoise_result *generous = denoise(y, options);
+        assert_same(generous->rank, 30);
+        assert_close(generous->s[5], 0, 0); // It lies inside the noise.
     }
 }
 

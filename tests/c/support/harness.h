@@ -23,7 +23,7 @@
 int start_test(void **state);
 int end_test(void **state);
 
-#define COUNT(array) ((unsigned)(sizeof(array) / sizeof((array)[0])))
+#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 /// Zeroed memory. Like every matrix and result from the support code, it lasts until `release_all`.
 void *take(int64_t count, size_t size);

@@ -47,21 +47,27 @@ void assert_components(weyl_matrix u, weyl_matrix vt) {
     }
 }
 
-static void assert_well_formed(const weyl_denoise_result *result, weyl_matrix y) {
+static void assert_well_formed(const weyl_denoise_result *result, weyl_matrix y, bool rank_given) {
     assert_same(result->rows, y.rows);
     assert_same(result->cols, y.cols);
     assert_within((double)result->rank, 0, (double)weyl_min(y.rows, y.cols));
     assert_within(result->sigma, 0, DBL_MAX);
     assert_within(result->threshold, 0, DBL_MAX);
-    assert_within(result->expected_mse, 0, INFINITY); // A square, which may overflow.
     assert_same(result->solver == WEYL_SOLVER_AUTO || result->noise == WEYL_NOISE_AUTO, false);
     assert_matrix_is(result->u, y.type, y.rows, result->rank);
     assert_matrix_is(result->vt, y.type, result->rank, y.cols);
     assert_matrix_is(result->projection, y.type, y.cols, result->rank);
     assert_components(result->u, result->vt);
     for (int64_t k = 0; k < result->rank; k++) {
-        assert_within(result->s[k], DBL_TRUE_MIN, k ? result->s[k - 1] : DBL_MAX);
+        assert_within(result->s[k], rank_given ? 0 : DBL_TRUE_MIN, k ? result->s[k - 1] : DBL_MAX);
         assert_within(result->observed[k], 0, DBL_MAX);
+    }
+    if (result->unchanged.data) { // Without a noise level nothing can be predicted.
+        assert_same(isnan(result->expected_mse) != 0, true);
+        return;
+    }
+    assert_within(result->expected_mse, 0, INFINITY); // A square, which may overflow.
+    for (int64_t k = 0; k < result->rank; k++) {
         assert_within(result->left_cosines[k], 0, 1);
         assert_within(result->right_cosines[k], 0, 1);
     }
@@ -82,7 +88,7 @@ const weyl_denoise_result *denoise(weyl_matrix y, weyl_denoise_options options) 
     assert_same(status, WEYL_OK);
     assert_same(fingerprint(y) == before, true);
     assert_same(result->rule, options.rule);
-    assert_well_formed(result, y);
+    assert_well_formed(result, y, options.rank != WEYL_UNKNOWN);
     return result;
 }
 
