@@ -72,7 +72,8 @@ weyl_status cli_blame(const weyl_table *table, weyl_status status, weyl_error *e
     if (status == WEYL_OK)
         return status;
     weyl_error cause = *error;
-    if (cause.row < 0 && cause.col < 0)
+    const bool same_place = !table->frame && !table->places && !table->transposed;
+    if (same_place || (cause.row < 0 && cause.col < 0))
         return weyl_fail(error, status, "%s: %s", table->name, cause.message);
     if (cause.row >= 0 && cause.col >= 0)
         drop_place(table, &cause);

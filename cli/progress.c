@@ -23,7 +23,7 @@ static struct {
 
 static void draw(int seconds) {
     line.visible = true;
-    if (isnan(line.fraction))
+    if (!(line.fraction < 1))
         fprintf(stderr, "\r%s (%d s)\033[K", line.stage, seconds);
     else
         fprintf(stderr, "\r%s: %.0f%% (%d s)\033[K", line.stage, 100 * line.fraction, seconds);

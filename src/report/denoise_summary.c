@@ -23,17 +23,20 @@ static void list_components(FILE *out, const weyl_denoise_result *r) {
 
 static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
     const char *noise = weyl_noise_names()[r->noise];
-    if (r->rank == 0)
-        weyl_say(out, "Found",
-                 "Rank 0: nothing stands above %s noise of sigma %.4g, so the estimate is %s.",
-                 noise, r->sigma, r->mean ? "the column means" : "zero");
-    else
-        weyl_say(out, "Found", "Rank %" PRId64 "%s in %s noise of sigma %.4g.", r->rank,
-                 r->mean ? ", besides the column means," : "", noise, r->sigma);
-    weyl_say(out, "Fit", "Good: what was removed looks like %s noise.", noise);
-    if (r->rank == 0 || !(r->sigma > 0))
+    const char *means = r->mean ? " besides the column means" : "";
+    if (r->sigma == 0) {
+        weyl_say(out, "Result", "Rank %" PRId64 "%s, with no noise to remove.", r->rank, means);
         return;
-    if (!isnan(r->expected_mse))
+    }
+    weyl_say(out, "Result", "Rank %" PRId64 "%s in %s noise of sigma %.4g.", r->rank, means, noise,
+             r->sigma);
+    if (r->rank == 0)
+        weyl_say(out, "", "No component is kept, so the estimate is %s.",
+                 r->mean ? "those means" : "zero");
+    weyl_say(out, "Fit", "Good: what was removed looks like %s noise.", noise);
+    if (r->rank == 0)
+        return;
+    if (isnormal(r->expected_mse)) // At extreme scales the square is out of range.
         weyl_say(out, "Accuracy", "Estimated error %.3g per entry (RMS), down from %.3g.",
                  sqrt(r->expected_mse), r->sigma);
     list_components(out, r);
@@ -92,7 +95,7 @@ void weyl_summarise_stack(FILE *out, const void *record) {
     }
     const char *noise = weyl_noise_names()[r->noise];
     if (good > 0) {
-        say_spread(out, "Found", "Rank", rank, good);
+        say_spread(out, "Result", "Rank", rank, good);
         say_spread(out, "", "Sigma", sigma, good);
     }
     if (good == r->count)
@@ -102,7 +105,7 @@ void weyl_summarise_stack(FILE *out, const void *record) {
                  "Poor in %" PRId64 " of %" PRId64 ": there, what was removed does not look like "
                  "%s noise, so no rank or accuracy is stated or counted.",
                  r->count - good, r->count, noise);
-    if (good > 0 && isfinite(error.sum))
+    if (isnormal(error.sum))
         say_spread(out, "Accuracy", "Estimated error per entry (RMS)", error, good);
     weyl_say(out, "Method", "Rule %s, solver %s.", weyl_rule_names()[r->rule],
              weyl_solver_names()[r->solver]);

@@ -63,6 +63,20 @@ def test_pure_noise_has_rank_0_and_empty_lists():
     assert not cleaned("y.npy").any()
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_extreme_scale_prints_no_overflowed_figure(noisy, scale):
+    np.save("y.npy", noisy * scale)
+    assert fields("denoise", "y.npy")["sigma"] / scale == pytest.approx(0.5, rel=0.03)
+    text = summary("denoise", "y.npy")
+    assert "Rank 3" in text
+    assert not re.search(r"\b(inf|nan|error 0) ", text)
+
+
+def test_noise_free_matrix_is_called_so():
+    np.save("y.npy", planted()[0])
+    assert "Rank 3, with no noise to remove" in summary("denoise", "y.npy")
+
+
 def test_poor_fit_offers_no_rank():
     np.save("y.npy", planted(100, 100)[1] * np.geomspace(1, 30, 100))
     arguments = ("denoise", "y.npy", "--noise", "white")
