@@ -12,6 +12,7 @@ static const double WORK_PER_PART = 2e5;
 struct weyl_team {
     weyl_part_function *function;
     void *context;
+    int processor; // Where the calling thread started.
     atomic_int parts, unfinished;
     atomic_uint round;
     atomic_bool dismissed;
@@ -19,10 +20,29 @@ struct weyl_team {
 };
 
 static _Thread_local char this_thread;
+static _Thread_local int threads_started = 1; // The size of this thread's last OpenMP team.
 
 // A child of fork inherits libgomp's record of threads but not the threads, and would hang.
 static void retire_threads(void) {
     (void)omp_pause_resource_all(omp_pause_hard);
+    threads_started = 1;
+}
+
+static void *do_nothing(void *unused) {
+    return unused;
+}
+
+// libgomp ends the process if it cannot start a thread, so try first. Fewer do the same parts.
+static int startable(int wanted) {
+    pthread_t trials[MOST_THREADS];
+    int count = 0;
+    while (threads_started + count < wanted &&
+           pthread_create(&trials[count], NULL, do_nothing, NULL) == 0)
+        count++;
+    for (int i = 0; i < count; i++)
+        (void)pthread_join(trials[i], NULL);
+    threads_started = threads_started + count < wanted ? threads_started + count : wanted;
+    return threads_started;
 }
 
 __attribute__((constructor)) static void prepare_for_fork(void) {
@@ -98,7 +118,33 @@ static void claim_parts(struct weyl_team *team, int own) {
     }
 }
 
+static int current_processor(void) {
+#ifdef __linux__
+    return sched_getcpu();
+#else
+    return -1;
+#endif
+}
+
+// In a virtual machine Linux often wakes a thread on its waker's processor, and leaves both there
+// for tens of milliseconds while another is idle. A moment's narrower affinity moves it at once.
+static void step_aside(int processor) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (processor < 0 || processor != current_processor() ||
+        sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR((size_t)processor, &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0)
+        (void)sched_setaffinity(0, sizeof allowed, &allowed);
+#else
+    (void)processor;
+#endif
+}
+
 static void stand_by(struct weyl_team *team, int own) {
+    step_aside(team->processor);
     int spins = 0;
     for (unsigned seen = 0; !team->dismissed; wait_a_little(&spins)) {
         const unsigned round = team->round;
@@ -109,34 +155,51 @@ static void stand_by(struct weyl_team *team, int own) {
     }
 }
 
+typedef struct {
+    weyl_job *job;
+    int parts;
+    weyl_part_function *function;
+    void *context;
+} lone_round;
+
+static void run_round(struct weyl_team *team, int parts, weyl_part_function *function,
+                      void *context) {
+    team->function = function;
+    team->context = context;
+    team->parts = team->unfinished = parts;
+    for (int part = 0; part < parts; part++)
+        team->open[part] = true;
+    team->round++;
+    claim_parts(team, 0);
+    for (int spins = 0; team->unfinished > 0;)
+        wait_a_little(&spins);
+}
+
+static weyl_status run_lone_round(void *context) {
+    const lone_round *round = context;
+    run_round(round->job->team, round->parts, round->function, round->context);
+    return WEYL_OK;
+}
+
 void weyl_parallel(weyl_job *job, int parts, weyl_part_function *function, void *context) {
-    struct weyl_team *team = job->team;
-    if (parts == 1) {
-        function(context, 0, 1);
-    } else if (!team) {
-#pragma omp parallel for num_threads(job->run.threads) schedule(static, 1)
+    if (job->run.threads <= 1 || parts == 1) {
         for (int part = 0; part < parts; part++)
             function(context, part, parts);
+    } else if (job->team) {
+        run_round(job->team, parts, function, context);
     } else {
-        team->function = function;
-        team->context = context;
-        team->parts = team->unfinished = parts;
-        for (int part = 0; part < parts; part++)
-            team->open[part] = true;
-        team->round++;
-        claim_parts(team, 0);
-        for (int spins = 0; team->unfinished > 0;)
-            wait_a_little(&spins);
+        lone_round round = {job, parts, function, context};
+        (void)weyl_with_team(job, INFINITY, run_lone_round, &round);
     }
 }
 
 weyl_status weyl_with_team(weyl_job *job, double work, weyl_status (*body)(void *), void *context) {
     if (job->team || weyl_parts(job, work) == 1)
         return body(context);
-    struct weyl_team team = {0};
+    struct weyl_team team = {.processor = current_processor()};
     weyl_status status = WEYL_OK;
     job->team = &team;
-#pragma omp parallel num_threads(job->run.threads)
+#pragma omp parallel num_threads(startable(job->run.threads))
     if (omp_get_thread_num() == 0) {
         status = body(context);
         team.dismissed = true;

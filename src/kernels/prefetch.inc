@@ -5,7 +5,7 @@
 INLINE void pull(weyl_prefetch *ahead, int bytes) {
     UNROLLED
     for (int done = 0; done < bytes; done += 64) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        __builtin_prefetch((const void *)(ahead->next + (uintptr_t)done), 0, 2);
+        __builtin_prefetch((const void *)(ahead->next + (uintptr_t)done), 0, 3);
     ahead->next += (uintptr_t)bytes;
     if (ahead->next >= ahead->run_end) {
         ahead->run_end += (uintptr_t)ahead->stride;

@@ -83,18 +83,19 @@ weyl_status weyl_ritz_vectors(const weyl_krylov *k, const weyl_ritz *ritz, int64
 // the first block are its weights. The bulk is the longest low end that noise could have made.
 double weyl_ritz_census(const weyl_krylov *k, const weyl_ritz *ritz) {
     const double ratio = sqrt((double)k->a.cols / (double)k->a.rows);
-    const double reach = 1.5 * (1 + ratio) * (1 + ratio);
+    const double reach = 1.15 * (1 + ratio) * (1 + ratio);
     double weight = 0;
     double mass = 0;
+    double bulk = 0;
     for (int64_t i = ritz->count - 1; i >= 0; i--) {
-        if (weight > (double)k->block / 2 && ritz->values[i] > reach * mass / weight)
-            break;
         const double *y = weyl_row(ritz->vectors, i);
         const double own = weyl_dot(y, y, k->block);
         weight += own;
         mass += own * ritz->values[i];
+        if (ritz->values[i] * weight <= reach * mass)
+            bulk = weight;
     }
-    return (double)(k->a.cols - k->locked) * fmax(1 - weight / (double)k->block, 0);
+    return (double)(k->a.cols - k->locked) * fmax(1 - bulk / (double)k->block, 0);
 }
 
 weyl_status weyl_ritz_concentration(const weyl_krylov *k, const weyl_ritz *ritz, double tail,
