@@ -164,6 +164,14 @@ def test_text_forms():
     assert "u" not in fields
 
 
+def approximately(value):
+    if isinstance(value, dict):
+        return {name: approximately(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [approximately(item) for item in value]
+    return pytest.approx(value, rel=1e-6) if isinstance(value, float) else value
+
+
 def test_to_dict_is_what_the_command_prints(tmp_path):
     command = ROOT / os.environ.get("WEYL_BUILD", "build") / "weyl"
     if not command.exists():
@@ -173,7 +181,7 @@ def test_to_dict_is_what_the_command_prints(tmp_path):
         subprocess.check_output([command, "denoise", tmp_path / "y.npy", "--json"])
     )
     for name, value in weyl.denoise(noisy()).to_dict().items():
-        assert printed[name] == pytest.approx(value, rel=1e-6), name
+        assert printed[name] == approximately(value), name
 
 
 @given(st.integers(20, 70), st.integers(20, 70), st.integers(0, 3), st.integers(-200, 200))
