@@ -41,6 +41,17 @@ TEST(pure_noise_has_rank_zero_98_times_in_100) {
     }
 }
 
+// Among many short rows of signs, some are constant by chance.
+TEST(two_valued_noise_has_no_constant_component) {
+    const shape sizes[] = {{16, 8, 0}, {9, 200, 0}, {3000, 12, 0}};
+    int false_alarms = 0;
+    for (unsigned draw = 0; draw < 50 * COUNT(sizes); draw++, release_all()) {
+        const weyl_matrix y = noise(RADEMACHER, sizes[draw / 50].rows, sizes[draw / 50].cols);
+        false_alarms += denoise(y, weyl_denoise_defaults())->rank > 0;
+    }
+    assert_at_most(false_alarms, 3);
+}
+
 // Optimal shrinkage for unit noise, in the form of Gavish and Donoho (2017).
 static weyl_matrix shrunk_by_oracle(weyl_matrix y) {
     const factors svd = reference_svd(y);
@@ -155,6 +166,7 @@ TEST(cosines_are_the_mean_overlap_with_the_truth) {
 
 RUN_TESTS(CASE(rank_and_sigma_are_found_on_every_shape),
           CASE(pure_noise_has_rank_zero_98_times_in_100),
+          CASE(two_valued_noise_has_no_constant_component),
           CASE(error_is_within_3_percent_of_shrinkage_told_sigma),
           CASE(sigma_stays_true_when_half_the_spectrum_is_signal),
           CASE(svt_keeps_its_error_bound_under_three_laws_of_noise),

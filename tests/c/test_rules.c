@@ -115,6 +115,23 @@ TEST(a_given_rank_limits_what_is_shrunk) {
     }
 }
 
+TEST(a_given_rank_counts_constant_lines) {
+    const weyl_matrix y =
+        side_by_side(noisy(clear_signal((shape){200, 80, 3}), 1), affine(zeros(200, 1), 0, 5));
+    weyl_denoise_options options = weyl_denoise_defaults();
+    for (options.rank = 0; options.rank <= 4; options.rank++)
+        assert_same(denoise(y, options)->rank, options.rank);
+}
+
+TEST(blocks_far_above_a_given_sigma_are_kept) {
+    const weyl_matrix y = zeros(100, 100);
+    for (int64_t corner = 0; corner < 100; corner += 50)
+        copy_into(weyl_block_of(y, corner, corner, 50, 50), affine(zeros(50, 50), 0, 1));
+    const weyl_denoise_result *found =
+        denoise(y, told_sigma(WEYL_RULE_HARD, WEYL_SOLVER_AUTO, 0.5));
+    assert_near(estimate_of(found), y, 1e-12);
+}
+
 TEST(sigma_zero_keeps_the_data) {
     const weyl_matrix y = noise(GAUSSIAN, 30, 17);
     for (unsigned run = 0; run < RULES * SOLVERS; run++) {
@@ -187,6 +204,7 @@ TEST(names_follow_their_enumerations) {
 RUN_TESTS(CASE(each_rule_gives_its_reference_value), CASE(each_threshold_divides_kept_from_dropped),
           CASE(the_noise_estimate_gives_its_reference_value),
           CASE(a_given_rank_with_the_hard_rule_is_the_truncated_svd),
-          CASE(a_given_rank_limits_what_is_shrunk), CASE(sigma_zero_keeps_the_data),
+          CASE(a_given_rank_limits_what_is_shrunk), CASE(a_given_rank_counts_constant_lines),
+          CASE(blocks_far_above_a_given_sigma_are_kept), CASE(sigma_zero_keeps_the_data),
           CASE(centring_removes_column_means_of_any_size), CASE(centring_costs_exactly_one_row),
           CASE(names_follow_their_enumerations))

@@ -65,8 +65,12 @@ static void assert_same_factors(const weyl_stack_result *all, const weyl_stack_a
     const double accuracy = accuracy_of(all->type);
     assert_padded(arrays->observed + i * k, k, one->observed, rank, accuracy);
     assert_padded(arrays->s + i * k, k, one->s, rank, accuracy);
-    assert_padded(arrays->left_cosines + i * k, k, one->left_cosines, rank, 100 * accuracy);
-    assert_padded(arrays->right_cosines + i * k, k, one->right_cosines, rank, 100 * accuracy);
+    if (one->unchanged.data) {
+        assert_true(isnan(arrays->left_cosines[i * k]) && isnan(all->expected_mse[i]));
+    } else {
+        assert_padded(arrays->left_cosines + i * k, k, one->left_cosines, rank, 100 * accuracy);
+        assert_padded(arrays->right_cosines + i * k, k, one->right_cosines, rank, 100 * accuracy);
+    }
     assert_padded(arrays->mean + i * all->cols, all->cols, one->mean, one->mean ? all->cols : 0,
                   accuracy);
     const weyl_matrix u =
