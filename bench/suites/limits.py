@@ -1,5 +1,6 @@
 """Each large case's share of the memory bandwidth or the syrk rate"""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,13 @@ def measure(settings: Settings, case: Dense) -> list[Any]:
         # A product with one vector reads the same array, from the same level of cache.
         left, right = np.ones(case.rows, case.dtype), np.ones(case.cols, case.dtype)
         read = min(best_time(lambda: y @ right), best_time(lambda: left @ y))
-        passes = getattr(result, "passes", 1)
-        least, limit = passes * read, f"{passes} reads at {y.nbytes / read / 1e9:.0f} GB/s"
+        least = result.to_dict().get("passes", math.nan) * read
+        limit = f"{y.nbytes / read / 1e9:.0f} GB/s, or {own / read:.1f} reads in this time"
     else:
         rate = syrk_rate(case.dtype)
         least, limit = y.size * min(y.shape) / rate, f"syrk at {rate / 1e9:.0f} GFLOP/s"
-    return [case.name, result.solver, own, limit, least, f"{least / own:.0%}"]
+    share = "-" if math.isnan(least / own) else f"{least / own:.0%}"
+    return [case.name, result.solver, own, limit, least, share]
 
 
 def run(settings: Settings) -> None:
