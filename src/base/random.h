@@ -18,3 +18,6 @@ static inline double weyl_random_uniform(uint64_t seed, uint64_t index) {
 
 /// Standard normal numbers. Use weyl_random_bits(seed, stream) as the seed of separate streams.
 void weyl_random_normals(uint64_t seed, int64_t count, double *out);
+
+/// Sums of three uniform numbers, with variance 1: cheaper, and Gaussian enough for a direction.
+void weyl_random_direction(uint64_t seed, int64_t count, double *out);

@@ -16,7 +16,7 @@ typedef struct {
     weyl_scratch memory; ///< Release it when done.
 } weyl_krylov;
 
-/// Starts from a Gaussian block, which `stream` selects.
+/// Starts from a random block, which `stream` selects.
 weyl_status weyl_krylov_start(weyl_krylov *k, weyl_matrix locked, uint64_t stream);
 
 /// Adds a block, with one read of the matrix. There must be room for it among the columns.

@@ -55,7 +55,7 @@ weyl_status weyl_probe(weyl_job *job, const weyl_operator *a, weyl_decomposition
     const int64_t length = PROBES * a->cols;
     const weyl_matrix probes = weyl_doubles(numbers, PROBES, a->cols);
     const weyl_matrix back = weyl_doubles(numbers + length, PROBES, a->cols);
-    weyl_random_normals(weyl_random_bits(job->run.seed, PROBE_STREAM), length, numbers);
+    weyl_random_direction(weyl_random_bits(job->run.seed, PROBE_STREAM), length, numbers);
     weyl_project_out(job, found->vectors, probes, taken);
     WEYL_TRY(a->passes->multiply(a, job, &probes, NULL, &back));
     weyl_project_out(job, found->vectors, back, taken);

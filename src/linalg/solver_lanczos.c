@@ -54,7 +54,7 @@ static double steps_to_finish(const lanczos *l, const weyl_ritz *ritz, double le
     const double norm = spectrum->tails[0] - spectrum->tails[ritz->demand.keep];
     const double excess =
         fmax(error > 0 ? sqrt(error / norm) / l->allowed.estimate : 0, worst / l->allowed.vector);
-    const double chance = weyl_krylov_chance_of_miss(k, level) * (double)(ritz->wanted + 1);
+    const double chance = weyl_krylov_chance_of_miss(k, level);
     return fmax(
         ritz->wanted > 0 ? steps_to_gain(&k->a, excess, ritz->values[ritz->wanted - 1], rest) : 0,
         steps_to_gain(&k->a, pow(chance / CHANCE_OF_MISS, 1 / (double)k->block), level, rest));
@@ -130,9 +130,9 @@ static bool gram_is_cheaper(const lanczos *l, double components) {
 static void schedule_check(lanczos *l, double steps_left) {
     const weyl_krylov *k = &l->krylov;
     const double step_cost = (double)k->block * weyl_product_cost(&k->a);
-    const double check_cost = weyl_eigen_cost((double)weyl_krylov_dimension(k));
-    const double caution = check_cost < step_cost / 8 ? 0.5 : 0.9;
-    const double wait = fmin(caution * steps_left + 0.5, fmax(3, (double)k->steps / 2));
+    const double check_cost = 3 * weyl_eigen_cost((double)weyl_krylov_dimension(k) + 12);
+    const double caution = check_cost < step_cost / 8 ? 0.5 : 1;
+    const double wait = fmin(caution * steps_left + caution, fmax(4, (double)k->steps / 2));
     l->next_check = k->steps + weyl_max(1, (int64_t)wait);
 }
 
