@@ -11,7 +11,7 @@ typedef struct {
     void *y;        ///< The matrices, column after column.
     void *triangle; ///< cols (cols + 1) / 2: the Gram matrices, then their reflectors.
     void *diagonal, *off;
-    void *values;       ///< cols + 3: the eigenvalues over `total`, descending.
+    void *values;       ///< The eigenvalues over `total`, descending.
     void *left, *right; ///< Room for `cols` singular vectors of each side.
     void *peaks;        ///< Two for each component: its largest left and right entry, with sign.
     void *mean;         ///< `rows` entries of room.

@@ -1,4 +1,4 @@
-// The singular values of a batch: Gram matrices, tridiagonal form, bisection.
+// The singular values of a batch: Gram matrices, tridiagonal form, QR iteration.
 
 INLINE VEC *FN(triangle_row)(const weyl_batch *b, int64_t i) {
     return (VEC *)b->triangle + i * (i + 1) / 2;
@@ -116,16 +116,63 @@ static void FN(batch_reduce)(const weyl_batch *b) {
     }
 }
 
+INLINE bool FN(any)(MASK where) {
+    __typeof__(where[0]) bits = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        bits |= where[lane];
+    return bits != 0;
+}
+
+/// One QR step on rows 0 to `last`, without square roots (Pal, Walker and Kahan).
+INLINE void FN(qr_step)(VEC *d, VEC *couplings, int64_t last) {
+    const VEC half = (d[last - 1] - d[last]) / 2;
+    const VEC corner = couplings[last - 1] + FN(coupling)((VEC){0});
+    const VEC root = FN(root)(half * half + corner);
+    const VEC shift = d[last] - corner / (half + FN(choose)(half < 0, -root, root)); // Wilkinson's.
+    VEC cosine = FN(splat)(1); // Squared, like the sine.
+    VEC sine = {0};
+    VEC gamma = d[0] - shift;
+    VEC pivot = gamma * gamma;
+    for (int64_t i = 0; i < last; i++) {
+        const VEC coupling = couplings[i] + FN(coupling)((VEC){0});
+        const VEC sum = pivot + coupling;
+        const VEC at_zero = cosine * coupling;
+        const VEC previous = gamma;
+        if (i > 0)
+            couplings[i - 1] = sine * sum;
+        cosine = pivot / sum;
+        sine = coupling / sum;
+        const VEC inverse = sum / pivot;
+        gamma = cosine * (d[i + 1] - shift) - sine * previous;
+        d[i] = previous + (d[i + 1] - gamma);
+        pivot = FN(choose)(inverse < INFINITY, gamma * (gamma * inverse), at_zero);
+    }
+    couplings[last - 1] = sine * pivot;
+    d[last] = shift + gamma;
+}
+
 static void FN(batch_values)(const weyl_batch *b) {
+    enum { MOST_STEPS = 12 };
+    const REAL negligible = (REAL)(REAL_BYTES == 4 ? 0x1p-52 : 0x1p-110);
     FN(batch_gram)(b);
     FN(batch_reduce)(b);
+    VEC *values = memcpy(b->values, b->diagonal, (size_t)b->cols * sizeof(VEC));
     VEC *couplings = b->work;
-    for (int64_t i = 0; i < b->cols; i++)
-        couplings[i] = FN(coupling)(i > 0 ? ((const VEC *)b->off)[i - 1] : (VEC){0});
-    for (int64_t first = 0; first < b->cols; first += 4) {
-        VEC place[4];
-        for (int g = 0; g < 4; g++)
-            place[g] = FN(splat)((REAL)(first + g));
-        FN(bisect)(b->diagonal, couplings, b->cols, place, (VEC *)b->values + first);
+    VEC *awkward = (VEC *)b->facts + WEYL_BATCH_AWKWARD;
+    for (int64_t i = 0; i + 1 < b->cols; i++)
+        couplings[i] = ((const VEC *)b->off)[i] * ((const VEC *)b->off)[i];
+    for (int64_t last = b->cols - 1; last > 0; last--) {
+        for (int step = 0; step < MOST_STEPS && FN(any)(couplings[last - 1] > negligible); step++)
+            FN(qr_step)(values, couplings, last);
+        *awkward = FN(choose)(couplings[last - 1] <= negligible, *awkward, FN(splat)(1));
+    }
+    for (int64_t i = 1; i < b->cols; i++) {
+        VEC moving = values[i];
+        for (int64_t j = 0; j < i; j++) {
+            const VEC settled = values[j];
+            values[j] = FN(larger)(moving, settled);
+            moving = FN(choose)(moving > settled, settled, moving);
+        }
+        values[i] = moving;
     }
 }

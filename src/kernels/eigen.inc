@@ -36,21 +36,49 @@ static void reflect(const weyl_reflection *step, int64_t first_row, double *y) {
         reflect_rows(*step, first_row + i, first_row, y);
 }
 
+/** Bisection on Sturm counts, for `groups` vectors of eigenvalues at once, which hides the latency
+ * of the division. couplings[i] is the square of the entry that joins i - 1 and i. */
+INLINE void bisect(const int groups, const weyl_tridiagonal *t, const double *couplings,
+                   double step, int64_t first, vector_f64 *values) {
+    for (int g = 0; g < groups; g++)
+        values[g] = (vector_f64){0};
+    for (int bit = 0; bit < 54; bit++) {
+        vector_f64 pivot[4];
+        mask_f64 below[4] = {{0}};
+        for (int g = 0; g < groups; g++)
+            pivot[g] = splat_f64(INFINITY);
+        for (int64_t i = 0; i < t->n; i++) {
+            UNROLLED
+            for (int g = 0; g < groups; g++) {
+                pivot[g] = t->diagonal[i] - values[g] - couplings[i] / pivot[g];
+                below[g] -= (mask_f64)pivot[g] < 0; // The sign bit, so that -0 counts.
+            }
+        }
+        step /= 2;
+        for (int64_t g = 0; g < groups; g++) {
+            const vector_f64 place = lane_numbers_f64() + (double)(first + g * DOUBLE_LANES);
+            const vector_f64 above = (double)t->n - __builtin_convertvector(below[g], vector_f64);
+            values[g] += choose_f64(above > place, splat_f64(step), splat_f64(-step));
+        }
+    }
+}
+
 static void eigenvalues(const weyl_tridiagonal *t, int64_t first, int64_t count, double *values,
                         void *work) {
-    vector_f64 *diagonal = work;
-    vector_f64 *couplings = diagonal + t->n;
+    double *couplings = work;
+    double reach = 0; // Gershgorin's bound.
     for (int64_t i = 0; i < t->n; i++) {
-        diagonal[i] = splat_f64(t->diagonal[i]);
-        couplings[i] = coupling_f64(splat_f64(i > 0 ? t->off[i - 1] : 0));
+        const double before = i > 0 ? fabs(t->off[i - 1]) : 0;
+        const double own = fabs(t->diagonal[i]) + before + (i + 1 < t->n ? fabs(t->off[i]) : 0);
+        couplings[i] = coupling_f64(splat_f64(before))[0];
+        reach = own > reach ? own : reach;
     }
     for (int64_t done = 0; done < count; done += 4L * DOUBLE_LANES) {
-        vector_f64 place[4];
         vector_f64 found[4];
-        for (int64_t g = 0; g < 4; g++)
-            place[g] = lane_numbers_f64() + (double)(first + done + g * DOUBLE_LANES);
-        bisect_f64(diagonal, couplings, t->n, place, found);
         const int64_t wanted = weyl_min(count - done, 4L * DOUBLE_LANES);
+#define BISECT(groups) bisect(groups, t, couplings, reach, first + done, found)
+        WITH_CONSTANT((wanted - 1) / DOUBLE_LANES + 1, 4, BISECT);
+#undef BISECT
         memcpy(values + done, found, (size_t)wanted * sizeof *values);
     }
 }

@@ -79,7 +79,7 @@ typedef struct {
     /// Applies `step` to the rows of one diagonal block.
     void (*reflect)(const weyl_reflection *step, int64_t first_row, double *y);
     /** Eigenvalues `first` to `first + count - 1`, largest first, of a matrix whose norm is near 1.
-     * `work` holds 2n vectors. */
+     * `work` holds n doubles. */
     void (*eigenvalues)(const weyl_tridiagonal *t, int64_t first, int64_t count, double *values,
                         void *work);
     /// A unit eigenvector for each value, not yet orthogonal within clusters. `work`: 5n vectors.

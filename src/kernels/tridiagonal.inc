@@ -1,4 +1,4 @@
-// Eigenvalues and eigenvectors of symmetric tridiagonal matrices with a norm near 1. Each lane is
+// Eigenvectors of symmetric tridiagonal matrices with a norm near 1. Each lane is
 // a problem of its own: another matrix, or another eigenvalue of the same one.
 
 #define EPSILON ((REAL)(REAL_BYTES == 4 ? 0x1p-23 : 0x1p-52))
@@ -6,39 +6,6 @@
 /// Squares of the off-diagonal entries, kept above zero so that a zero pivot never gives 0 / 0.
 INLINE VEC FN(coupling)(VEC off) {
     return off * off + EPSILON * EPSILON * EPSILON;
-}
-
-/** Bisection on Sturm counts for four vectors of eigenvalues at once, which hides the latency of
- * the division. `place` counts from the largest eigenvalue; couplings[i] joins i - 1 and i. */
-static inline void FN(bisect)(const VEC *diagonal, const VEC *couplings, int64_t n,
-                              const VEC place[4], VEC values[4]) {
-    VEC largest = {0};
-    VEC widest = {0};
-    for (int64_t i = 0; i < n; i++) {
-        largest = FN(larger)(largest, FN(magnitude)(diagonal[i]));
-        widest = FN(larger)(widest, couplings[i]);
-    }
-    VEC step = largest + 2 * FN(root)(widest); // Gershgorin's bound.
-    for (int g = 0; g < 4; g++)
-        values[g] = (VEC){0};
-    for (int bit = 0; bit < (REAL_BYTES == 4 ? 25 : 54); bit++) {
-        VEC pivot[4];
-        MASK below[4] = {{0}};
-        for (int g = 0; g < 4; g++)
-            pivot[g] = FN(splat)(INFINITY);
-        for (int64_t i = 0; i < n; i++) {
-            UNROLLED
-            for (int g = 0; g < 4; g++) {
-                pivot[g] = diagonal[i] - values[g] - couplings[i] / pivot[g];
-                below[g] -= (MASK)pivot[g] < 0; // The sign bit, so that -0 counts.
-            }
-        }
-        step /= 2;
-        for (int g = 0; g < 4; g++) {
-            const VEC above = (REAL)n - __builtin_convertvector(below[g], VEC);
-            values[g] += FN(choose)(above > place[g], step, -step);
-        }
-    }
 }
 
 INLINE VEC FN(away_from_zero)(VEC pivot) {

@@ -48,7 +48,7 @@ weyl_status weyl_eigen_values(weyl_job *job, const weyl_eigen *eigen, int64_t fi
                               double *values) {
     task t = {.job = job, .eigen = eigen, .first = first, .count = count, .values = values};
     const double work = count > VALUES_AT_ONCE ? 500 * (double)count * (double)eigen->t.n : 0;
-    WEYL_TRY(run(&t, work, 2 * eigen->t.n, values_part));
+    WEYL_TRY(run(&t, work, eigen->t.n / 8 + 1, values_part));
     weyl_scale(values, count, 1 / eigen->scale);
     return WEYL_OK;
 }

@@ -7,7 +7,7 @@
 #include "linalg/eigen.h"
 #include "linalg/product.h"
 
-enum { VALUES_AT_ONCE = 32 };
+enum { VALUES_AT_ONCE = 16 };
 
 /// Sorts the locked values and the Ritz values into the spectrum, as far as both are known.
 static void merge(const weyl_locked *locked, weyl_ritz *ritz, int64_t size,
