@@ -89,7 +89,7 @@ static void FN(combine)(weyl_lines z, const weyl_matrix *weights, weyl_lines a, 
                                    .a_stride = a.stride,
                                    .depth = a.count,
                                    .add = add};
-#define GROUP(n) FN(combine_group)(n, c, length, j < 2 * TILE_HEIGHT ? ahead : NULL)
+#define GROUP(n) FN(combine_group)(n, c, length, j < 2L * TILE_HEIGHT ? ahead : NULL)
         WITH_CONSTANT(height, TILE_HEIGHT, GROUP);
 #undef GROUP
         j += height;

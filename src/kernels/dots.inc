@@ -60,7 +60,7 @@ static void FN(dots)(weyl_lines a, weyl_lines x, int64_t length, double *out, in
 #define GROUP(n)                                                                                   \
     FN(dots_group)                                                                                 \
     (n, a, at, (const REAL *)x.data + j * x.stride + at, x.stride, weyl_min(chunk, length - at),   \
-     out + j * out_stride, out_stride, j < 2 * DOT_HEIGHT ? ahead : NULL)
+     out + j * out_stride, out_stride, j < 2L * DOT_HEIGHT ? ahead : NULL)
             WITH_CONSTANT(height, DOT_HEIGHT, GROUP);
 #undef GROUP
             j += height;

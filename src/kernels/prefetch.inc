@@ -21,6 +21,7 @@ static inline int next_group(int64_t left, int most) {
     return ((int)left + groups - 1) / groups;
 }
 
+// NOLINTBEGIN(bugprone-branch-clone)
 /// Runs STEP(n) with a constant n equal to `count`, so that its loops unroll.
 #define WITH_CONSTANT(count, most, STEP)                                                           \
     do {                                                                                           \
@@ -37,3 +38,4 @@ static inline int next_group(int64_t left, int most) {
         else                                                                                       \
             STEP(most);                                                                            \
     } while (0)
+// NOLINTEND(bugprone-branch-clone)

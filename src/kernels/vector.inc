@@ -4,6 +4,7 @@ typedef REAL VEC __attribute__((vector_size(VECTOR_BYTES)));
 // All ones where a comparison holds.
 typedef __typeof__(((VEC){0} < (VEC){0})[0]) MASK __attribute__((vector_size(VECTOR_BYTES)));
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #if LANES == 2
 #define EVERY_OTHER(i) i, i + 2
 #elif LANES == 4
@@ -15,6 +16,7 @@ typedef __typeof__(((VEC){0} < (VEC){0})[0]) MASK __attribute__((vector_size(VEC
     i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14, i + 16, i + 18, i + 20, i + 22, i + 24, \
         i + 26, i + 28, i + 30
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 #ifdef __clang__
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else

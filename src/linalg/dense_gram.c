@@ -109,7 +109,7 @@ weyl_status weyl_dense_gram(const weyl_operator *a, weyl_job *job, const weyl_ma
     const int parts = weyl_parts(job, (double)a->rows * (double)n * (double)(n + 8));
     // Dots split each sum over the lanes, so their panels can be taller.
     const int64_t height =
-        weyl_stored_by_rows(&a->data) ? PANEL_ROWS * 4 / size : PANEL_ROWS * 8 / size;
+        weyl_stored_by_rows(&a->data) ? PANEL_ROWS * 4L / size : PANEL_ROWS * 8L / size;
     gram_pass pass = {
         .job = job, .groups = group_count(a, parts), .block = BLOCK_BYTES / (height * size)};
     WEYL_TRY(weyl_take_panels(a, job, &scratch, parts, height, true, &pass.panels));

@@ -60,15 +60,16 @@ static double steps_to_finish(const lanczos *l, const weyl_ritz *ritz, double le
         steps_to_gain(&k->a, pow(chance / CHANCE_OF_MISS, 1 / (double)k->block), level, rest));
 }
 
-/// A block finds no more copies of a value than it has vectors, so a full set may hide others.
+/// A block finds no more copies of a value than it has vectors, and the last of them only slowly.
 static bool may_hide_copies(const lanczos *l, const weyl_ritz *ritz) {
     const double rounding = 32 * weyl_epsilon(l->krylov.a.type) * ritz->values[0];
+    const int64_t safe = (l->krylov.block + 1) / 2;
     int64_t copies = 1;
-    for (int64_t i = 1; i < ritz->wanted && copies < l->krylov.block; i++) {
+    for (int64_t i = 1; i < ritz->wanted && copies <= safe; i++) {
         const double blur = 4 * (ritz->residuals[i - 1] + ritz->residuals[i]) + rounding;
         copies = ritz->values[i - 1] - ritz->values[i] < blur ? copies + 1 : 1;
     }
-    return copies == l->krylov.block;
+    return copies > safe;
 }
 
 static weyl_status lock_and_restart(lanczos *l, const weyl_ritz *ritz, int64_t count) {
