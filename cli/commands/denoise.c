@@ -20,6 +20,9 @@ static const cli_option own_options[] = {
      "the noise's standard deviation per entry (default: estimated)", .least = 0},
     {"rank", CLI_COUNT, &options.rank, "K", "the number of components to keep (default: estimated)",
      .least = 0},
+    {"max-rank", CLI_COUNT, &options.max_rank, "R",
+     "the bounds assume at most this true rank (default: twice the rank found, plus 2)",
+     .least = 0},
     {"delta", CLI_CHANCE, &options.delta, "D",
      .help = "the probability with which a bound, such as the threshold of svt, may fail (default "
              "0.01)"},

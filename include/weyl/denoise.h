@@ -2,7 +2,7 @@
 #ifndef WEYL_DENOISE_H
 #define WEYL_DENOISE_H
 
-#include "weyl/core.h"
+#include "weyl/certificate.h"
 
 /// What becomes of a singular value.
 typedef enum {
@@ -17,6 +17,8 @@ typedef enum {
 typedef enum {
     WEYL_NOISE_AUTO,
     WEYL_NOISE_WHITE, ///< Independent entries of one variance.
+    /// Only that u'Ev is sub-Gaussian with level `sigma`, which must be given, for unit u and v.
+    WEYL_NOISE_SUBGAUSSIAN,
 } weyl_noise;
 
 typedef enum {
@@ -34,7 +36,7 @@ WEYL_API const char *const *weyl_noise_names(void);
 WEYL_API const char *const *weyl_solver_names(void);
 WEYL_API const char *const *weyl_fit_names(void);
 
-#define WEYL_UNKNOWN (-1) ///< For `sigma` and `rank`: estimate it.
+#define WEYL_UNKNOWN (-1) ///< For `sigma`, `rank` and `max_rank`: take it from the data.
 
 typedef struct {
     weyl_rule rule;
@@ -44,6 +46,8 @@ typedef struct {
     /** The number of components to keep, or WEYL_UNKNOWN. It replaces the rule's threshold. The
      * rules that shrink still give weight 0 to a component that lies inside the noise. */
     int64_t rank;
+    /// The bounds assume at most this true rank. WEYL_UNKNOWN: twice the rank found, plus 2.
+    int64_t max_rank;
     double delta; ///< The probability with which a bound may fail. Default 0.01.
     bool center;  ///< Subtract the column means first, and add them to the estimate.
     /// Names for messages and notes to use beside numbers. Either may be NULL.
@@ -67,8 +71,11 @@ typedef struct {
     double *observed;    ///< The kept singular values of the input.
     double *s;           ///< The singular values of the estimate, descending.
     double *left_cosines, *right_cosines; ///< Estimated overlap of each component with the truth.
-    weyl_matrix u;                        ///< rows x rank, orthonormal columns.
-    weyl_matrix vt;                       ///< rank x cols, orthonormal rows.
+    weyl_certificate *bounds;
+    bool symmetric;         ///< Whether the input was, and so the estimate is. Never with `center`.
+    double *eigenvalues;    ///< If symmetric, `s` with signs; the rows of `vt` are their vectors.
+    weyl_matrix u;          ///< rows x rank, orthonormal columns.
+    weyl_matrix vt;         ///< rank x cols, orthonormal rows.
     weyl_matrix projection; ///< cols x rank: a row's scores are (row - mean) projection.
     double *mean;           ///< `cols` entries, or NULL without `center`.
     /// A copy of the input if noise could not be told from signal. Otherwise `data` is NULL.
@@ -88,7 +95,8 @@ WEYL_API weyl_status weyl_denoise(const weyl_matrix *y, const weyl_denoise_optio
 WEYL_API void weyl_denoise_free(weyl_denoise_result *result);
 
 /** Writes rows `first_row` to `first_row + out->rows - 1` of the estimate to `out`, which has
- * `cols` columns and either type. It reads only `u`, `s`, `vt`, `mean` and `unchanged`.
+ * `cols` columns and either type. It reads only `u`, `s`, `vt`, `mean`, `symmetric` and
+ * `unchanged`.
  * @param run  NULL for the defaults. */
 WEYL_API weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
                                    const weyl_matrix *out, const weyl_run *run, weyl_error *error);

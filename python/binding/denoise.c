@@ -15,6 +15,7 @@ static const weyl_field option_fields[] = {
     {WEYL_FIELD(weyl_denoise_options, solver, NAME), .names = weyl_solver_names},
     {WEYL_FIELD(weyl_denoise_options, sigma, REAL)},
     {WEYL_FIELD(weyl_denoise_options, rank, INTEGER)},
+    {WEYL_FIELD(weyl_denoise_options, max_rank, INTEGER)},
     {WEYL_FIELD(weyl_denoise_options, delta, REAL)},
     {WEYL_FIELD(weyl_denoise_options, center, BOOL)},
     {0},

@@ -164,14 +164,16 @@ static PyObject *summary(PY_UNUSED PyObject *module, PyObject *arguments) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tables nest.
-static void null_absent_reals(const weyl_field *entry, PyObject *values, char *data) {
+static void null_absent_numbers(const weyl_field *entry, PyObject *values, char *data) {
     for (; entry->name; entry++) {
         PyObject *value = PyDict_GetItemString(values, entry->name);
         void *member = data + entry->offset;
         if (entry->kind == WEYL_FIELD_REAL && !value)
             *(double *)member = NAN;
+        if (entry->kind == WEYL_FIELD_INTEGER && !value)
+            *(int64_t *)member = -1;
         if (entry->kind == WEYL_FIELD_RECORD && *(void **)member)
-            null_absent_reals(entry->record->fields, value, *(void **)member);
+            null_absent_numbers(entry->record->fields, value, *(void **)member);
     }
 }
 
@@ -186,7 +188,7 @@ static PyObject *restore(PY_UNUSED PyObject *module, PyObject *arguments) {
     PY_OWNED capsule = kind ? new_capsule(kind->type, kind->size, &self) : NULL;
     if (!capsule || !py_fill(&self->holder, kind->type->fields, values, self->data))
         return NULL;
-    null_absent_reals(kind->type->fields, values, self->data);
+    null_absent_numbers(kind->type->fields, values, self->data);
     return Py_NewRef(capsule);
 }
 

@@ -6,6 +6,7 @@
 Rows are observations and columns are variables. `weyl.sklearn` has scikit-learn estimators.
 """
 
+from weyl._certificate import Certificate as Certificate
 from weyl._core import version as __version__  # noqa: F401
 from weyl._denoise import Denoised as Denoised
 from weyl._denoise import denoise as denoise

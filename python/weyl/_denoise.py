@@ -7,6 +7,7 @@ import numpy as np
 
 from weyl import _core
 from weyl._arrays import Array, narrowed
+from weyl._certificate import Certificate
 from weyl._labels import split
 from weyl._model import Model
 from weyl._run import Progress, run_options
@@ -43,6 +44,12 @@ class Denoised(Model, kind="denoise"):
     """The estimated overlap of each column of `u` with the truth."""
     right_cosines: Array
     """The estimated overlap of each row of `vt` with the truth."""
+    bounds: Certificate
+    """How wrong the estimate can be."""
+    symmetric: bool
+    """Whether the input was symmetric, and so the estimate is."""
+    eigenvalues: Array | None
+    """If symmetric, `s` with signs. The rows of `vt` are their vectors."""
     mean: Array | None
     """The column means, with `center=True`."""
     projection: Array
@@ -58,7 +65,11 @@ class Denoised(Model, kind="denoise"):
         "vt": ("rank", "cols"),
         "projection": ("cols", "rank"),
     }
-    _optional: ClassVar = {"mean": ("cols",), "unchanged": ("rows", "cols")}
+    _optional: ClassVar = {
+        "mean": ("cols",),
+        "unchanged": ("rows", "cols"),
+        "eigenvalues": ("rank",),
+    }
 
     @cached_property
     def _layout(self) -> tuple[tuple[int, int], np.dtype[Any]]:
@@ -66,7 +77,7 @@ class Denoised(Model, kind="denoise"):
 
     def _attribute(self, name: str) -> Any:
         value = super()._attribute(name)
-        if name in ("observed", "s", "mean") and value is not None:
+        if name in ("observed", "s", "eigenvalues", "mean") and value is not None:
             return narrowed(value, self._layout[1])
         return value
 
@@ -105,6 +116,7 @@ def denoise(
     sigma: float | None = None,
     rank: int | None = None,
     delta: float = 0.01,
+    max_rank: int | None = None,
     center: bool = False,
     solver: str = "auto",
     threads: int | None = None,
@@ -122,13 +134,15 @@ def denoise(
         What becomes of a singular value: "shrink" (least squared error), "svt", "hard", "soft",
         "operator" or "nuclear".
     noise
-        The noise model: "auto" or "white".
+        The noise model: "auto", "white", or "subgaussian", which needs `sigma`.
     sigma
         The noise's standard deviation per entry, if it is known.
     rank
         The number of components to keep, in place of the rule's threshold.
     delta
         The probability with which a bound may fail.
+    max_rank
+        The bounds assume at most this true rank. By default twice the rank found, plus 2.
     center
         Subtract the column means first, and add them to the estimate.
     solver
@@ -152,15 +166,17 @@ def denoise(
         If memory runs out.
     """
     values, labels = split(y)
-    if sigma is not None or rank is not None:
+    if sigma is not None or rank is not None or max_rank is not None:
         _refuse_negative("sigma", sigma)
         _refuse_negative("rank", rank)
+        _refuse_negative("max_rank", max_rank)
     options = {
         "rule": rule,
         "noise": noise,
         "sigma": sigma,
         "rank": rank,
         "delta": delta,
+        "max_rank": max_rank,
         "center": center,
         "solver": solver,
     }

@@ -1,8 +1,10 @@
-// The whole job: prepare, fit, shrink, judge, publish.
+// The whole job: prepare, fit, shrink, judge, certify, publish.
 #include "denoise/denoise.h"
 
+#include "denoise/certify.h"
 #include "denoise/fit.h"
 #include "denoise/options.h"
+#include "denoise/symmetric.h"
 #include "denoise/verdict.h"
 #include "linalg/finite.h"
 #include "linalg/product.h"
@@ -37,11 +39,19 @@ static weyl_status denoise(void *context) {
     weyl_problem *p = &d->problem;
     weyl_denoise_result *result = &d->result;
     weyl_white_fit fit;
-    weyl_factors factors;
+    weyl_factors factors = {0};
+    weyl_promise promise;
     WEYL_TRY(weyl_prepare(p, d->y));
-    WEYL_TRY(estimate(p, &fit, &factors));
+    for (bool again = true; again;) {
+        WEYL_TRY(estimate(p, &fit, &factors));
+        WEYL_TRY(weyl_fill_diagonal(p, &fit.level, &factors, &again));
+    }
     WEYL_TRY(weyl_give_verdict(p, &fit.level, &factors, &result->fit));
+    WEYL_TRY(weyl_certify(p, &fit, &factors.weights, result->fit, false, &promise));
     WEYL_TRY(weyl_restore_lines(p, &factors));
+    if (p->model.symmetric)
+        WEYL_TRY(weyl_sign_components(p, &factors, result));
+    WEYL_TRY(weyl_publish_promise(p, &factors, promise, result));
     WEYL_TRY(weyl_publish(p, &factors, result));
     if (fit.level.left == WEYL_LEFT_TOO_LITTLE) {
         WEYL_TRY(weyl_take_matrix(p->keep, d->y.type, d->y.rows, d->y.cols, &result->unchanged,
@@ -55,7 +65,7 @@ static weyl_status denoise(void *context) {
     result->cols = d->y.cols;
     result->sigma =
         p->options->sigma >= 0 ? p->options->sigma : fit.level.sigma / weyl_scale_of(&p->a);
-    result->noise = WEYL_NOISE_WHITE;
+    result->noise = p->options->noise ? p->options->noise : WEYL_NOISE_WHITE;
     result->rule = p->options->rule;
     result->solver = fit.found.solver;
     result->notes = p->notes;

@@ -13,6 +13,7 @@ weyl_status weyl_take_factors(weyl_problem *p, int64_t count, weyl_factors *f) {
     WEYL_TAKE(room, p->keep, 4, count, error);
     f->weights = weyl_weights_in(room, count);
     f->weights.rank = count;
+    f->refactored = false;
     WEYL_TRY(weyl_take_lines(p->scratch, WEYL_FLOAT64, count, p->a.rows, &f->left, error));
     WEYL_TRY(weyl_take_lines(p->scratch, WEYL_FLOAT64, count, p->a.cols, &f->right, error));
     return weyl_take_lines(p->scratch, WEYL_FLOAT64, count, p->a.cols, &f->projection, error);
@@ -102,6 +103,7 @@ weyl_status weyl_refactor(weyl_problem *p, weyl_factors *f) {
                   new.weights.right_cosines);
     new.weights.threshold = f->weights.threshold;
     new.weights.loss = f->weights.loss;
+    new.refactored = true;
     *f = new;
     return observe(p, f);
 }

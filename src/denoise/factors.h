@@ -8,6 +8,7 @@ typedef struct {
     weyl_weights weights;
     weyl_matrix left, right;
     weyl_matrix projection; ///< A centred row's product with row i is its score on component i.
+    bool refactored;        ///< Whether the components are no longer those of the fitted matrix.
 } weyl_factors;
 
 /// Takes room for `count` components.

@@ -4,6 +4,7 @@
 
 #include "denoise/spike.h"
 #include "laws/laws.h"
+#include "laws/wigner.h"
 
 enum { FEWEST_LINES = 8, SPARE_LINES = 3, SMALL_SIDE = 10, MOST_CORRECTIONS = 20 };
 
@@ -32,7 +33,35 @@ static struct weyl_noise_test noise_test(double a, double b) {
         .allowed = fmax(0.1 * concentration, 4 * sqrt(variance))};
 }
 
+static double symmetric_guard(const weyl_white_model *model, double a) {
+    return weyl_wigner_guard(a, model->diagonal) + model->excess_kurtosis / sqrt(fmax(a, 1));
+}
+
+double weyl_model_guard(const weyl_white_model *model) {
+    return model->symmetric ? symmetric_guard(model, model->rows)
+                            : weyl_guard(model->rows, model->cols);
+}
+
+/// The expected sum of squares of the noise that k components leave, over its variance.
+static double entries_after(const weyl_white_model *model, int64_t k) {
+    const double a = model->rows - (double)k;
+    return a * (model->symmetric ? a - 1 + model->diagonal : model->cols - (double)k);
+}
+
+/// Symmetric noise has the bulk of square noise, from half as many draws.
+static struct weyl_noise_test symmetric_test(const weyl_white_model *model, double a) {
+    struct weyl_noise_test test = noise_test(a, a);
+    const double guard = symmetric_guard(model, a);
+    test.highest_top = guard * guard;
+    test.lowest_top = fmin(3.6 * (a - 2), 4 * a - 20 * cbrt(a));
+    test.concentration += model->excess_kurtosis / (a * a);
+    test.allowed = fmax(0.1 * test.concentration, 4 * sqrt(8) / (a * a + 2 * a));
+    return test;
+}
+
 static struct weyl_noise_test test_after(const weyl_white_model *model, int64_t k) {
+    if (model->symmetric)
+        return symmetric_test(model, model->rows - (double)k);
     return model->tests ? model->tests[k]
                         : noise_test(model->rows - (double)k, model->cols - (double)k);
 }
@@ -73,9 +102,10 @@ double weyl_residual_variance(const weyl_white_model *model, const weyl_spectrum
                               int64_t k) {
     const double a = model->rows - (double)k;
     const double b = model->cols - (double)k;
-    if (a * b <= 0 || spectrum->tails[k] <= model->rounding)
+    const double entries = entries_after(model, k);
+    if (entries <= 0 || spectrum->tails[k] <= model->rounding)
         return 0;
-    const double plain = spectrum->tails[k] / (a * b);
+    const double plain = spectrum->tails[k] / entries;
     double variance = plain;
     for (int round = 0; round < MOST_CORRECTIONS; round++) {
         const double inverse = 1 / variance;
@@ -100,10 +130,10 @@ static bool stands_out(const weyl_white_model *model, const weyl_spectrum *spect
     const double b = model->cols - (double)k;
     const double highest = test_after(model, k).highest_top;
     // The correction of the variance is at most k / sqrt(ab), which settles most cases.
-    const double uncorrected = spectrum->squares[k] * a * b / spectrum->tails[k];
+    const double uncorrected = spectrum->squares[k] * entries_after(model, k) / spectrum->tails[k];
     if (uncorrected > highest * (1 + (double)k / sqrt(a * b)))
         return true;
-    const bool final = model->tests || fmin(a, b) > SMALL_SIDE;
+    const bool final = model->tests || model->symmetric || fmin(a, b) > SMALL_SIDE;
     if (final && uncorrected <= highest)
         return false;
     const double top = spectrum->squares[k] / weyl_residual_variance(model, spectrum, k);
@@ -164,7 +194,7 @@ static weyl_level level_at(const weyl_white_model *model, const weyl_spectrum *s
 /// Many similar components can mask each other. This looks past them for a white remainder.
 static weyl_level look_further(const weyl_white_model *model, const weyl_spectrum *spectrum,
                                weyl_level level) {
-    const double guard = weyl_guard(model->rows, model->cols);
+    const double guard = weyl_model_guard(model);
     const int64_t end = largest_rank(model);
     for (int64_t j = level.rank + 1; j <= end; j++) {
         if (is_rounding(model, spectrum, j))
@@ -201,7 +231,7 @@ static weyl_level level_from_data(const weyl_white_model *model, const weyl_spec
     if (level.left == WEYL_LEFT_NOT_WHITE)
         level = look_further(model, spectrum, level);
     if (size >= FEWEST_LINES || level.left == WEYL_LEFT_NOTHING || !spectrum->whole ||
-        (level.left == WEYL_LEFT_WHITE && level.rank + SPARE_LINES <= size))
+        (level.left == WEYL_LEFT_WHITE && !model->symmetric && level.rank + SPARE_LINES <= size))
         return level;
     level = level_at(model, spectrum, count_above(model, spectrum, 0));
     level.left = WEYL_LEFT_TOO_LITTLE;
@@ -234,8 +264,7 @@ weyl_leftover weyl_judge_sampled(const weyl_white_model *model, const weyl_spect
 }
 
 bool weyl_sigma_misfits(const weyl_white_model *model, const weyl_level *level) {
-    const double entries =
-        (model->rows - (double)level->rank) * (model->cols - (double)level->rank);
+    const double entries = entries_after(model, level->rank) / (model->symmetric ? 2 : 1);
     if (model->sigma < 0 || entries <= 0)
         return model->sigma > 0 && model->rank < 0 && weyl_model_size(model) >= FEWEST_LINES;
     return fabs(level->measured - model->sigma) > model->sigma * (0.1 + 4 / sqrt(2 * entries));

@@ -5,11 +5,14 @@
 
 /// What is known before the spectrum is seen.
 typedef struct {
-    double rows, cols; ///< Degrees of freedom: lines with fresh noise, less one for a mean.
-    double rounding;   ///< A residual sum of squares up to this is rounding error.
-    double sigma;      ///< Or WEYL_UNKNOWN.
-    int64_t rank;      ///< Or WEYL_UNKNOWN.
-    double guard;      ///< With `sigma` given, values above `guard * sigma` are components.
+    double rows, cols;      ///< Degrees of freedom: lines with fresh noise, less one for a mean.
+    double rounding;        ///< A residual sum of squares up to this is rounding error.
+    double sigma;           ///< Or WEYL_UNKNOWN.
+    int64_t rank;           ///< Or WEYL_UNKNOWN.
+    double guard;           ///< With `sigma` given, values above `guard * sigma` are components.
+    bool symmetric;         ///< Whether the noise is, which the next two then describe.
+    double diagonal;        ///< Its variance on the diagonal, over that elsewhere.
+    double excess_kurtosis; ///< Where known, as in a graph. It moves the edge out.
     const struct weyl_noise_test *tests; ///< From weyl_tabulate_tests, or NULL.
 } weyl_white_model;
 
@@ -35,6 +38,9 @@ weyl_white_model weyl_white_model_of(double rows, double cols, weyl_type type, d
 static inline int64_t weyl_model_size(const weyl_white_model *model) {
     return (int64_t)(model->rows < model->cols ? model->rows : model->cols);
 }
+
+/// The level, in sigmas, that the model's noise exceeds in about 1% of draws.
+double weyl_model_guard(const weyl_white_model *model);
 
 /// Precomputes what depends on the shape alone, for a model that serves many matrices.
 weyl_status weyl_tabulate_tests(weyl_white_model *model, weyl_scratch *keep, weyl_error *error);

@@ -28,6 +28,25 @@ static weyl_status rebuild(weyl_job *job, const weyl_denoise_result *model, weyl
     return weyl_product(job, type, out, scores, components, model->mean ? &mean : NULL);
 }
 
+/// With the root of each weight on either side, an entry and its mirror image round alike.
+static weyl_status estimate_symmetric(weyl_job *job, const weyl_denoise_result *model,
+                                      weyl_type type, weyl_matrix left, weyl_matrix out) {
+    WEYL_SCRATCH(scratch);
+    const weyl_matrix sides[2] = {weyl_transposed(left), model->vt};
+    weyl_matrix weighted[2];
+    double *roots = NULL;
+    WEYL_TAKE(roots, &scratch, model->vt.rows, 1, job->error);
+    for (int64_t i = 0; i < model->vt.rows; i++)
+        roots[i] = sqrt(model->s[i]);
+    for (int side = 0; side < 2; side++) {
+        WEYL_TRY(weyl_take_lines(&scratch, type, sides[side].rows, sides[side].cols,
+                                 weighted + side, job->error));
+        weyl_kernels_for(job, type)->pack(weighted[side].data, weighted[side].row_stride,
+                                          sides + side, &(weyl_adjust){.row_scale = roots});
+    }
+    return rebuild(job, model, type, weyl_transposed(weighted[0]), weighted[1], out);
+}
+
 weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
                           const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
     WEYL_SCRATCH(scratch);
@@ -47,13 +66,16 @@ weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
     // Singular values can be past the range of a float even though the entries are not.
     const bool single = out->type == WEYL_FLOAT32 && (rank == 0 || fabs(log2(model->s[0])) < 100);
     const weyl_type type = single ? WEYL_FLOAT32 : WEYL_FLOAT64;
+    const weyl_matrix left = weyl_rows_of(model->u, first_row, out->rows);
+    job.stage = "building the estimate";
+    if (model->symmetric)
+        return estimate_symmetric(&job, model, type, left, *out);
     weyl_matrix weighted;
     WEYL_TRY(weyl_take_lines(&scratch, type, rank, out->cols, &weighted, error));
     weyl_kernels_for(&job, type)
         ->pack(weighted.data, weighted.row_stride, &model->vt,
                &(weyl_adjust){.row_scale = model->s});
-    job.stage = "building the estimate";
-    return rebuild(&job, model, type, weyl_rows_of(model->u, first_row, out->rows), weighted, *out);
+    return rebuild(&job, model, type, left, weighted, *out);
 }
 
 /// The scores of `y`, one component in each row of doubles.

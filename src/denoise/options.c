@@ -9,7 +9,7 @@ const char *const *weyl_rule_names(void) {
 }
 
 const char *const *weyl_noise_names(void) {
-    static const char *const names[] = {"auto", "white", NULL};
+    static const char *const names[] = {"auto", "white", "subgaussian", NULL};
     return names;
 }
 
@@ -24,7 +24,8 @@ const char *const *weyl_fit_names(void) {
 }
 
 weyl_denoise_options weyl_denoise_defaults(void) {
-    return (weyl_denoise_options){.sigma = WEYL_UNKNOWN, .rank = WEYL_UNKNOWN, .delta = 0.01};
+    return (weyl_denoise_options){
+        .sigma = WEYL_UNKNOWN, .rank = WEYL_UNKNOWN, .max_rank = WEYL_UNKNOWN, .delta = 0.01};
 }
 
 static weyl_status check_choice(const char *option, unsigned value, const char *const *names,
@@ -47,14 +48,20 @@ weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options 
     if (!(options->delta > 0 && options->delta < 1))
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "delta is %g; it must lie between 0 and 1",
                          options->delta);
+    if (options->noise == WEYL_NOISE_SUBGAUSSIAN && options->sigma < 0)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "the level of subgaussian noise cannot be estimated; give sigma");
     WEYL_TRY(weyl_check_matrix(y, "the matrix", error));
     const int64_t size = weyl_min(y->rows - options->center, y->cols);
     const char *centred = options->center ? "centred " : "";
-    if (options->rank < WEYL_UNKNOWN || options->rank > size)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT,
-                         "rank is %" PRId64 "; a %s%" PRId64 " x %" PRId64
-                         " matrix allows 0 to %" PRId64,
-                         options->rank, centred, y->rows, y->cols, size);
+    for (int assumed = 0; assumed < 2; assumed++) {
+        const int64_t rank = assumed ? options->max_rank : options->rank;
+        if (rank < WEYL_UNKNOWN || rank > size)
+            return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                             "%s is %" PRId64 "; a %s%" PRId64 " x %" PRId64
+                             " matrix allows 0 to %" PRId64,
+                             assumed ? "max_rank" : "rank", rank, centred, y->rows, y->cols, size);
+    }
     if (options->sigma < 0 && (size < 2 || y->rows * y->cols <= 4))
         return weyl_fail(error, WEYL_ERR_DATA,
                          "a %s%" PRId64 " x %" PRId64
@@ -66,7 +73,7 @@ weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options 
 weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, double scale,
                                  weyl_white_model *model) {
     const weyl_shrinker shrinker =
-        weyl_shrinker_of(options->rule, model->rows, model->cols, options->delta, options->center);
+        weyl_shrinker_of(options->rule, model, options->delta, options->center);
     model->sigma = options->sigma < 0 ? WEYL_UNKNOWN : options->sigma * scale;
     model->rank = weyl_min(options->rank, weyl_model_size(model));
     model->guard = fmin(shrinker.guard, shrinker.threshold);

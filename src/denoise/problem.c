@@ -1,6 +1,7 @@
 #include "denoise/problem.h"
 
 #include "denoise/options.h"
+#include "denoise/symmetric.h"
 #include "linalg/finite.h"
 
 static weyl_status remark_on_lines(weyl_problem *p, const weyl_line_set *lines, const char *kind,
@@ -58,11 +59,12 @@ weyl_status weyl_prepare(weyl_problem *p, weyl_matrix y) {
     WEYL_TRY(weyl_open(p->job, y, names, p->scratch, &p->a, &p->scan));
     p->rows = (weyl_line_set){.live = y.rows};
     p->cols = (weyl_line_set){.live = y.cols};
-    // The theorem behind svt speaks of the whole matrix, whatever its lines look like.
-    if (options->rule != WEYL_RULE_SVT || options->sigma < 0)
+    // The sub-Gaussian theorems speak of the whole matrix, whatever its lines look like.
+    if (!weyl_takes_matrix_whole(options))
         WEYL_TRY(set_lines_aside(p));
     p->model = weyl_white_model_of((double)weyl_max(p->rows.live - options->center, 0),
                                    (double)p->cols.live, y.type, p->scan.total);
+    weyl_recognise_symmetry(p);
     if (options->center)
         WEYL_TRY(center(p));
     p->shrinker = weyl_apply_options(options, weyl_scale_of(&p->a), &p->model);

@@ -6,6 +6,14 @@
 #include "denoise/rules.h"
 
 typedef struct {
+    bool found;
+    bool graph;       ///< Whether every entry is 0 or 1.
+    double kurtosis;  ///< Of a graph's entries.
+    bool placeholder; ///< Whether the diagonal says nothing about the signal.
+    int fills;        ///< How often that diagonal has been replaced.
+} weyl_symmetry;
+
+typedef struct {
     weyl_job *job;
     const weyl_denoise_options *options;
     weyl_scratch *scratch; ///< Lasts as long as the job.
@@ -15,6 +23,7 @@ typedef struct {
     weyl_operator a; ///< Lines that were set aside are zero, and means are its `col_shift`.
     weyl_scan scan;  ///< Of `a`.
     weyl_line_set rows, cols;
+    weyl_symmetry symmetry;
     weyl_white_model model;
     weyl_shrinker shrinker;
 } weyl_problem;

@@ -11,9 +11,11 @@ static double best_hard_threshold(double m, double n) {
                 (2 * (beta + 1) + 8 * beta / (beta + 1 + sqrt(beta * beta + 14 * beta + 1))));
 }
 
-weyl_shrinker weyl_shrinker_of(weyl_rule rule, double rows, double cols, double delta,
+weyl_shrinker weyl_shrinker_of(weyl_rule rule, const weyl_white_model *model, double delta,
                                bool centred) {
-    const double guard = weyl_guard(rows, cols);
+    const double rows = model->rows;
+    const double cols = model->cols;
+    const double guard = weyl_model_guard(model);
     return (weyl_shrinker){rule,
                            rows,
                            cols,

@@ -12,7 +12,7 @@ typedef struct {
     bool centred; ///< Whether column means, with errors of their own, are added to the estimate.
 } weyl_shrinker;
 
-weyl_shrinker weyl_shrinker_of(weyl_rule rule, double rows, double cols, double delta,
+weyl_shrinker weyl_shrinker_of(weyl_rule rule, const weyl_white_model *model, double delta,
                                bool centred);
 
 /// The components that a rule keeps. Each array has room for the level's rank.

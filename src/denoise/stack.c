@@ -189,7 +189,7 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
                                                  (double)first.cols, first.type, 1);
     const weyl_shrinker shrinker = weyl_apply_options(options, 1, &model);
     stack_job s = {.worker = {job, y, options, &model, &shrinker, result, NULL}, .run = 1};
-    s.in_lanes = weyl_suits_lanes(first.rows, first.cols) &&
+    s.in_lanes = weyl_suits_lanes(first.rows, first.cols) && options->noise == WEYL_NOISE_WHITE &&
                  (options->solver == WEYL_SOLVER_AUTO || options->solver == WEYL_SOLVER_GRAM);
     if (s.in_lanes) {
         WEYL_TRY(weyl_tabulate_tests(&model, &scratch, job->error));

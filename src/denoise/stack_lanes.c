@@ -9,6 +9,7 @@
 #include "linalg/basis.h"
 #include "linalg/panel.h"
 #include "linalg/product.h"
+#include "linalg/symmetry.h"
 
 enum { MOST_ENTRIES = 32768, LONGEST_SHORT_SIDE = 128 };
 
@@ -131,7 +132,7 @@ static double mean_energy(const weyl_stack_worker *worker, const weyl_lanes *l, 
     return sum * (double)l->layout.rows;
 }
 
-static void fit_lane(const weyl_stack_worker *worker, weyl_lanes *l, int lane) {
+static void fit_lane(const weyl_stack_worker *worker, weyl_lanes *l, int lane, int64_t index) {
     lane_fit *fit = l->fits + lane;
     weyl_spectrum *spectrum = &l->spectrum;
     const weyl_type type = l->kernels->type;
@@ -140,7 +141,9 @@ static void fit_lane(const weyl_stack_worker *worker, weyl_lanes *l, int lane) {
     const double range = type == WEYL_FLOAT32 ? 0x1p60 : 0x1p300;
     fit->settled = false;
     if (!(raw_total < range && total > 1 / range) ||
-        entry(l, l->batch.facts, lane, WEYL_BATCH_AWKWARD) != 0)
+        entry(l, l->batch.facts, lane, WEYL_BATCH_AWKWARD) != 0 ||
+        (!worker->options->center &&
+         weyl_is_symmetric(worker->job, weyl_member_of(worker->y, index), 1, total)))
         return;
     for (int64_t i = 0; i < spectrum->count; i++)
         spectrum->squares[i] = total * entry(l, l->batch.values, lane, i);
@@ -243,7 +246,7 @@ weyl_status weyl_denoise_lanes(const weyl_stack_worker *worker, weyl_lanes *l, i
     int64_t most = 0;
     for (int lane = 0; lane < l->kernels->lanes; lane++) {
         if (lane < *count)
-            fit_lane(worker, l, lane);
+            fit_lane(worker, l, lane, indices[lane]);
         const int64_t rank =
             lane < *count && l->fits[lane].settled ? l->fits[lane].weights.rank : 0;
         const weyl_matrix facts = lane_of(l, l->batch.facts, lane, 1, WEYL_BATCH_FACTS, 0);

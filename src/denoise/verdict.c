@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "denoise/fit.h"
+#include "denoise/symmetric.h"
 #include "linalg/basis.h"
 #include "linalg/finite.h"
 #include "linalg/product.h"
@@ -174,21 +175,26 @@ weyl_status weyl_give_verdict(weyl_problem *p, const weyl_level *level, const we
     if (level->left == WEYL_LEFT_TOO_LITTLE)
         return weyl_remark(p, "The table is too small to tell its noise from its signal, so it is "
                               "returned unchanged. To denoise it, give sigma or the rank.");
-    if (weyl_sigma_misfits(&p->model, level))
+    // A sub-Gaussian level only limits the variance from above, and allows any spectrum.
+    const bool loose = p->options->noise == WEYL_NOISE_SUBGAUSSIAN;
+    if (weyl_sigma_misfits(&p->model, level) && (!loose || level->measured > level->sigma))
         return weyl_remark(p,
                            "Sigma was given as %.4g, but what the components leave has a level of "
                            "%.4g. Leave sigma out to have it estimated.",
                            level->sigma / scale, level->measured / scale);
-    if (level->left == WEYL_LEFT_NOT_WHITE)
+    *fit = WEYL_FIT_GOOD;
+    if (loose || level->left == WEYL_LEFT_NOTHING)
+        return WEYL_OK;
+    if (p->model.symmetric)
+        WEYL_TRY(weyl_judge_symmetric(p, level, f, fit));
+    if (level->left == WEYL_LEFT_NOT_WHITE && *fit == WEYL_FIT_GOOD) {
+        *fit = WEYL_FIT_POOR;
         WEYL_TRY(weyl_remark(p, "What the components leave does not have the spectrum of white "
                                 "noise. The noise may be unequal or correlated, or the signal may "
                                 "have no clear rank; giving sigma or the rank overrides the fit."));
-    else
-        *fit = WEYL_FIT_GOOD;
-    if (level->left == WEYL_LEFT_NOTHING)
-        return WEYL_OK;
+    }
     WEYL_TRY(find_outlier(p, f, fit));
-    if (*fit == WEYL_FIT_GOOD && p->model.rank < 0)
+    if (*fit == WEYL_FIT_GOOD && p->model.rank < 0 && !p->symmetry.graph)
         WEYL_TRY(find_heavy_tails(p, level, f, fit));
     return WEYL_OK;
 }

@@ -1,5 +1,6 @@
 #include "report/denoise.h"
 
+#include "report/certificate.h"
 #include "weyl/stack.h"
 
 static const weyl_field denoise_fields[] = {
@@ -18,6 +19,9 @@ static const weyl_field denoise_fields[] = {
     {WEYL_FIELD(weyl_denoise_result, expected_mse, REAL)},
     {WEYL_VECTOR(weyl_denoise_result, left_cosines, REALS, rank)},
     {WEYL_VECTOR(weyl_denoise_result, right_cosines, REALS, rank)},
+    {WEYL_FIELD(weyl_denoise_result, symmetric, BOOL)},
+    {WEYL_VECTOR(weyl_denoise_result, eigenvalues, REALS, rank)},
+    {WEYL_FIELD(weyl_denoise_result, bounds, RECORD), .record = &weyl_certificate_record},
     {WEYL_FIELD(weyl_denoise_result, notes, NOTES)},
     {WEYL_FIELD(weyl_denoise_result, u, MATRIX), .bulky = true},
     {WEYL_FIELD(weyl_denoise_result, vt, MATRIX), .bulky = true},

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/certificate.h"
 #include "report/text.h"
 #include "weyl/stack.h"
 
@@ -16,8 +17,9 @@ static void list_components(FILE *out, const weyl_denoise_result *r) {
             fprintf(out, "%*s%9s\n", WEYL_TEXT_INDENT, "", "...");
             k = r->rank - LAST_SHOWN;
         }
+        const double sign = r->eigenvalues ? copysign(1, r->eigenvalues[k]) : 1;
         fprintf(out, "%*s%9" PRId64 " %11.5g %11.5g %12.3f %13.3f\n", WEYL_TEXT_INDENT, "", k + 1,
-                r->observed[k], r->s[k], r->left_cosines[k], r->right_cosines[k]);
+                sign * r->observed[k], sign * r->s[k], r->left_cosines[k], r->right_cosines[k]);
     }
 }
 
@@ -28,8 +30,8 @@ static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
         weyl_say(out, "Result", "Rank %" PRId64 "%s, with no noise to remove.", r->rank, means);
         return;
     }
-    weyl_say(out, "Result", "Rank %" PRId64 "%s in %s noise of sigma %.4g.", r->rank, means, noise,
-             r->sigma);
+    weyl_say(out, "Result", "Rank %" PRId64 "%s in %s%s noise of sigma %.4g.", r->rank, means,
+             r->symmetric ? "symmetric " : "", noise, r->sigma);
     if (r->rank == 0)
         weyl_say(out, "", "No component is kept, so the estimate is %s.",
                  r->mean ? "those means" : "zero");
@@ -55,8 +57,11 @@ void weyl_summarise_denoise(FILE *out, const void *record) {
     if (r->unchanged.data) {
         weyl_say(out, "Fit",
                  "Poor: no rank or noise level can be stated, and nothing was removed.");
+        weyl_say(out, "Bounds", "None, as the noise is unknown.");
     } else {
         (r->fit == WEYL_FIT_GOOD ? tell_good_fit : tell_poor_fit)(out, r);
+        if (r->bounds)
+            weyl_tell_certificate(out, r->bounds, (double)r->rows * (double)r->cols);
         weyl_say(out, "Method", "Rule %s, threshold %.5g, solver %s.", weyl_rule_names()[r->rule],
                  r->threshold, weyl_solver_names()[r->solver]);
     }

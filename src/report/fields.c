@@ -15,7 +15,8 @@ weyl_value weyl_read_field(const weyl_field *field, const void *record) {
     const void *member = (const char *)record + field->offset;
     switch (field->kind) {
     case WEYL_FIELD_INTEGER:
-        return (weyl_value){.integer = *(const int64_t *)member};
+        return (weyl_value){.null = *(const int64_t *)member < 0,
+                            .integer = *(const int64_t *)member};
     case WEYL_FIELD_REAL:
         return (weyl_value){.null = isnan(*(const double *)member),
                             .real = *(const double *)member};

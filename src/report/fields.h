@@ -8,7 +8,7 @@
 #include "weyl/core.h"
 
 typedef enum {
-    WEYL_FIELD_INTEGER,  ///< int64_t.
+    WEYL_FIELD_INTEGER,  ///< int64_t. A negative one is null.
     WEYL_FIELD_REAL,     ///< double. NaN is null.
     WEYL_FIELD_BOOL,     ///< bool.
     WEYL_FIELD_NAME,     ///< An enum, shown by its name.
