@@ -57,7 +57,7 @@ weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
     if (first_row < 0 || first_row > model->u.rows - out->rows)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "%" PRId64 " rows from row %" PRId64 " do not fit an estimate of %" PRId64,
-                         out->rows, first_row + 1, model->u.rows);
+                         out->rows, first_row + (first_row < INT64_MAX), model->u.rows);
     if (model->unchanged.data) {
         weyl_copy(&job, *out, weyl_rows_of(model->unchanged, first_row, out->rows));
         return WEYL_OK;
