@@ -5,6 +5,7 @@ weyl_operator weyl_operator_transposed(weyl_operator a) {
     t.rows = a.cols;
     t.cols = a.rows;
     t.data = weyl_transposed(a.data);
+    t.sparse = weyl_sparse_transposed(a.sparse);
     t.adjust = weyl_adjust_transposed(a.adjust);
     return t;
 }

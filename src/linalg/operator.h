@@ -2,6 +2,7 @@
 // Sets of vectors are matrices of doubles with one vector in each row and `col_stride` 1.
 #pragma once
 
+#include "base/sparse.h"
 #include "kernels/kernels.h"
 
 typedef struct weyl_operator weyl_operator;
@@ -35,6 +36,8 @@ struct weyl_operator {
     weyl_matrix beside; ///< Further columns, after those of `data`; usually none.
     weyl_adjust adjust;
     weyl_matrix deflated;
+    weyl_sparse sparse;           ///< In place of `data`, if its `offsets` is not NULL.
+    const struct weyl_cuts *cuts; ///< Of `sparse`.
 };
 
 /// The operator of a matrix in memory, which it does not copy.
