@@ -21,18 +21,16 @@ static bool look_up(const char *path, int descriptor, struct stat *file) {
     return (is_dash(path) ? fstat(descriptor, file) : stat(path, file)) == 0;
 }
 
-/// Whether the output is `path`, under any name. `file` then describes it.
-static bool is_output(const char *path, int descriptor, struct stat *file) {
-    struct stat output;
-    return cli_settings.output && look_up(cli_settings.output, STDOUT_FILENO, &output) &&
-           look_up(path, descriptor, file) && output.st_dev == file->st_dev &&
-           output.st_ino == file->st_ino;
+bool cli_writes_to(const char *output, const char *path, int descriptor) {
+    struct stat target;
+    struct stat file;
+    return output && strcmp(output, "/dev/null") != 0 && look_up(output, STDOUT_FILENO, &target) &&
+           look_up(path, descriptor, &file) && target.st_dev == file.st_dev &&
+           target.st_ino == file.st_ino && (descriptor == STDOUT_FILENO || S_ISREG(file.st_mode));
 }
 
 bool cli_output_is_standard(void) {
-    struct stat file;
-    return is_output("-", STDOUT_FILENO, &file) &&
-           (is_dash(cli_settings.output) || strcmp(cli_settings.output, "/dev/null") != 0);
+    return cli_writes_to(cli_settings.output, "-", STDOUT_FILENO);
 }
 
 static weyl_status check_output(const weyl_table *input, weyl_error *error) {
@@ -41,8 +39,7 @@ static weyl_status check_output(const weyl_table *input, weyl_error *error) {
 }
 
 weyl_status cli_read(const char *path, weyl_table *table, weyl_error *error) {
-    struct stat file;
-    if (is_output(path, STDIN_FILENO, &file) && S_ISREG(file.st_mode))
+    if (cli_writes_to(cli_settings.output, path, STDIN_FILENO))
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "%s: the output would replace the input; give -o another name",
                          cli_settings.output);

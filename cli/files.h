@@ -18,5 +18,9 @@ weyl_run cli_begin_writing(const char *path);
 /// Writes the output, if one was asked for.
 weyl_status cli_write(const weyl_rows *rows, weyl_error *error);
 
+/** Whether `output`, which may be NULL, is the existing file `path` under any name. "-" as `path`
+ * stands for `descriptor`. With standard input's, only a regular file counts. */
+bool cli_writes_to(const char *output, const char *path, int descriptor);
+
 /// Whether the output goes where the summary otherwise would.
 bool cli_output_is_standard(void);

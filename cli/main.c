@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arguments.h"
+#include "pages.h"
 #include "progress.h"
 #include "report/text.h"
 #include "settings.h"
@@ -34,6 +35,7 @@ static weyl_status run_command(const cli_command *command, int argc, const char 
         return print_version();
     if (arguments->help)
         return WEYL_OK;
+    WEYL_TRY(cli_check_pages(arguments->operands, error));
     if (!cli_settings.quiet)
         cli_progress_start();
     return command->run(arguments->operands, error);

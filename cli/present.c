@@ -2,6 +2,7 @@
 
 #include "files.h"
 #include "json.h"
+#include "pages.h"
 #include "progress.h"
 #include "report/text.h"
 #include "settings.h"
@@ -22,8 +23,9 @@ static void say_what_was_read(FILE *out, const weyl_table *table) {
 
 weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_record_type *type,
                         const void *record, weyl_error *error) {
+    WEYL_TRY(cli_write_pages(inputs, input_count, type, record, error));
     cli_progress_stop();
-    FILE *out = cli_output_is_standard() ? stderr : stdout;
+    FILE *out = cli_output_is_standard() || cli_page_is_standard() ? stderr : stdout;
     if (cli_settings.json)
         return cli_print_json(out, inputs, input_count, type, record, error);
     if (cli_settings.quiet)
@@ -31,7 +33,9 @@ weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_re
     for (int i = 0; i < input_count; i++)
         say_what_was_read(out, &inputs[i]);
     type->summarise(out, record);
-    if (cli_settings.output && out == stdout)
-        weyl_say(out, "Wrote", "%s", cli_settings.output);
+    const char *written[] = {cli_settings.output, cli_settings.report, cli_settings.plot};
+    for (size_t i = 0; out == stdout && i < sizeof written / sizeof *written; i++)
+        if (written[i])
+            weyl_say(out, "Wrote", "%s", written[i]);
     return WEYL_OK;
 }

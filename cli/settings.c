@@ -35,6 +35,9 @@ const cli_option_group cli_input_options = {"Input:", input_options};
 
 static const cli_option general_options[] = {
     {"json", CLI_FLAG, &cli_settings.json, .help = "print one JSON object instead of the summary"},
+    {"report", CLI_PATH, &cli_settings.report, "FILE",
+     .help = "write the result and its figures as one HTML page"},
+    {"plot", CLI_PATH, &cli_settings.plot, "FILE", .help = "write the main figure as SVG"},
     {"quiet", CLI_FLAG, &cli_settings.quiet, .help = "show no summary and no progress",
      .letter = 'q'},
     {"threads", CLI_COUNT, &cli_settings.threads, "N", "threads to use (default: every core)",

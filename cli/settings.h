@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *output; ///< The target of a command's CLI_OUTPUT_OPTION, or NULL.
+    const char *report, *plot;
     bool json, quiet;
     int64_t threads, seed;
     weyl_read_options reading;
@@ -14,7 +15,7 @@ typedef struct {
 extern cli_shared_settings cli_settings;
 
 extern const cli_option_group cli_input_options;   ///< How to read a file.
-extern const cli_option_group cli_general_options; ///< --json, --quiet and --threads.
+extern const cli_option_group cli_general_options; ///< Those of every command.
 
 /// Entries for a command's own table.
 #define CLI_OUTPUT_OPTION(help)                                                                    \

@@ -8,6 +8,7 @@
 
 #include "weyl/core.h"
 #include "weyl/denoise.h"
+#include "weyl/report.h"
 #include "weyl/sparse.h"
 #include "weyl/stack.h"
 

@@ -72,6 +72,7 @@ PyObject *py_new_record(const py_kind *kind, void **result);
 
 /// The struct inside such an object.
 const void *py_record_data(PyObject *capsule, const py_kind *kind);
+const void *py_any_record(PyObject *capsule, const weyl_record_type **type);
 
 /// A read-only NumPy array over `data`, which `owner` keeps alive (buffer.c). Strides count items.
 PyObject *py_array(PyObject *owner, const void *data, const char *format, int dimensions,

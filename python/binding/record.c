@@ -54,6 +54,12 @@ const void *py_record_data(PyObject *capsule, const py_kind *kind) {
     return self ? self->data : NULL;
 }
 
+const void *py_any_record(PyObject *capsule, const weyl_record_type **type) {
+    const record *self = PyCapsule_GetPointer(capsule, CAPSULE);
+    *type = self ? self->type : NULL;
+    return self ? self->data : NULL;
+}
+
 // A message may have been cut in the middle of a character.
 static PyObject *new_string(const char *text) {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");

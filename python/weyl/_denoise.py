@@ -8,6 +8,7 @@ import numpy as np
 from weyl import _core
 from weyl._arrays import Array, narrowed
 from weyl._certificate import Certificate
+from weyl._inputs import Input
 from weyl._labels import split
 from weyl._model import Model
 from weyl._run import Progress, run_options
@@ -182,7 +183,9 @@ def denoise(
     }
     run = run_options(threads, seed, progress)
     if values.ndim == 3:
-        return DenoisedStack(_core.denoise_stack(values, options, run), values.dtype)
+        stack = DenoisedStack(_core.denoise_stack(values, options, run), values.dtype)
+        stack._inputs = (Input(y, values),)
+        return stack
     if values.ndim != 2:
         raise ValueError(
             f"the matrix has shape {values.shape}; it must be 2-D, or 3-D for a stack of matrices"
@@ -190,4 +193,5 @@ def denoise(
     row_names, col_names = labels.names_for_messages() if labels else (None, None)
     result = Denoised(_core.denoise(values, options, row_names, col_names, run), labels)
     result._layout = values.shape, values.dtype
+    result._inputs = (Input(y, values),)
     return result

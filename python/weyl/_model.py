@@ -62,6 +62,9 @@ class Model(Result):
         """The names of the columns that were used, as text, if they had any."""
         return self._labels.col_names if self._labels else None
 
+    def _without_data(self) -> list[dict[str, Any]]:
+        return [{"row_names": self.row_names, "col_names": self.col_names}]
+
     def _new_rows(self, data: Any, cols: int) -> tuple[Array, Labels | None]:
         """Rows to apply the model to, their columns matched by name where both have names."""
         values, labels = split(data, col_names=self.col_names)

@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from weyl import _core
-from weyl._labels import Labels
+from weyl._arrays import Array
+from weyl._files import FilePath, replacing
+from weyl._inputs import Input, described
+from weyl._labels import Labels, split
+from weyl._run import run_options
 
 CLASSES: dict[str, type["Record"]] = {}
 
@@ -98,6 +102,8 @@ class Result(Record):
     notes: list[str]
     """Sentences about this result that its user should read."""
 
+    _inputs: tuple[Input, ...] = ()
+
     def __init__(self, record: object, labels: Labels | None = None) -> None:
         self._record = record
         self._labels = labels
@@ -118,6 +124,48 @@ class Result(Record):
 
     def __str__(self) -> str:
         return self.summary()
+
+    def _tables(self, data: tuple[Any, ...]) -> list[tuple[Array, Labels | None]]:
+        """The numbers and labels in the inputs, as the function that made this result saw them."""
+        return [split(item) for item in data]
+
+    def _without_data(self) -> list[dict[str, Any]]:
+        """What is known of the inputs without their numbers."""
+        return []
+
+    def _described(self, data: tuple[Any, ...]) -> list[dict[str, Any]]:
+        held = () if data else self._inputs
+        data = data or tuple(source.recall() for source in held)
+        tables = [] if any(item is None for item in data) else self._tables(data)
+        if tables and all(a.still_is(b[0]) for a, b in zip(held, tables, strict=False)):
+            return [described(*table) for table in tables]
+        return self._without_data()
+
+    def _rendered(self, data: tuple[Any, ...], plot: bool, threads: int | None) -> str:
+        if len(data) > 2:
+            raise TypeError(f"a report takes at most 2 matrices, not {len(data)}")
+        inputs = [*self._described(data), {}, {}][:2]
+        text: str = _core.report(self._record, plot, *inputs, run_options(threads))
+        return text
+
+    def report(self, path: FilePath, *data: Any, threads: int | None = None) -> None:
+        """Writes the result and its figures as one self-contained HTML page.
+
+        Some figures need the input. Pass it as `data` if this result was loaded or unpickled, or if
+        the input has been changed or deleted since.
+        """
+        text = self._rendered(data, False, threads)
+        with replacing(path) as file:
+            file.write(text.encode())
+
+    def plot(self, path: FilePath, *data: Any, threads: int | None = None) -> None:
+        """Writes the report's main figure as SVG. A notebook shows the same figure."""
+        text = self._rendered(data, True, threads)
+        with replacing(path) as file:
+            file.write(text.encode())
+
+    def _repr_svg_(self) -> str:
+        return self._rendered((), True, None)
 
     def _restore(self, values: dict[str, Any]) -> None:
         """The inverse of `_stored`."""

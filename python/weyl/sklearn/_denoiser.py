@@ -54,6 +54,7 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         least = 2 if self.sigma is None and self.rank is None else 1
         X = self._validated(X, ensure_min_samples=least, ensure_min_features=least)
         self.result_ = denoise(X, **self.get_params())
+        self.result_._inputs = ()  # An estimator does not keep its training data.
         if hasattr(self, "feature_names_in_"):
             self.result_.col_names = self.feature_names_in_.tolist()
         self.rank_ = self.result_.rank

@@ -1,0 +1,34 @@
+/// A result as one self-contained HTML page, or its main figure as SVG. Include weyl/weyl.h.
+#ifndef WEYL_REPORT_H
+#define WEYL_REPORT_H
+
+#include "weyl/stack.h"
+
+/// A matrix from which the result was computed. Any member may be zero. Text is UTF-8.
+typedef struct {
+    const char *name;
+    weyl_matrix matrix; ///< Of a stack, the first matrix.
+    int64_t count;      ///< The number of matrices in a stack, else 0.
+    const char *const *row_names, *const *col_names;
+    weyl_notes notes;
+} weyl_report_input;
+
+enum { WEYL_REPORT_INPUTS = 2 };
+
+/// All zeros is the default: the page, without the figures that need the input.
+typedef struct {
+    bool plot;                                    ///< Give only the main figure, as SVG.
+    weyl_report_input inputs[WEYL_REPORT_INPUTS]; ///< In the order in which the job took them.
+    weyl_run run;
+} weyl_report_options;
+
+/** Each sets `*text` to a UTF-8 string of under 2 MB for the caller to `free`, or to NULL on
+ * failure. `options` may be NULL. */
+WEYL_API weyl_status weyl_denoise_report(const weyl_denoise_result *result,
+                                         const weyl_report_options *options, char **text,
+                                         weyl_error *error);
+WEYL_API weyl_status weyl_stack_report(const weyl_stack_result *result,
+                                       const weyl_report_options *options, char **text,
+                                       weyl_error *error);
+
+#endif

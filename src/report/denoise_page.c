@@ -1,0 +1,150 @@
+#include <math.h>
+
+#include "report/denoise.h"
+#include "report/page_bulk.h"
+#include "report/page_excerpt.h"
+#include "report/pages.h"
+
+enum { COMPONENTS_SHOWN = 4, FEWEST_REMOVED = 30, LEVEL_LINES = 1000 };
+
+/// Where the removed values begin. Lines that were set aside can add components that `bulk` lacks.
+static int64_t first_removed(const weyl_denoise_result *r, const weyl_bulk *bulk) {
+    int64_t first = weyl_min(r->rank, bulk->count);
+    while (first > 0 && bulk->values[first - 1] < 0.999 * r->observed[r->rank - 1] &&
+           bulk->values[first - 1] <= r->threshold)
+        first--;
+    return first;
+}
+
+static void draw_values(weyl_page *page, const weyl_denoise_result *r, const weyl_bulk *bulk) {
+    const int64_t first = first_removed(r, bulk);
+    const int64_t removed = weyl_min(bulk->count - first, weyl_max(r->rank, FEWEST_REMOVED));
+    const bool good = r->fit == WEYL_FIT_GOOD;
+    const weyl_certificate *c = good && r->bounds ? r->bounds : &(weyl_certificate){0};
+    const bool intervals = c->signal_low && c->signal_high && c->components > 0;
+    char title[80] = "Singular values: poor fit, no clear rank";
+    char range[80];
+    if (good)
+        snprintf(title, sizeof title, "Singular values: rank %" PRId64, r->rank);
+    snprintf(range, sizeof range, "true value (%.12g%%%s)", 100 * (1 - c->delta),
+             c->proved ? "" : ", estimated");
+    const bool noisy = r->sigma > 0 && !r->unchanged.data;
+    const double threshold = noisy ? r->threshold : NAN;
+    const bool log = weyl_needs_log(r->observed, r->rank, threshold);
+    const weyl_chart chart = {
+        .title = title,
+        .x = {"component", .count = weyl_max(r->rank + removed, 1)},
+        .y = {log ? "singular value (log scale)" : "singular value", .log = log, .zero = true},
+        .series = {
+            {WEYL_RANGES, WEYL_BLUE, range, .y = weyl_points(c->signal_high, intervals * r->rank),
+             .low = weyl_points(c->signal_low, r->rank)},
+            {WEYL_LEVEL, WEYL_ORANGE, "threshold", .at = threshold},
+            {WEYL_DOTS, WEYL_BLUE, "kept", .y = weyl_points(r->observed, r->rank)},
+            {WEYL_RINGS, WEYL_GREEN, "in the estimate",
+             .y = weyl_points(r->s, noisy && r->rank <= FEWEST_REMOVED ? r->rank : 0)},
+            {WEYL_DOTS, WEYL_GREY, "removed", .skip = r->rank,
+             .y = weyl_points(removed > 0 ? bulk->values + first : NULL, removed)},
+        }};
+    weyl_figure(page, &chart, "The leading singular values of the %sinput. %s%s",
+                r->mean ? "centred " : "",
+                !noisy ? "Nothing was removed. "
+                : good ? "Those above the threshold stand clear of the noise. "
+                       : "The noise model does not fit, so the threshold is only a cautious cut. ",
+                bulk->absence ? bulk->absence : "");
+}
+
+static weyl_status draw_spectrum(weyl_page *page, const weyl_denoise_result *r) {
+    weyl_bulk bulk;
+    WEYL_TRY(weyl_find_bulk(page, r, &bulk));
+    weyl_section(page, "Spectrum");
+    draw_values(page, r, &bulk);
+    const int64_t first = first_removed(r, &bulk);
+    bulk.law.rows -= (double)first; // Each component takes one direction of the noise with it.
+    bulk.law.cols -= (double)first;
+    if (bulk.count > first)
+        weyl_draw_histogram(page, bulk.values + first, bulk.count - first, bulk.law, r->threshold,
+                            "Removed values against the noise law");
+    return WEYL_OK;
+}
+
+static void draw_components(weyl_page *page, const weyl_denoise_result *r) {
+    if (r->rank > 0)
+        weyl_section(page, "Leading components");
+    for (int64_t k = 0; k < weyl_min(r->rank, COMPONENTS_SHOWN); k++) {
+        char title[80];
+        snprintf(title, sizeof title, "Component %" PRId64 " over the columns", k + 1);
+        weyl_draw_profile(page, title, NULL, weyl_rows_of(r->vt, k, 1), page->inputs[0].col_names,
+                          WEYL_BLUE);
+        snprintf(title, sizeof title, "Component %" PRId64 " over the rows", k + 1);
+        weyl_draw_profile(page, title, NULL, weyl_rows_of(weyl_transposed(r->u), k, 1),
+                          page->inputs[0].row_names, WEYL_GREEN);
+    }
+}
+
+static double root_mean_square(const weyl_matrix *a, int64_t row) {
+    double largest = 0;
+    double sum = 0;
+    int64_t count = 0;
+    for (int64_t j = 0; j < a->cols; j++)
+        largest = fabs(weyl_get(a, row, j)) > largest ? fabs(weyl_get(a, row, j)) : largest;
+    for (int64_t j = 0; j < a->cols; j++) {
+        const double share = weyl_get(a, row, j) / (largest > 0 ? largest : 1);
+        count += !isnan(share);
+        sum += isnan(share) ? 0 : share * share;
+    }
+    return largest * sqrt(sum / (double)count);
+}
+
+static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const weyl_excerpt *s,
+                        bool of_rows) {
+    const weyl_matrix lines = of_rows ? s->removed : weyl_transposed(s->removed);
+    const int64_t count = of_rows ? r->rows : r->cols;
+    double places[LEVEL_LINES];
+    double levels[LEVEL_LINES];
+    for (int64_t i = 0; i < lines.rows; i++) {
+        places[i] = (double)(of_rows ? s->row_of : s->col_of)[i] + 1;
+        levels[i] = root_mean_square(&lines, i);
+    }
+    const weyl_chart chart = {
+        .title = of_rows ? "Noise by row" : "Noise by column",
+        .x = {.count = count, .names = of_rows ? page->inputs->row_names : page->inputs->col_names},
+        .y = {.zero = true},
+        .series = {{WEYL_DOTS, WEYL_GREY, "removed (RMS)", weyl_points(places, lines.rows),
+                    weyl_points(levels, lines.rows)},
+                   {WEYL_LEVEL, WEYL_ORANGE, "sigma", .at = r->sigma}},
+        .height = 140};
+    weyl_figure(page, &chart, "%s",
+                s->removed.rows < r->rows || s->removed.cols < r->cols
+                    ? "Measured on evenly spaced rows and columns."
+                    : "");
+}
+
+static weyl_status draw(weyl_page *page, const void *record) {
+    const weyl_denoise_result *r = record;
+    WEYL_TRY(weyl_check_input(page, 0, r->rows, r->cols));
+    WEYL_TRY(draw_spectrum(page, r));
+    if (page->plot)
+        return WEYL_OK;
+    weyl_section(page, "Before and after");
+    if (!page->inputs[0].matrix.data)
+        weyl_remark_on_page(page, "The input was not at hand, so only the estimate is shown.");
+    WEYL_TRY(weyl_draw_heat_maps(page, r));
+    draw_components(page, r);
+    if (!page->inputs[0].matrix.data || !(r->sigma > 0) || r->unchanged.data)
+        return WEYL_OK;
+    weyl_excerpt sample;
+    WEYL_TRY(weyl_take_excerpt(page, r, LEVEL_LINES, LEVEL_LINES, &sample));
+    weyl_section(page, "Noise levels");
+    draw_levels(page, r, &sample, false);
+    draw_levels(page, r, &sample, true);
+    return WEYL_OK;
+}
+
+static const char *const *withheld(const void *record) {
+    static const char *const findings[] = {"rank",          "expected_mse", "left_cosines",
+                                           "right_cosines", "observed",     "s",
+                                           "eigenvalues",   "bounds",       NULL};
+    return ((const weyl_denoise_result *)record)->fit == WEYL_FIT_POOR ? findings : NULL;
+}
+
+const weyl_page_kind weyl_denoise_page = {&weyl_denoise_record, "Denoising", draw, withheld};

@@ -1,0 +1,54 @@
+// A report: the summary, the figures of its kind of result, and the table of fields.
+#pragma once
+
+#include "base/job.h"
+#include "report/chart.h"
+#include "report/fields.h"
+#include "weyl/report.h"
+
+typedef struct {
+    FILE *out;
+    weyl_job *job;
+    weyl_scratch *scratch;
+    const weyl_report_input *inputs; ///< WEYL_REPORT_INPUTS of them.
+    bool plot; ///< Only the first figure is written, so the rest need not be computed.
+    int figures;
+    bool in_section;
+} weyl_page;
+
+/// What is particular to one kind of result. A kind without one is drawn from its fields.
+typedef struct {
+    const weyl_record_type *type;
+    const char *title;
+    /// Draws the figures, the main one first.
+    weyl_status (*draw)(weyl_page *page, const void *record);
+    /// The fields that this result must not offer as findings, then NULL. Either may be NULL.
+    const char *const *(*withheld)(const void *record);
+} weyl_page_kind;
+
+/// NULL if there is none.
+const weyl_page_kind *weyl_page_kind_of(const weyl_record_type *type);
+
+/// What the functions of weyl/report.h do, for any described result.
+weyl_status weyl_render(const weyl_record_type *type, const void *record,
+                        const weyl_report_options *options, char **text, weyl_error *error);
+
+/// Starts a group of figures.
+void weyl_section(weyl_page *page, const char *title);
+/// A paragraph across the section.
+void weyl_remark_on_page(weyl_page *page, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/// A chart with its caption, which may be "".
+void weyl_figure(weyl_page *page, const weyl_chart *chart, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/// Refuses input `index` if it has numbers of another shape.
+weyl_status weyl_check_input(const weyl_page *page, int index, int64_t rows, int64_t cols);
+
+// The parts that every page has.
+
+/// The command's summary, with its first paragraph as the verdict.
+weyl_status weyl_write_summary(weyl_page *page, const weyl_record_type *type, const void *record);
+void weyl_write_fields(FILE *out, const weyl_page_kind *kind, const void *record);
+/// The first list of numbers among the fields, or else the single numbers.
+void weyl_draw_fields(weyl_page *page, const weyl_record_type *type, const void *record);

@@ -1,0 +1,99 @@
+#include "report/page_figures.h"
+
+#include <math.h>
+
+#include "laws/laws.h"
+#include "report/text.h"
+
+enum { MOST_BINS = 50, CURVE_POINTS = 160, MOST_LISTED = 16, PROFILE_HEIGHT = 110 };
+
+/// In units of sigma sqrt(long side).
+static double law_density(weyl_noise_law law, double x) {
+    if (law.symmetric)
+        return sqrt(fmax(4 - x * x, 0)) / (2 * M_PI);
+    const double beta = fmin(law.rows, law.cols) / fmax(law.rows, law.cols);
+    return 2 * x * weyl_marchenko_pastur_density(beta, x * x);
+}
+
+void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, weyl_noise_law law,
+                         double threshold, const char *title) {
+    const double root = sqrt(fmax(law.rows, law.cols));
+    const double unit = law.sigma * root;
+    const double edge = weyl_edge(law.rows, law.cols) / root;
+    const double start = law.symmetric ? -edge : 2 - edge;
+    if (count < 1 || !isnormal(unit) || !(fmin(law.rows, law.cols) >= 1))
+        return;
+
+    // Values far outside the law would squeeze it into one bin.
+    const double reach = (edge - start) / 2;
+    const double farthest = edge + (threshold / unit < edge + 4 * reach ? 4 : 1) * reach;
+    double low = start;
+    double high = edge;
+    for (int64_t i = 0; i < count; i++) {
+        const double x = values[i] / unit;
+        low = fmin(low, x);
+        high = x <= farthest ? fmax(high, x) : high;
+    }
+    low = law.symmetric ? fmax(low, -farthest) : low;
+    const int bins = (int)fmin(fmax(1.3 * sqrt((double)count), 4), MOST_BINS);
+    const double width = (high - low) / bins;
+    double centres[MOST_BINS];
+    double counts[MOST_BINS] = {0};
+    int64_t outside = 0;
+    for (int b = 0; b < bins; b++)
+        centres[b] = (low + (b + 0.5) * width) * unit;
+    for (int64_t i = 0; i < count; i++) {
+        const double x = values[i] / unit;
+        if (x >= low && x <= high)
+            counts[(int)fmin((x - low) / width, bins - 1)]++;
+        else
+            outside++;
+    }
+    double places[CURVE_POINTS];
+    double expected[CURVE_POINTS];
+    for (int i = 0; i < CURVE_POINTS; i++) { // Closer together where the density is steep.
+        const double x = start + reach * (1 - cos(M_PI * i / (CURVE_POINTS - 1)));
+        places[i] = x * unit;
+        expected[i] = (double)count * width * law_density(law, x);
+    }
+
+    const weyl_chart chart = {
+        .title = title,
+        .x = {law.symmetric ? "eigenvalue" : "singular value"},
+        .y = {"count", .zero = true, .whole = true},
+        .series = {
+            {WEYL_BARS, WEYL_GREY, "observed", weyl_points(centres, bins),
+             weyl_points(counts, bins)},
+            {WEYL_LINE, WEYL_GREEN, "pure noise", weyl_points(places, CURVE_POINTS),
+             weyl_points(expected, CURVE_POINTS)},
+            {WEYL_MARKER, WEYL_ORANGE, "threshold",
+             .at = threshold / unit <= farthest ? threshold : NAN},
+        }};
+    char beyond[80] = "";
+    if (outside > 0)
+        snprintf(beyond, sizeof beyond, " Off the chart: %" PRId64 " value%s.", outside,
+                 weyl_plural(outside));
+    weyl_figure(page, &chart, "White noise gives bars that follow the curve, the %s law.%s",
+                law.symmetric ? "semicircle" : "Marchenko–Pastur", beyond);
+}
+
+bool weyl_needs_log(const double *values, int64_t count, double level) {
+    const double typical = level > 0 ? level : count > 0 ? values[count / 2] : 0;
+    return count > 0 && typical > 0 && values[0] / typical > 8;
+}
+
+void weyl_draw_profile(weyl_page *page, const char *title, const char *line, weyl_matrix values,
+                       const char *const *names, weyl_ink ink) {
+    const weyl_axis lines = {line, .count = values.cols, .names = names};
+    weyl_chart chart = {.title = title,
+                        .x = lines,
+                        .series = {{WEYL_LINE, ink, .y = values}},
+                        .height = PROFILE_HEIGHT};
+    if (names && values.cols <= MOST_LISTED) {
+        chart.x = (weyl_axis){.zero = true};
+        chart.y = (weyl_axis){.count = values.cols, .names = names};
+        chart.series[0] = (weyl_series){WEYL_MARKER, WEYL_GREY, .at = 0};
+        chart.series[1] = (weyl_series){WEYL_DOTS, ink, .x = values};
+    }
+    weyl_figure(page, &chart, "%s", "");
+}

@@ -1,0 +1,22 @@
+// Figures that several kinds of result share.
+#pragma once
+
+#include "report/page.h"
+
+/// The spectrum of white noise.
+typedef struct {
+    double rows, cols, sigma;
+    bool symmetric; ///< The law of signed eigenvalues, and not of singular values.
+} weyl_noise_law;
+
+/// The histogram of `values` under the law, with a line at `threshold` unless that is NaN.
+void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, weyl_noise_law law,
+                         double threshold, const char *title);
+
+/// Whether the positive ones of these descending values and `level` span enough for a log axis.
+bool weyl_needs_log(const double *values, int64_t count, double level);
+
+/** One number for each row or column of a matrix: `values` is one row. A few named ones are
+ * listed, and others make a line. */
+void weyl_draw_profile(weyl_page *page, const char *title, const char *line, weyl_matrix values,
+                       const char *const *names, weyl_ink ink);
