@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,11 +39,31 @@ static weyl_status check_output(const weyl_table *input, weyl_error *error) {
                                : WEYL_OK;
 }
 
+weyl_status cli_protect(const char *input, weyl_error *error) {
+    const char *const targets[] = {cli_settings.output, cli_settings.save};
+    for (int i = 0; i < 2; i++)
+        if (cli_writes_to(targets[i], input, STDIN_FILENO))
+            return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                             "%s: the output would replace the input; give %s another name",
+                             targets[i], i == 0 ? "-o" : "--save");
+    return WEYL_OK;
+}
+
+static weyl_status check_save(weyl_error *error) {
+    const char *path = cli_settings.save;
+    if (!path)
+        return WEYL_OK;
+    // No table is written under this extension, so the model cannot replace one.
+    if (strlen(path) < 4 || strcasecmp(path + strlen(path) - 4, ".npz") != 0)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "--save is '%s'; end the name with .npz", path);
+    if (cli_settings.output && strcmp(path, cli_settings.output) == 0)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "-o and --save are both '%s'; change one", path);
+    return weyl_check_output(path, error);
+}
+
 weyl_status cli_read(const char *path, weyl_table *table, weyl_error *error) {
-    if (cli_writes_to(cli_settings.output, path, STDIN_FILENO))
-        return weyl_fail(error, WEYL_ERR_ARGUMENT,
-                         "%s: the output would replace the input; give -o another name",
-                         cli_settings.output);
+    WEYL_TRY(cli_protect(path, error));
+    WEYL_TRY(check_save(error));
     WEYL_TRY(check_output(NULL, error));
 
     if (is_dash(path) && isatty(STDIN_FILENO))
@@ -52,6 +73,15 @@ weyl_status cli_read(const char *path, weyl_table *table, weyl_error *error) {
     WEYL_TRY(weyl_read_table(path, &cli_settings.reading, &run, table, error));
     cli_progress("computing", NAN);
     return check_output(table, error);
+}
+
+weyl_status cli_read_matrix(const char *path, weyl_table *table, weyl_error *error) {
+    WEYL_TRY(cli_read(path, table, error));
+    if (table->stack.count == 0)
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_DATA,
+                     "%.300s: it holds a stack of matrices; this command needs one 2-D matrix",
+                     table->name);
 }
 
 /// The library counts rows and columns of numbers, which need not be those of the file.
@@ -92,4 +122,30 @@ weyl_status cli_write(const weyl_rows *rows, weyl_error *error) {
         return WEYL_OK;
     const weyl_run run = cli_begin_writing(cli_settings.output);
     return weyl_write_table(cli_settings.output, rows, &run, error);
+}
+
+weyl_status cli_save(const weyl_record_type *type, const void *record,
+                     const weyl_model_names *names, weyl_error *error) {
+    if (!cli_settings.save)
+        return WEYL_OK;
+    WEYL_NPZ(file);
+    WEYL_TRY(weyl_store_model(&file, type, record, names, error));
+    return cli_save_arrays(&file, error);
+}
+
+weyl_status cli_save_arrays(const weyl_npz *file, weyl_error *error) {
+    const weyl_run run = cli_begin_writing(cli_settings.save);
+    return weyl_npz_write(file, cli_settings.save, &run, error);
+}
+
+weyl_status cli_number_names(weyl_scratch *keep, const char *prefix, int64_t count,
+                             const char **names, weyl_error *error) {
+    const size_t size = strlen(prefix) + 21;
+    char *text = NULL;
+    WEYL_TAKE(text, keep, count, (int64_t)size, error);
+    for (int64_t i = 0; i < count; i++, text += size) {
+        snprintf(text, size, "%s%" PRId64, prefix, i + 1);
+        names[i] = text;
+    }
+    return WEYL_OK;
 }

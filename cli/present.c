@@ -33,7 +33,8 @@ weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_re
     for (int i = 0; i < input_count; i++)
         say_what_was_read(out, &inputs[i]);
     type->summarise(out, record);
-    const char *written[] = {cli_settings.output, cli_settings.report, cli_settings.plot};
+    const char *written[] = {cli_settings.output, cli_settings.save, cli_settings.report,
+                             cli_settings.plot};
     for (size_t i = 0; out == stdout && i < sizeof written / sizeof *written; i++)
         if (written[i])
             weyl_say(out, "Wrote", "%s", written[i]);

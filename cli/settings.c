@@ -1,7 +1,11 @@
 #include "settings.h"
 
+#include <strings.h>
+
+#include "io/number.h"
 #include "progress.h"
 #include "signals.h"
+#include "weyl/whiten.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -46,6 +50,15 @@ static const cli_option general_options[] = {
 };
 
 const cli_option_group cli_general_options = {"General:", general_options};
+
+weyl_status cli_parse_ridge(const char *text, double *ridge, weyl_error *error) {
+    if (text && strcasecmp(text, "auto") == 0)
+        *ridge = WEYL_RIDGE_AUTO;
+    else if (text && !(weyl_parse_real(text, ridge) && *ridge >= 0))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "--ridge is '%s'; it must be auto or a finite number, 0 or more", text);
+    return WEYL_OK;
+}
 
 static bool report(void *context, const char *stage, double fraction) {
     (void)context;

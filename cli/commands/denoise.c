@@ -13,6 +13,7 @@ static void set_defaults(void) {
 static const cli_option own_options[] = {
     CLI_OUTPUT_OPTION(
         "write the estimate to OUT, in the format of its extension; - is standard output"),
+    CLI_SAVE_OPTION,
     {"rule", CLI_CHOICE, &options.rule, "R", "what becomes of each singular value",
      .choices = weyl_rule_names},
     {"noise", CLI_CHOICE, &options.noise, "N", "the noise model", .choices = weyl_noise_names},
@@ -52,6 +53,10 @@ static weyl_status denoise_matrix(const weyl_table *input, weyl_error *error) {
                                 .context = &result,
                                 .like = input};
     WEYL_TRY(cli_write(&estimate, error));
+    const weyl_model_names names[] = {{"row_names", input->row_names, result.rows},
+                                      {"col_names", input->col_names, result.cols},
+                                      {0}};
+    WEYL_TRY(cli_save(&weyl_denoise_record, &result, names, error));
     return cli_present(input, 1, &weyl_denoise_record, &result, error);
 }
 
@@ -72,6 +77,11 @@ static weyl_status denoise_stack(const weyl_table *input, weyl_error *error) {
     WEYL_TRY(cli_blame(input, weyl_denoise_stack(&input->stack, &options, &result, error), error));
     if (cli_settings.output)
         WEYL_TRY(write_stack(input, &result, error));
+    WEYL_NPZ(file);
+    if (cli_settings.save) {
+        WEYL_TRY(weyl_store_stack(&file, &result, error));
+        WEYL_TRY(cli_save_arrays(&file, error));
+    }
     return cli_present(input, 1, &weyl_stack_record, &result, error);
 }
 

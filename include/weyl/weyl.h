@@ -6,10 +6,12 @@
 #ifndef WEYL_WEYL_H
 #define WEYL_WEYL_H
 
+#include "weyl/cca.h"
 #include "weyl/core.h"
 #include "weyl/denoise.h"
 #include "weyl/report.h"
 #include "weyl/sparse.h"
 #include "weyl/stack.h"
+#include "weyl/whiten.h"
 
 #endif

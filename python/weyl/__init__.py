@@ -6,9 +6,13 @@
 Rows are observations and columns are variables. `weyl.sklearn` has scikit-learn estimators.
 """
 
+from weyl._cca import CanonicalPairs as CanonicalPairs
+from weyl._cca import cca as cca
 from weyl._certificate import Certificate as Certificate
 from weyl._core import version as __version__  # noqa: F401
 from weyl._denoise import Denoised as Denoised
 from weyl._denoise import denoise as denoise
 from weyl._model import load as load
 from weyl._stack import DenoisedStack as DenoisedStack
+from weyl._whiten import Whitened as Whitened
+from weyl._whiten import whiten as whiten

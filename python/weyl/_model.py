@@ -65,6 +65,13 @@ class Model(Result):
     def _without_data(self) -> list[dict[str, Any]]:
         return [{"row_names": self.row_names, "col_names": self.col_names}]
 
+    def _keep_names(self, **tables: Labels | None) -> None:
+        """For a model that keeps its inputs' column names, and nothing of their rows."""
+        for name, labels in tables.items():
+            self.__dict__[name] = labels.col_names if labels else None
+        if unused := [note for labels in tables.values() if labels for note in labels.notes]:
+            self._restore(self._stored() | {"notes": unused + self._field("notes")})
+
     def _new_rows(self, data: Any, cols: int) -> tuple[Array, Labels | None]:
         """Rows to apply the model to, their columns matched by name where both have names."""
         values, labels = split(data, col_names=self.col_names)

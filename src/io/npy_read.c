@@ -5,18 +5,17 @@
 
 #include "base/matrix.h"
 #include "base/notes.h"
+#include "io/npy.h"
 #include "io/reader.h"
 
-enum { MAGIC_SIZE = 6, LONGEST_HEADER = 1 << 16, MOST_AXES = 3, ENTRIES_PER_POLL = 1 << 16 };
+enum {
+    MAGIC_SIZE = 6,
+    LONGEST_HEADER = 1 << 16,
+    MOST_AXES = WEYL_NPY_AXES,
+    ENTRIES_PER_POLL = 1 << 16
+};
 
-typedef struct {
-    char kind; // As in a dtype: b, i, u or f.
-    int64_t size;
-    bool swapped, fortran;
-    int axes;
-    int64_t shape[MOST_AXES];
-    const char *data;
-} array;
+typedef weyl_npy array;
 
 static weyl_status damaged(weyl_error *error) {
     return weyl_fail(error, WEYL_ERR_DATA,
@@ -46,6 +45,10 @@ static weyl_status parse_type(const char *text, array *a, weyl_error *error) {
     a->swapped = text[1] == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<');
     a->kind = text[2];
     a->size = strtol(text + 3, NULL, 10);
+    if (a->kind == 'U' && a->any && a->size >= 0 && a->size < INT32_MAX) {
+        a->size *= 4;
+        return WEYL_OK;
+    }
     if (a->kind == 'c')
         return weyl_fail(error, WEYL_ERR_DATA,
                          "it holds complex numbers, and weyl needs real ones; save the real part "
@@ -66,13 +69,13 @@ static weyl_status parse_shape(const char *text, array *a, weyl_error *error) {
             return damaged(error);
         char *end = NULL;
         const int64_t length = strtoll(text, &end, 10);
-        if (length == 0)
+        if (length == 0 && !a->any)
             return weyl_fail(error, WEYL_ERR_DATA, "its array is empty; save one with entries");
         if (a->axes < MOST_AXES)
             a->shape[a->axes] = length;
         text = end + strspn(end, "L, "); // Python 2 wrote 3L.
     }
-    if (a->axes < 1 || a->axes > MOST_AXES)
+    if ((a->axes < 1 && !a->any) || a->axes > MOST_AXES)
         return weyl_fail(error, WEYL_ERR_DATA,
                          "its array has %d dimensions; reshape it to a matrix (2) or a stack of "
                          "matrices (3)",
@@ -80,7 +83,7 @@ static weyl_status parse_shape(const char *text, array *a, weyl_error *error) {
     return WEYL_OK;
 }
 
-static weyl_status parse_header(const weyl_source *source, array *a, weyl_error *error) {
+weyl_status weyl_npy_parse(const weyl_source *source, array *a, weyl_error *error) {
     const unsigned char *bytes = (const unsigned char *)source->data;
     if (source->size < MAGIC_SIZE + 6)
         return damaged(error);
@@ -154,6 +157,10 @@ static inline double entry_at(const array *a, int64_t index) {
            : a->size == 4 ? decode(a, entry, 4)
            : a->size == 8 ? decode(a, entry, 8)
                           : decode(a, entry, sizeof(long double));
+}
+
+double weyl_npy_entry(const weyl_npy *a, int64_t index) {
+    return entry_at(a, index);
 }
 
 // Seen in storage order an array is outer x cols x inner entries, of which some columns are kept.
@@ -233,7 +240,7 @@ static weyl_status check_size(weyl_reader *reader, const array *a) {
 
 weyl_status weyl_read_npy(weyl_reader *reader) {
     array a = {0};
-    WEYL_TRY(parse_header(&reader->source, &a, reader->job.error));
+    WEYL_TRY(weyl_npy_parse(&reader->source, &a, reader->job.error));
     WEYL_TRY(check_size(reader, &a));
     const int64_t count = a.axes == 3 ? a.shape[0] : 1;
     const int64_t rows = a.shape[a.axes == 3];

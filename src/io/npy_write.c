@@ -3,30 +3,45 @@
 #include <string.h>
 
 #include "base/matrix.h"
+#include "io/npy.h"
 #include "io/writer.h"
 
-enum { PREFIX_SIZE = 10, HEADER_SIZE = 128, BLOCK_ENTRIES = 1 << 19 };
+enum { PREFIX_SIZE = 10, BLOCK_ENTRIES = 1 << 19 };
+
+void weyl_npy_header(const weyl_npy *a, char header[WEYL_NPY_HEADER_SIZE]) {
+    char shape[24 * WEYL_NPY_AXES] = "";
+    for (int axis = 0; axis < a->axes; axis++)
+        (void)snprintf(shape + strlen(shape), 24, "%s%" PRId64 "%s", axis > 0 ? ", " : "",
+                       a->shape[axis], a->axes == 1 ? "," : "");
+    const char prefix[PREFIX_SIZE] = {
+        '\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, WEYL_NPY_HEADER_SIZE - PREFIX_SIZE};
+    const size_t room = WEYL_NPY_HEADER_SIZE - PREFIX_SIZE;
+    char *text = (char *)memcpy(header, prefix, PREFIX_SIZE) + PREFIX_SIZE;
+    (void)snprintf(text, room, "{'descr': '%c%c%d', 'fortran_order': %s, 'shape': (%.56s)}",
+                   __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', a->kind,
+                   (int)(a->kind == 'U' ? a->size / 4 : a->size), a->fortran ? "True" : "False",
+                   shape);
+    memset(text + strlen(text), ' ', room - strlen(text));
+    text[room - 1] = '\n';
+}
 
 static weyl_status write_header(weyl_writer *writer) {
     const weyl_rows *rows = writer->rows;
-    char shape[64];
-    if (writer->count > 0)
-        (void)snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64 ", %" PRId64, writer->count,
-                       rows->rows / writer->count, rows->cols);
-    else // Rows in C order are their transpose in Fortran order.
-        (void)snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64,
-                       writer->transposed ? rows->cols : rows->rows,
-                       writer->transposed ? rows->rows : rows->cols);
-    char header[HEADER_SIZE + 1] = {
-        '\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE};
-    const int size = snprintf(header + PREFIX_SIZE, sizeof header - PREFIX_SIZE,
-                              "{'descr': '%cf%c', 'fortran_order': %s, 'shape': (%s)}",
-                              __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>',
-                              rows->type == WEYL_FLOAT32 ? '4' : '8',
-                              writer->transposed ? "True" : "False", shape);
-    memset(header + PREFIX_SIZE + size, ' ', (size_t)(HEADER_SIZE - PREFIX_SIZE - size));
-    header[HEADER_SIZE - 1] = '\n';
-    return weyl_output_write(writer->output, header, HEADER_SIZE, writer->job.error);
+    const bool turned = writer->transposed; // Rows in C order are their transpose in Fortran order.
+    weyl_npy a = {.kind = 'f',
+                  .size = (int64_t)weyl_type_size(rows->type),
+                  .fortran = turned,
+                  .axes = 2,
+                  .shape = {turned ? rows->cols : rows->rows, turned ? rows->rows : rows->cols}};
+    if (writer->count > 0) {
+        a.axes = 3;
+        a.shape[0] = writer->count;
+        a.shape[1] = rows->rows / writer->count;
+        a.shape[2] = rows->cols;
+    }
+    char header[WEYL_NPY_HEADER_SIZE];
+    weyl_npy_header(&a, header);
+    return weyl_output_write(writer->output, header, sizeof header, writer->job.error);
 }
 
 weyl_status weyl_write_npy(weyl_writer *writer) {

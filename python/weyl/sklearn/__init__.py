@@ -1,3 +1,5 @@
 """scikit-learn estimators. They need scikit-learn 1.6 or later."""
 
+from weyl.sklearn._cca import CCA as CCA
 from weyl.sklearn._denoiser import Denoiser as Denoiser
+from weyl.sklearn._whitener import Whitener as Whitener

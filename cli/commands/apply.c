@@ -1,0 +1,220 @@
+#include "base/matrix.h"
+#include "files.h"
+#include "io/writer.h"
+#include "match.h"
+#include "present.h"
+#include "report/correlate.h"
+#include "report/denoise.h"
+#include "report/text.h"
+#include "settings.h"
+
+enum { CONFOUND_NAMES = 2 };
+
+static bool inverse, scores;
+static weyl_side side;
+static const char *confounds_path;
+
+static const char *const *side_names(void) {
+    static const char *const names[] = {"x", "y", NULL};
+    return names;
+}
+
+static const cli_option own_options[] = {
+    CLI_OUTPUT_OPTION("write the result to OUT; - is standard output"),
+    {"inverse", CLI_FLAG, &inverse, .help = "whitening: take white rows back to the input's units"},
+    {"scores", CLI_FLAG, &scores, .help = "denoising: give component scores, not cleaned rows"},
+    {"side", CLI_CHOICE, &side, "S", "CCA: which table FILE is like", .choices = side_names},
+    {"confounds", CLI_PATH, &confounds_path, "FILE",
+     .help = "CCA: the confounds of these rows, if the model has any"},
+    {0},
+};
+
+static const cli_option_group own_group = {"Applying:", own_options};
+
+typedef struct {
+    const char *kind;
+    const char *made;
+    int64_t rows, cols, output_cols;
+    weyl_notes notes;
+} outcome;
+
+static void summarise(FILE *out, const void *record) {
+    const outcome *o = record;
+    weyl_say(out, "Applied", "A %s model, giving %" PRId64 " row%s by %" PRId64 " column%s of %s.",
+             o->kind, o->rows, weyl_plural(o->rows), o->output_cols, weyl_plural(o->output_cols),
+             o->made);
+}
+
+static const weyl_field outcome_fields[] = {
+    {WEYL_FIELD(outcome, kind, TEXT)},    {WEYL_FIELD(outcome, rows, INTEGER)},
+    {WEYL_FIELD(outcome, cols, INTEGER)}, {WEYL_FIELD(outcome, output_cols, INTEGER)},
+    {WEYL_FIELD(outcome, notes, NOTES)},  {0},
+};
+
+static const weyl_record_type outcome_record = {
+    .name = "apply", .fields = outcome_fields, .summarise = summarise};
+
+typedef struct {
+    weyl_model model;
+    weyl_table tables[2]; ///< FILE, and the confounds.
+    weyl_scratch scratch;
+    outcome outcome;
+    const char *const *wanted;    ///< The names of the input's columns, or NULL.
+    const char *const *new_names; ///< Of the output's, or NULL if they are the input's.
+    weyl_matrix in, confounds, out;
+    const int64_t *places;
+} application;
+
+static void release(application *a) {
+    weyl_model_free(&a->model);
+    weyl_table_free(&a->tables[0]);
+    weyl_table_free(&a->tables[1]);
+    weyl_release(&a->scratch);
+}
+
+static weyl_status check_kind(const char *path, const weyl_record_type *type, weyl_error *error) {
+    const bool cca = type == &weyl_cca_record;
+    const char *option = inverse && type != &weyl_whiten_record  ? "--inverse"
+                         : scores && type == &weyl_whiten_record ? "--scores"
+                         : side != WEYL_SIDE_X && !cca           ? "--side"
+                         : confounds_path && !cca                ? "--confounds"
+                                                                 : NULL;
+    if (!option)
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                     "%.300s holds a model of kind '%s', which has no %s; leave it out", path,
+                     type->name, option);
+}
+
+static weyl_status number(application *a, const char *prefix, int64_t count,
+                          const char *const **names, weyl_error *error) {
+    const char **numbered = NULL;
+    WEYL_TAKE(numbered, &a->scratch, count, 1, error);
+    *names = numbered;
+    return cli_number_names(&a->scratch, prefix, count, numbered, error);
+}
+
+static weyl_status plan_whitening(application *a, weyl_error *error) {
+    const weyl_whiten_result *r = &a->model.whiten;
+    const bool renames = r->method == WEYL_METHOD_PCA || r->method == WEYL_METHOD_PCA_COR ||
+                         r->components != r->cols;
+    a->outcome.made = inverse ? "numbers in the input's units" : "whitened numbers";
+    a->outcome.cols = inverse ? r->components : r->cols;
+    a->outcome.output_cols = inverse ? r->cols : r->components;
+    if (!renames)
+        return WEYL_OK;
+    WEYL_TRY(number(a, "component_", r->components, inverse ? &a->wanted : &a->new_names, error));
+    if (!inverse)
+        return WEYL_OK;
+    a->new_names = a->model.names[0];
+    return a->new_names ? WEYL_OK : number(a, "column_", r->cols, &a->new_names, error);
+}
+
+/// Settles the widths and names of the input and the output.
+static weyl_status plan(application *a, weyl_error *error) {
+    const weyl_model *m = &a->model;
+    outcome *o = &a->outcome;
+    o->kind = m->type->name;
+    o->made = "scores";
+    a->wanted = m->names[side];
+    if (m->type == &weyl_whiten_record)
+        return plan_whitening(a, error);
+    if (m->type == &weyl_cca_record) {
+        o->cols = side == WEYL_SIDE_X ? m->cca.x_cols : m->cca.y_cols;
+        o->output_cols = m->cca.components;
+        return number(a, side == WEYL_SIDE_X ? "x_" : "y_", o->output_cols, &a->new_names, error);
+    }
+    o->cols = m->denoise.cols;
+    o->output_cols = scores ? m->denoise.rank : o->cols;
+    if (scores)
+        return number(a, "component_", o->output_cols, &a->new_names, error);
+    o->made = "cleaned numbers";
+    return WEYL_OK;
+}
+
+static weyl_status read_confounds(application *a, weyl_error *error) {
+    const int64_t count = a->model.type == &weyl_cca_record ? a->model.cca.confound_cols : 0;
+    if ((count > 0) != (confounds_path != NULL))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the model was fitted %s",
+                         count > 0 ? "with confounds; give those of these rows with --confounds"
+                                   : "without confounds; leave out --confounds");
+    if (count == 0)
+        return WEYL_OK;
+    weyl_table *table = &a->tables[1];
+    const int64_t *places = NULL;
+    cli_settings.reading.columns = NULL;
+    WEYL_TRY(cli_read_matrix(confounds_path, table, error));
+    WEYL_TRY(cli_match_rows(table, a->tables, &a->confounds, error));
+    WEYL_TRY(cli_match_columns(table, a->model.names[CONFOUND_NAMES], count, &a->confounds, &places,
+                               error));
+    return cli_refuse_gaps(table, places, count, error);
+}
+
+static weyl_status compute(const application *a, weyl_error *error) {
+    const weyl_model *m = &a->model;
+    const weyl_run run = cli_run();
+    if (m->type == &weyl_cca_record)
+        return weyl_cca_scores(&m->cca, side, &a->in, confounds_path ? &a->confounds : NULL,
+                               &a->out, &run, error);
+    if (m->type == &weyl_whiten_record)
+        return (inverse ? weyl_whiten_inverse : weyl_whiten_transform)(&m->whiten, &a->in, &a->out,
+                                                                       &run, error);
+    return (scores ? weyl_scores : weyl_transform)(&m->denoise, &a->in, &a->out, &run, error);
+}
+
+/// The file's own rows, with the model's columns replaced where they stand.
+static weyl_status fill_in_place(void *context, int64_t first_row, const weyl_matrix *block,
+                                 weyl_error *error) {
+    const application *a = context;
+    WEYL_TRY(weyl_copy_rows(&(weyl_stack){a->tables->matrix, 1, 0}, first_row, block, error));
+    for (int64_t i = 0; i < block->rows; i++)
+        for (int64_t j = 0; j < a->out.cols; j++)
+            weyl_set(block, i, a->places[j], weyl_get(&a->out, first_row + i, j));
+    return WEYL_OK;
+}
+
+static weyl_status write_result(application *a, weyl_error *error) {
+    weyl_stack whole = {a->out, 1, 0};
+    weyl_rows rows = {a->out.type, a->out.rows, a->out.cols, weyl_copy_rows,
+                      &whole,      a->tables,   a->new_names};
+    if (a->places && !a->new_names) {
+        rows.cols = a->tables->matrix.cols;
+        rows.fill = fill_in_place;
+        rows.context = a;
+    }
+    return cli_write(&rows, error);
+}
+
+static weyl_status run(const char *const *operands, weyl_error *error) {
+    __attribute__((cleanup(release))) application a = {0};
+    const weyl_run loading = cli_run();
+    WEYL_TRY(cli_protect(operands[0], error));
+    WEYL_TRY(weyl_load_model(operands[0], &loading, &a.model, error));
+    WEYL_TRY(check_kind(operands[0], a.model.type, error));
+    WEYL_TRY(plan(&a, error));
+    WEYL_TRY(cli_read_matrix(operands[1], a.tables, error));
+    a.in = a.tables->matrix;
+    a.outcome.rows = a.in.rows;
+    WEYL_TRY(cli_match_columns(a.tables, a.wanted, a.outcome.cols, &a.in, &a.places, error));
+    WEYL_TRY(read_confounds(&a, error));
+    WEYL_TRY(
+        weyl_take_matrix(&a.scratch, a.in.type, a.in.rows, a.outcome.output_cols, &a.out, error));
+    const weyl_status status = compute(&a, error);
+    if (status != WEYL_OK && error->row >= 0) // Find it again, in the file's order.
+        WEYL_TRY(cli_refuse_gaps(a.tables, a.places, a.in.cols, error));
+    WEYL_TRY(cli_blame(a.tables, status, error));
+    WEYL_TRY(write_result(&a, error));
+    return cli_present(a.tables, confounds_path ? 2 : 1, &outcome_record, &a.outcome, error);
+}
+
+const cli_command cli_apply = {
+    .name = "apply",
+    .operands = {"MODEL", "FILE"},
+    .purpose = "apply a saved model to new rows",
+    .description =
+        "Cleans, whitens or scores the rows of FILE with a MODEL that denoise, whiten or\n"
+        "cca saved, here or in Python. Columns are matched by name if both have names.",
+    .example = "weyl apply model.npz new.csv -o result.csv",
+    .groups = {&own_group, &cli_input_options, &cli_general_options},
+    .run = run,
+};

@@ -1,0 +1,163 @@
+#include "weyl/cca.h"
+
+#include "base/matrix.h"
+#include "files.h"
+#include "io/frame.h"
+#include "match.h"
+#include "present.h"
+#include "report/correlate.h"
+#include "settings.h"
+
+enum { X, Y, CONFOUNDS, TABLES };
+
+static weyl_cca_options options;
+static const char *ridge, *confounds_path, *columns[TABLES];
+static bool no_center;
+
+static void set_defaults(void) {
+    options = weyl_cca_defaults();
+}
+
+static const cli_option own_options[] = {
+    CLI_OUTPUT_OPTION("write the scores of X and of Y to OUT; - is standard output"),
+    CLI_SAVE_OPTION,
+    {"components", CLI_COUNT, &options.components, "K",
+     "pairs to keep (default: all, or at most 10 with a ridge)", .least = 1},
+    {"ridge", CLI_TEXT, &ridge, "R",
+     .help = "from 0 to 1, or auto to cross-validate (default: auto for wide data, else 0)"},
+    {"permutations", CLI_COUNT, &options.permutations, "N", "test each pair with N permutations",
+     .least = 0},
+    {"confounds", CLI_PATH, &confounds_path, "FILE", .help = "columns to regress out of both"},
+    {"folds", CLI_COUNT, &options.folds, "K",
+     "report held-out correlations from K folds (default: 5 with a ridge)", .least = 2},
+    {"bootstrap", CLI_COUNT, &options.bootstrap, "N", "report stability over N resamples",
+     .least = 0},
+    {"no-center", CLI_FLAG, &no_center, .help = "do not subtract the column means"},
+    {"x-columns", CLI_TEXT, &columns[X], "LIST", .help = "--columns for X alone"},
+    {"y-columns", CLI_TEXT, &columns[Y], "LIST", .help = "--columns for Y alone"},
+    {"confound-columns", CLI_TEXT, &columns[CONFOUNDS], "LIST",
+     .help = "--columns for the confounds"},
+    CLI_SEED_OPTION,
+    {0},
+};
+
+static const cli_option_group own_group = {"Correlating:", own_options};
+
+typedef struct {
+    int count;
+    weyl_table tables[TABLES];
+    const weyl_table *lead;      ///< The first table that has labels, else X.
+    weyl_matrix matched[TABLES]; ///< With their rows in its order.
+    weyl_cca_result result;
+} analysis;
+
+static void release(analysis *a) {
+    weyl_cca_free(&a->result);
+    for (int i = 0; i < TABLES; i++)
+        weyl_table_free(&a->tables[i]);
+}
+
+/// A confound such as sex or site would otherwise be left out without anyone asking for that.
+static weyl_status refuse_groups(const weyl_table *table, weyl_error *error) {
+    const weyl_frame *frame = table->transposed || columns[CONFOUNDS] ? NULL : table->frame;
+    for (int64_t col = 0; frame && col < frame->width; col++) {
+        const char **cells = frame->text[col];
+        if (cells && (cells != table->row_names ? *cells[0] != '\0'
+                                                : cli_repeats(cells, table->matrix.rows)))
+            return weyl_fail(error, WEYL_ERR_DATA,
+                             "%.200s: column %" PRId64 " holds text, which cannot be regressed "
+                             "out; code its groups as columns of 0 and 1, or choose columns with "
+                             "--confound-columns",
+                             table->name, col + 1);
+    }
+    return WEYL_OK;
+}
+
+static weyl_status read_tables(const char *const *operands, analysis *a, weyl_error *error) {
+    const char *const paths[] = {operands[X], operands[Y], confounds_path};
+    const char *const common = cli_settings.reading.columns;
+    a->count = confounds_path ? TABLES : CONFOUNDS;
+    for (int i = 0; i < a->count; i++) {
+        cli_settings.reading.columns = columns[i] || i == CONFOUNDS ? columns[i] : common;
+        WEYL_TRY(cli_read_matrix(paths[i], &a->tables[i], error));
+    }
+    WEYL_TRY(refuse_groups(&a->tables[CONFOUNDS], error));
+    a->lead = &a->tables[!a->tables[X].row_names && a->tables[Y].row_names ? Y : X];
+    for (int i = 0; i < a->count; i++)
+        WEYL_TRY(cli_match_rows(&a->tables[i], a->lead, &a->matched[i], error));
+    return WEYL_OK;
+}
+
+static weyl_status correlate(analysis *a, weyl_error *error) {
+    options.center = !no_center;
+    options.confounds = a->matched[CONFOUNDS];
+    options.run = cli_run();
+    const weyl_status status =
+        weyl_cca(&a->matched[X], &a->matched[Y], &options, &a->result, error);
+    if (status == WEYL_OK)
+        return status;
+    const weyl_error cause = *error;
+    for (int i = 0; cause.row >= 0 && i < a->count; i++) // Find it again, in its file's order.
+        WEYL_TRY(cli_refuse_gaps(&a->tables[i], NULL, a->matched[i].cols, error));
+    return weyl_fail(error, status, "%.100s and %.100s: %s", a->tables[X].name, a->tables[Y].name,
+                     cause.message);
+}
+
+static weyl_status fill_rows(void *context, int64_t first_row, const weyl_matrix *block,
+                             weyl_error *error) {
+    const analysis *a = context;
+    const int64_t count = a->result.components;
+    weyl_matrix rows[TABLES];
+    for (int i = 0; i < a->count; i++)
+        rows[i] = weyl_rows_of(a->matched[i], first_row, block->rows);
+    for (weyl_side side = WEYL_SIDE_X; side <= WEYL_SIDE_Y; side++) {
+        const weyl_matrix out = weyl_block_of(*block, 0, side * count, block->rows, count);
+        WEYL_TRY(weyl_cca_scores(&a->result, side, &rows[side],
+                                 confounds_path ? &rows[CONFOUNDS] : NULL, &out,
+                                 &(weyl_run){.threads = options.run.threads}, error));
+    }
+    return WEYL_OK;
+}
+
+static weyl_status write_scores(analysis *a, weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    const weyl_cca_result *r = &a->result;
+    const char **names = NULL;
+    WEYL_TAKE(names, &scratch, 2, r->components, error);
+    WEYL_TRY(cli_number_names(&scratch, "x_", r->components, names, error));
+    WEYL_TRY(cli_number_names(&scratch, "y_", r->components, names + r->components, error));
+    return cli_write(
+        &(weyl_rows){r->x_weights.type, r->rows, 2 * r->components, fill_rows, a, a->lead, names},
+        error);
+}
+
+static weyl_status run(const char *const *operands, weyl_error *error) {
+    __attribute__((cleanup(release))) analysis a = {0};
+    WEYL_TRY(cli_parse_ridge(ridge, &options.ridge, error));
+    if (columns[CONFOUNDS] && !confounds_path)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "--confound-columns needs --confounds FILE");
+    WEYL_TRY(read_tables(operands, &a, error));
+    WEYL_TRY(correlate(&a, error));
+    WEYL_TRY(write_scores(&a, error));
+    const weyl_model_names names[] = {
+        {"x_names", a.tables[X].col_names, a.result.x_cols},
+        {"y_names", a.tables[Y].col_names, a.result.y_cols},
+        {"confound_names", a.tables[CONFOUNDS].col_names, a.result.confound_cols},
+        {0}};
+    WEYL_TRY(cli_save(&weyl_cca_record, &a.result, names, error));
+    return cli_present(a.tables, a.count, &weyl_cca_record, &a.result, error);
+}
+
+const cli_command cli_cca = {
+    .name = "cca",
+    .operands = {"X", "Y"},
+    .purpose = "find and test what two tables of the same rows have in common",
+    .description =
+        "Canonical correlation analysis: finds the combinations of the columns of X and\n"
+        "of Y that correlate most. Rows are matched by label if both tables have labels.\n"
+        "--json prints the weights and loadings.",
+    .example = "weyl cca brain.csv behaviour.csv --permutations 999 -o scores.csv",
+    .groups = {&own_group, &cli_input_options, &cli_general_options},
+    .set_defaults = set_defaults,
+    .run = run,
+};

@@ -1,0 +1,236 @@
+"""Canonical correlation analysis."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from weyl import _core
+from weyl._arrays import Array, is_instance, narrowed, require_matrix
+from weyl._labels import Labels, split
+from weyl._model import Model
+from weyl._run import Progress, run_options
+from weyl._whiten import ridge_code
+
+Table = tuple[Array, Labels | None]
+CONFOUNDS = "the confounds"
+
+
+def _table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
+    """A vector counts as one column."""
+    if is_instance(data, "pandas", "Series"):
+        data = data.to_frame()
+    if name == CONFOUNDS and is_instance(data, "pandas", "DataFrame"):
+        data = data.astype({c: float for c, dtype in data.dtypes.items() if dtype.kind == "b"})
+    values, labels = split(data, name, col_names)
+    if name == CONFOUNDS and labels and labels.rest is not None and not col_names:
+        raise ValueError(
+            f"the confound {labels.rest.columns[0]!r} is not numbers; code groups with "
+            "pandas.get_dummies, and move row labels to the index"
+        )
+    return require_matrix(values[:, None] if values.ndim == 1 else values, name), labels
+
+
+def _aligned(table: Table, name: str, lead: Labels | None, lead_name: str) -> Table:
+    """`table` with its rows in the order of `lead`, if both have labels."""
+    values, labels = table
+    if not labels or not lead or len(labels.index) != len(lead.index):
+        return table  # The C library refuses unequal counts.
+    if labels.index.equals(lead.index):
+        return table
+    own, wanted = labels.index.map(str), lead.index.map(str)
+    if own.equals(wanted):
+        return table
+    if own.is_unique and wanted.is_unique and (places := own.get_indexer(wanted)).min() >= 0:
+        return values[places], replace(labels, index=labels.index[places])
+    if labels.row_names is None or lead.row_names is None:
+        return table
+    absent = wanted[~wanted.isin(own)]
+    cause = f"{absent[0]!r} is only in {lead_name}" if len(absent) else "some repeat"
+    raise ValueError(
+        f"the row labels of {lead_name} and {name} cannot be matched: {cause}; correct them, or "
+        "pass to_numpy() to pair rows by position"
+    )
+
+
+def _tables(
+    given: tuple[Any, ...], col_names: tuple[list[str] | None, ...] = (None, None, None)
+) -> list[Table | None]:
+    """X, Y and the confounds, with their rows in the order of the first that has labels."""
+    tables: list[Table | None] = []
+    lead, lead_name = None, ""
+    for data, name, names in zip(given, ("X", "Y", CONFOUNDS), col_names, strict=True):
+        table = None if data is None else _aligned(_table(data, name, names), name, lead, lead_name)
+        if table and not lead:
+            lead, lead_name = table[1], name
+        tables.append(table)
+    return tables
+
+
+class CanonicalPairs(Model, kind="cca"):
+    """Pairs of combinations of X's and Y's columns, and how far to trust their correlations.
+
+    Vectors have one entry for each pair, and matrices one column. What was not computed is None.
+    """
+
+    rows: int
+    cols: int
+    x_cols: int
+    y_cols: int
+    confound_cols: int
+    x_rank: int
+    y_rank: int
+    components: int
+    permutations: int
+    folds: int
+    bootstrap: int
+    ridge: float
+    solver: str
+    correlations: Array
+    """Of the scores on the fitted rows. With a ridge they are inflated."""
+    held_out_correlations: Array | None
+    chance_correlation: float | None
+    """An estimate of the first correlation of unrelated tables of this size."""
+    wilks: Array | None
+    f_values: Array | None
+    df1: Array | None
+    df2: Array | None
+    p_values: Array | None
+    """Entry k tests that pair k and all later ones are uncorrelated."""
+    pillai: float | None
+    pillai_p_value: float | None
+    hotelling: float | None
+    hotelling_p_value: float | None
+    roy: float | None
+    roy_p_value: float | None
+    permutation_p_values: Array | None
+    stability: Array | None
+    """The median absolute correlation of X's scores with those of a resampled fit."""
+    x_weights: Array
+    y_weights: Array
+    x_loadings: Array
+    """The correlation of each column of X with X's scores."""
+    y_loadings: Array
+    x_mean: Array
+    y_mean: Array
+    confound_mean: Array | None
+    x_confound_weights: Array | None
+    y_confound_weights: Array | None
+    x_names: list[str] | None
+    y_names: list[str] | None
+    confound_names: list[str] | None
+
+    _shown = ("rows", "x_cols", "y_cols", "ridge", "correlations", "held_out_correlations")
+    _required: ClassVar = {
+        **dict.fromkeys(["rows", "x_cols", "y_cols", "confound_cols", "components", "solver"], ()),
+        **dict.fromkeys(["x_weights", "x_loadings"], ("x_cols", "components")),
+        **dict.fromkeys(["y_weights", "y_loadings"], ("y_cols", "components")),
+        "correlations": ("components",),
+        "x_mean": ("x_cols",),
+        "y_mean": ("y_cols",),
+    }
+    _optional: ClassVar = dict.fromkeys(
+        ["x_confound_weights", "y_confound_weights"], ("confound_cols", "components")
+    )
+    _names: ClassVar = {f"{side}_names": (f"{side}_cols",) for side in ("x", "y", "confound")}
+
+    def _attribute(self, name: str) -> Any:
+        value = super()._attribute(name)
+        if name in ("correlations", "x_mean", "y_mean"):
+            return narrowed(value, self.x_weights.dtype)
+        return value
+
+    def _scores(self, side: int, table: Table, confounds: Array | None, threads: int | None) -> Any:
+        values, labels = table
+        out = np.empty((len(values), self.components), values.dtype)
+        _core.cca_scores(self._record, side, values, confounds, out, run_options(threads))
+        return labels.with_new_columns(out, f"{'xy'[side]}_") if labels else out
+
+    def transform(
+        self, x: Any = None, y: Any = None, *, confounds: Any = None, threads: int | None = None
+    ) -> Any:
+        """The scores of rows of X, of Y, or of both as a tuple whose rows are paired.
+
+        A model that was fitted with confounds needs those of these rows too.
+        """
+        if x is None and y is None:
+            raise ValueError("there are no rows to transform; pass x, y or both")
+        *sides, last = _tables((x, y, confounds), (self.x_names, self.y_names, self.confound_names))
+        scores = [
+            self._scores(side, table, last[0] if last else None, threads)
+            for side, table in enumerate(sides)
+            if table
+        ]
+        return tuple(scores) if len(scores) == 2 else scores[0]
+
+
+def cca(
+    x: Any,
+    y: Any,
+    *,
+    components: int | None = None,
+    ridge: float | str | None = None,
+    permutations: int = 0,
+    confounds: Any = None,
+    folds: int | None = None,
+    bootstrap: int = 0,
+    center: bool = True,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> CanonicalPairs:
+    """Finds the combinations of the columns of `x` and of `y` that correlate most, and tests them.
+
+    Parameters
+    ----------
+    x, y
+        Matrices or DataFrames with one observation in each row. DataFrames are matched by index.
+    components
+        The number of pairs to keep. By default all, or at most 10 with a ridge.
+    ridge
+        From 0 to 1, or "auto" to choose it by cross-validation. By default 0, or "auto" where the
+        columns outnumber the rows.
+    permutations
+        How many to draw for the stepwise permutation tests.
+    confounds
+        Columns to regress out of both tables.
+    folds
+        For `held_out_correlations`. By default none, or 5 with a ridge.
+    bootstrap
+        How many resamples to draw for `stability`.
+    center
+        Subtract the column means first.
+    threads, seed, progress
+        As for `denoise`.
+
+    Raises
+    ------
+    ValueError
+        If the data or an option cannot be used.
+    """
+    if components is not None and components == 0:
+        raise ValueError("components is 0; use 1 or more, or None for all")
+    if x is None or y is None:
+        raise ValueError("X or Y is None; CCA needs two tables")
+    tables = _tables((x, y, confounds))
+    values = [table[0] if table else None for table in tables]
+    labels = [table[1] if table else None for table in tables]
+    options = {
+        "components": components,
+        "ridge": ridge_code(ridge),
+        "permutations": permutations,
+        "confounds": values[2],
+        "folds": folds,
+        "bootstrap": bootstrap,
+        "center": center,
+    }
+    names = [side.names_for_messages() if side else (None, None) for side in labels]
+    record = _core.cca(
+        *values[:2],
+        options,
+        (names[0][0], *(columns for _, columns in names)),
+        run_options(threads, seed, progress),
+    )
+    result = CanonicalPairs(record)
+    result._keep_names(x_names=labels[0], y_names=labels[1], confound_names=labels[2])
+    return result

@@ -1,0 +1,165 @@
+#include "correlate/algebra.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "linalg/eigen.h"
+#include "linalg/svd.h"
+
+enum {
+    BAND = 24,       // Rows of a triangular factor that are updated together.
+    SMALL_SIDE = 12, // Up to here LAPACK's SVD is as fast as the eigenvectors.
+    SLICE_COLS = 32, // Threads share a band in multiples of this.
+};
+
+weyl_status weyl_take_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, int64_t cols,
+                            weyl_matrix *zeros) {
+    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, rows, cols, zeros, job->error));
+    memset(zeros->data, 0, (size_t)(rows * zeros->row_stride) * sizeof(double));
+    return WEYL_OK;
+}
+
+weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix b,
+                       weyl_matrix *out) {
+    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, a.rows, b.cols, out, job->error));
+    return weyl_product(job, WEYL_FLOAT64, *out, a, b, NULL);
+}
+
+weyl_status weyl_scaled(weyl_job *job, weyl_scratch *keep, weyl_type type, weyl_matrix a,
+                        const double *row_scale, const double *col_scale, weyl_matrix *out) {
+    WEYL_TRY(weyl_take_matrix(keep, type, a.rows, a.cols, out, job->error));
+    weyl_kernels_for(job, type)->pack(
+        out->data, a.cols, &a, &(weyl_adjust){.row_scale = row_scale, .col_scale = col_scale});
+    return WEYL_OK;
+}
+
+void weyl_column_squares(weyl_matrix a, double *squares) {
+    memset(squares, 0, (size_t)a.cols * sizeof *squares);
+    for (int64_t i = 0; i < a.rows; i++) {
+        const double *row = weyl_row(a, i);
+        for (int64_t j = 0; j < a.cols; j++)
+            squares[j] += row[j] * row[j];
+    }
+}
+
+typedef struct {
+    const weyl_kernels *kernels;
+    weyl_matrix target, weights, earlier;
+} elimination;
+
+static void eliminate_part(void *context, int part, int parts) {
+    const elimination *e = context;
+    const int64_t first = weyl_split(e->target.cols, SLICE_COLS, part, parts);
+    const int64_t count = weyl_split(e->target.cols, SLICE_COLS, part + 1, parts) - first;
+    if (count > 0)
+        e->kernels->combine(weyl_lines_of(weyl_cols_of(e->target, first, count)), &e->weights,
+                            weyl_lines_of(weyl_cols_of(e->earlier, first, count)), count, true,
+                            NULL);
+}
+
+/// Adds rows `from` to `row - 1` of `a` to its `count` rows from `row`, as `factor` weights them.
+static void eliminate(weyl_job *job, weyl_matrix factor, weyl_matrix a, int64_t from, int64_t row,
+                      int64_t count) {
+    if (from == row)
+        return;
+    elimination e = {weyl_kernels_for(job, WEYL_FLOAT64), weyl_rows_of(a, row, count),
+                     weyl_block_of(factor, row, from, count, row - from),
+                     weyl_rows_of(a, from, row - from)};
+    weyl_parallel(job, weyl_parts(job, (double)(count * (row - from) * a.cols)), eliminate_part,
+                  &e);
+}
+
+int64_t weyl_cholesky(weyl_job *job, weyl_matrix a) {
+    const int64_t n = a.rows;
+    for (int64_t j = 0; j < n; j++) {
+        const int64_t top = j / BAND * BAND;
+        const weyl_matrix rest = weyl_cols_of(a, j, n - j);
+        if (j == top && !weyl_proceed(job, NAN))
+            return j;
+        if (j == top)
+            eliminate(job, a, rest, 0, j, weyl_min(BAND, n - j));
+        eliminate(job, a, rest, top, j, 1);
+        double *row = weyl_row(a, j);
+        if (!(row[j] > 0))
+            return j;
+        weyl_scale(row + j, n - j, 1 / sqrt(row[j]));
+        for (int64_t i = j + 1; i < n; i++)
+            weyl_row(a, i)[j] = -row[i];
+    }
+    return n;
+}
+
+weyl_status weyl_invert_factor(weyl_job *job, weyl_scratch *keep, weyl_matrix factor,
+                               weyl_matrix *inverse) {
+    const int64_t n = factor.rows;
+    WEYL_TRY(weyl_take_blank(job, keep, n, n, inverse));
+    for (int64_t j = 0; j < n; j++) {
+        const int64_t top = j / BAND * BAND;
+        const weyl_matrix filled = weyl_cols_of(*inverse, 0, j);
+        if (j == top) {
+            WEYL_TRY(weyl_poll(job, NAN));
+            eliminate(job, factor, filled, 0, j, weyl_min(BAND, n - j));
+        }
+        eliminate(job, factor, filled, top, j, 1);
+        weyl_row(*inverse, j)[j] = 1;
+        weyl_scale(weyl_row(*inverse, j), j + 1, 1 / weyl_row(factor, j)[j]);
+    }
+    return WEYL_OK;
+}
+
+weyl_status weyl_row_eigenpairs(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
+                                double **values, weyl_matrix *vectors) {
+    WEYL_SCRATCH(scratch);
+    weyl_eigen eigen;
+    const weyl_operator turned = weyl_dense(weyl_transposed(a));
+    WEYL_TRY(weyl_eigen_take(job, &scratch, a.rows, &eigen));
+    WEYL_TRY(turned.passes->gram(&turned, job, &eigen.a));
+    WEYL_TRY(weyl_eigen_reduce(job, &eigen));
+    WEYL_TAKE(*values, keep, count, 1, job->error);
+    WEYL_TRY(weyl_eigen_values(job, &eigen, 0, count, *values));
+    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, count, a.rows, vectors, job->error));
+    return weyl_eigen_vectors(job, &eigen, *values, *vectors);
+}
+
+static weyl_status exact_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
+                                  weyl_triplets *out) {
+    WEYL_SCRATCH(scratch);
+    const int64_t k = weyl_min(a.rows, a.cols);
+    weyl_matrix u;
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, a.rows, k, &u, job->error));
+    WEYL_TRY(weyl_take_matrix(keep, WEYL_FLOAT64, k, a.cols, &out->right, job->error));
+    WEYL_TAKE(out->values, keep, k, 1, job->error);
+    WEYL_TRY(weyl_svd(job, a, u.data, out->values, out->right.data));
+    out->right.rows = count;
+    return weyl_scaled(job, keep, WEYL_FLOAT64, weyl_transposed(weyl_cols_of(u, 0, count)), NULL,
+                       NULL, &out->left);
+}
+
+weyl_status weyl_leading_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
+                                  double least_ratio, weyl_triplets *out) {
+    if (a.rows > a.cols) {
+        WEYL_TRY(weyl_leading_triplets(job, keep, weyl_transposed(a), count, least_ratio, out));
+        *out = (weyl_triplets){out->values, out->right, out->left};
+        return WEYL_OK;
+    }
+    if (a.rows <= SMALL_SIDE)
+        return exact_triplets(job, keep, a, count, out);
+    WEYL_TRY(weyl_row_eigenpairs(job, keep, a, count, &out->values, &out->left));
+    if (!(out->values[count - 1] > least_ratio * least_ratio * out->values[0]))
+        return exact_triplets(job, keep, a, count, out);
+
+    // The images of the vectors are nearly orthogonal, and a Cholesky factor makes them so. Its
+    // diagonal holds the singular values, without the error of their squares.
+    WEYL_SCRATCH(scratch);
+    weyl_matrix images;
+    weyl_matrix factor;
+    weyl_matrix inverse;
+    WEYL_TRY(weyl_times(job, &scratch, out->left, a, &images));
+    WEYL_TRY(weyl_times(job, &scratch, images, weyl_transposed(images), &factor));
+    if (weyl_cholesky(job, factor) < count)
+        return weyl_poll(job, NAN) ? WEYL_ERR_CANCELLED : exact_triplets(job, keep, a, count, out);
+    for (int64_t k = 0; k < count; k++)
+        out->values[k] = fmin(weyl_row(factor, k)[k], k > 0 ? out->values[k - 1] : INFINITY);
+    WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));
+    return weyl_times(job, keep, inverse, images, &out->right);
+}

@@ -1,0 +1,47 @@
+// Algebra on matrices of doubles whose size does not grow with the rows of the data.
+// Results are taken from `keep`, and their rows are contiguous.
+#pragma once
+
+#include "linalg/basis.h"
+#include "linalg/product.h"
+
+static inline weyl_matrix weyl_cols_of(weyl_matrix a, int64_t first, int64_t count) {
+    return weyl_block_of(a, 0, first, a.rows, count);
+}
+
+weyl_status weyl_take_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, int64_t cols,
+                            weyl_matrix *zeros);
+
+/// out = a b.
+weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix b,
+                       weyl_matrix *out);
+
+/// out = diag(row_scale) a diag(col_scale), of `type`. Either array may be NULL.
+weyl_status weyl_scaled(weyl_job *job, weyl_scratch *keep, weyl_type type, weyl_matrix a,
+                        const double *row_scale, const double *col_scale, weyl_matrix *out);
+
+/// The sum of squares of each column of `a`, whose rows are contiguous.
+void weyl_column_squares(weyl_matrix a, double *squares);
+
+/** Overwrites the upper triangle of `a` with U, where a = U'U, and the part below with -U'.
+ * Returns the number of pivots that were positive: all of them on success. */
+int64_t weyl_cholesky(weyl_job *job, weyl_matrix a);
+
+/// The transposed inverse of U, from what weyl_cholesky left.
+weyl_status weyl_invert_factor(weyl_job *job, weyl_scratch *keep, weyl_matrix factor,
+                               weyl_matrix *inverse);
+
+/// The `count` largest eigenvalues of a a', and their vectors as rows.
+weyl_status weyl_row_eigenpairs(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
+                                double **values, weyl_matrix *vectors);
+
+/// a = left' diag(values) right.
+typedef struct {
+    double *values;
+    weyl_matrix left, right;
+} weyl_triplets;
+
+/** The `count` leading singular triplets. They come from the eigenvectors of the shorter side where
+ * the last value is at least `least_ratio` times the first, and from LAPACK otherwise. */
+weyl_status weyl_leading_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
+                                  double least_ratio, weyl_triplets *out);

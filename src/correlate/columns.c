@@ -1,0 +1,171 @@
+#include "correlate/columns.h"
+
+#include <math.h>
+
+#include "base/notes.h"
+#include "correlate/algebra.h"
+
+enum { BLOCK_ENTRIES = 1 << 14 };
+
+// Sums of squares outside this range may have overflowed or underflowed.
+static const double WIDEST_SQUARES = 0x1p600;
+// A column whose centring leaves less of its sum of squares is scanned again.
+static const double LEAST_SHARE = 0.01;
+
+/// The relative error of a stored number. For doubles it allows for text with 15 digits.
+static double rounding_of(weyl_type type) {
+    return (type == WEYL_FLOAT32 ? 1 : 32) * weyl_epsilon(type);
+}
+
+weyl_status weyl_require_entry(const weyl_named_table *table, int64_t row, int64_t col,
+                               weyl_error *error) {
+    const double value = weyl_get(&table->data, row, col);
+    if (isfinite(value))
+        return WEYL_OK;
+    return weyl_fail_at(error, row, col, "%s at %s, %s%s%s; remove the row, or %s",
+                        isnan(value) ? "a missing value (NaN)" : "infinity",
+                        weyl_name_line("row", row, table->names.rows).text,
+                        weyl_name_line("column", col, table->names.cols).text,
+                        table->name ? " of " : "", table->name ? table->name : "",
+                        isnan(value) ? "fill it in" : "correct it");
+}
+
+weyl_status weyl_require_finite(const weyl_named_table *table, weyl_error *error) {
+    for (int64_t i = 0; i < table->data.rows; i++)
+        for (int64_t j = 0; j < table->data.cols; j++)
+            if (!isfinite(weyl_get(&table->data, i, j)))
+                return weyl_require_entry(table, i, j, error);
+    return WEYL_OK;
+}
+
+static weyl_status require_all_finite(const weyl_named_table *tables, int count,
+                                      weyl_error *error) {
+    int64_t before = 0;
+    for (int i = 0; i < count; before += tables[i++].data.cols) {
+        if (weyl_require_finite(&tables[i], error) == WEYL_OK)
+            continue;
+        if (error)
+            error->col += before;
+        return WEYL_ERR_DATA;
+    }
+    return WEYL_OK;
+}
+
+static weyl_status join(weyl_job *job, weyl_scratch *keep, const weyl_named_table *tables,
+                        int count, weyl_operator *a) {
+    if (count == 1) {
+        *a = weyl_dense(tables[0].data);
+        return WEYL_OK;
+    }
+    weyl_matrix right = tables[1].data;
+    if (count == 3 && tables[2].data.cols > 0) {
+        const weyl_matrix y = tables[1].data;
+        const weyl_matrix z = tables[2].data;
+        WEYL_TRY(weyl_take_matrix(keep, y.type == z.type ? y.type : WEYL_FLOAT64, y.rows,
+                                  y.cols + z.cols, &right, job->error));
+        weyl_copy(job, weyl_cols_of(right, 0, y.cols), y);
+        weyl_copy(job, weyl_cols_of(right, y.cols, z.cols), z);
+    }
+    *a = weyl_dense_pair(tables[0].data, right);
+    return WEYL_OK;
+}
+
+/// Sets each column's scale to the power of two that brings its largest entry near 1.
+static weyl_status scale_by_largest(weyl_job *job, weyl_columns *c) {
+    WEYL_SCRATCH(scratch);
+    const weyl_operator *a = &c->a;
+    weyl_matrix block;
+    double *largest = NULL;
+    WEYL_TAKE_ZEROS(largest, &scratch, a->cols, 1, job->error);
+    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, BLOCK_ENTRIES / a->cols + 1, a->cols, &block,
+                             job->error));
+    for (int64_t row = 0; row < a->rows; row += block.rows) {
+        block.rows = weyl_min(block.rows, a->rows - row);
+        a->passes->read(a, job, row, 0, &block);
+        for (int64_t i = 0; i < block.rows; i++) {
+            const double *x = weyl_row(block, i);
+            for (int64_t j = 0; j < a->cols; j++)
+                largest[j] = fabs(x[j]) > largest[j] ? fabs(x[j]) : largest[j];
+        }
+        WEYL_TRY(weyl_poll(job, (double)row / (double)a->rows));
+    }
+    for (int64_t j = 0; j < a->cols; j++)
+        c->scale[j] = largest[j] > 0 ? ldexp(1, -(int)weyl_max(ilogb(largest[j]), -1000)) : 1;
+    c->a.adjust.col_scale = c->scale;
+    return WEYL_OK;
+}
+
+static weyl_status scan_columns(weyl_job *job, weyl_scratch *keep, const weyl_columns *c,
+                                weyl_moments *moments) {
+    weyl_operator a = c->a;
+    weyl_scan scan;
+    a.type = WEYL_FLOAT64;
+    WEYL_TRY(a.passes->scan(&a, job, keep, &scan));
+    *moments = scan.cols;
+    return WEYL_OK;
+}
+
+/// Moves the sums into the means. False if that cancelled too much of a sum of squares.
+static bool take_out_means(weyl_columns *c, weyl_moments moments) {
+    bool accurate = true;
+    for (int64_t j = 0; j < c->a.cols; j++) {
+        const double shift = moments.sums[j] / (double)c->a.rows;
+        const double left = moments.squares[j] - shift * moments.sums[j];
+        accurate &= left >= LEAST_SHARE * moments.squares[j];
+        moments.squares[j] = fmax(left, 0);
+        c->mean[j] += shift / c->scale[j];
+    }
+    c->a.adjust.col_shift = c->mean;
+    return accurate;
+}
+
+static weyl_status finish_scales(weyl_job *job, weyl_columns *c, const double *squares) {
+    for (int64_t j = 0; j < c->a.cols; j++) {
+        const double length = sqrt(squares[j]);
+        const bool live = length > 2 * c->rounding[j];
+        c->live += live;
+        c->rounding[j] = live ? c->rounding[j] / length : 0;
+        c->scale[j] = live ? c->scale[j] / length : 0;
+        if (!isfinite(length) || (live && !(fabs(log2(c->scale[j])) < 1010)))
+            return weyl_fail_at(job->error, -1, j,
+                                "a column's spread is at the end of the range of floating-point "
+                                "numbers; change its unit");
+    }
+    c->a.adjust.col_scale = c->scale;
+    return WEYL_OK;
+}
+
+weyl_status weyl_open_columns(weyl_job *job, weyl_scratch *keep, const weyl_named_table *tables,
+                              int count, bool center, weyl_columns *c) {
+    WEYL_SCRATCH(scratch);
+    *c = (weyl_columns){0};
+    WEYL_TRY(join(job, keep, tables, count, &c->a));
+    const int64_t cols = c->a.cols;
+    WEYL_TAKE_ZEROS(c->mean, keep, 3, cols, job->error);
+    c->scale = c->mean + cols;
+    c->rounding = c->scale + cols;
+
+    weyl_moments moments;
+    WEYL_TRY(scan_columns(job, &scratch, c, &moments));
+    bool finite = true;
+    bool in_range = true;
+    for (int64_t j = 0; j < cols; j++) {
+        c->scale[j] = 1;
+        finite &= isfinite(moments.squares[j]) != 0;
+        in_range &= moments.squares[j] < WIDEST_SQUARES && moments.squares[j] > 1 / WIDEST_SQUARES;
+    }
+    if (!finite)
+        WEYL_TRY(require_all_finite(tables, count, job->error));
+    if (!in_range) {
+        WEYL_TRY(scale_by_largest(job, c));
+        WEYL_TRY(scan_columns(job, &scratch, c, &moments));
+    }
+    for (int64_t i = 0, j = 0; i < count; i++)
+        for (const int64_t end = j + tables[i].data.cols; j < end; j++)
+            c->rounding[j] = rounding_of(tables[i].data.type) * sqrt(moments.squares[j]);
+    if (center && !take_out_means(c, moments)) {
+        WEYL_TRY(scan_columns(job, &scratch, c, &moments));
+        take_out_means(c, moments);
+    }
+    return finish_scales(job, c, moments.squares);
+}

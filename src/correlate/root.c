@@ -1,0 +1,161 @@
+#include "correlate/root.h"
+
+#include <math.h>
+
+#include "correlate/algebra.h"
+#include "linalg/svd.h"
+
+// Whitening by a Gram matrix of unit columns errs by about epsilon times the trace of its inverse.
+static const double MOST_TRACE = 4e6;
+static const double MOST_FLOAT_TRACE = 500; // Beyond 2 for each column.
+static const double EXACT_TRACE = 30;       // For each column: nothing is left to refine.
+
+typedef struct {
+    weyl_root root;
+    double trace; ///< Of the inverse Gram matrix. Infinite if the rank is in doubt.
+} attempt;
+
+/** Factors the columns that have a `rounding`. They go in reverse order, which turns the upper
+ * triangle of Cholesky's method into the lower one of Cholesky whitening. */
+static weyl_status factor_gram(weyl_job *job, weyl_scratch *keep, weyl_matrix gram,
+                               const double *rounding, attempt *out) {
+    WEYL_SCRATCH(scratch);
+    int64_t *live = NULL;
+    int64_t k = 0;
+    WEYL_TAKE(live, &scratch, gram.cols, 1, job->error);
+    for (int64_t j = gram.cols - 1; j >= 0; j--)
+        if (rounding[j] > 0)
+            live[k++] = j;
+    weyl_matrix factor;
+    weyl_matrix inverse;
+    WEYL_TRY(weyl_take_blank(job, &scratch, k, k, &factor));
+    for (int64_t i = 0; i < k; i++)
+        for (int64_t j = i; j < k; j++)
+            weyl_row(factor, i)[j] = weyl_row(gram, live[i])[live[j]];
+    out->trace = INFINITY;
+    if (weyl_cholesky(job, factor) < k)
+        return weyl_poll(job, NAN);
+    WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));
+
+    weyl_matrix weights;
+    WEYL_TRY(weyl_take_blank(job, keep, k, gram.cols, &out->root.r));
+    WEYL_TRY(weyl_take_blank(job, keep, k, gram.cols, &weights));
+    double trace = 0;
+    double noise = 0; // The squared length that rounding has once it is whitened.
+    for (int64_t i = 0; i < k; i++) {
+        for (int64_t j = i; j < k; j++)
+            weyl_row(out->root.r, k - 1 - i)[live[j]] = weyl_row(factor, i)[j];
+        for (int64_t j = 0; j <= i; j++) {
+            const double weight = weyl_row(inverse, i)[j];
+            weyl_row(weights, k - 1 - i)[live[j]] = weight;
+            trace += weight * weight;
+            noise += weight * weight * rounding[live[j]] * rounding[live[j]];
+        }
+    }
+    out->root.inverse = weyl_transposed(weights);
+    out->trace = noise < 1.0 / 16 ? trace : INFINITY;
+    return WEYL_OK;
+}
+
+static weyl_status try_gram(weyl_job *job, weyl_scratch *keep, const weyl_operator *a,
+                            const double *rounding, const double *ridge, attempt *out) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix gram;
+    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, a->cols, a->cols, &gram, job->error));
+    WEYL_TRY(a->passes->gram(a, job, &gram));
+    for (int64_t j = 0; ridge && j < a->cols; j++)
+        weyl_row(gram, j)[j] += ridge[j] * ridge[j];
+    return factor_gram(job, keep, gram, rounding, out);
+}
+
+weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *columns,
+                         const double *ridge, weyl_root *root) {
+    weyl_operator a = columns->a;
+    attempt tried = {.trace = INFINITY};
+    const bool tall = a.rows > a.cols;
+    bool accurate = false;
+    if ((tall || ridge) && a.type == WEYL_FLOAT32) {
+        WEYL_TRY(try_gram(job, keep, &a, columns->rounding, ridge, &tried));
+        accurate = tried.trace <= MOST_FLOAT_TRACE + 2 * (double)a.cols;
+    }
+    a.type = WEYL_FLOAT64;
+    if ((tall || ridge) && !accurate) {
+        WEYL_TRY(try_gram(job, keep, &a, columns->rounding, ridge, &tried));
+        accurate = tried.trace <= MOST_TRACE;
+    }
+    if (accurate) {
+        *root = tried.root;
+        return WEYL_OK;
+    }
+    const int64_t rows = weyl_min(a.rows, a.cols);
+    double *r = NULL;
+    WEYL_TAKE_ZEROS(r, keep, rows + (ridge ? a.cols : 0), a.cols, job->error);
+    *root = (weyl_root){.r = weyl_doubles(r, rows, a.cols)};
+    if (tall)
+        WEYL_TRY(weyl_r_factor(job, &a, r));
+    else
+        a.passes->read(&a, job, 0, 0, &root->r);
+    for (int64_t j = 0; ridge && j < a.cols; j++)
+        weyl_row(root->r, root->r.rows++)[j] = ridge[j];
+    return WEYL_OK;
+}
+
+/// Weights for the singular directions of `r` that stand above its rounding.
+static weyl_status truncate_span(weyl_job *job, weyl_scratch *keep, weyl_matrix r,
+                                 const double *rounding, weyl_matrix *weights) {
+    WEYL_SCRATCH(scratch);
+    const int64_t most = weyl_min(r.rows, r.cols);
+    double *scale = NULL;
+    double *s = NULL;
+    double *vt = NULL;
+    WEYL_TAKE(scale, &scratch, r.cols, 1, job->error);
+    WEYL_TAKE(s, &scratch, most, 1, job->error);
+    WEYL_TAKE(vt, &scratch, most, r.cols, job->error);
+    for (int64_t j = 0; j < r.cols; j++)
+        scale[j] = rounding[j] > 0 ? 1 / rounding[j] : 0;
+    weyl_matrix scaled;
+    WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, r, NULL, scale, &scaled));
+    WEYL_TRY(weyl_svd(job, scaled, NULL, s, vt));
+    // The norm of errors of length 1 in every column, and the error of the SVD itself.
+    const double floor =
+        1 + sqrt((double)r.cols / (double)r.rows) + 8 * weyl_epsilon(WEYL_FLOAT64) * s[0];
+    int64_t rank = 0;
+    for (; rank < most && s[rank] > floor; rank++)
+        s[rank] = 1 / s[rank];
+    return weyl_scaled(job, keep, WEYL_FLOAT64, weyl_transposed(weyl_doubles(vt, rank, r.cols)),
+                       scale, s, weights);
+}
+
+/// Makes nearly orthonormal vectors orthonormal to rounding error.
+static weyl_status refine(weyl_job *job, weyl_scratch *keep, weyl_span *span) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix factor;
+    weyl_matrix inverse;
+    WEYL_TRY(weyl_times(job, &scratch, span->vectors, weyl_transposed(span->vectors), &factor));
+    if (weyl_cholesky(job, factor) < factor.rows) {
+        WEYL_TRY(weyl_poll(job, NAN));
+        return weyl_fail(job->error, WEYL_ERR_CONVERGENCE,
+                         "the columns are too close to dependent to separate; use a ridge");
+    }
+    WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));
+    WEYL_TRY(weyl_times(job, keep, span->weights, weyl_transposed(inverse), &span->weights));
+    return weyl_times(job, keep, inverse, span->vectors, &span->vectors);
+}
+
+weyl_status weyl_span_of(weyl_job *job, weyl_scratch *keep, weyl_matrix r, const double *rounding,
+                         weyl_span *span) {
+    attempt tried = {.trace = INFINITY};
+    if (r.rows == 0) {
+        WEYL_TRY(weyl_take_blank(job, keep, r.cols, 0, &span->weights));
+        return weyl_take_blank(job, keep, 0, 0, &span->vectors);
+    }
+    const weyl_operator a = weyl_dense(r);
+    if (r.rows >= r.cols)
+        WEYL_TRY(try_gram(job, keep, &a, rounding, NULL, &tried));
+    span->weights = tried.root.inverse;
+    if (!(tried.trace <= MOST_TRACE))
+        WEYL_TRY(truncate_span(job, keep, r, rounding, &span->weights));
+    WEYL_TRY(
+        weyl_times(job, keep, weyl_transposed(span->weights), weyl_transposed(r), &span->vectors));
+    return tried.trace <= EXACT_TRACE * (double)r.cols ? WEYL_OK : refine(job, keep, span);
+}

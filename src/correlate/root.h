@@ -1,0 +1,26 @@
+// A short matrix with the inner products of the data's columns, and orthonormal bases for it.
+#pragma once
+
+#include "correlate/columns.h"
+
+/// R, with R'R = A'A for the scaled columns A.
+typedef struct {
+    weyl_matrix r;
+    /// From the Gram route only: `r` times this is the identity, and both are lower triangular.
+    weyl_matrix inverse;
+} weyl_root;
+
+/** R is the Cholesky factor of the Gram matrix where that is accurate, else the triangle of a QR
+ * factorisation, or A itself if it is wide.
+ * @param ridge  NULL, or a diagonal to stack under A. */
+weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *columns,
+                         const double *ridge, weyl_root *root);
+
+/// `vectors` = (r weights)' has orthonormal rows: one for each direction above the rounding.
+typedef struct {
+    weyl_matrix weights, vectors;
+} weyl_span;
+
+/// `r` is some columns of a root, and `rounding` theirs, 0 for a column to leave out.
+weyl_status weyl_span_of(weyl_job *job, weyl_scratch *keep, weyl_matrix r, const double *rounding,
+                         weyl_span *span);

@@ -1,0 +1,308 @@
+// Every method is one accurate whitener of the scaled columns, followed by a rotation. The output
+// is therefore white however unequal the units are.
+#include "weyl/whiten.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/notes.h"
+#include "correlate/affine.h"
+#include "correlate/algebra.h"
+#include "correlate/root.h"
+#include "correlate/shrinkage.h"
+
+enum { WIDEST_SQUARE = 30000 }; // Two matrices of this side take 14 GB.
+
+static const double LEAST_RATIO =
+    1e-3;                              // Eigenvectors give the rotation to epsilon over its square.
+static const double MOST_SPREAD = 1e4; // Of units under which a projection keeps the output white.
+static const double ZERO_ENTRY = 1e-14;
+
+typedef struct {
+    weyl_job *job;
+    const weyl_whiten_options *options;
+    weyl_matrix x;
+    weyl_scratch *scratch, *keep;
+    weyl_columns columns;
+    double *unit, *per_unit; ///< The length of each column, and its inverse; 0 if constant.
+    /// For the scaled columns A: A forward has orthonormal columns, and times `back` it is A.
+    weyl_matrix forward, back;
+    weyl_whiten_result result;
+} whitening;
+
+const char *const *weyl_method_names(void) {
+    static const char *const names[] = {"zca", "pca", "cholesky", "zca-cor", "pca-cor", NULL};
+    return names;
+}
+
+const char *const *weyl_divisor_names(void) {
+    static const char *const names[] = {"n-1", "n", "1", NULL};
+    return names;
+}
+
+weyl_whiten_options weyl_whiten_defaults(void) {
+    return (weyl_whiten_options){.center = true};
+}
+
+static bool is_pca(weyl_method method) {
+    return method == WEYL_METHOD_PCA || method == WEYL_METHOD_PCA_COR;
+}
+
+static bool is_standardised(weyl_method method) {
+    return method == WEYL_METHOD_ZCA_COR || method == WEYL_METHOD_PCA_COR;
+}
+
+static double divisor_of(const weyl_whiten_result *r) {
+    return r->divisor == WEYL_DIVISOR_1 ? 1 : (double)(r->rows - (r->divisor != WEYL_DIVISOR_N));
+}
+
+static weyl_status settle_ridge(whitening *w, double **ridge) {
+    weyl_whiten_result *r = &w->result;
+    double length = sqrt(fmax(r->ridge, 0)) * sqrt(divisor_of(r));
+    if (r->ridge == WEYL_RIDGE_AUTO) {
+        if (r->divisor == WEYL_DIVISOR_N_MINUS_1)
+            r->divisor = WEYL_DIVISOR_N;
+        WEYL_TRY(weyl_ledoit_wolf(w->job, &w->columns, &r->shrinkage, &length));
+        r->ridge = length * length / divisor_of(r);
+    }
+    WEYL_TAKE(w->unit, w->scratch, 2, r->cols, w->job->error);
+    w->per_unit = w->unit + r->cols;
+    for (int64_t j = 0; j < r->cols; j++)
+        w->unit[j] = w->columns.scale[j] > 0 ? 1 / w->columns.scale[j] : 0;
+    if (length > 0) {
+        WEYL_TAKE(*ridge, w->scratch, r->cols, 1, w->job->error);
+        weyl_add_ridge(&w->columns, r->shrinkage, length, *ridge, w->unit);
+    }
+    for (int64_t j = 0; j < r->cols; j++)
+        w->per_unit[j] = w->unit[j] > 0 ? 1 / w->unit[j] : 0;
+    return WEYL_OK;
+}
+
+static weyl_status report_constant_columns(whitening *w) {
+    const weyl_method method = w->options->method;
+    const int64_t count = w->x.cols - w->columns.live;
+    if (count == 0)
+        return WEYL_OK;
+    int64_t first = 0;
+    while (w->unit[first] > 0)
+        first++;
+    const weyl_line_name name = weyl_name_line("column", first, w->options->col_names);
+    if (method == WEYL_METHOD_CHOLESKY || is_standardised(method))
+        return weyl_fail(w->job->error, WEYL_ERR_DATA,
+                         "%s is constant, which %s cannot whiten; leave it out, or use zca, pca "
+                         "or a ridge",
+                         name.text, weyl_method_names()[method]);
+    return weyl_note(&w->result.notes, w->keep, w->job->error,
+                     "Constant columns get weight 0: %" PRId64 ", the first being %s.", count,
+                     name.text);
+}
+
+static weyl_status whiten_scaled_columns(whitening *w, const double *ridge) {
+    weyl_root root;
+    WEYL_TRY(weyl_root_of(w->job, w->scratch, &w->columns, ridge, &root));
+    w->result.solver = root.inverse.data ? WEYL_SOLVER_GRAM : WEYL_SOLVER_EXACT;
+    w->forward = root.inverse;
+    w->back = root.r;
+    if (root.inverse.data)
+        return WEYL_OK;
+    weyl_span span;
+    WEYL_TRY(weyl_span_of(w->job, w->scratch, root.r, w->columns.rounding, &span));
+    w->forward = span.weights;
+    return weyl_times(w->job, w->scratch, span.vectors, root.r, &w->back);
+}
+
+/// The output's new coordinates are the rows of `rotation`.
+static weyl_status rotate(whitening *w, weyl_matrix rotation) {
+    WEYL_TRY(weyl_times(w->job, w->scratch, w->forward, weyl_transposed(rotation), &w->forward));
+    return weyl_times(w->job, w->scratch, rotation, w->back, &w->back);
+}
+
+static weyl_status make_triangular(whitening *w) {
+    const int64_t n = w->x.cols;
+    if (w->result.rank < n)
+        return weyl_fail(w->job->error, WEYL_ERR_DATA,
+                         "the %" PRId64 " columns have rank %" PRId64
+                         ", and cholesky needs full rank; use zca, pca or a ridge",
+                         n, w->result.rank);
+    if (w->result.solver == WEYL_SOLVER_GRAM)
+        return WEYL_OK;
+    weyl_matrix rotation;
+    WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, w->forward, NULL, NULL, &rotation));
+    WEYL_TRY(weyl_orthonormalize(w->job, rotation, NULL));
+    WEYL_TRY(rotate(w, rotation));
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = i + 1; j < n; j++)
+            weyl_row(w->forward, i)[j] = weyl_row(w->back, i)[j] = 0;
+    return WEYL_OK;
+}
+
+/// Makes entry k of axis k positive, or its largest entry if that one is 0.
+static void fix_signs(const weyl_triplets *axes) {
+    for (int64_t k = 0; k < axes->right.rows; k++) {
+        double *axis = weyl_row(axes->right, k);
+        double entry = axis[k];
+        for (int64_t j = 0; fabs(axis[k]) < ZERO_ENTRY && j < axes->right.cols; j++)
+            entry = fabs(axis[j]) > fabs(entry) ? axis[j] : entry;
+        if (entry < 0) {
+            weyl_scale(axis, axes->right.cols, -1);
+            weyl_scale(weyl_row(axes->left, k), axes->left.cols, -1);
+        }
+    }
+}
+
+/// Makes the map ignore what is orthogonal to the data, as a pseudo-inverse does.
+static weyl_status confine_to_span(whitening *w, weyl_matrix axes, const double *weight) {
+    double *inverse = NULL;
+    WEYL_TAKE(inverse, w->scratch, axes.cols, 1, w->job->error);
+    for (int64_t j = 0; j < axes.cols; j++) {
+        inverse[j] = weight[j] > 0 ? 1 / weight[j] : 0;
+        if (inverse[j] > MOST_SPREAD)
+            return WEYL_OK;
+    }
+    weyl_matrix into;
+    weyl_matrix from;
+    WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, axes, NULL, inverse, &into));
+    WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, axes, NULL, weight, &from));
+    WEYL_TRY(weyl_times(w->job, w->scratch, into, w->forward, &into));
+    return weyl_times(w->job, w->scratch, weyl_transposed(from), into, &w->forward);
+}
+
+static weyl_status align_with_axes(whitening *w) {
+    const weyl_method method = w->options->method;
+    const int64_t cols = w->x.cols;
+    double *weight = NULL;
+    double largest = 0;
+    WEYL_TAKE(weight, w->scratch, cols, 1, w->job->error);
+    for (int64_t j = 0; j < cols; j++)
+        largest = fmax(largest, w->unit[j]);
+    for (int64_t j = 0; j < cols; j++)
+        weight[j] = is_standardised(method) ? 1 : w->unit[j] / largest;
+    weyl_matrix root;
+    weyl_triplets axes;
+    WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, w->back, NULL, weight, &root));
+    WEYL_TRY(weyl_leading_triplets(w->job, w->scratch, root, root.rows, LEAST_RATIO, &axes));
+    fix_signs(&axes);
+    if (w->result.rank < w->columns.live)
+        WEYL_TRY(confine_to_span(w, axes.right, weight));
+    weyl_matrix rotation = axes.left;
+    if (!is_pca(method))
+        WEYL_TRY(weyl_times(w->job, w->scratch, weyl_transposed(axes.right), axes.left, &rotation));
+    return rotate(w, rotation);
+}
+
+static weyl_status publish(whitening *w) {
+    weyl_whiten_result *r = &w->result;
+    weyl_scale(w->per_unit, r->cols, sqrt(divisor_of(r)));
+    weyl_scale(w->unit, r->cols, 1 / sqrt(divisor_of(r)));
+    r->components = w->forward.cols;
+    WEYL_TRY(weyl_scaled(w->job, w->keep, w->x.type, w->forward, w->per_unit, NULL, &r->matrix));
+    WEYL_TRY(weyl_scaled(w->job, w->keep, w->x.type, w->back, NULL, w->unit, &r->inverse));
+    WEYL_TAKE(r->mean, w->keep, r->cols, 1, w->job->error);
+    memcpy(r->mean, w->columns.mean, (size_t)r->cols * sizeof *r->mean);
+    if (weyl_require_finite(&(weyl_named_table){.data = r->matrix}, NULL) != WEYL_OK)
+        return weyl_fail(w->job->error, WEYL_ERR_DATA,
+                         "the whitening matrix overflows its type; use larger numbers");
+    if (r->rank == w->columns.live)
+        return WEYL_OK;
+    return weyl_note(&r->notes, w->keep, w->job->error,
+                     r->rank < r->rows - w->options->center
+                         ? "The columns depend on each other: %" PRId64 " directions are whitened, "
+                           "and the others hold only rounding error."
+                         : "The rows are too few for the columns: only their own %" PRId64
+                           " directions are whitened, and new rows will not come out white. A "
+                           "ridge of auto suits such data.",
+                     r->rank);
+}
+
+static weyl_status whiten(void *context) {
+    whitening *w = context;
+    const weyl_whiten_options *o = w->options;
+    const weyl_named_table table = {.data = w->x, .names = {o->row_names, o->col_names}};
+    w->job->stage = "whitening";
+    WEYL_TRY(weyl_open_columns(w->job, w->scratch, &table, 1, o->center, &w->columns));
+    if (w->columns.live == 0 && !(o->ridge > 0))
+        return weyl_fail(w->job->error, WEYL_ERR_DATA,
+                         "every column is constant; whitening needs one that varies");
+    double *ridge = NULL;
+    WEYL_TRY(settle_ridge(w, &ridge));
+    WEYL_TRY(report_constant_columns(w));
+    WEYL_TRY(whiten_scaled_columns(w, ridge));
+    w->result.rank = w->forward.cols;
+    if (w->result.rank == 0)
+        return weyl_fail(w->job->error, WEYL_ERR_DATA,
+                         "the columns vary only by rounding error; whitening needs more digits");
+    WEYL_TRY(o->method == WEYL_METHOD_CHOLESKY ? make_triangular(w) : align_with_axes(w));
+    return publish(w);
+}
+
+static weyl_status check(const weyl_matrix *x, const weyl_whiten_options *o, weyl_error *error) {
+    if ((unsigned)o->method > WEYL_METHOD_PCA_COR || (unsigned)o->divisor > WEYL_DIVISOR_1)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "the method or the divisor is unknown; use one of the header's values");
+    if (o->ridge != WEYL_RIDGE_AUTO && !(o->ridge >= 0 && isfinite(o->ridge)))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "ridge is %g; it must be finite and 0 or more, or auto", o->ridge);
+    WEYL_TRY(weyl_check_matrix(x, "the matrix", error));
+    if (x->rows < 2 && (o->center || o->divisor == WEYL_DIVISOR_N_MINUS_1))
+        return weyl_fail(error, WEYL_ERR_DATA,
+                         "the matrix has 1 row; a covariance needs 2 or more");
+    if (x->cols > WIDEST_SQUARE && (!is_pca(o->method) || o->ridge != 0))
+        return weyl_fail(error, WEYL_ERR_DATA,
+                         "%" PRId64 " columns are past the limit of %d for a square whitening "
+                         "matrix; use pca or pca-cor without a ridge",
+                         x->cols, WIDEST_SQUARE);
+    return WEYL_OK;
+}
+
+weyl_status weyl_whiten(const weyl_matrix *x, const weyl_whiten_options *options,
+                        weyl_whiten_result *result, weyl_error *error) {
+    if (!result)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the result is NULL; pass a struct to fill");
+    *result = (weyl_whiten_result){0};
+    const weyl_whiten_options o = options ? *options : weyl_whiten_defaults();
+    WEYL_SCRATCH(scratch);
+    WEYL_SCRATCH(keep);
+    weyl_job job;
+    WEYL_TRY(check(x, &o, error));
+    WEYL_TRY(weyl_start(&job, &o.run, error));
+    whitening w = {.job = &job, .options = &o, .x = *x, .scratch = &scratch, .keep = &keep};
+    w.result = (weyl_whiten_result){.rows = x->rows,
+                                    .cols = x->cols,
+                                    .method = o.method,
+                                    .divisor = o.divisor,
+                                    .ridge = o.ridge};
+    WEYL_TRY(weyl_with_team(&job, (double)x->rows * (double)x->cols * (double)x->cols, whiten, &w));
+    *result = w.result;
+    result->memory = weyl_keep(&keep);
+    return WEYL_OK;
+}
+
+void weyl_whiten_free(weyl_whiten_result *result) {
+    if (!result)
+        return;
+    weyl_release_kept(result->memory);
+    *result = (weyl_whiten_result){0};
+}
+
+static weyl_status start_with(const weyl_whiten_result *model, weyl_job *job, const weyl_run *run,
+                              weyl_error *error) {
+    if (!model || !model->mean)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "the model is empty; pass a result of weyl_whiten");
+    return weyl_start(job, run, error);
+}
+
+weyl_status weyl_whiten_transform(const weyl_whiten_result *model, const weyl_matrix *x,
+                                  const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
+    weyl_job job;
+    WEYL_TRY(start_with(model, &job, run, error));
+    return weyl_map_checked(&job, x, NULL, &(weyl_affine){model->mean, model->matrix, NULL}, out);
+}
+
+weyl_status weyl_whiten_inverse(const weyl_whiten_result *model, const weyl_matrix *z,
+                                const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
+    weyl_job job;
+    WEYL_TRY(start_with(model, &job, run, error));
+    const weyl_matrix mean = {model->mean, WEYL_FLOAT64, z ? z->rows : 0, model->cols, 0, 1};
+    return weyl_map_checked(&job, z, NULL, &(weyl_affine){NULL, model->inverse, &mean}, out);
+}

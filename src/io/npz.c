@@ -1,0 +1,239 @@
+#include "io/npz.h"
+
+#include <iconv.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+#include <zip.h>
+
+#include "base/matrix.h"
+#include "io/output.h"
+
+enum {
+    MOST_DEFLATION = 1032, // Deflate cannot pack more bytes than this into one.
+    MOST_ENTRIES = 4096,
+    CHUNK = 1 << 20,
+    FIXED_TIME = 946771200, // So that equal models give equal files.
+};
+
+static const char SUFFIX[] = ".npy";
+static const char *const NATIVE_UTF32 =
+    __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "UTF-32LE" : "UTF-32BE";
+
+static void drop_archive(zip_t **archive) {
+    if (*archive)
+        zip_discard(*archive);
+}
+
+static void drop_source(zip_source_t **source) {
+    zip_source_free(*source);
+}
+
+static void drop_member(zip_file_t **member) {
+    if (*member)
+        (void)zip_fclose(*member);
+}
+
+static bool is_open(iconv_t converter) {
+    return (intptr_t)converter != -1;
+}
+
+static void drop_converter(iconv_t *converter) {
+    if (is_open(*converter))
+        (void)iconv_close(*converter);
+}
+
+#define DROPPED_BY(function) __attribute__((cleanup(function)))
+
+void weyl_npz_free(weyl_npz *file) {
+    weyl_release(&file->memory);
+    *file = (weyl_npz){0};
+}
+
+static weyl_status append(weyl_npz *file, const char *name, const char *suffix, weyl_npy array,
+                          weyl_error *error) {
+    weyl_npz_entry *entry = NULL;
+    char *copy = NULL;
+    WEYL_TAKE(entry, &file->memory, 1, 1, error);
+    WEYL_TAKE(copy, &file->memory, (int64_t)(strlen(name) + sizeof SUFFIX), 1, error);
+    (void)stpcpy(stpcpy(copy, name), suffix);
+    *entry = (weyl_npz_entry){.name = copy, .array = array, .count = 1};
+    for (int axis = 0; axis < array.axes; axis++)
+        if (__builtin_mul_overflow(entry->count, array.shape[axis], &entry->count))
+            return weyl_fail(error, WEYL_ERR_DATA, "%.80s has an impossible shape", name);
+    *(file->last ? &file->last->next : &file->first) = entry;
+    file->last = entry;
+    return WEYL_OK;
+}
+
+weyl_status weyl_npz_add(weyl_npz *file, const char *name, weyl_npy like, void **data,
+                         weyl_error *error) {
+    WEYL_TRY(append(file, name, SUFFIX, like, error));
+    char *bytes = NULL; // The header lies in front of the data.
+    WEYL_TAKE_ZEROS(bytes, &file->memory, WEYL_NPY_HEADER_SIZE + file->last->count * like.size, 1,
+                    error);
+    weyl_npy_header(&like, bytes);
+    file->last->array.data = *data = bytes + WEYL_NPY_HEADER_SIZE;
+    return WEYL_OK;
+}
+
+/// Converts up to the first invalid character, and is false if there is one.
+static bool convert(iconv_t converter, const char *from, size_t size, char *to, size_t room) {
+    return iconv(converter, (char **)&from, &size, &to, &room) != (size_t)-1;
+}
+
+weyl_status weyl_npz_add_texts(weyl_npz *file, const char *name, const char *const *texts, int axes,
+                               int64_t count, weyl_error *error) {
+    DROPPED_BY(drop_converter) iconv_t converter = iconv_open(NATIVE_UTF32, "UTF-8");
+    if (!is_open(converter))
+        return weyl_no_memory(error);
+    weyl_npy like = {.kind = 'U', .size = 4, .axes = axes, .shape = {count}};
+    for (int64_t i = 0; i < count; i++)
+        like.size = weyl_max(like.size, 4 * (int64_t)strlen(texts[i]));
+    void *data = NULL;
+    WEYL_TRY(weyl_npz_add(file, name, like, &data, error));
+    for (int64_t i = 0; i < count; i++) // A note may have been cut within a character.
+        (void)convert(converter, texts[i], strlen(texts[i]), (char *)data + i * like.size,
+                      (size_t)like.size);
+    return WEYL_OK;
+}
+
+weyl_status weyl_npz_texts(weyl_npz *file, const weyl_npz_entry *entry, const char ***texts,
+                           weyl_error *error) {
+    const weyl_npy *a = &entry->array;
+    const bool little = a->swapped != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+    DROPPED_BY(drop_converter)
+    iconv_t converter = iconv_open("UTF-8", little ? "UTF-32LE" : "UTF-32BE");
+    if (!is_open(converter))
+        return weyl_no_memory(error);
+    char *text = NULL;
+    WEYL_TAKE(*texts, &file->memory, entry->count, 1, error);
+    WEYL_TAKE_ZEROS(text, &file->memory, entry->count, a->size + 1, error);
+    for (int64_t i = 0; i < entry->count; i++, text += a->size + 1) {
+        if (!convert(converter, a->data + i * a->size, (size_t)a->size, text, (size_t)a->size))
+            return weyl_fail(error, WEYL_ERR_DATA, "%.80s holds invalid text", entry->name);
+        (*texts)[i] = text;
+    }
+    return WEYL_OK;
+}
+
+const weyl_npz_entry *weyl_npz_find(const weyl_npz *file, const char *name) {
+    const size_t size = strlen(name);
+    for (const weyl_npz_entry *entry = file->first; entry; entry = entry->next)
+        if (strncmp(entry->name, name, size) == 0 && strcmp(entry->name + size, SUFFIX) == 0)
+            return entry;
+    return NULL;
+}
+
+static bool pack_entry(zip_t *archive, const weyl_npz_entry *entry) {
+    zip_source_t *source = zip_source_buffer(
+        archive, entry->array.data - WEYL_NPY_HEADER_SIZE,
+        (zip_uint64_t)(WEYL_NPY_HEADER_SIZE + entry->count * entry->array.size), 0);
+    const zip_int64_t index = source ? zip_file_add(archive, entry->name, source, 0) : -1;
+    if (index < 0) {
+        zip_source_free(source);
+        return false;
+    }
+    return zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0 &&
+           zip_file_set_mtime(archive, (zip_uint64_t)index, FIXED_TIME, 0) == 0;
+}
+
+/// Builds the archive in `packed`, which can fail only for lack of memory.
+static bool pack(const weyl_npz *file, zip_source_t *packed) {
+    DROPPED_BY(drop_archive) zip_t *archive = zip_open_from_source(packed, ZIP_TRUNCATE, NULL);
+    if (!archive)
+        return false;
+    zip_source_keep(packed);
+    for (const weyl_npz_entry *entry = file->first; entry; entry = entry->next)
+        if (!pack_entry(archive, entry))
+            return false;
+    if (zip_close(archive) != 0)
+        return false;
+    archive = NULL;
+    return zip_source_open(packed) == 0;
+}
+
+weyl_status weyl_npz_write(const weyl_npz *file, const char *path, const weyl_run *run,
+                           weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    WEYL_OUTPUT(output);
+    weyl_job job;
+    char *chunk = NULL;
+    WEYL_TRY(weyl_start(&job, run, error));
+    job.stage = "saving";
+    WEYL_TAKE(chunk, &scratch, CHUNK, 1, error);
+    DROPPED_BY(drop_source) zip_source_t *packed = zip_source_buffer_create(NULL, 0, 0, NULL);
+    if (!packed || !pack(file, packed))
+        return weyl_no_memory(error);
+    WEYL_TRY(weyl_output_open(&output, path, error));
+    for (zip_int64_t size = 1; size > 0;) {
+        size = zip_source_read(packed, chunk, CHUNK);
+        if (size < 0)
+            return weyl_no_memory(error);
+        WEYL_TRY(weyl_output_write(&output, chunk, (size_t)size, error));
+        WEYL_TRY(weyl_poll(&job, NAN));
+    }
+    return weyl_output_commit(&output, error);
+}
+
+/// `budget` is what the entries still to come may unpack to.
+static weyl_status read_entry(weyl_npz *file, zip_t *archive, zip_uint64_t index, double *budget,
+                              weyl_error *error) {
+    zip_stat_t about;
+    zip_uint32_t comment_size = 0;
+    if (zip_stat_index(archive, index, 0, &about) != 0)
+        return weyl_fail(error, WEYL_ERR_DATA, "%s", zip_strerror(archive));
+    // No checksum covers the length of a comment, and a wrong one swallows the next entries.
+    (void)zip_file_get_comment(archive, index, &comment_size, ZIP_FL_ENC_RAW);
+    *budget -= (double)about.size;
+    if (*budget < 0 || comment_size > 0)
+        return weyl_fail(error, WEYL_ERR_DATA, "%.80s claims an impossible size", about.name);
+    char *bytes = NULL;
+    WEYL_TAKE(bytes, &file->memory, (int64_t)about.size + 1, 1, error);
+    DROPPED_BY(drop_member) zip_file_t *member = zip_fopen_index(archive, index, 0);
+    // Only a read past the end compares the checksum.
+    if (!member || zip_fread(member, bytes, about.size) != (zip_int64_t)about.size ||
+        zip_fread(member, bytes + about.size, 1) != 0)
+        return weyl_fail(error, WEYL_ERR_DATA, "%.80s is cut off or fails its checksum",
+                         about.name);
+    weyl_npy a = {.any = true};
+    int64_t size = 0;
+    const weyl_status status =
+        weyl_npy_parse(&(weyl_source){.data = bytes, .size = about.size}, &a, NULL);
+    if (status == WEYL_ERR_MEMORY)
+        return weyl_no_memory(error);
+    if (status == WEYL_OK)
+        WEYL_TRY(append(file, about.name, "", a, error));
+    if (status != WEYL_OK || (a.size == 0 && file->last->count > 1) ||
+        __builtin_mul_overflow(file->last->count, a.size, &size) ||
+        size != bytes + about.size - a.data)
+        return weyl_fail(error, WEYL_ERR_DATA, "%.80s is not a whole, plain array", about.name);
+    return WEYL_OK;
+}
+
+weyl_status weyl_npz_read(weyl_npz *file, const char *path, const weyl_run *run,
+                          weyl_error *error) {
+    const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    WEYL_SOURCE(bytes);
+    weyl_job job;
+    WEYL_TRY(weyl_start(&job, run, error));
+    job.stage = "reading";
+    WEYL_TRY(weyl_source_open(&bytes, path, memory, &job));
+    zip_source_t *source = zip_source_buffer_create(bytes.data, bytes.size, 0, NULL);
+    DROPPED_BY(drop_archive)
+    zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
+    if (!archive) {
+        zip_source_free(source);
+        return weyl_fail(error, WEYL_ERR_DATA, "it is not a whole .npz archive");
+    }
+    const zip_int64_t count = zip_get_num_entries(archive, 0);
+    if (count > MOST_ENTRIES)
+        return weyl_fail(error, WEYL_ERR_DATA, "it holds more than %d arrays", MOST_ENTRIES);
+    double budget = (double)bytes.size * MOST_DEFLATION;
+    budget = budget < (double)memory ? budget : (double)memory;
+    for (zip_int64_t i = 0; i < count; i++) {
+        WEYL_TRY(read_entry(file, archive, (zip_uint64_t)i, &budget, error));
+        WEYL_TRY(weyl_poll(&job, (double)i / (double)count));
+    }
+    return WEYL_OK;
+}
