@@ -9,8 +9,11 @@
 #include "weyl/cca.h"
 #include "weyl/core.h"
 #include "weyl/denoise.h"
+#include "weyl/perturbation.h"
 #include "weyl/report.h"
+#include "weyl/simulate.h"
 #include "weyl/sparse.h"
+#include "weyl/spectrum.h"
 #include "weyl/stack.h"
 #include "weyl/whiten.h"
 

@@ -55,14 +55,14 @@ bool weyl_is_symmetric(weyl_job *job, weyl_matrix y, double scale, double total)
     return !c.differs;
 }
 
-weyl_status weyl_eigen_all(weyl_job *job, weyl_matrix symmetric, double *values,
+weyl_status weyl_eigen_all(weyl_job *job, const weyl_operator *symmetric, double *values,
                            const weyl_matrix *vectors) {
     WEYL_SCRATCH(scratch);
     weyl_eigen eigen;
-    WEYL_TRY(weyl_eigen_take(job, &scratch, symmetric.rows, &eigen));
-    weyl_copy(job, eigen.a, symmetric);
+    WEYL_TRY(weyl_eigen_take(job, &scratch, symmetric->rows, &eigen));
+    symmetric->passes->read(symmetric, job, 0, 0, &eigen.a);
     WEYL_TRY(weyl_eigen_reduce(job, &eigen));
-    WEYL_TRY(weyl_eigen_values(job, &eigen, 0, symmetric.rows, values));
+    WEYL_TRY(weyl_eigen_values(job, &eigen, 0, symmetric->rows, values));
     return vectors ? weyl_eigen_vectors(job, &eigen, values, *vectors) : WEYL_OK;
 }
 
@@ -79,7 +79,8 @@ static weyl_status ritz_rotation(weyl_job *job, const double *values, weyl_matri
     for (int64_t i = 0; i < k; i++) // The smaller value of a pair carries the smaller error.
         for (int64_t j = 0; j <= i; j++)
             seen[j * k + i] = seen[i * k + j] *= values[i];
-    WEYL_TRY(weyl_eigen_all(job, weyl_doubles(seen, k, k), signed_values, &by_sign));
+    const weyl_operator small = weyl_dense(weyl_doubles(seen, k, k));
+    WEYL_TRY(weyl_eigen_all(job, &small, signed_values, &by_sign));
     for (int64_t i = 0, top = 0, bottom = k - 1; i < k; i++) {
         const int64_t from = signed_values[top] >= -signed_values[bottom] ? top++ : bottom--;
         weyl_copy(job, weyl_rows_of(rotation, i, 1), weyl_rows_of(by_sign, from, 1));

@@ -13,6 +13,6 @@ bool weyl_is_symmetric(weyl_job *job, weyl_matrix y, double scale, double total)
 weyl_status weyl_to_eigenvectors(weyl_job *job, const double *values, weyl_matrix left,
                                  weyl_matrix right, const weyl_matrix *follower);
 
-/// Every eigenvalue of a small symmetric matrix, descending, and the leading `vectors` unless NULL.
-weyl_status weyl_eigen_all(weyl_job *job, weyl_matrix symmetric, double *values,
+/// Every eigenvalue of a symmetric matrix, descending, and the leading `vectors` unless NULL.
+weyl_status weyl_eigen_all(weyl_job *job, const weyl_operator *symmetric, double *values,
                            const weyl_matrix *vectors);

@@ -1,0 +1,62 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "report/text.h"
+#include "report/theory.h"
+#include "weyl/simulate.h"
+
+static void summarise_simulate(FILE *out, const void *record) {
+    const weyl_simulate_result *r = record;
+    char signal[48] = "";
+    char allowed[64] = "no theorem sets a rate here";
+    if (r->rank > 0)
+        snprintf(signal, sizeof signal, " and rank %" PRId64, r->rank);
+    if (r->allowed_rate == 0)
+        snprintf(allowed, sizeof allowed, "the theorem allows none");
+    if (r->allowed_rate > 0)
+        snprintf(allowed, sizeof allowed, "the theorem allows a rate of %g", r->allowed_rate);
+    weyl_say(out, "Claim", "%s", r->statement ? r->statement : "");
+    weyl_say(out, "Trials", "%" PRId64 " of %" PRId64 " by %" PRId64 " with %s noise%s.", r->trials,
+             r->rows, r->cols, weyl_dist_names()[r->dist], signal);
+    if (r->tested < r->trials)
+        weyl_say(out, "", "In %" PRId64 " of them there was no bound to test.",
+                 r->trials - r->tested);
+    weyl_say(out, "Result", "It failed in %" PRId64 "; %s.", r->violations, allowed);
+    if (r->tested > 0)
+        weyl_say(out, "Tightness",
+                 "What happened was on average %.3g of the limit, and at worst %.4g.",
+                 r->mean_ratio, r->worst_ratio);
+    if (r->lecture_violations >= 0)
+        weyl_say(out, "Lectures",
+                 "Their form failed in %" PRId64 ", and was on average %.3g used up.",
+                 r->lecture_violations, r->lecture_ratio);
+    if (!isnan(r->edge_rate))
+        weyl_say(out, "Edge",
+                 "sqrt(rows) + sqrt(cols) is no bound: the norm exceeded it in %.3g%% of draws.",
+                 100 * r->edge_rate);
+    if (!isnan(r->law_distance))
+        weyl_say(out, "Law", "The largest gap between the two distributions was on average %.3g.",
+                 r->law_distance);
+}
+
+static const weyl_field simulate_fields[] = {
+    {WEYL_FIELD(weyl_simulate_result, claim, NAME), .names = weyl_claim_names},
+    {WEYL_FIELD(weyl_simulate_result, statement, TEXT)},
+    {WEYL_FIELD(weyl_simulate_result, dist, NAME), .names = weyl_dist_names},
+    {WEYL_FIELD(weyl_simulate_result, rows, INTEGER)},
+    {WEYL_FIELD(weyl_simulate_result, cols, INTEGER)},
+    {WEYL_FIELD(weyl_simulate_result, rank, INTEGER)},
+    {WEYL_FIELD(weyl_simulate_result, trials, INTEGER)},
+    {WEYL_FIELD(weyl_simulate_result, tested, INTEGER)},
+    {WEYL_FIELD(weyl_simulate_result, violations, INTEGER)},
+    {WEYL_FIELD(weyl_simulate_result, allowed_rate, REAL)},
+    {WEYL_FIELD(weyl_simulate_result, mean_ratio, REAL)},
+    {WEYL_FIELD(weyl_simulate_result, worst_ratio, REAL)},
+    {WEYL_FIELD(weyl_simulate_result, lecture_violations, INTEGER)},
+    {WEYL_FIELD(weyl_simulate_result, lecture_ratio, REAL)},
+    {WEYL_FIELD(weyl_simulate_result, edge_rate, REAL)},
+    {WEYL_FIELD(weyl_simulate_result, law_distance, REAL)},
+    {0},
+};
+
+const weyl_record_type weyl_simulate_record = {"simulate", simulate_fields, summarise_simulate};

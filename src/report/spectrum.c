@@ -1,0 +1,111 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "report/text.h"
+#include "report/theory.h"
+#include "weyl/spectrum.h"
+
+enum { BAR_WIDTH = 36 };
+
+static void draw_histogram(FILE *out, const weyl_spectrum_result *r) {
+    double most = 1;
+    for (int64_t bin = 0; bin < r->bins; bin++)
+        most = fmax(most, fmax((double)r->bin_counts[bin], r->bin_expected[bin]));
+    fprintf(out, "%*s%11s %7s %8s\n", WEYL_TEXT_INDENT, "", "near", "found", "law (|)");
+    for (int64_t bin = 0; bin < r->bins; bin++) {
+        const long length = lround(BAR_WIDTH * (double)r->bin_counts[bin] / most);
+        const long mark = lround(BAR_WIDTH * r->bin_expected[bin] / most);
+        fprintf(out, "%*s%11.4g %7" PRId64 " %8.1f  ", WEYL_TEXT_INDENT, "", r->bin_centers[bin],
+                r->bin_counts[bin], r->bin_expected[bin]);
+        for (long i = 0; i < length || i <= mark; i++)
+            fputc(i == mark ? '|' : i < length ? '#' : ' ', out);
+        fputc('\n', out);
+    }
+}
+
+static void summarise_spectrum(FILE *out, const void *record) {
+    const weyl_spectrum_result *r = record;
+    weyl_say(out, "Spectrum", "%" PRId64 " %s%s%s, with a Frobenius norm of %.6g:", r->count,
+             r->symmetric ? "eigenvalue" : "singular value", weyl_plural(r->count),
+             r->symmetric ? " of a symmetric matrix" : "", r->frobenius);
+    weyl_say_numbers(out, "", r->values, r->count, 1, "");
+    if (!r->fit)
+        weyl_say(out, "Noise", "The matrix is too small to tell its noise from its signal.");
+    else if (r->sigma == 0)
+        weyl_say(out, "Noise", "None: the rank is %" PRId64 ", up to rounding.", r->rank);
+    else
+        weyl_say(out, "Noise",
+                 "White noise of sigma %.4g ends near %.4g, and %" PRId64
+                 " value%s clear of it. The fit of the rest to the %s law is %s.",
+                 r->sigma, r->edge, r->rank, r->rank == 1 ? " stands" : "s stand",
+                 r->symmetric ? "semicircle" : "Marchenko-Pastur", r->fit);
+    if (r->bin_counts)
+        draw_histogram(out, r);
+    weyl_say_notes(out, &r->notes);
+}
+
+static const weyl_field spectrum_fields[] = {
+    {WEYL_FIELD(weyl_spectrum_result, rows, INTEGER)},
+    {WEYL_FIELD(weyl_spectrum_result, cols, INTEGER)},
+    {WEYL_FIELD(weyl_spectrum_result, frobenius, REAL)},
+    {WEYL_FIELD(weyl_spectrum_result, symmetric, BOOL)},
+    {WEYL_FIELD(weyl_spectrum_result, law, TEXT)},
+    {WEYL_FIELD(weyl_spectrum_result, sigma, REAL)},
+    {WEYL_FIELD(weyl_spectrum_result, edge, REAL)},
+    {WEYL_FIELD(weyl_spectrum_result, rank, INTEGER)},
+    {WEYL_FIELD(weyl_spectrum_result, fit, TEXT)},
+    {WEYL_FIELD(weyl_spectrum_result, law_distance, REAL)},
+    {WEYL_FIELD(weyl_spectrum_result, count, INTEGER)},
+    {WEYL_VECTOR(weyl_spectrum_result, values, REALS, count)},
+    {WEYL_FIELD(weyl_spectrum_result, bins, INTEGER)},
+    {WEYL_VECTOR(weyl_spectrum_result, bin_centers, REALS, bins)},
+    {WEYL_VECTOR(weyl_spectrum_result, bin_counts, INTEGERS, bins)},
+    {WEYL_VECTOR(weyl_spectrum_result, bin_expected, REALS, bins)},
+    {WEYL_FIELD(weyl_spectrum_result, notes, NOTES)},
+    {0},
+};
+
+const weyl_record_type weyl_spectrum_record = {"spectrum", spectrum_fields, summarise_spectrum};
+
+static void summarise_bounds(FILE *out, const void *record) {
+    const weyl_bounds_result *r = record;
+    weyl_say(out, "Plan",
+             "%" PRId64 " by %" PRId64 ", with a signal of rank %" PRId64
+             " in noise of sigma %.4g. Each bound holds with probability %.12g%%.",
+             r->rows, r->cols, r->rank, r->sigma, 100 * (1 - r->delta));
+    weyl_say(out, "Noise",
+             "Its largest singular value is near %.5g, and by the Tracy-Widom estimate under %.5g. "
+             "The bounds are %.5g if it is Gaussian, and tau = %.5g if it is only sub-Gaussian.",
+             r->edge, r->tracy_widom_edge, r->gaussian_norm, r->tau);
+    weyl_say(out, "Cut", "The default rule drops singular values up to %.5g, and svt up to %.5g.",
+             r->threshold, 2 * r->tau);
+    weyl_say(out, "Signal",
+             "A true singular value under about %.5g cannot be detected. One of %.5g is kept in "
+             "about half of all draws.",
+             r->weakest_detectable, r->weakest_kept);
+    weyl_say(out, "Error",
+             "For strong components, expect %.3g per entry (RMS). That of svt is at most %.3g for "
+             "any signal of this rank.",
+             sqrt(r->expected_mse), sqrt(r->svt_mse_bound));
+}
+
+static const weyl_field bounds_fields[] = {
+    {WEYL_FIELD(weyl_bounds_result, rows, INTEGER)},
+    {WEYL_FIELD(weyl_bounds_result, cols, INTEGER)},
+    {WEYL_FIELD(weyl_bounds_result, rank, INTEGER)},
+    {WEYL_FIELD(weyl_bounds_result, sigma, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, delta, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, tau, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, gaussian_norm, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, tracy_widom_edge, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, edge, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, threshold, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, weakest_detectable, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, weakest_kept, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, expected_mse, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, svt_mse_bound, REAL)},
+    {WEYL_FIELD(weyl_bounds_result, lecture_mse_bound, REAL)},
+    {0},
+};
+
+const weyl_record_type weyl_bounds_record = {"bounds", bounds_fields, summarise_bounds};
