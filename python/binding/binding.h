@@ -93,7 +93,7 @@ bool py_borrow_lapack(void);
 
 /// Adds a file's functions, and its kind of result, to the module.
 #define PY_BINDINGS(function_table, result_kind)                                                   \
-    __attribute__((constructor)) static void register_bindings(void) {                             \
+    __attribute__((constructor)) static void register_##function_table(void) {                     \
         static py_bindings bindings = {function_table, result_kind, NULL};                         \
         py_register(&bindings);                                                                    \
     }

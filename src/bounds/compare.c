@@ -11,11 +11,9 @@
 #include "linalg/product.h"
 #include "linalg/solver.h"
 #include "linalg/symmetry.h"
+#include "linalg/values.h"
 
-enum { LARGEST_EXACT = 200, BAND = 64 };
-
-// A change smaller than this, against the Frobenius norm, would drown in a Gram matrix's rounding.
-static const double FAINT_CHANGE = 1e-7;
+enum { LARGEST_EXACT = 128, BAND = 64 };
 
 /// One of the two matrices.
 typedef struct {
@@ -32,7 +30,6 @@ typedef struct {
     weyl_compare_result result;
     weyl_matrix change; ///< B - A, times `scale`.
     double scale;
-    weyl_solver solver;
 } comparison;
 
 static void subtract_part(void *context, int part, int parts) {
@@ -47,10 +44,6 @@ static void subtract_part(void *context, int part, int parts) {
                 for (int64_t j = col; j < weyl_min(col + width, a->cols); j++)
                     weyl_row(c->change, i)[j] =
                         weyl_get(b, i, j) * c->scale - weyl_get(a, i, j) * c->scale;
-}
-
-static weyl_operator upright(weyl_operator a) {
-    return a.rows < a.cols ? weyl_operator_transposed(a) : a;
 }
 
 /// A limit above the top value spares the search for a second one.
@@ -75,7 +68,7 @@ static weyl_status measure_change(void *context) {
     WEYL_TRY(weyl_open(job, c->change, (weyl_names){0}, &scratch, &change, &scan));
     if (scan.total == 0)
         return WEYL_OK;
-    change = upright(change);
+    change = weyl_upright(change);
     const weyl_request request = {.size = r->count,
                                   .total = scan.total,
                                   .judge = want_top,
@@ -87,41 +80,27 @@ static weyl_status measure_change(void *context) {
     return WEYL_OK;
 }
 
-typedef struct {
-    int64_t rank;
-    double change, rounding; ///< Squares, in the operator's units.
-} needs;
-
-/// Values far below the change need no more digits than it has.
-static weyl_demand want_all(void *context, const weyl_spectrum *spectrum) {
-    const needs *n = context;
-    const double least = fmax(spectrum->squares[spectrum->count - 1], n->change);
-    const double smallest = fmax(fmin(spectrum->squares[n->rank - 1], least), n->rounding);
-    return (weyl_demand){.keep = n->rank, .limit = smallest, .smallest = smallest};
-}
-
-static weyl_status singular_side(const comparison *c, side *s, double *values) {
+static weyl_status singular_side(comparison *c, side *s, double *values) {
     weyl_job *job = c->job;
-    const weyl_compare_result *r = &c->result;
-    const weyl_operator a = upright(s->a);
+    weyl_compare_result *r = &c->result;
+    const weyl_operator a = weyl_upright(s->a);
     const double scale = weyl_scale_of(&a);
-    needs n = {r->rank, pow(r->noise_norm * scale, 2), 0x1p-94 * s->scan.total};
-    const weyl_request request = {.size = r->count,
-                                  .total = s->scan.total,
-                                  .solver = c->solver,
-                                  .whole = true,
-                                  .judge = want_all,
-                                  .context = &n};
-    weyl_decomposition found;
+    weyl_values_request request = {.values = values};
+    if (r->count > LARGEST_EXACT) { // Shifts need no more digits than the change and the data have.
+        request.absolute = scale * (1e-6 * r->noise_norm + weyl_epsilon(a.data.type) * s->norm);
+        request.relative = r->noise_norm > 0 ? 0 : 1e-10;
+    }
     weyl_matrix along;
-    WEYL_TRY(weyl_decompose(job, &a, &request, c->scratch, &found));
+    WEYL_TRY(
+        weyl_take_lines(c->scratch, WEYL_FLOAT64, r->rank, a.cols, &request.vectors, job->error));
     WEYL_TRY(weyl_take_lines(c->scratch, WEYL_FLOAT64, r->rank, a.rows, &along, job->error));
-    WEYL_TRY(a.passes->multiply(&a, job, &found.vectors, &along, NULL));
+    WEYL_TRY(weyl_singular_values(job, a, &request));
+    WEYL_TRY(a.passes->multiply(&a, job, &request.vectors, &along, NULL));
     WEYL_TRY(weyl_orthonormalize(job, along, NULL));
-    s->left = r->rows < r->cols ? found.vectors : along;
-    s->right = r->rows < r->cols ? along : found.vectors;
-    for (int64_t i = 0; i < r->count; i++)
-        values[i] = sqrt(found.spectrum.squares[i]) / scale;
+    s->left = r->rows < r->cols ? request.vectors : along;
+    s->right = r->rows < r->cols ? along : request.vectors;
+    weyl_scale(values, r->count, 1 / scale);
+    r->rounding += request.error / scale;
     return WEYL_OK;
 }
 
@@ -172,8 +151,6 @@ static weyl_status open_side(comparison *c, int index, weyl_matrix y, bool *symm
     side *s = c->sides + index;
     const char *name = index == 0 ? "A" : "B";
     WEYL_TRY(weyl_open_named(c->job, y, name, c->scratch, &s->a, &s->scan));
-    if (y.type != s->a.type) // The solvers take the total to be as exact as their arithmetic.
-        WEYL_TRY(s->a.passes->scan(&s->a, c->job, c->scratch, &s->scan));
     s->norm = sqrt(s->scan.total) / weyl_scale_of(&s->a);
     if (isinf(2 * s->norm))
         return weyl_fail(c->job->error, WEYL_ERR_DATA,
@@ -201,15 +178,12 @@ weyl_status weyl_compare_job(weyl_job *job, weyl_matrix a, weyl_matrix b, int64_
     const double work = 8 * (double)a.rows * (double)a.cols;
     const double norm = fmax(c.sides[0].norm, c.sides[1].norm);
     WEYL_TRY(weyl_with_team(job, work, measure_change, &c));
-    const bool faint = r->noise_norm > 0 && r->noise_norm < FAINT_CHANGE * norm;
-    const bool exact = !symmetric && (r->count <= LARGEST_EXACT || faint);
-    c.solver = exact ? WEYL_SOLVER_EXACT : WEYL_SOLVER_GRAM;
-    WEYL_TRY(weyl_with_team(job, exact ? 0 : work, decompose_both, &c));
+    WEYL_TRY(weyl_with_team(job, work, decompose_both, &c));
     WEYL_TRY(measure_turn(&c));
 
     const double coarsest = fmax(weyl_epsilon(a.type), weyl_epsilon(b.type));
     // Only one triangle of a symmetric matrix is read, and the other may differ by its rounding.
-    r->rounding = norm * (32 * weyl_epsilon(WEYL_FLOAT64) + (symmetric ? 2 * coarsest : 0));
+    r->rounding += norm * (32 * weyl_epsilon(WEYL_FLOAT64) + (symmetric ? 2 * coarsest : 0));
     weyl_apply_theorems(r, r->rounding + 2 * coarsest * norm);
     if (isnan(r->bound))
         WEYL_TRY(weyl_note(&r->notes, keep, job->error,

@@ -12,7 +12,7 @@
 #include "linalg/symmetry.h"
 #include "linalg/values.h"
 
-enum { MOST_BINS = 10, FEWEST_IN_BIN = 4 };
+enum { LARGEST_EXACT = 64, MOST_BINS = 10, FEWEST_IN_BIN = 4 };
 
 typedef struct {
     weyl_job *job;
@@ -35,9 +35,11 @@ static weyl_status find_values(weyl_job *job, weyl_matrix y, weyl_scratch *keep,
     r->symmetric = weyl_is_symmetric(job, y, scale, scan.total);
     r->law = r->symmetric ? "semicircle" : "marchenko-pastur";
     WEYL_TAKE(r->values, keep, r->count, 1, job->error);
+    weyl_values_request request = {.relative = r->count > LARGEST_EXACT ? 1e-10 : 0,
+                                   .values = r->values};
     eigen_task task = {job, &a, r->values};
     WEYL_TRY(r->symmetric ? weyl_with_team(job, pow((double)r->count, 3), eigenvalues, &task)
-                          : weyl_singular_values(job, a, r->values));
+                          : weyl_singular_values(job, weyl_upright(a), &request));
     r->frobenius = sqrt(weyl_dot(r->values, r->values, r->count)) / scale;
     weyl_scale(r->values, r->count, 1 / scale);
     if (isinf(r->frobenius))

@@ -24,8 +24,9 @@ static int64_t size_of(const weyl_trial *t) {
 static weyl_status values_of(weyl_trial *t, weyl_matrix a, double **values) {
     const weyl_operator dense = weyl_dense(a);
     WEYL_TAKE(*values, t->scratch, size_of(t), 1, t->job->error);
+    weyl_values_request request = {.relative = 1e-8, .values = *values};
     return t->symmetric ? weyl_eigen_all(t->job, &dense, *values, NULL)
-                        : weyl_singular_values(t->job, dense, *values);
+                        : weyl_singular_values(t->job, weyl_upright(dense), &request);
 }
 
 static weyl_status noise_values(weyl_trial *t, double **values) {

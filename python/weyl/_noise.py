@@ -1,0 +1,123 @@
+"""What noise does: in a given spectrum, in a planned experiment, and in simulation."""
+
+from typing import Any
+
+from weyl import _core
+from weyl._arrays import Array, require_matrix
+from weyl._labels import split
+from weyl._record import Result
+from weyl._run import Progress, run_options
+
+
+class Spectrum(Result, kind="spectrum"):
+    """Every value of a matrix. From `sigma` on, fields are None if the matrix is too small."""
+
+    rows: int
+    cols: int
+    count: int
+    values: Array
+    """Descending: the singular values or, if `symmetric`, the eigenvalues."""
+    frobenius: float
+    symmetric: bool
+    law: str
+    sigma: float | None
+    edge: float | None
+    """About where the values of white noise of that level end."""
+    rank: int | None
+    fit: str | None
+    law_distance: float | None
+    """The largest gap between the law's distribution and that of the values past `rank`."""
+    bins: int | None
+    bin_centers: Array | None
+    bin_counts: Array | None
+    bin_expected: Array | None
+
+    _shown = ("values", "symmetric", "sigma", "edge", "rank", "fit")
+
+
+class Plan(Result, kind="bounds"):
+    """What to expect of an experiment. Levels are singular values; errors are mean squares."""
+
+    rows: int
+    cols: int
+    rank: int
+    sigma: float
+    delta: float
+    tau: float
+    """Bounds the norm of sub-Gaussian noise."""
+    gaussian_norm: float
+    """Bounds the norm of independent Gaussian noise."""
+    tracy_widom_edge: float
+    """An estimate of the level that this norm exceeds with probability `delta`."""
+    edge: float
+    threshold: float
+    weakest_detectable: float
+    """A weaker true singular value leaves no trace in the spectrum."""
+    weakest_kept: float
+    """The default rule keeps this one in about half of all draws."""
+    expected_mse: float
+    svt_mse_bound: float
+    lecture_mse_bound: float
+
+
+class Simulation(Result, kind="simulate"):
+    """How often a claim failed. A ratio is what happened over its bound."""
+
+    claim: str
+    statement: str
+    dist: str
+    rows: int
+    cols: int
+    rank: int
+    trials: int
+    tested: int
+    """Trials in which there was a bound to test."""
+    violations: int
+    allowed_rate: float | None
+    mean_ratio: float | None
+    worst_ratio: float | None
+    lecture_violations: int | None
+    lecture_ratio: float | None
+    edge_rate: float | None
+    law_distance: float | None
+
+    _shown = ("claim", "trials", "tested", "violations", "mean_ratio", "worst_ratio")
+
+
+def spectrum(y: Any, *, threads: int | None = None, progress: Progress | None = None) -> Spectrum:
+    """All singular values of `y`, or eigenvalues if it is symmetric, beside the law of noise."""
+    values, labels = split(y)
+    run = run_options(threads, progress=progress)
+    return Spectrum(_core.spectrum(require_matrix(values), run), labels)
+
+
+def bounds(rows: int, cols: int, sigma: float, *, rank: int = 1, delta: float = 0.01) -> Plan:
+    """Plans an experiment: thresholds, the weakest signal that shows, and the error to expect."""
+    options = {"rows": rows, "cols": cols, "sigma": sigma, "rank": rank, "delta": delta}
+    return Plan(_core.bounds(options, run_options()))
+
+
+def simulate(
+    claim: str,
+    *,
+    rows: int | None = None,
+    cols: int | None = None,
+    rank: int | None = None,
+    trials: int = 1000,
+    dist: str = "gaussian",
+    delta: float = 0.01,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Simulation:
+    """Tries a claim on random matrices, by default 60 x 40 with a signal of rank 3.
+
+    `claim` is "norm", "svt", "weyl", "davis-kahan", "wedin", "semicircle", "marchenko-pastur" or
+    "coverage"; `dist` is "gaussian", "rademacher" or "uniform". The result depends on `seed`, and
+    not on `threads`.
+    """
+    if -1 in (rows, cols, rank):  # The C library would take it to mean the default.
+        raise ValueError("rows, cols and rank must be 1 or more, or None for the default")
+    options = {"claim": claim, "dist": dist, "trials": trials, "delta": delta}
+    options |= {"rows": rows, "cols": cols, "rank": rank}
+    return Simulation(_core.simulate(options, run_options(threads, seed, progress)))

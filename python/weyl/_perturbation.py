@@ -1,0 +1,88 @@
+"""What a change to a matrix does to its values and subspaces."""
+
+from typing import Any
+
+from weyl import _core
+from weyl._arrays import Array, require_matrix
+from weyl._labels import Labels, split
+from weyl._record import Result
+from weyl._run import Progress, run_options
+
+
+class Angles(Result, kind="angles"):
+    """The principal angles between two column spans."""
+
+    rows: int
+    cols: int
+    rank_a: int
+    """The dimension of the span of `a`."""
+    rank_b: int
+    count: int
+    angles: Array
+    """In radians, ascending: one for each dimension of the smaller span."""
+    sin_theta: float
+    """The sine of the largest."""
+
+    _shown = ("angles", "sin_theta")
+
+
+class Comparison(Result, kind="compare"):
+    """What changed between two matrices. A bound is None where the gap closes."""
+
+    rows: int
+    cols: int
+    rank: int
+    theorem: str
+    """"davis-kahan" if both are symmetric, with signed eigenvalues; else "wedin"."""
+    noise_norm: float
+    """The largest singular value of `b - a`, which bounds every shift."""
+    max_shift: float
+    rounding: float
+    count: int
+    values_a: Array
+    values_b: Array
+    gap: float
+    """From value `rank` of one matrix to the next of the other, whichever way is wider."""
+    left_angles: Array
+    right_angles: Array
+    left_sin: float
+    right_sin: float
+    bound: float | None
+    """On both sines: `noise_norm / gap`."""
+    lecture_bound: float | None
+    left_distance: float
+    """Between the first left vectors, with their signs aligned."""
+    right_distance: float
+    distance_bound: float | None
+
+    _shown = ("theorem", "noise_norm", "max_shift", "left_sin", "right_sin", "bound")
+
+
+def _columns(data: Any, name: str) -> tuple[Array, Labels | None]:
+    """A vector is one column."""
+    values, labels = split(data, name)
+    return require_matrix(values[:, None] if values.ndim == 1 else values, name), labels
+
+
+def angles(a: Any, b: Any, *, threads: int | None = None) -> Angles:
+    """The principal angles between the column spans of `a` and `b`.
+
+    The columns need not be orthogonal, independent or equal in number. Angles are accurate near 0
+    and near 90 degrees. DataFrames are matched by index.
+    """
+    first, labels = _columns(a, "A")
+    second, _ = _columns(b, "B")
+    return Angles(_core.angles(first, second, {}, run_options(threads)), labels)
+
+
+def compare(
+    a: Any, b: Any, *, rank: int = 1, threads: int | None = None, progress: Progress | None = None
+) -> Comparison:
+    """Measures what changed from `a` to `b`, beside what Weyl, Wedin and Davis-Kahan allow.
+
+    `rank` is the dimension of the leading subspaces. DataFrames are matched by their labels.
+    """
+    first, labels = _columns(a, "A")
+    second, _ = _columns(b, "B")
+    run = run_options(threads, progress=progress)
+    return Comparison(_core.compare(first, second, {"rank": rank}, run), labels)
