@@ -124,9 +124,8 @@ weyl_status cli_match_columns(weyl_table *table, const char *const *names, int64
     *numbers = weyl_transposed(*numbers);
     *places = found;
     return weyl_note(&table->notes, &table->memory, error,
-                     "Columns were matched to the model by name: %" PRId64 " of %" PRId64
-                     " are used.",
-                     count, own.count);
+                     "Columns were matched by name: %" PRId64 " of %" PRId64 " are used.", count,
+                     own.count);
 }
 
 weyl_status cli_refuse_gaps(const weyl_table *table, const int64_t *places, int64_t count,

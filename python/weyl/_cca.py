@@ -1,18 +1,17 @@
 """Canonical correlation analysis."""
 
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from weyl import _core
 from weyl._arrays import Array, is_instance, narrowed, require_matrix
-from weyl._labels import Labels, split
+from weyl._labels import split
+from weyl._matching import Table, aligned
 from weyl._model import Model
 from weyl._run import Progress, run_options
 from weyl._whiten import ridge_code
 
-Table = tuple[Array, Labels | None]
 CONFOUNDS = "the confounds"
 
 
@@ -31,28 +30,6 @@ def _table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
     return require_matrix(values[:, None] if values.ndim == 1 else values, name), labels
 
 
-def _aligned(table: Table, name: str, lead: Labels | None, lead_name: str) -> Table:
-    """`table` with its rows in the order of `lead`, if both have labels."""
-    values, labels = table
-    if not labels or not lead or len(labels.index) != len(lead.index):
-        return table  # The C library refuses unequal counts.
-    if labels.index.equals(lead.index):
-        return table
-    own, wanted = labels.index.map(str), lead.index.map(str)
-    if own.equals(wanted):
-        return table
-    if own.is_unique and wanted.is_unique and (places := own.get_indexer(wanted)).min() >= 0:
-        return values[places], replace(labels, index=labels.index[places])
-    if labels.row_names is None or lead.row_names is None:
-        return table
-    absent = wanted[~wanted.isin(own)]
-    cause = f"{absent[0]!r} is only in {lead_name}" if len(absent) else "some repeat"
-    raise ValueError(
-        f"the row labels of {lead_name} and {name} cannot be matched: {cause}; correct them, or "
-        "pass to_numpy() to pair rows by position"
-    )
-
-
 def _tables(
     given: tuple[Any, ...], col_names: tuple[list[str] | None, ...] = (None, None, None)
 ) -> list[Table | None]:
@@ -60,7 +37,7 @@ def _tables(
     tables: list[Table | None] = []
     lead, lead_name = None, ""
     for data, name, names in zip(given, ("X", "Y", CONFOUNDS), col_names, strict=True):
-        table = None if data is None else _aligned(_table(data, name, names), name, lead, lead_name)
+        table = None if data is None else aligned(_table(data, name, names), name, lead, lead_name)
         if table and not lead:
             lead, lead_name = table[1], name
         tables.append(table)

@@ -3,8 +3,9 @@
 from typing import Any
 
 from weyl import _core
-from weyl._arrays import Array, require_matrix
+from weyl._arrays import Array, is_instance, require_matrix
 from weyl._labels import Labels, split
+from weyl._matching import Table, aligned
 from weyl._record import Result
 from weyl._run import Progress, run_options
 
@@ -58,10 +59,21 @@ class Comparison(Result, kind="compare"):
     _shown = ("theorem", "noise_norm", "max_shift", "left_sin", "right_sin", "bound")
 
 
-def _columns(data: Any, name: str) -> tuple[Array, Labels | None]:
+def _table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
     """A vector is one column."""
-    values, labels = split(data, name)
+    series = is_instance(data, "pandas", "Series")
+    values, labels = split(data.to_frame() if series else data, name, col_names)
     return require_matrix(values[:, None] if values.ndim == 1 else values, name), labels
+
+
+def _pair(a: Any, b: Any, alike: bool) -> tuple[Array, Array, Labels | None]:
+    """With `alike`, columns that have the same names in another order are matched too."""
+    (first, labels), second = _table(a, "A"), _table(b, "B")
+    if alike and labels and second[1]:
+        wanted, own = labels.col_names or [], second[1].col_names or []
+        if wanted != own and sorted(set(wanted)) == sorted(own):
+            second = _table(b, "B", wanted)
+    return first, aligned(second, "B", labels, "A")[0], labels
 
 
 def angles(a: Any, b: Any, *, threads: int | None = None) -> Angles:
@@ -70,8 +82,7 @@ def angles(a: Any, b: Any, *, threads: int | None = None) -> Angles:
     The columns need not be orthogonal, independent or equal in number. Angles are accurate near 0
     and near 90 degrees. DataFrames are matched by index.
     """
-    first, labels = _columns(a, "A")
-    second, _ = _columns(b, "B")
+    first, second, labels = _pair(a, b, alike=False)
     return Angles(_core.angles(first, second, {}, run_options(threads)), labels)
 
 
@@ -82,7 +93,6 @@ def compare(
 
     `rank` is the dimension of the leading subspaces. DataFrames are matched by their labels.
     """
-    first, labels = _columns(a, "A")
-    second, _ = _columns(b, "B")
+    first, second, labels = _pair(a, b, alike=True)
     run = run_options(threads, progress=progress)
     return Comparison(_core.compare(first, second, {"rank": rank}, run), labels)

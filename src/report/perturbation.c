@@ -30,8 +30,8 @@ static void summarise_angles(FILE *out, const void *record) {
              weyl_plural(r->rank_a), r->rank_b, r->rows);
     weyl_say_numbers(out, "Angles", r->angles, r->count, 180 / M_PI, " degrees.");
     weyl_say(out, "Largest",
-             "Its sine is %.6g: 0 means that one span lies in the other, and 1 that each has a "
-             "direction at right angles to the other.",
+             "Its sine is %.6g: 0 if one span lies in the other, and 1 if a direction of the "
+             "smaller is at right angles to the larger.",
              r->sin_theta);
     weyl_say_notes(out, &r->notes);
 }
