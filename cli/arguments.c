@@ -109,6 +109,10 @@ static weyl_status store(const cli_option *option, const char *text, weyl_error 
         return store_choice(option, text, error);
     case CLI_COUNT:
         return store_count(option, text, error);
+    case CLI_SIZE:
+        return weyl_parse_size(text, option->target) && *(int64_t *)option->target > 0
+                   ? WEYL_OK
+                   : refuse(option, text, "a size such as 512M or 8G", error);
     default:
         return store_real(option, text, error);
     }

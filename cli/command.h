@@ -10,6 +10,7 @@ typedef enum {
     CLI_PATH,   ///< const char *, which the shell completes as a file.
     CLI_CHOICE, ///< An enum: the index of the value in `choices`, whose first is the default.
     CLI_COUNT,  ///< int64_t, from `least` to `most` (0: no limit).
+    CLI_SIZE,   ///< int64_t bytes, from text such as 512M.
     CLI_REAL,   ///< double, `least` or more.
     CLI_CHANCE, ///< double, strictly between 0 and 1.
 } cli_option_kind;

@@ -13,9 +13,9 @@ static void say_what_was_read(FILE *out, const weyl_table *table) {
     if (table->stack.count > 0)
         snprintf(stack, sizeof stack, "%" PRId64 " %s of ", table->stack.count,
                  table->stack.count == 1 ? "matrix" : "matrices");
-    weyl_say(out, "Read", "%s: %s%" PRId64 " row%s by %" PRId64 " column%s%s%s.", table->name,
+    weyl_say(out, "Read", "%s: %s%" PRId64 " row%s by %" PRId64 " column%s%s%s%s.", table->name,
              stack, a->rows, weyl_plural(a->rows), a->cols, weyl_plural(a->cols),
-             a->type == WEYL_FLOAT32 ? ", float32" : "",
+             table->sparse.offsets ? ", sparse" : "", a->type == WEYL_FLOAT32 ? ", float32" : "",
              table->transposed ? ", once transposed" : "");
     for (int64_t i = 0; i < table->notes.count; i++)
         weyl_say(out, "", "%s", table->notes.text[i]);

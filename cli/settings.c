@@ -18,6 +18,8 @@ static const char *const *choice_names(void) {
 }
 
 static const cli_option input_options[] = {
+    {"name", CLI_TEXT, &cli_settings.reading.name, "DATASET",
+     .help = "the array to read from a .npz, .mat or HDF5 file that holds several"},
     {"columns", CLI_TEXT, &cli_settings.reading.columns, "LIST",
      .help = "use only these columns: names, numbers from 1 and ranges, as in 2-9,height"},
     {"transpose", CLI_FLAG, &cli_settings.reading.transpose,
@@ -32,6 +34,8 @@ static const cli_option input_options[] = {
      .help = "the decimal mark: point or comma"},
     {"encoding", CLI_TEXT, &cli_settings.reading.encoding, "E",
      .help = "the text's encoding, such as windows-1252"},
+    {"memory", CLI_SIZE, &cli_settings.reading.memory, "SIZE",
+     .help = "the most that a file may unpack to, such as 8G (default: the machine's memory)"},
     {0},
 };
 

@@ -1,13 +1,11 @@
 # weyl_io: the file formats. It takes src/base from libweyl.a, so link no weyl_core beside it.
 include_guard(GLOBAL)
 enable_language(CXX)
-find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+include(${CMAKE_CURRENT_LIST_DIR}/formats.cmake)
 
 file(GLOB io_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.c
      ${PROJECT_SOURCE_DIR}/src/io/*.cpp)
 add_library(weyl_io STATIC ${io_sources})
 target_include_directories(weyl_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(weyl_io PUBLIC weyl_static PRIVATE ZLIB::ZLIB PkgConfig::libzip)
+target_link_libraries(weyl_io PUBLIC weyl_static PRIVATE weyl_formats)
 set_target_properties(weyl_io PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)

@@ -100,8 +100,9 @@ const cli_command cli_denoise = {
     .purpose = "find the rank and noise level of a matrix, and remove the noise",
     .description =
         "Finds the rank and noise level of the matrix in FILE, and estimates its signal.\n"
-        "Rows are observations. FILE is a text table or a .npy array; - is standard\n"
-        "input. A 3-D array is a stack of matrices, each with its own rank and sigma.",
+        "Rows are observations. FILE is a text table, .npy, .npz, .mtx, .mat, .h5 or\n"
+        ".h5ad; - is standard input.\n"
+        "A 3-D array is a stack of matrices, each with its own rank and sigma.",
     .example = "weyl denoise noisy.csv -o clean.csv",
     .groups = {&own_group, &cli_input_options, &cli_general_options},
     .set_defaults = set_defaults,

@@ -7,7 +7,7 @@ enum { WEYL_NPY_AXES = 3, WEYL_NPY_HEADER_SIZE = 128 };
 
 typedef struct {
     bool any;     ///< Set before parsing, to allow strings, scalars and empty arrays.
-    char kind;    ///< As in a dtype: b, i, u, f or U.
+    char kind;    ///< As in a dtype: b, i, u, f, U or S.
     int64_t size; ///< Of an entry, in bytes.
     bool swapped, fortran;
     int axes;

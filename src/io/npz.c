@@ -13,6 +13,7 @@ enum {
     MOST_DEFLATION = 1032, // Deflate cannot pack more bytes than this into one.
     MOST_ENTRIES = 4096,
     CHUNK = 1 << 20,
+    PEEKED = 1 << 14,       // NumPy itself reads no longer header by default.
     FIXED_TIME = 946771200, // So that equal models give equal files.
 };
 
@@ -20,7 +21,7 @@ static const char SUFFIX[] = ".npy";
 static const char *const NATIVE_UTF32 =
     __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "UTF-32LE" : "UTF-32BE";
 
-static void drop_archive(zip_t **archive) {
+void weyl_npz_close(zip_t **archive) {
     if (*archive)
         zip_discard(*archive);
 }
@@ -140,7 +141,7 @@ static bool pack_entry(zip_t *archive, const weyl_npz_entry *entry) {
 
 /// Builds the archive in `packed`, which can fail only for lack of memory.
 static bool pack(const weyl_npz *file, zip_source_t *packed) {
-    DROPPED_BY(drop_archive) zip_t *archive = zip_open_from_source(packed, ZIP_TRUNCATE, NULL);
+    DROPPED_BY(weyl_npz_close) zip_t *archive = zip_open_from_source(packed, ZIP_TRUNCATE, NULL);
     if (!archive)
         return false;
     zip_source_keep(packed);
@@ -176,9 +177,29 @@ weyl_status weyl_npz_write(const weyl_npz *file, const char *path, const weyl_ru
     return weyl_output_commit(&output, error);
 }
 
-/// `budget` is what the entries still to come may unpack to.
-static weyl_status read_entry(weyl_npz *file, zip_t *archive, zip_uint64_t index, double *budget,
-                              weyl_error *error) {
+/// False if the member is shorter than `size`, or the job is cancelled.
+static bool read_member(zip_file_t *member, char *bytes, int64_t size, weyl_job *job) {
+    for (int64_t done = 0; done < size; done += CHUNK) {
+        const int64_t step = weyl_min(CHUNK, size - done);
+        if (zip_fread(member, bytes + done, (zip_uint64_t)step) != step ||
+            !weyl_proceed(job, (double)done / (double)size))
+            return false;
+    }
+    return true;
+}
+
+weyl_status weyl_npz_peek(zip_t *archive, uint64_t index, weyl_npy *a) {
+    char bytes[PEEKED];
+    DROPPED_BY(drop_member) zip_file_t *member = zip_fopen_index(archive, index, 0);
+    const zip_int64_t size = member ? zip_fread(member, bytes, sizeof bytes) : 0;
+    *a = (weyl_npy){.any = true};
+    return weyl_npy_parse(&(weyl_source){.data = bytes, .size = (size_t)weyl_max(size, 0)}, a,
+                          NULL);
+}
+
+weyl_status weyl_npz_unpack(weyl_npz *file, zip_t *archive, uint64_t index, double *budget,
+                            weyl_job *job) {
+    weyl_error *error = job->error;
     zip_stat_t about;
     zip_uint32_t comment_size = 0;
     if (zip_stat_index(archive, index, 0, &about) != 0)
@@ -192,8 +213,10 @@ static weyl_status read_entry(weyl_npz *file, zip_t *archive, zip_uint64_t index
     WEYL_TAKE(bytes, &file->memory, (int64_t)about.size + 1, 1, error);
     DROPPED_BY(drop_member) zip_file_t *member = zip_fopen_index(archive, index, 0);
     // Only a read past the end compares the checksum.
-    if (!member || zip_fread(member, bytes, about.size) != (zip_int64_t)about.size ||
-        zip_fread(member, bytes + about.size, 1) != 0)
+    const bool whole = member && read_member(member, bytes, (int64_t)about.size, job) &&
+                       zip_fread(member, bytes + about.size, 1) == 0;
+    WEYL_TRY(weyl_poll(job, NAN));
+    if (!whole)
         return weyl_fail(error, WEYL_ERR_DATA, "%.80s is cut off or fails its checksum",
                          about.name);
     weyl_npy a = {.any = true};
@@ -220,7 +243,7 @@ weyl_status weyl_npz_read(weyl_npz *file, const char *path, const weyl_run *run,
     job.stage = "reading";
     WEYL_TRY(weyl_source_open(&bytes, path, memory, &job));
     zip_source_t *source = zip_source_buffer_create(bytes.data, bytes.size, 0, NULL);
-    DROPPED_BY(drop_archive)
+    DROPPED_BY(weyl_npz_close)
     zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
     if (!archive) {
         zip_source_free(source);
@@ -231,9 +254,7 @@ weyl_status weyl_npz_read(weyl_npz *file, const char *path, const weyl_run *run,
         return weyl_fail(error, WEYL_ERR_DATA, "it holds more than %d arrays", MOST_ENTRIES);
     double budget = (double)bytes.size * MOST_DEFLATION;
     budget = budget < (double)memory ? budget : (double)memory;
-    for (zip_int64_t i = 0; i < count; i++) {
-        WEYL_TRY(read_entry(file, archive, (zip_uint64_t)i, &budget, error));
-        WEYL_TRY(weyl_poll(&job, (double)i / (double)count));
-    }
+    for (zip_int64_t i = 0; i < count; i++)
+        WEYL_TRY(weyl_npz_unpack(file, archive, (zip_uint64_t)i, &budget, &job));
     return WEYL_OK;
 }

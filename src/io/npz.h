@@ -35,6 +35,16 @@ weyl_status weyl_npz_write(const weyl_npz *file, const char *path, const weyl_ru
 /// Reads every array and checks it. Damage is WEYL_ERR_DATA, with a message that names no file.
 weyl_status weyl_npz_read(weyl_npz *file, const char *path, const weyl_run *run, weyl_error *error);
 
+struct zip;
+void weyl_npz_close(struct zip **archive);
+
+/// Parses the header of an open archive's member, as far as it can.
+weyl_status weyl_npz_peek(struct zip *archive, uint64_t index, weyl_npy *a);
+
+/// Appends the member to `file`. `budget` is what the members still to come may unpack to.
+weyl_status weyl_npz_unpack(weyl_npz *file, struct zip *archive, uint64_t index, double *budget,
+                            weyl_job *job);
+
 /// NULL if there is no array of that name.
 const weyl_npz_entry *weyl_npz_find(const weyl_npz *file, const char *name);
 

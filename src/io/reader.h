@@ -6,14 +6,28 @@
 
 typedef struct {
     weyl_source source;
+    const char *path; ///< A regular file that holds the bytes of `source`, or NULL.
+    int copy;         ///< The descriptor of such a file made in memory, or -1.
+    char copy_path[32];
     weyl_read_options options; ///< With `memory` settled.
     weyl_job job;
     weyl_table *table; ///< To be filled as the file has it: transposing comes afterwards.
     bool in_place;     ///< Set by a reader whose matrix points into `source`.
 } weyl_reader;
 
+bool weyl_is_hdf5(const weyl_source *source);
+bool weyl_is_market(const weyl_source *source);
+bool weyl_is_matlab(const weyl_source *source);
+
+weyl_status weyl_read_hdf5(weyl_reader *reader);
+weyl_status weyl_read_market(weyl_reader *reader);
+weyl_status weyl_read_matlab(weyl_reader *reader);
 weyl_status weyl_read_npy(weyl_reader *reader);
+weyl_status weyl_read_npz(weyl_reader *reader);
 weyl_status weyl_read_text(weyl_reader *reader);
+
+/// Sets `reader->path`, for a library that opens files itself.
+weyl_status weyl_require_path(weyl_reader *reader);
 
 /// weyl_read_table for bytes in memory, which must outlive `table`.
 weyl_status weyl_read_bytes(const void *bytes, size_t size, const weyl_read_options *options,
@@ -22,3 +36,10 @@ weyl_status weyl_read_bytes(const void *bytes, size_t size, const weyl_read_opti
 /// Marks the columns that `list`, the text of --columns, names. `names` may be NULL.
 weyl_status weyl_select_columns(const char *list, const char *const *names, int64_t count,
                                 bool *selected, weyl_error *error);
+
+/// Applies --columns to the table's `places` and `col_names`, and counts the columns that are kept.
+weyl_status weyl_choose_columns(weyl_reader *reader, int64_t cols, int64_t *kept);
+
+static inline weyl_status weyl_refuse_name(weyl_error *error) {
+    return weyl_fail(error, WEYL_ERR_ARGUMENT, "it holds only one matrix; leave out --name");
+}

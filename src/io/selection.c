@@ -68,3 +68,24 @@ weyl_status weyl_select_columns(const char *list, const char *const *names, int6
     }
     return WEYL_OK;
 }
+
+weyl_status weyl_choose_columns(weyl_reader *reader, int64_t cols, int64_t *kept) {
+    WEYL_SCRATCH(scratch);
+    weyl_table *table = reader->table;
+    weyl_error *error = reader->job.error;
+    const char **names = (const char **)table->col_names;
+    bool *selected = NULL;
+    int64_t *places = NULL;
+    WEYL_TAKE_ZEROS(selected, &scratch, cols, 1, error);
+    WEYL_TAKE(places, &table->memory, cols, 1, error);
+    WEYL_TRY(weyl_select_columns(reader->options.columns, names, cols, selected, error));
+    *kept = 0;
+    for (int64_t col = 0; col < cols; col++) {
+        if (selected[col] && names)
+            names[*kept] = names[col];
+        if (selected[col])
+            places[(*kept)++] = col;
+    }
+    table->places = places;
+    return WEYL_OK;
+}

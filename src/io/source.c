@@ -25,11 +25,10 @@ void weyl_source_close(weyl_source *source) {
 weyl_status weyl_check_memory(const char *what, double bytes, int64_t memory, weyl_error *error) {
     if (bytes <= (double)memory)
         return WEYL_OK;
-    return weyl_fail(
-        error, WEYL_ERR_MEMORY,
-        "%s would take more than the %.0f MiB of memory allowed; save the matrix as an "
-        "uncompressed .npy of floats, which is read in place",
-        what, (double)memory / 0x1p20);
+    return weyl_fail(error, WEYL_ERR_MEMORY,
+                     "%s would take more than the %.0f MiB of memory allowed; raise --memory, or "
+                     "save the matrix as an uncompressed .npy of floats, which is read in place",
+                     what, ceil((double)memory / 0x1p20));
 }
 
 static char *free_space(const weyl_source *buffer) {

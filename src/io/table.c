@@ -2,43 +2,58 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/matrix.h"
 #include "base/notes.h"
+#include "io/compressed.h"
 #include "io/frame.h"
+#include "io/output.h"
 #include "io/reader.h"
 
 enum { LONGEST_SHOWN_PATH = 160 };
 
 typedef struct {
-    const char *magic; // The bytes that the file starts with.
+    const char *magic;                    // The bytes that the file starts with, or NULL.
+    bool (*matches)(const weyl_source *); // In place of `magic`.
     weyl_status (*read)(weyl_reader *reader);
     const char *refusal; // What the file is and what to do, if there is no reader.
+    bool named;          // Whether it can hold several arrays.
 } format;
 
 #define SAVE_AS "; save the matrix as CSV or .npy"
 static const format FORMATS[] = {
-    {"\x93NUMPY", weyl_read_npy, NULL},
-    {"PK\x03\x04", NULL, "a workbook (.xlsx, .ods), an .npz or another zip archive" SAVE_AS},
-    {"\xD0\xCF\x11\xE0", NULL, "an Excel workbook; save the sheet as CSV"},
-    {"\x89HDF", NULL, "an HDF5 file" SAVE_AS},
-    {"MATLAB 5.0 MAT", NULL, "a MATLAB file" SAVE_AS},
-    {"MATLAB 7.3 MAT", NULL, "a MATLAB file" SAVE_AS},
-    {"%%MatrixMarket", NULL, "a Matrix Market file" SAVE_AS},
-    {"%MatrixMarket", NULL, "a Matrix Market file" SAVE_AS},
-    {"PAR1\x15", NULL, "a Parquet file" SAVE_AS},
-    {"%PDF-", NULL, "a PDF document" SAVE_AS},
-    {"<?xml", NULL, "an XML document" SAVE_AS},
-    {"\xFD\x37zXZ", NULL, "compressed with xz; unpack it, or use gzip"},
-    {"BZh91AY&SY", NULL, "compressed with bzip2; unpack it, or use gzip"},
-    {"\x28\xB5\x2F\xFD", NULL, "compressed with zstd; unpack it, or use gzip"},
-    {"", weyl_read_text, NULL},
+    {"\x93NUMPY", .read = weyl_read_npy},
+    {"PK\x03\x04", .read = weyl_read_npz, .named = true},
+    {.matches = weyl_is_hdf5, .read = weyl_read_hdf5, .named = true},
+    {.matches = weyl_is_matlab, .read = weyl_read_matlab, .named = true},
+    {.matches = weyl_is_market, .read = weyl_read_market},
+    {"# Created by Octave", .refusal = "in Octave's text format; write it with save -v7"},
+    {"\xD0\xCF\x11\xE0", .refusal = "an Excel workbook; save the sheet as CSV"},
+    {"MATLAB 5.0 MAT", .refusal = "a MATLAB file that is cut off; copy it again"},
+    {"PAR1\x15", .refusal = "a Parquet file" SAVE_AS},
+    {"%PDF-", .refusal = "a PDF document" SAVE_AS},
+    {"<?xml", .refusal = "an XML document" SAVE_AS},
+    {"\xFD\x37zXZ", .refusal = "compressed with xz; unpack it, or use gzip"},
+    {"BZh91AY&SY", .refusal = "compressed with bzip2; unpack it, or use gzip"},
+    {"\x28\xB5\x2F\xFD", .refusal = "compressed with zstd; unpack it, or use gzip"},
+    {"", .read = weyl_read_text},
 };
 
 static bool starts_with(const weyl_source *source, const char *magic) {
     const size_t size = strlen(magic);
     return source->size >= size && memcmp(source->data, magic, size) == 0;
+}
+
+weyl_status weyl_require_path(weyl_reader *reader) {
+    if (reader->path)
+        return WEYL_OK;
+    reader->copy = memfd_create("weyl", MFD_CLOEXEC);
+    (void)snprintf(reader->copy_path, sizeof reader->copy_path, "/proc/self/fd/%d", reader->copy);
+    reader->path = reader->copy_path;
+    weyl_output copy = {.name = "its copy in memory", .descriptor = reader->copy};
+    return weyl_output_write(&copy, reader->source.data, reader->source.size, reader->job.error);
 }
 
 static void transpose(weyl_table *table) {
@@ -47,6 +62,7 @@ static void transpose(weyl_table *table) {
     table->row_names = names;
     table->matrix = weyl_transposed(table->matrix);
     table->stack.first = weyl_transposed(table->stack.first);
+    table->sparse = weyl_sparse_transposed(table->sparse);
     table->transposed = true;
 }
 
@@ -63,22 +79,26 @@ static const char *text_option(const weyl_read_options *options) {
 static weyl_status read_contents(weyl_reader *reader) {
     weyl_source *source = &reader->source;
     weyl_error *error = reader->job.error;
-    if (starts_with(source, "\x1F\x8B"))
+    if (starts_with(source, "\x1F\x8B")) {
         WEYL_TRY(weyl_source_gunzip(source, reader->options.memory, &reader->job));
+        reader->path = NULL;
+    }
     if (source->size == 0)
         return weyl_fail(error, WEYL_ERR_DATA, "it is empty; save or export the table again");
     const format *found = FORMATS;
-    while (!starts_with(source, found->magic))
+    while (!(found->magic ? starts_with(source, found->magic) : found->matches(source)))
         found++;
     if (!found->read)
         return weyl_fail(error, WEYL_ERR_DATA, "weyl cannot read this file, which is %s",
                          found->refusal);
-    if (reader->options.name)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT, "it holds only one data set; leave out --name");
+    if (reader->options.name && !found->named)
+        return weyl_refuse_name(error);
     const char *option = text_option(&reader->options);
     if (option && found->read != weyl_read_text)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "it is not a text table; leave out %s", option);
     WEYL_TRY(found->read(reader));
+    if (reader->table->sparse.offsets)
+        WEYL_TRY(weyl_finish_sparse(reader));
     if (reader->in_place) {
         reader->table->mapping = source->mapping;
         reader->table->mapped = source->mapped;
@@ -102,7 +122,9 @@ static void put_name_first(const char *name, weyl_error *error) {
 static weyl_status read_input(const char *path, weyl_source bytes, const weyl_read_options *options,
                               const weyl_run *run, weyl_table *table, weyl_error *error) {
     *table = (weyl_table){.name = !path ? "input" : strcmp(path, "-") ? path : "standard input"};
-    weyl_reader reader = {.source = bytes, .table = table};
+    weyl_reader reader = {.source = bytes, .copy = -1, .table = table};
+    if (path && !weyl_is_stream(path))
+        reader.path = path;
     if (options)
         reader.options = *options;
     if (reader.options.memory <= 0)
@@ -114,6 +136,8 @@ static weyl_status read_input(const char *path, weyl_source bytes, const weyl_re
     if (status == WEYL_OK)
         status = read_contents(&reader);
     weyl_source_close(&reader.source);
+    if (reader.copy >= 0)
+        (void)close(reader.copy);
     if (status != WEYL_OK) {
         if (error)
             put_name_first(table->name, error);
@@ -136,6 +160,7 @@ void weyl_table_free(weyl_table *table) {
     weyl_source_close(&(weyl_source){.mapping = table->mapping, .mapped = table->mapped});
     weyl_release(&table->memory);
     weyl_release(&table->contents);
+    weyl_release(&table->indices);
     *table = (weyl_table){0};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "weyl/sparse.h"
 #include "weyl/stack.h"
 
 typedef enum { WEYL_DETECT, WEYL_YES, WEYL_NO } weyl_choice;
@@ -16,14 +17,17 @@ typedef struct {
     weyl_choice header;    ///< Whether the first row holds names.
     weyl_choice labels;    ///< Whether the first column holds labels. No: all numbers are data.
     bool transpose;        ///< The file's columns are the observations.
+    bool keep_sparse;      ///< Otherwise a sparse matrix is made dense.
     int64_t memory;        ///< Most bytes that the contents may take. 0: the machine's memory.
 } weyl_read_options;
 
 /// Free it with weyl_table_free.
 typedef struct {
-    const char *name;   ///< The path, or "standard input".
-    weyl_matrix matrix; ///< Read-only. Missing cells are NaN. Of a stack, the first matrix.
-    weyl_stack stack;   ///< `count` is 0 unless the file holds a 3-D array.
+    const char *name;    ///< The path, or "standard input".
+    const char *dataset; ///< The array that was read, in a format that names them, or NULL.
+    weyl_matrix matrix;  ///< Read-only. Missing cells are NaN. Of a stack, the first matrix.
+    weyl_stack stack;    ///< `count` is 0 unless the file holds a 3-D array.
+    weyl_sparse sparse; ///< If `offsets` is not NULL, this is the matrix, and `matrix` has no data.
     const char *const *col_names;   ///< One per column of `matrix`, in UTF-8, or NULL.
     const char *const *row_names;   ///< One per row of `matrix`, in UTF-8, or NULL.
     weyl_notes notes;               ///< What was not used as numbers, and why.
@@ -32,7 +36,7 @@ typedef struct {
     const struct weyl_frame *frame; ///< Private: what a text table holds besides numbers.
     void *mapping;                  ///< Private.
     size_t mapped;                  ///< Private.
-    weyl_scratch memory, contents;  ///< Private.
+    weyl_scratch memory, contents, indices; ///< Private.
 } weyl_table;
 
 /** Reads the file at `path`, or standard input for "-". The contents decide the format.

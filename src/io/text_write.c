@@ -1,6 +1,8 @@
-// Writing CSV and TSV. All threads format a block of rows while the previous block is written.
+// Writing CSV, TSV and Matrix Market. All threads format a block of rows while the previous block
+// is written.
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #define ZLIB_CONST
@@ -12,7 +14,12 @@
 #include "io/number.h"
 #include "io/writer.h"
 
-enum { ENTRIES_PER_SLICE = 1 << 14, SLICES_PER_THREAD = 8 };
+enum {
+    ENTRIES_PER_SLICE = 1 << 14,
+    SLICES_PER_THREAD = 8,
+    STRIP_ENTRIES = 1 << 25,
+    BLOCK_ENTRIES = 1 << 17
+};
 
 typedef struct {
     char *data;
@@ -114,11 +121,12 @@ static bool append_row(const writing *w, int64_t row, buffer *text) {
 }
 
 static bool append_header(const writing *w, buffer *text) {
-    if (w->frame.header_is_comment) {
-        char *out = reserve(text, sizeof "# ");
+    const char *preamble = w->frame.header_is_comment ? "# " : w->writer->preamble;
+    if (preamble) {
+        char *out = reserve(text, strlen(preamble) + 1);
         if (!out)
             return false;
-        text->size += (size_t)(stpcpy(out, "# ") - out);
+        text->size += (size_t)(stpcpy(out, preamble) - out);
     }
     for (int64_t row = 0; row < w->frame.header_rows; row++) {
         for (int64_t col = 0; col < w->frame.width; col++)
@@ -197,11 +205,17 @@ static weyl_status write_blocks(writing *w) {
     return flush(w);
 }
 
-// The frame for new columns: the text columns of `like`, or its row names, and then the numbers.
+// For new columns, or a table that was not text: its text columns or row names, then the numbers.
 static weyl_status make_frame(const weyl_rows *rows, weyl_scratch *scratch, weyl_frame *frame,
                               weyl_error *error) {
     const weyl_table *like = rows->like;
     const weyl_frame *old = like && !like->transposed ? like->frame : NULL;
+    const char *const *labels = like ? like->row_names : NULL;
+    const char *const *names = rows->col_names;
+    if (like && !names) {
+        labels = like->transposed ? like->col_names : like->row_names;
+        names = like->transposed ? like->row_names : like->col_names;
+    }
     const int64_t most = (old ? old->width : 1) + rows->cols;
     WEYL_TAKE_ZEROS(frame->text, scratch, most, 1, error);
     WEYL_TAKE(frame->header, scratch, most, 1, error);
@@ -211,13 +225,13 @@ static weyl_status make_frame(const weyl_rows *rows, weyl_scratch *scratch, weyl
             frame->text[frame->width++] = old->text[col];
         }
     }
-    if (!old && like && like->row_names) {
+    if (!old && labels) {
         frame->header[frame->width] = "";
-        frame->text[frame->width++] = (const char **)like->row_names;
+        frame->text[frame->width++] = (const char **)labels;
     }
     for (int64_t col = 0; col < rows->cols; col++)
-        frame->header[frame->width++] = rows->col_names ? rows->col_names[col] : "";
-    frame->header_rows = rows->col_names != NULL;
+        frame->header[frame->width++] = names ? names[col] : "";
+    frame->header_rows = names != NULL;
     return WEYL_OK;
 }
 
@@ -244,19 +258,80 @@ static weyl_status write_rows(weyl_writer *writer) {
     return status;
 }
 
+// The columns of `given`, served as rows. Each strip of them takes one round through all its rows.
+typedef struct {
+    const weyl_rows *given;
+    weyl_job *job;
+    weyl_matrix block;
+    weyl_matrix strip; // One column in each row.
+    int64_t first, end;
+} turning;
+
+static weyl_status fill_strip(turning *t) {
+    const weyl_rows *given = t->given;
+    t->first = t->end;
+    t->end = weyl_min(t->first + t->strip.rows, given->cols);
+    weyl_matrix block = t->block;
+    for (int64_t row = 0; row < given->rows; row += block.rows) {
+        block.rows = weyl_min(block.rows, given->rows - row);
+        WEYL_TRY(weyl_poll(t->job, (double)t->first / (double)given->cols));
+        WEYL_TRY(given->fill(given->context, row, &block, t->job->error));
+        for (int64_t col = t->first; col < t->end; col++)
+            for (int64_t i = 0; i < block.rows; i++)
+                weyl_set(&t->strip, col - t->first, row + i, weyl_get(&block, i, col));
+    }
+    return WEYL_OK;
+}
+
+static weyl_status fill_columns(void *context, int64_t first, const weyl_matrix *block,
+                                weyl_error *error) {
+    (void)error;
+    turning *t = context;
+    for (int64_t i = 0; i < block->rows; i++) {
+        if (first + i == t->end)
+            WEYL_TRY(fill_strip(t));
+        memcpy(weyl_address(block, i, 0), weyl_address(&t->strip, first + i - t->first, 0),
+               (size_t)block->cols * weyl_type_size(block->type));
+    }
+    return WEYL_OK;
+}
+
 weyl_status weyl_write_text(weyl_writer *writer) {
     if (!writer->transposed)
         return write_rows(writer);
-    // The file's first line needs every row, so here the whole matrix is held.
     WEYL_SCRATCH(scratch);
-    weyl_matrix whole;
-    WEYL_TRY(weyl_take_block(writer, INT64_MAX, &scratch, &whole));
-    WEYL_TRY(weyl_fill_block(writer, 0, &whole));
-    weyl_stack view = {.first = weyl_transposed(whole), .count = 1};
     const weyl_rows *given = writer->rows;
-    writer->rows =
-        &(weyl_rows){whole.type, whole.cols, whole.rows, weyl_copy_rows, &view, given->like, NULL};
+    const int64_t width = weyl_min(given->cols, STRIP_ENTRIES / given->rows + 1);
+    turning t = {.given = given, .job = &writer->job};
+    WEYL_TRY(weyl_take_block(writer, BLOCK_ENTRIES, &scratch, &t.block));
+    WEYL_TRY(
+        weyl_take_matrix(&scratch, given->type, width, given->rows, &t.strip, writer->job.error));
+    const weyl_rows columns = {given->type, given->cols, given->rows, fill_columns,
+                               &t,          given->like, NULL};
+    writer->rows = &columns;
     const weyl_status status = write_rows(writer);
     writer->rows = given;
+    return status;
+}
+
+// Its dense layout is the file's columns, one after the other, with a line end after each number.
+weyl_status weyl_write_market(weyl_writer *writer) {
+    const weyl_rows *given = writer->rows;
+    const weyl_rows numbers = {given->type,    given->rows, given->cols, given->fill,
+                               given->context, NULL,        NULL};
+    char preamble[96];
+    (void)snprintf(preamble, sizeof preamble,
+                   "%%%%MatrixMarket matrix array real general\n%" PRId64 " %" PRId64 "\n",
+                   writer->transposed ? given->cols : given->rows,
+                   writer->transposed ? given->rows : given->cols);
+    if (given->cols == 0)
+        return weyl_fail(writer->job.error, WEYL_ERR_DATA,
+                         "the result has no columns, which .mtx cannot hold; write it as .npy");
+    writer->rows = &numbers;
+    writer->preamble = preamble;
+    writer->transposed = !writer->transposed;
+    const weyl_status status = weyl_write_text(writer);
+    writer->rows = given;
+    writer->preamble = NULL;
     return status;
 }

@@ -19,6 +19,7 @@ static const format FORMATS[] = {
     {".npy", weyl_write_npy, 0, false},       {".txt", weyl_write_text, '\t', false},
     {".dat", weyl_write_text, '\t', false},   {".csv.gz", weyl_write_text, ',', true},
     {".tsv.gz", weyl_write_text, '\t', true}, {".txt.gz", weyl_write_text, '\t', true},
+    {".mtx", weyl_write_market, '\n', false}, {".mtx.gz", weyl_write_market, '\n', true},
 };
 enum { CSV, TSV, NPY };
 
@@ -45,7 +46,7 @@ static weyl_status choose_format(const char *path, const weyl_table *like, bool 
     if (!*chosen)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "%.300s: the extension names no format that weyl writes; end the name "
-                         "with .csv, .tsv or .npy",
+                         "with .csv, .tsv, .npy or .mtx",
                          path);
     return WEYL_OK;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     weyl_type type;
     int64_t rows, cols;
-    /// Fills `block` (C order, `cols` wide) with the rows from `first_row` on. Called in order.
+    /// Fills `block` (C order, `cols` wide) with the rows from `first_row` on, perhaps repeatedly.
     weyl_status (*fill)(void *context, int64_t first_row, const weyl_matrix *block,
                         weyl_error *error);
     void *context;

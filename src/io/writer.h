@@ -11,10 +11,12 @@ typedef struct {
     bool transposed; ///< The file gets the transpose of `rows`.
     char delimiter;
     bool gzip;
+    const char *preamble; ///< Text that the file starts with, or NULL.
     weyl_output *output;
     weyl_job job;
 } weyl_writer;
 
+weyl_status weyl_write_market(weyl_writer *writer);
 weyl_status weyl_write_npy(weyl_writer *writer);
 weyl_status weyl_write_text(weyl_writer *writer);
 

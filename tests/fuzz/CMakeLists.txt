@@ -1,7 +1,7 @@
 # A project of its own, as libFuzzer needs clang.
 cmake_minimum_required(VERSION 3.20)
 project(weyl_fuzz LANGUAGES C CXX)
-find_package(ZLIB REQUIRED)
+include(../../cmake/formats.cmake)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 set(CMAKE_C_STANDARD 11)
@@ -13,9 +13,9 @@ include_directories(../../include ../../src)
 
 file(GLOB sources CONFIGURE_DEPENDS ../../src/base/*.c ../../src/io/*.c ../../src/io/*.cpp)
 add_library(readers STATIC ${sources})
-target_link_libraries(readers PUBLIC ZLIB::ZLIB OpenMP::OpenMP_C m)
+target_link_libraries(readers PUBLIC weyl_formats OpenMP::OpenMP_C m)
 
-foreach(target table number)
-  add_executable(fuzz_${target} fuzz_${target}.c)
+foreach(target table npz number)
+  add_executable(fuzz_${target} fuzz_${target}.c check_table.c)
   target_link_libraries(fuzz_${target} PRIVATE readers)
 endforeach()

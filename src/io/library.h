@@ -1,0 +1,22 @@
+// Shared libraries that are loaded on first use. Linking HDF5 would double the command's start-up.
+#pragma once
+
+#include <dlfcn.h>
+
+#include "base/status.h"
+
+/// Loads `path` unless `*library` is set. `package` is what to install if that fails.
+static inline weyl_status weyl_load_library(void **library, const char *path, const char *package,
+                                            weyl_error *error) {
+    if (!*library)
+        *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL); // Plugins look for its symbols.
+    return *library ? WEYL_OK
+                    : weyl_fail(error, WEYL_ERR_FILE,
+                                "reading it needs %s; install that, or build weyl again (%.200s)",
+                                package, dlerror());
+}
+
+#define WEYL_SYMBOL_NAME(symbol) #symbol
+/// A function or variable that the library's header declares.
+#define WEYL_SYMBOL(library, symbol)                                                               \
+    (*__extension__(__typeof__(&(symbol))) dlsym(library, WEYL_SYMBOL_NAME(symbol)))

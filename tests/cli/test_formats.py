@@ -1,0 +1,209 @@
+"""Files as NumPy, SciPy and h5py write them give the result of the same numbers in a .npy."""
+
+import gzip
+import io
+import zipfile
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+from cli_support import fields, planted, refusal, summary, weyl
+
+CELLS = [f"cell-{i}" for i in range(120)]
+GENES = ["=SUM(A1)", "génè", *(f"G{j}" for j in range(2, 40))]
+
+
+@pytest.fixture
+def y():
+    """Whole numbers, a third of them zeros, which every type holds exactly."""
+    return np.round(planted()[1])
+
+
+def put_sparse(group, matrix, **options):
+    for name in ("data", "indices", "indptr"):
+        group.create_dataset(name, data=getattr(matrix, name), **options)
+
+
+def save_h5ad(path, matrix, **options):
+    with h5py.File(path, "w") as file:
+        if scipy.sparse.issparse(matrix):
+            put_sparse(file.create_group("X"), matrix, **options)
+            file["X"].attrs.update({"encoding-type": f"{matrix.format}_matrix", "shape": (120, 40)})
+        else:
+            file.create_dataset("X", data=matrix, **options)
+        file["layers/other"] = np.ones((120, 40))
+        for side, names in (("obs", CELLS), ("var", GENES)):
+            file[f"{side}/names"] = names
+            file[side].attrs["_index"] = "names"
+
+
+def save_tenx(path, matrix):
+    with h5py.File(path, "w") as file:
+        put_sparse(file.create_group("matrix"), scipy.sparse.csc_array(matrix.T.astype(np.int32)))
+        file["matrix/shape"] = matrix.T.shape
+        file["matrix/barcodes"] = np.array(CELLS, "S")
+        file["matrix/features/name"] = np.array([gene.encode() for gene in GENES])
+
+
+def save_hdf5(path, matrix, **options):
+    with h5py.File(path, "w", userblock_size=1024) as file:
+        file.create_dataset("run/one", data=matrix, **options)
+        file["run/time"], file["version"], file["title"] = np.arange(120), 2, "words"
+
+
+def save_mat73(path, matrix):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file["y"], file["title"] = matrix.T, np.ones((5, 1), np.uint16)
+        file["y"].attrs["MATLAB_class"] = np.bytes_("double")
+        file["title"].attrs["MATLAB_class"] = np.bytes_("char")
+
+
+csr, csc, coo = scipy.sparse.csr_array, scipy.sparse.csc_array, scipy.sparse.coo_array
+WRITERS = {
+    "array.mtx": scipy.io.mmwrite,
+    "coordinate.mtx": lambda path, a: scipy.io.mmwrite(path, coo(a)),
+    "dense.npz": lambda path, a: np.savez(path, y=a, t=np.arange(120), title="words", n=3),
+    "packed.npz": lambda path, a: np.savez_compressed(path, np.asfortranarray(a, ">i2")),
+    "csr.npz": lambda path, a: scipy.sparse.save_npz(path, csr(a)),
+    "csc.npz": lambda path, a: scipy.sparse.save_npz(path, csc(a.astype(np.int8))),
+    "coo.npz": lambda path, a: scipy.sparse.save_npz(path, coo(a), compressed=False),
+    "v4.mat": lambda path, a: scipy.io.savemat(path, {"y": a, "n": 3.0}, format="4"),
+    "v4_sparse.mat": lambda path, a: scipy.io.savemat(path, {"y": csc(a)}, format="4"),
+    "v5.mat": lambda path, a: scipy.io.savemat(path, {"title": "words", "y": a.astype(np.int16)}),
+    "v5_struct.mat": lambda path, a: scipy.io.savemat(path, {"run": {"n": 3, "y": a}}),
+    "v7_struct.mat": lambda path, a: scipy.io.savemat(
+        path, {"run": {"n": 3, "inner": {"y": a}}}, do_compression=True
+    ),
+    "v7_sparse.mat": lambda path, a: scipy.io.savemat(path, {"y": csc(a)}, do_compression=True),
+    "v73.mat": save_mat73,
+    "plain.h5": save_hdf5,
+    "chunks.h5": lambda path, a: save_hdf5(path, a.astype(">i4"), chunks=(7, 9), compression=4),
+    "dense.h5ad": save_h5ad,
+    "csr.h5ad": lambda path, a: save_h5ad(path, csr(a), compression="lzf"),
+    "csc.h5ad": lambda path, a: save_h5ad(path, csc(a), compression="gzip"),
+    "tenx.h5": save_tenx,
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_same_result(name, y):
+    np.save("y.npy", y)
+    WRITERS[name](name, y)
+    Path("packed.gz").write_bytes(gzip.compress(Path(name).read_bytes()))
+    expected = fields("denoise", "y.npy", "--columns", "1-20,25-", "-o", "expected.npy")
+    with Path(name).open("rb") as file:
+        for source in (name, "packed.gz", "-"):
+            found = fields("denoise", source, "--columns", "1-20,25-", "-o", "out.npy", stdin=file)
+            assert found["rank"] == expected["rank"] == 3
+            np.testing.assert_allclose(np.load("out.npy"), np.load("expected.npy"), atol=1e-4)
+    assert fields("whiten", name)["mean"] == pytest.approx(y.mean(axis=0).tolist())
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_file_that_is_cut_off_is_refused(name, y):
+    WRITERS[name](name, y)
+    whole = Path(name).read_bytes()
+    for share in (0.01, 0.5, 0.98):
+        Path(name).write_bytes(whole[: int(share * len(whole))])
+        assert name in refusal("denoise", name, status=1)
+
+
+@pytest.mark.parametrize("name", ["dense.h5ad", "csr.h5ad", "tenx.h5"])
+@pytest.mark.parametrize("options", [[], ["--transpose"]])
+def test_cells_and_genes_keep_their_names(name, options, y):
+    WRITERS[name](name, y)
+    weyl("denoise", name, "--columns", "=SUM(A1):G30", "-o", "out.csv", *options)
+    header, *rows = Path("out.csv").read_text().splitlines()
+    assert header.split(",") == ["", "'=SUM(A1)", *GENES[1:31]]
+    assert [row.split(",")[0] for row in rows] == CELLS
+
+
+def test_one_of_several_matrices_is_chosen_by_name(y):
+    np.savez("two.npz", first=y[:50], second=y)
+    scipy.io.savemat("two.mat", {"first": y[:50], "second": y})
+    with h5py.File("two.h5", "w") as file:
+        file["first"], file["second"] = y[:50], y
+    for name in ("two.npz", "two.mat", "two.h5"):
+        assert "--name: first (50 x 40), second (120 x 40)" in refusal("denoise", name, status=1)
+        assert "first (50 x 40)" in refusal("denoise", name, "--name", "third", status=2)
+        assert fields("denoise", name, "--name", "first")["rows"] == 50
+    save_h5ad("cells.h5ad", csr(y))
+    assert "can choose another: layers/other (120 x 40)" in summary("denoise", "cells.h5ad")
+    assert fields("denoise", "cells.h5ad", "--name", "/layers/other")["rank"] == 1
+
+
+def test_three_axes_are_a_stack(y):
+    stack = np.stack([y[:, :30], y[:, 10:]])
+    np.save("stack.npy", stack)
+    np.savez("stack.npz", stack)
+    scipy.io.savemat("stack.mat", {"y": stack})
+    save_mat73("stack73.mat", stack)
+    expected = fields("denoise", "stack.npy")["sigma"]
+    for name in ("stack.npz", "stack.mat", "stack73.mat"):
+        assert fields("denoise", name)["sigma"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["array.mtx", "dense.npz", "csr.npz", "v5_struct.mat", "plain.h5"])
+def test_complex_numbers_are_refused(name, y):
+    WRITERS[name](name, y * 1j)
+    assert "complex" in refusal("denoise", name, status=1)
+
+
+def test_other_contents_say_what_to_save(y):
+    with zipfile.ZipFile("book.xlsx", "w") as book:
+        book.writestr("xl/workbook.xml", "<workbook/>")
+    assert "save the matrix as CSV" in refusal("denoise", "book.xlsx", status=1)
+    scipy.sparse.save_npz("dia.npz", scipy.sparse.eye_array(9))
+    assert "tocsr()" in refusal("denoise", "dia.npz", status=1)
+    scipy.io.savemat("words.mat", {"title": "words", "cell": np.array([y, "a"], object)})
+    assert "no array of numbers" in refusal("denoise", "words.mat", status=1)
+
+
+@pytest.mark.parametrize(
+    ("part", "place", "value", "words"),
+    [
+        ("indices", 5, 40, "from 0 to 39"),
+        ("indices", 5, -1, "from 0 to 39"),
+        ("indptr", 5, 0, "never fall"),
+        ("indptr", -1, 10**6, "claims 1000000 entries"),
+    ],
+)
+def test_bad_indices_are_refused(part, place, value, words, y):
+    matrix = csr(y)
+    getattr(matrix, part)[place] = value
+    save_h5ad("bad.h5ad", matrix)
+    parts = {name: getattr(matrix, name) for name in ("data", "indices", "indptr", "shape")}
+    np.savez("bad.npz", format="csr", **parts)
+    for name in ("bad.h5ad", "bad.npz"):
+        assert words in refusal("denoise", name, status=1)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_memory_limits_what_a_file_unpacks_to(name, y):
+    WRITERS[name](name, y)
+    assert "--memory" in refusal("denoise", name, "--memory", "20K", status=1)
+
+
+def test_impossible_sizes_are_refused():
+    with h5py.File("huge.h5", "w") as file:
+        file.create_dataset("y", (10**9, 10**9), "f8", chunks=(10, 10))
+    assert "--memory" in refusal("denoise", "huge.h5", status=1)
+    header = io.BytesIO()
+    shape = {"descr": "<f8", "fortran_order": False, "shape": (10**9, 10**9)}
+    np.lib.format.write_array_header_1_0(header, shape)
+    with zipfile.ZipFile("huge.npz", "w") as archive:
+        archive.writestr("y.npy", header.getvalue())
+    assert "damaged" in refusal("denoise", "huge.npz", status=1)
+    assert "512M" in refusal("denoise", "huge.h5", "--memory", "much", status=2)
+
+
+@pytest.mark.parametrize("options", [[], ["--transpose"]])
+def test_scipy_reads_the_matrix_market_output(noisy, options):
+    for name in ("out.npy", "out.mtx", "out.mtx.gz"):
+        weyl("denoise", "y.csv", "-o", name, *options)
+    assert np.load("out.npy").shape == noisy.shape
+    for name in ("out.mtx", "out.mtx.gz"):
+        np.testing.assert_allclose(scipy.io.mmread(name), np.load("out.npy"), rtol=0, atol=1e-13)
