@@ -158,7 +158,7 @@ void weyl_draw_chart(FILE *out, const weyl_chart *chart, const char *description
     for (const weyl_series *s = chart->series; s < chart->series + WEYL_MOST_SERIES; s++)
         if (weyl_series_shows(s))
             weyl_measure_series(s, &x, &y);
-    weyl_settle_ruler(&y, listed ? WEYL_MOST_TICKS : chart->y.names ? 10 : height / 40 + 2);
+    weyl_settle_ruler(&y, listed ? WEYL_MOST_TICKS : chart->y.names ? 10 : height / 60 + 4);
     y.from = chart->y.count > 0 ? top : top + height;
     y.to = chart->y.count > 0 ? top + height : top;
     x.from = MARGIN + 6 + label_width(&y, listed) + (chart->y.title ? LINE : 0);

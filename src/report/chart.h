@@ -9,7 +9,7 @@ typedef enum { WEYL_BLUE, WEYL_ORANGE, WEYL_GREEN, WEYL_GREY } weyl_ink;
 
 typedef enum {
     WEYL_NO_SERIES,
-    WEYL_DOTS,   ///< Thinned evenly to WEYL_MOST_MARKS, as are rings, bars and ranges.
+    WEYL_DOTS,   ///< Thinned to about WEYL_MOST_MARKS, as are rings, bars and ranges.
     WEYL_RINGS,  ///< Hollow dots.
     WEYL_BARS,   ///< Upright from zero, at evenly spaced x.
     WEYL_RANGES, ///< Upright from `low` to `y`.

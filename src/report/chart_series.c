@@ -71,7 +71,10 @@ static void trace_marks(FILE *out, const weyl_series *s, const weyl_ruler *x, co
         count += has_place(s, x, y, i);
     const int64_t stride = (count - 1) / WEYL_MOST_MARKS + 1;
     for (int64_t i = 0, seen = 0; i < length_of(s); i++) {
-        if (!has_place(s, x, y, i) || seen++ % stride != 0)
+        if (!has_place(s, x, y, i))
+            continue;
+        const int64_t from_end = weyl_min(seen, count - 1 - seen);
+        if (seen++ % stride != 0 && from_end >= CROWD) // A spectrum's outliers are at its ends.
             continue;
         const double across = coordinate(s, &s->x, i);
         const double middle = weyl_place_on(x, across);

@@ -73,26 +73,12 @@ static void draw_components(weyl_page *page, const weyl_denoise_result *r) {
     for (int64_t k = 0; k < weyl_min(r->rank, COMPONENTS_SHOWN); k++) {
         char title[80];
         snprintf(title, sizeof title, "Component %" PRId64 " over the columns", k + 1);
-        weyl_draw_profile(page, title, NULL, weyl_rows_of(r->vt, k, 1), page->inputs[0].col_names,
+        weyl_draw_profile(page, title, weyl_rows_of(r->vt, k, 1), page->inputs[0].col_names,
                           WEYL_BLUE);
         snprintf(title, sizeof title, "Component %" PRId64 " over the rows", k + 1);
-        weyl_draw_profile(page, title, NULL, weyl_rows_of(weyl_transposed(r->u), k, 1),
+        weyl_draw_profile(page, title, weyl_rows_of(weyl_transposed(r->u), k, 1),
                           page->inputs[0].row_names, WEYL_GREEN);
     }
-}
-
-static double root_mean_square(const weyl_matrix *a, int64_t row) {
-    double largest = 0;
-    double sum = 0;
-    int64_t count = 0;
-    for (int64_t j = 0; j < a->cols; j++)
-        largest = fabs(weyl_get(a, row, j)) > largest ? fabs(weyl_get(a, row, j)) : largest;
-    for (int64_t j = 0; j < a->cols; j++) {
-        const double share = weyl_get(a, row, j) / (largest > 0 ? largest : 1);
-        count += !isnan(share);
-        sum += isnan(share) ? 0 : share * share;
-    }
-    return largest * sqrt(sum / (double)count);
 }
 
 static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const weyl_excerpt *s,
@@ -103,7 +89,7 @@ static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const wey
     double levels[LEVEL_LINES];
     for (int64_t i = 0; i < lines.rows; i++) {
         places[i] = (double)(of_rows ? s->row_of : s->col_of)[i] + 1;
-        levels[i] = root_mean_square(&lines, i);
+        levels[i] = weyl_root_mean_square(&lines, i);
     }
     const weyl_chart chart = {
         .title = of_rows ? "Noise by row" : "Noise by column",
@@ -135,6 +121,8 @@ static weyl_status draw(weyl_page *page, const void *record) {
     weyl_excerpt sample;
     WEYL_TRY(weyl_take_excerpt(page, r, LEVEL_LINES, LEVEL_LINES, &sample));
     weyl_section(page, "Noise levels");
+    weyl_remark_on_page(
+        page, "The components keep a part of the noise, so less than all of it is removed.");
     draw_levels(page, r, &sample, false);
     draw_levels(page, r, &sample, true);
     return WEYL_OK;
@@ -147,4 +135,5 @@ static const char *const *withheld(const void *record) {
     return ((const weyl_denoise_result *)record)->fit == WEYL_FIT_POOR ? findings : NULL;
 }
 
-const weyl_page_kind weyl_denoise_page = {&weyl_denoise_record, "Denoising", draw, withheld};
+const weyl_page_kind weyl_denoise_page = {
+    .type = &weyl_denoise_record, .title = "Denoising", .draw = draw, .withheld = withheld};

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "report/markup.h"
+#include "report/page_excerpt.h"
 #include "report/text.h"
 
 enum { MOST_NOTES = 12, LONGEST_FILE_NAME = 200 };
@@ -97,6 +98,9 @@ void weyl_figure(weyl_page *page, const weyl_chart *chart, const char *format, .
 
 weyl_status weyl_check_input(const weyl_page *page, int index, int64_t rows, int64_t cols) {
     const weyl_matrix *a = &page->inputs[index].matrix;
+    if (rows < 1 || cols < 1)
+        return weyl_fail(page->job->error, WEYL_ERR_ARGUMENT,
+                         "the result is empty; pass one that was computed and not yet freed");
     if (!a->data)
         return WEYL_OK;
     if (a->rows == rows && a->cols == cols)
@@ -107,10 +111,10 @@ weyl_status weyl_check_input(const weyl_page *page, int index, int64_t rows, int
                      a->rows, a->cols, rows, cols);
 }
 
-/// Without its folder, which a page that is passed on should not reveal.
-static void put_file_name(FILE *out, const char *path) {
+/// A page that is passed on should not reveal where its data was.
+static const char *without_folder(const char *path) {
     const char *slash = strrchr(path, '/');
-    weyl_escape(out, slash ? slash + 1 : path, LONGEST_FILE_NAME);
+    return slash ? slash + 1 : path;
 }
 
 static void describe_input(FILE *out, const weyl_report_input *input) {
@@ -119,11 +123,11 @@ static void describe_input(FILE *out, const weyl_report_input *input) {
         return;
     fputs("<p>", out);
     if (input->name) {
-        put_file_name(out, input->name);
+        weyl_escape(out, without_folder(input->name), LONGEST_FILE_NAME);
         fputs(a->data ? ": " : ".", out);
     }
     if (input->count > 0)
-        fprintf(out, "a stack of %" PRId64 ", each ", input->count);
+        fprintf(out, "%" PRId64 " %s of ", input->count, input->count == 1 ? "matrix" : "matrices");
     if (a->data)
         fprintf(out, "%" PRId64 " row%s by %" PRId64 " column%s.", a->rows, weyl_plural(a->rows),
                 a->cols, weyl_plural(a->cols));
@@ -139,7 +143,7 @@ static void begin_page(const weyl_page *page, const char *title) {
     fprintf(out, "%s<title>%s", HEAD, title);
     if (page->inputs[0].name) {
         fputs(": ", out);
-        put_file_name(out, page->inputs[0].name);
+        weyl_escape(out, without_folder(page->inputs[0].name), LONGEST_FILE_NAME);
     }
     fprintf(out, "</title>\n<style>%s\n%s</style>\n</head>\n<body>\n<header>\n<h1>%s</h1>\n", STYLE,
             weyl_chart_style, title);
@@ -148,21 +152,34 @@ static void begin_page(const weyl_page *page, const char *title) {
     fputs("</header>\n<main>\n", out);
 }
 
+static weyl_status draw_inputs(weyl_page *page, const void *record) {
+    (void)record;
+    for (int i = 0;
+         i < WEYL_REPORT_INPUTS && page->inputs[i].matrix.data && page->inputs[i].matrix.cols > 0;
+         i++) {
+        const weyl_report_input *input = &page->inputs[i];
+        if (i == 0)
+            weyl_section(page, "Data");
+        WEYL_TRY(weyl_draw_matrix(page, input->name ? without_folder(input->name) : "Input", input,
+                                  false));
+    }
+    return WEYL_OK;
+}
+
 static weyl_status compose(weyl_page *page, const weyl_record_type *type, const void *record) {
-    const weyl_page_kind plain = {.type = type, .title = type->name};
+    const weyl_page_kind plain = {.type = type, .title = type->name, .draw = draw_inputs};
     const weyl_page_kind *kind = weyl_page_kind_of(type) ? weyl_page_kind_of(type) : &plain;
     if (!page->plot) {
         begin_page(page, kind->title);
         WEYL_TRY(weyl_write_summary(page, type, record));
     }
-    if (kind->draw)
-        WEYL_TRY(kind->draw(page, record));
+    WEYL_TRY(kind->draw(page, record));
     if (page->figures == 0)
         weyl_draw_fields(page, type, record);
     if (!page->plot) {
         end_section(page);
         fputs("<h2>Numbers</h2>\n", page->out);
-        weyl_write_fields(page->out, kind, record);
+        weyl_write_fields(page, kind, record);
         fprintf(page->out, "</main>\n<footer>Made by weyl %s.</footer>\n</body>\n</html>\n",
                 weyl_version());
     }

@@ -16,7 +16,9 @@ typedef struct {
     bool in_section;
 } weyl_page;
 
-/// What is particular to one kind of result. A kind without one is drawn from its fields.
+enum { WEYL_MOST_BY_COLUMN = 3 };
+
+/// What is particular to one kind of result. A kind without one shows its inputs or fields.
 typedef struct {
     const weyl_record_type *type;
     const char *title;
@@ -24,6 +26,8 @@ typedef struct {
     weyl_status (*draw)(weyl_page *page, const void *record);
     /// The fields that this result must not offer as findings, then NULL. Either may be NULL.
     const char *const *(*withheld)(const void *record);
+    /// For each input, the fields whose rows stand for its columns, and so take their names.
+    const char *by_column[WEYL_REPORT_INPUTS][WEYL_MOST_BY_COLUMN + 1];
 } weyl_page_kind;
 
 /// NULL if there is none.
@@ -42,13 +46,13 @@ void weyl_remark_on_page(weyl_page *page, const char *format, ...)
 void weyl_figure(weyl_page *page, const weyl_chart *chart, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/// Refuses input `index` if it has numbers of another shape.
+/// Refuses an empty result, and input `index` if it has numbers of another shape.
 weyl_status weyl_check_input(const weyl_page *page, int index, int64_t rows, int64_t cols);
 
 // The parts that every page has.
 
 /// The command's summary, with its first paragraph as the verdict.
 weyl_status weyl_write_summary(weyl_page *page, const weyl_record_type *type, const void *record);
-void weyl_write_fields(FILE *out, const weyl_page_kind *kind, const void *record);
+void weyl_write_fields(const weyl_page *page, const weyl_page_kind *kind, const void *record);
 /// The first list of numbers among the fields, or else the single numbers.
 void weyl_draw_fields(weyl_page *page, const weyl_record_type *type, const void *record);

@@ -1,9 +1,11 @@
 #include "report/page_excerpt.h"
 
+#include <math.h>
+
 static weyl_status choose(weyl_page *page, int64_t chosen, int64_t count, int64_t **lines) {
     WEYL_TAKE(*lines, page->scratch, chosen, 1, page->job->error);
     for (int64_t i = 0; i < chosen; i++)
-        (*lines)[i] = weyl_spaced(i, chosen, count);
+        (*lines)[i] = (2 * i + 1) * count / (2 * chosen);
     return WEYL_OK;
 }
 
@@ -55,5 +57,31 @@ weyl_status weyl_take_excerpt(weyl_page *page, const weyl_denoise_result *model,
     for (int64_t i = 0; i < rows; i++)
         for (int64_t j = 0; j < cols; j++)
             weyl_set(&s->removed, i, j, weyl_get(&s->input, i, j) - weyl_get(&s->estimate, i, j));
+    return WEYL_OK;
+}
+
+double weyl_root_mean_square(const weyl_matrix *a, int64_t row) {
+    double largest = 0;
+    double sum = 0;
+    int64_t count = 0;
+    for (int64_t j = 0; j < a->cols; j++)
+        largest = fabs(weyl_get(a, row, j)) > largest ? fabs(weyl_get(a, row, j)) : largest;
+    for (int64_t j = 0; j < a->cols; j++) {
+        const double share = weyl_get(a, row, j) / (largest > 0 ? largest : 1);
+        count += !isnan(share);
+        sum += isnan(share) ? 0 : share * share;
+    }
+    return largest * sqrt(sum / (double)count);
+}
+
+weyl_status weyl_pick_evenly(weyl_page *page, const weyl_matrix *a, int64_t most,
+                             weyl_matrix *out) {
+    int64_t *rows = NULL;
+    int64_t *cols = NULL;
+    WEYL_TRY(weyl_take_matrix(page->scratch, WEYL_FLOAT64, weyl_min(a->rows, most),
+                              weyl_min(a->cols, most), out, page->job->error));
+    WEYL_TRY(choose(page, out->rows, a->rows, &rows));
+    WEYL_TRY(choose(page, out->cols, a->cols, &cols));
+    pick(a, rows, cols, out);
     return WEYL_OK;
 }

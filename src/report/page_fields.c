@@ -5,10 +5,12 @@
 #include "report/markup.h"
 #include "report/page.h"
 
-enum { MOST_ROWS = 25, MOST_COLS = 10, MOST_DRAWN = 20 };
+enum { MOST_ROWS = 25, MOST_COLS = 10, MOST_DRAWN = 20, LONGEST_NAME = 40 };
 
 typedef struct {
     FILE *out;
+    const weyl_page_kind *kind;
+    const weyl_report_input *inputs;
     const char *const *withheld;
 } tables;
 
@@ -17,11 +19,29 @@ static bool is_list(const weyl_field *field) {
            field->kind == WEYL_FIELD_NAMES;
 }
 
+static bool is_among(const weyl_field *field, const char *const *names) {
+    for (; names && *names; names++)
+        if (strcmp(*names, field->name) == 0)
+            return true;
+    return false;
+}
+
+static void begin_row(const tables *t, const weyl_field *field, int64_t row) {
+    const char *const *names = NULL;
+    for (int i = 0; i < WEYL_REPORT_INPUTS; i++)
+        names = is_among(field, t->kind->by_column[i]) ? t->inputs[i].col_names : names;
+    fputs("<tr><th>", t->out);
+    if (names)
+        weyl_escape(t->out, names[row], LONGEST_NAME);
+    else
+        fprintf(t->out, "%" PRId64, row + 1);
+    fputs("</th>", t->out);
+}
+
 static bool is_shown(const tables *t, const weyl_field *field, const void *record) {
-    for (const char *const *name = t->withheld; name && *name; name++)
-        if (strcmp(*name, field->name) == 0)
-            return false;
-    return !field->bulky && !weyl_read_field(field, record).null;
+    const weyl_value value = weyl_read_field(field, record);
+    const bool empty = field->kind == WEYL_FIELD_MATRIX && value.matrix->rows == 0;
+    return !field->bulky && !value.null && !empty && !is_among(field, t->withheld);
 }
 
 static void put_real(FILE *out, double value) {
@@ -88,7 +108,8 @@ static void put_lists(const tables *t, const weyl_field *first, const void *reco
     for (const weyl_field *f = first; f; f = next_list(t, f + 1, first, record))
         fprintf(t->out, "<th>%s</th>", f->name);
     for (int64_t i = 0; i < weyl_min(length, MOST_ROWS); i++) {
-        fprintf(t->out, "</tr>\n<tr><th>%" PRId64 "</th>", i + 1);
+        fputs("</tr>\n", t->out);
+        begin_row(t, first, i);
         for (const weyl_field *f = first; f; f = next_list(t, f + 1, first, record)) {
             fputs("<td>", t->out);
             put_value(t->out, f, weyl_read_field(f, record), i);
@@ -99,10 +120,11 @@ static void put_lists(const tables *t, const weyl_field *first, const void *reco
     end_table(t->out, length, 0);
 }
 
-static void put_matrix(FILE *out, const weyl_matrix *a) {
+static void put_matrix(const tables *t, const weyl_field *field, const weyl_matrix *a) {
+    FILE *out = t->out;
     begin_table(out);
     for (int64_t i = 0; i < weyl_min(a->rows, MOST_ROWS); i++) {
-        fprintf(out, "<tr><th>%" PRId64 "</th>", i + 1);
+        begin_row(t, field, i);
         for (int64_t j = 0; j < weyl_min(a->cols, MOST_COLS); j++) {
             fputs("<td>", out);
             put_real(out, weyl_get(a, i, j));
@@ -126,13 +148,14 @@ static void put_record(const tables *t, const weyl_field *fields, const void *re
         if (nested)
             put_record(t, field->record->fields, weyl_read_field(field, record).record);
         else
-            put_matrix(t->out, weyl_read_field(field, record).matrix);
+            put_matrix(t, field, weyl_read_field(field, record).matrix);
     }
 }
 
-void weyl_write_fields(FILE *out, const weyl_page_kind *kind, const void *record) {
-    put_record(&(tables){out, kind->withheld ? kind->withheld(record) : NULL}, kind->type->fields,
-               record);
+void weyl_write_fields(const weyl_page *page, const weyl_page_kind *kind, const void *record) {
+    put_record(
+        &(tables){page->out, kind, page->inputs, kind->withheld ? kind->withheld(record) : NULL},
+        kind->type->fields, record);
 }
 
 void weyl_draw_fields(weyl_page *page, const weyl_record_type *type, const void *record) {

@@ -5,7 +5,7 @@
 #include "laws/laws.h"
 #include "report/text.h"
 
-enum { MOST_BINS = 50, CURVE_POINTS = 160, MOST_LISTED = 16, PROFILE_HEIGHT = 110 };
+enum { MOST_BINS = 50, CURVE_POINTS = 160, MOST_LISTED = 11, PROFILE_HEIGHT = 110 };
 
 /// In units of sigma sqrt(long side).
 static double law_density(weyl_noise_law law, double x) {
@@ -82,11 +82,10 @@ bool weyl_needs_log(const double *values, int64_t count, double level) {
     return count > 0 && typical > 0 && values[0] / typical > 8;
 }
 
-void weyl_draw_profile(weyl_page *page, const char *title, const char *line, weyl_matrix values,
+void weyl_draw_profile(weyl_page *page, const char *title, weyl_matrix values,
                        const char *const *names, weyl_ink ink) {
-    const weyl_axis lines = {line, .count = values.cols, .names = names};
     weyl_chart chart = {.title = title,
-                        .x = lines,
+                        .x = {.count = values.cols, .names = names},
                         .series = {{WEYL_LINE, ink, .y = values}},
                         .height = PROFILE_HEIGHT};
     if (names && values.cols <= MOST_LISTED) {
@@ -96,4 +95,26 @@ void weyl_draw_profile(weyl_page *page, const char *title, const char *line, wey
         chart.series[1] = (weyl_series){WEYL_DOTS, ink, .x = values};
     }
     weyl_figure(page, &chart, "%s", "");
+}
+
+void weyl_draw_listing(weyl_page *page, const char *title, const char *unit,
+                       const weyl_listed *entries, const char *caption) {
+    const char *names[MOST_LISTED];
+    double values[MOST_LISTED];
+    double bounds[MOST_LISTED];
+    int64_t count = 0;
+    for (; entries->name && count < MOST_LISTED; entries++) {
+        names[count] = entries->name;
+        values[count] = entries->value;
+        bounds[count] = entries->bound;
+        count += isfinite(entries->value) || isfinite(entries->bound);
+    }
+    const weyl_chart chart = {
+        .title = title,
+        .x = {unit, .zero = true},
+        .y = {.count = count, .names = names},
+        .series = {{WEYL_DOTS, WEYL_BLUE, "estimate", .x = weyl_points(values, count)},
+                   {WEYL_RINGS, WEYL_ORANGE, "bound", .x = weyl_points(bounds, count)}}};
+    if (count > 0)
+        weyl_figure(page, &chart, "%s", caption);
 }

@@ -18,5 +18,14 @@ bool weyl_needs_log(const double *values, int64_t count, double level);
 
 /** One number for each row or column of a matrix: `values` is one row. A few named ones are
  * listed, and others make a line. */
-void weyl_draw_profile(weyl_page *page, const char *title, const char *line, weyl_matrix values,
+void weyl_draw_profile(weyl_page *page, const char *title, weyl_matrix values,
                        const char *const *names, weyl_ink ink);
+
+typedef struct {
+    const char *name;
+    double value, bound; ///< Either may be NaN. An entry with neither is left out.
+} weyl_listed;
+
+/// A few numbers on one axis. `entries` ends with a NULL name. With none to show it draws nothing.
+void weyl_draw_listing(weyl_page *page, const char *title, const char *unit,
+                       const weyl_listed *entries, const char *caption);

@@ -62,6 +62,25 @@ static weyl_status drop_large_means(weyl_page *page, const weyl_excerpt *s, bool
     return WEYL_OK;
 }
 
+static weyl_chart frame(const weyl_report_input *named, int64_t rows, int64_t cols) {
+    return (weyl_chart){.x = {"column", .count = cols, .names = named->col_names},
+                        .y = {.count = rows, .names = named->row_names}};
+}
+
+weyl_status weyl_draw_matrix(weyl_page *page, const char *title, const weyl_report_input *matrix,
+                             bool diverging) {
+    const weyl_matrix *a = &matrix->matrix;
+    weyl_chart chart = frame(matrix, a->rows, a->cols);
+    chart.title = title;
+    chart.heat.diverging = diverging;
+    WEYL_TRY(weyl_pick_evenly(page, a, WEYL_LARGEST_IMAGE, &chart.heat.cells));
+    WEYL_TRY(fit_colors(page, &chart.heat));
+    weyl_figure(page, &chart, "%s",
+                weyl_max(a->rows, a->cols) > WEYL_LARGEST_IMAGE ? "Evenly spaced rows and columns."
+                                                                : "");
+    return WEYL_OK;
+}
+
 weyl_status weyl_draw_heat_maps(weyl_page *page, const weyl_denoise_result *model) {
     weyl_excerpt s;
     bool centred = false;
@@ -73,11 +92,8 @@ weyl_status weyl_draw_heat_maps(weyl_page *page, const weyl_denoise_result *mode
                             " columns, evenly spaced.",
                             s.estimate.rows, s.rows, s.estimate.cols, s.cols);
 
-    weyl_chart chart = {
-        .x = {"column", .count = s.cols, .names = page->inputs[0].col_names},
-        .y = {.count = s.rows, .names = page->inputs[0].row_names},
-        .heat = {.cells = s.input.data ? s.input : s.estimate},
-    };
+    weyl_chart chart = frame(page->inputs, s.rows, s.cols);
+    chart.heat.cells = s.input.data ? s.input : s.estimate;
     WEYL_TRY(fit_colors(page, &chart.heat));
     chart.title = centred ? "Input, less the column means" : "Input";
     if (s.input.data)

@@ -23,7 +23,8 @@ static weyl_status draw_ranks(weyl_page *page, const weyl_stack_result *r) {
         .x = {"rank", .whole = true},
         .y = {"matrices", .zero = true, .whole = true},
         .series = {{WEYL_BARS, WEYL_BLUE, .y = weyl_points(ranks, most + 1), .skip = -1}}};
-    weyl_figure(page, &chart, "Counted are the %" PRId64 " of %" PRId64 " with a good fit.", good,
+    weyl_figure(page, &chart,
+                "Only matrices with a good fit are counted: %" PRId64 " of %" PRId64 ".", good,
                 r->count);
     return WEYL_OK;
 }
@@ -77,4 +78,5 @@ static const char *const *withheld(const void *record) {
     return NULL;
 }
 
-const weyl_page_kind weyl_stack_page = {&weyl_stack_record, "Denoising a stack", draw, withheld};
+const weyl_page_kind weyl_stack_page = {
+    .type = &weyl_stack_record, .title = "Denoising a stack", .draw = draw, .withheld = withheld};

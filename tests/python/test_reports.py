@@ -1,0 +1,168 @@
+import gc
+import locale
+import pickle
+import weakref
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pages import cells, charts, fields, heights, page_of, parsed, words
+from planted import noisy, noisy_stack
+
+import weyl
+
+MARKUP = '<b>&"</svg>'
+
+
+def assert_shows(chart, matrix):
+    shown, low, high = cells(chart)
+    np.testing.assert_allclose(shown, np.clip(matrix, low, high), atol=(high - low) / 200)
+
+
+@pytest.mark.parametrize("center", [False, True])
+@pytest.mark.parametrize("shape", [(120, 60), (50, 90), (600, 400)])
+def test_the_spectrum_is_that_of_the_input(tmp_path, shape, center):
+    y = noisy(*shape) + 3 * center
+    result = weyl.denoise(y, center=center)
+    truth = np.linalg.svd(y - center * y.mean(0), compute_uv=False)
+    page = page_of(result, tmp_path)
+    assert "Rank 3" in words(page.find(".//p[@class='verdict']"))
+    values = charts(page)["Singular values: rank 3"]
+    drawn = np.r_[heights(values, "dots blue"), heights(values, "dots grey")]
+    np.testing.assert_allclose(drawn, truth[:33], rtol=0.01)
+    np.testing.assert_allclose(heights(values, "rule orange"), result.threshold, rtol=0.01)
+    np.testing.assert_allclose(heights(values, "ranges"), result.bounds.signal_high, rtol=0.01)
+
+    histogram = charts(page)["Removed values against the noise law"]
+    bars = heights(histogram, "bars")
+    assert np.round(bars).sum() == min(shape[0] - center, shape[1]) - 3
+    assert heights(histogram, "line").max() == pytest.approx(np.sort(bars)[-2], rel=0.25)
+
+
+def test_heat_maps_hold_the_input_the_estimate_and_their_difference(tmp_path):
+    y = noisy()
+    result = weyl.denoise(y)
+    maps = charts(page_of(result, tmp_path))
+    assert_shows(maps["Input"], y)
+    assert_shows(maps["Estimate"], result.matrix())
+    assert_shows(maps["Residual"], y - result.matrix())
+    levels = np.sqrt(np.mean((y - result.matrix()) ** 2, axis=0))
+    np.testing.assert_allclose(heights(maps["Noise by column"], "dots"), levels, rtol=0.01)
+    second = heights(maps["Component 2 over the columns"], "line")
+    np.testing.assert_allclose(second, result.vt[1], atol=0.002)
+
+
+def test_a_large_matrix_is_sampled_evenly(tmp_path):
+    y = noisy(768, 40)
+    page = page_of(weyl.denoise(y), tmp_path)
+    assert "256 of 768 rows" in words(page)
+    assert_shows(charts(page)["Input"], y[1::3])
+
+
+def test_a_long_component_keeps_its_spike(tmp_path):
+    y = noisy(50_000, 12, rank=1)
+    y[31_234] = 40 * y[np.abs(y).sum(1).argmax()]
+    result = weyl.denoise(y, rank=1)
+    line = heights(charts(page_of(result, tmp_path))["Component 1 over the rows"], "line")
+    assert len(line) <= 1000
+    assert np.abs(line).max() == pytest.approx(np.abs(result.u).max(), rel=0.01)
+
+
+def test_a_poor_fit_offers_no_rank(tmp_path):
+    rng = np.random.default_rng(0)
+    u, v = (np.linalg.qr(rng.standard_normal((side, 60)))[0] for side in (200, 60))
+    result = weyl.denoise(u * 0.85 ** np.arange(60) @ v.T, noise="white")
+    assert result.fit == "poor"
+    page = page_of(result, tmp_path)
+    assert "rank" not in fields(page)
+    assert fields(page)["fit"] == "poor"
+    assert f"rank {result.rank}" not in words(page).lower()
+    assert "poor fit" in words(parsed(result._repr_svg_()))
+
+
+def test_a_stack_counts_its_ranks(tmp_path):
+    stack = noisy_stack()
+    result = weyl.denoise(stack)
+    figures = charts(page_of(result, tmp_path))
+    counts = np.bincount(result.rank[result.fit == "good"])
+    np.testing.assert_allclose(heights(figures["Ranks found"], "bars"), counts, atol=0.05)
+    assert_shows(figures["Input"], stack[0])
+    assert "Ranks found" in charts(page_of(pickle.loads(pickle.dumps(result)), tmp_path))
+
+
+def test_the_plot_and_the_notebook_show_the_pages_main_figure(tmp_path):
+    result = weyl.denoise(noisy())
+    result.plot(tmp_path / "p.svg")
+    assert (tmp_path / "p.svg").read_text() == result._repr_svg_()
+    plot, first = parsed(result._repr_svg_()), page_of(result, tmp_path).find(".//svg")
+    assert [p.attrib for p in plot.iter("path")] == [p.attrib for p in first.iter("path")]
+
+
+def test_labels_stay_text(tmp_path):
+    frame = pd.DataFrame(noisy(40, 9)).rename(index=lambda i: f"<i>{i}").add_prefix(MARKUP)
+    frame["<script>"] = "text"
+    frame["<u>"] = 0.0
+    text = words(page_of(weyl.denoise(frame), tmp_path))
+    assert f"{MARKUP}3" in text
+    assert "<i>0" in text
+    assert "kept: <script>" in text
+    assert "(<u>)" in text
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.text(st.characters(exclude_categories=["Cs"])), min_size=9, max_size=9))
+def test_any_labels_give_a_sound_page(tmp_path_factory, names):
+    frame = pd.DataFrame(noisy(27, 9, rank=1), names * 3, names)
+    assert "Residual" in charts(page_of(weyl.denoise(frame), tmp_path_factory.getbasetemp()))
+
+
+def test_the_largest_page_is_under_two_megabytes(tmp_path):
+    y = noisy(3000, 300, rank=40)
+    y[:, 0] = 0
+    frame = pd.DataFrame(y).add_prefix('"' * 10_000).rename(index=lambda i: '"' * 300 + str(i))
+    assert "Residual" in charts(page_of(weyl.denoise(frame), tmp_path))
+
+
+def test_a_loaded_model_draws_what_it_can_and_takes_the_input(tmp_path):
+    frame = pd.DataFrame(noisy()).add_prefix("band")
+    result = weyl.denoise(frame)
+    result.save(tmp_path / "m.npz")
+    model = weyl.load(tmp_path / "m.npz")
+    bare = page_of(model, tmp_path)
+    assert "Input" not in charts(bare)
+    assert "band0" in words(charts(bare)["Estimate"])
+    assert words(page_of(model, tmp_path, frame)) == words(page_of(result, tmp_path))
+    with pytest.raises(ValueError, match="the one that it was computed from"):
+        model.report(tmp_path / "r.html", frame.iloc[:, 1:])
+
+
+def test_an_overwritten_input_is_not_shown_as_the_input(tmp_path):
+    y = noisy()
+    result = weyl.denoise(y)
+    y[:] = result.matrix()
+    assert "Input" not in charts(page_of(result, tmp_path))
+
+
+def test_a_result_does_not_keep_a_large_input_alive(tmp_path):
+    y = noisy(20_000, 30)
+    result, alive = weyl.denoise(y), weakref.ref(y)
+    assert "Input" in charts(page_of(result, tmp_path))
+    del y
+    gc.collect()
+    assert alive() is None
+    assert "not at hand" in words(page_of(result, tmp_path))
+
+
+def test_a_locale_with_decimal_commas_changes_nothing():
+    result = weyl.denoise(noisy())
+    expected, before = result._repr_svg_(), locale.setlocale(locale.LC_NUMERIC)
+    try:
+        locale.setlocale(locale.LC_NUMERIC, "de_DE.UTF-8")
+    except locale.Error:
+        pytest.skip("the locale de_DE.UTF-8 is not installed")
+    try:
+        assert result._repr_svg_() == expected
+    finally:
+        locale.setlocale(locale.LC_NUMERIC, before)
