@@ -32,10 +32,14 @@ static weyl_status check_page(const char *path, bool plot, const char *const *op
         if (cli_writes_to(path, operands[i], STDIN_FILENO))
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
                              "%s: %s would replace the input; give it another name", path, option);
-    if (cli_writes_to(cli_settings.output, path, STDOUT_FILENO) ||
-        (plot && cli_writes_to(cli_settings.report, path, STDOUT_FILENO)))
-        return weyl_fail(error, WEYL_ERR_ARGUMENT,
-                         "%s: another output goes there too; give %s another name", path, option);
+    const char *others[] = {cli_settings.output, cli_settings.save,
+                            plot ? cli_settings.report : NULL};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (cli_writes_to(others[i], path, STDOUT_FILENO) ||
+            (others[i] && strcmp(others[i], path) == 0 && !weyl_is_stream(path)))
+            return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                             "%s: another output goes there too; give %s another name", path,
+                             option);
     return weyl_check_output(path, error);
 }
 

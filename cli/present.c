@@ -24,6 +24,11 @@ static void say_what_was_read(FILE *out, const weyl_table *table) {
 weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_record_type *type,
                         const void *record, weyl_error *error) {
     WEYL_TRY(cli_write_pages(inputs, input_count, type, record, error));
+    return cli_tell(inputs, input_count, type, record, error);
+}
+
+weyl_status cli_tell(const weyl_table *inputs, int input_count, const weyl_record_type *type,
+                     const void *record, weyl_error *error) {
     cli_progress_stop();
     FILE *out = cli_output_is_standard() || cli_page_is_standard() ? stderr : stdout;
     if (cli_settings.json)

@@ -2,6 +2,7 @@
 #include "files.h"
 #include "io/writer.h"
 #include "match.h"
+#include "pages.h"
 #include "present.h"
 #include "report/correlate.h"
 #include "report/denoise.h"
@@ -204,7 +205,13 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
         WEYL_TRY(cli_refuse_gaps(a.tables, a.places, a.in.cols, error));
     WEYL_TRY(cli_blame(a.tables, status, error));
     WEYL_TRY(write_result(&a, error));
-    return cli_present(a.tables, confounds_path ? 2 : 1, &outcome_record, &a.outcome, error);
+    const weyl_table drawn[] = {a.tables[0],
+                                {.name = "Result",
+                                 .matrix = a.out,
+                                 .col_names = a.new_names ? a.new_names : a.wanted,
+                                 .row_names = a.tables->row_names}};
+    WEYL_TRY(cli_write_pages(drawn, 2, &outcome_record, &a.outcome, error));
+    return cli_tell(a.tables, confounds_path ? 2 : 1, &outcome_record, &a.outcome, error);
 }
 
 const cli_command cli_apply = {

@@ -4,6 +4,7 @@
 #include "files.h"
 #include "io/frame.h"
 #include "match.h"
+#include "pages.h"
 #include "present.h"
 #include "report/correlate.h"
 #include "settings.h"
@@ -145,7 +146,11 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
         {"confound_names", a.tables[CONFOUNDS].col_names, a.result.confound_cols},
         {0}};
     WEYL_TRY(cli_save(&weyl_cca_record, &a.result, names, error));
-    return cli_present(a.tables, a.count, &weyl_cca_record, &a.result, error);
+    weyl_table drawn[] = {a.tables[X], a.tables[Y]};
+    drawn[X].matrix = a.matched[X];
+    drawn[Y].matrix = a.matched[Y];
+    WEYL_TRY(cli_write_pages(drawn, 2, &weyl_cca_record, &a.result, error));
+    return cli_tell(a.tables, a.count, &weyl_cca_record, &a.result, error);
 }
 
 const cli_command cli_cca = {

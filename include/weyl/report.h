@@ -2,6 +2,7 @@
 #ifndef WEYL_REPORT_H
 #define WEYL_REPORT_H
 
+#include "weyl/cca.h"
 #include "weyl/stack.h"
 
 /// A matrix from which the result was computed. Any member may be zero. Text is UTF-8.
@@ -30,5 +31,11 @@ WEYL_API weyl_status weyl_denoise_report(const weyl_denoise_result *result,
 WEYL_API weyl_status weyl_stack_report(const weyl_stack_result *result,
                                        const weyl_report_options *options, char **text,
                                        weyl_error *error);
+WEYL_API weyl_status weyl_whiten_report(const weyl_whiten_result *result,
+                                        const weyl_report_options *options, char **text,
+                                        weyl_error *error);
+WEYL_API weyl_status weyl_cca_report(const weyl_cca_result *result,
+                                     const weyl_report_options *options, char **text,
+                                     weyl_error *error);
 
 #endif

@@ -6,6 +6,7 @@ import numpy as np
 
 from weyl import _core
 from weyl._arrays import Array, is_instance, narrowed, require_matrix
+from weyl._inputs import Input
 from weyl._labels import split
 from weyl._matching import Table, aligned
 from weyl._model import Model
@@ -111,6 +112,12 @@ class CanonicalPairs(Model, kind="cca"):
     )
     _names: ClassVar = {f"{side}_names": (f"{side}_cols",) for side in ("x", "y", "confound")}
 
+    def _tables(self, data: tuple[Any, ...]) -> list[Table]:
+        return [table for table in _tables((*data, None, None)[:3]) if table]
+
+    def _without_data(self) -> list[dict[str, Any]]:
+        return [{"col_names": self.x_names}, {"col_names": self.y_names}]
+
     def _attribute(self, name: str) -> Any:
         value = super()._attribute(name)
         if name in ("correlations", "x_mean", "y_mean"):
@@ -210,4 +217,7 @@ def cca(
     )
     result = CanonicalPairs(record)
     result._keep_names(x_names=labels[0], y_names=labels[1], confound_names=labels[2])
+    result._inputs = tuple(
+        Input(data, table[0]) for data, table in zip((x, y), tables, strict=False) if table
+    )
     return result

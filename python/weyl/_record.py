@@ -136,7 +136,7 @@ class Result(Record):
     def _described(self, data: tuple[Any, ...]) -> list[dict[str, Any]]:
         held = () if data else self._inputs
         data = data or tuple(source.recall() for source in held)
-        tables = [] if any(item is None for item in data) else self._tables(data)
+        tables = self._tables(data) if data and all(item is not None for item in data) else []
         if tables and all(a.still_is(b[0]) for a, b in zip(held, tables, strict=False)):
             return [described(*table) for table in tables]
         return self._without_data()

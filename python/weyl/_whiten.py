@@ -6,6 +6,7 @@ import numpy as np
 
 from weyl import _core
 from weyl._arrays import Array, narrowed, require_matrix
+from weyl._inputs import Input
 from weyl._labels import split
 from weyl._model import Model
 from weyl._run import Progress, run_options
@@ -128,4 +129,5 @@ def whiten(
     run = run_options(threads, 0, progress)
     result = Whitened(_core.whiten(require_matrix(values), options, *names, run))
     result._keep_names(col_names=labels)
+    result._inputs = (Input(x, values),)
     return result

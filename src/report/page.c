@@ -154,11 +154,11 @@ static void begin_page(const weyl_page *page, const char *title) {
 
 static weyl_status draw_inputs(weyl_page *page, const void *record) {
     (void)record;
-    for (int i = 0;
-         i < WEYL_REPORT_INPUTS && page->inputs[i].matrix.data && page->inputs[i].matrix.cols > 0;
-         i++) {
+    for (int i = WEYL_REPORT_INPUTS - 1; i >= 0; i--) { // The main figure is of the last.
         const weyl_report_input *input = &page->inputs[i];
-        if (i == 0)
+        if (!input->matrix.data || input->matrix.cols == 0)
+            continue;
+        if (page->figures == 0)
             weyl_section(page, "Data");
         WEYL_TRY(weyl_draw_matrix(page, input->name ? without_folder(input->name) : "Input", input,
                                   false));
@@ -167,7 +167,9 @@ static weyl_status draw_inputs(weyl_page *page, const void *record) {
 }
 
 static weyl_status compose(weyl_page *page, const weyl_record_type *type, const void *record) {
-    const weyl_page_kind plain = {.type = type, .title = type->name, .draw = draw_inputs};
+    char title[40];
+    snprintf(title, sizeof title, "weyl %s", type->name);
+    const weyl_page_kind plain = {.type = type, .title = title, .draw = draw_inputs};
     const weyl_page_kind *kind = weyl_page_kind_of(type) ? weyl_page_kind_of(type) : &plain;
     if (!page->plot) {
         begin_page(page, kind->title);

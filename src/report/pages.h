@@ -3,7 +3,7 @@
 
 #include "report/page.h"
 
-#define WEYL_EACH_PAGE(X) X(denoise) X(stack)
+#define WEYL_EACH_PAGE(X) X(denoise) X(stack) X(whiten) X(cca)
 
 #define WEYL_DECLARE_PAGE(name) extern const weyl_page_kind weyl_##name##_page;
 WEYL_EACH_PAGE(WEYL_DECLARE_PAGE)

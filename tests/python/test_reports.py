@@ -166,3 +166,26 @@ def test_a_locale_with_decimal_commas_changes_nothing():
         assert result._repr_svg_() == expected
     finally:
         locale.setlocale(locale.LC_NUMERIC, before)
+
+
+def test_whitening_shows_the_correlations_before_and_after(tmp_path):
+    x = noisy(200, 8) + 5
+    result = weyl.whiten(x)
+    figures = charts(page_of(result, tmp_path))
+    assert_shows(figures["Correlations of the input"], np.corrcoef(x.T))
+    assert_shows(figures["Correlations of the output"], np.eye(8))
+    assert_shows(figures["The whitening matrix"], result.matrix)
+
+
+def test_cca_shows_matched_rows_and_named_loadings(tmp_path):
+    frame = pd.DataFrame(noisy(80, 7, rank=2)).add_prefix("<v>").add_prefix("s", axis=0)
+    x, y = frame.iloc[:, :4], frame.iloc[:, 4:]
+    result = weyl.cca(x, y[::-1])
+    page = page_of(result, tmp_path)
+    drawn = heights(charts(page)["Canonical correlations"], "dots")
+    np.testing.assert_allclose(drawn, result.correlations, atol=0.002)
+    scores = heights(charts(page)["Scores of the first pair"], "dots")
+    np.testing.assert_allclose(scores, (y - y.mean()) @ result.y_weights[:, 0], atol=0.01)
+    loaded = page_of(pickle.loads(pickle.dumps(result)), tmp_path)
+    assert "<v>6" in words(charts(loaded)["Pair 1 in Y"])
+    assert "<v>6" in [cell.text for cell in loaded.iter("th")]

@@ -57,6 +57,7 @@ class CCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         options = self.get_params()
         options["components"] = options.pop("n_components")
         self.result_ = result = cca(X, _second_table(y), **options)
+        result._inputs = ()  # An estimator does not keep its training data.
         if hasattr(self, "feature_names_in_"):
             result.x_names = self.feature_names_in_.tolist()
         if all(isinstance(name, str) for name in getattr(y, "columns", [None])):

@@ -50,6 +50,7 @@ class Whitener(TransformerMixin, BaseEstimator):
         """Finds the whitening matrix of `X`. `y` is ignored."""
         X = validate_data(self, X, ensure_min_samples=2, **CHECKS)
         self.result_ = result = whiten(X, **self.get_params())
+        result._inputs = ()  # An estimator does not keep its training data.
         if hasattr(self, "feature_names_in_"):
             result.col_names = self.feature_names_in_.tolist()
         self.rank_, self.mean_, self.components_ = result.rank, result.mean, result.matrix.T
