@@ -26,7 +26,7 @@ static void draw_values(weyl_page *page, const weyl_denoise_result *r, const wey
     char range[80];
     if (good)
         snprintf(title, sizeof title, "Singular values: rank %" PRId64, r->rank);
-    snprintf(range, sizeof range, "true value (%.12g%%%s)", 100 * (1 - c->delta),
+    snprintf(range, sizeof range, "truth (%.12g%%%s)", 100 * (1 - c->delta),
              c->proved ? "" : ", estimated");
     const bool noisy = r->sigma > 0 && !r->unchanged.data;
     const double threshold = noisy ? r->threshold : NAN;
@@ -40,7 +40,7 @@ static void draw_values(weyl_page *page, const weyl_denoise_result *r, const wey
              .low = weyl_points(c->signal_low, r->rank)},
             {WEYL_LEVEL, WEYL_ORANGE, "threshold", .at = threshold},
             {WEYL_DOTS, WEYL_BLUE, "kept", .y = weyl_points(r->observed, r->rank)},
-            {WEYL_RINGS, WEYL_GREEN, "in the estimate",
+            {WEYL_RINGS, WEYL_GREEN, "estimate",
              .y = weyl_points(r->s, noisy && r->rank <= FEWEST_REMOVED ? r->rank : 0)},
             {WEYL_DOTS, WEYL_GREY, "removed", .skip = r->rank,
              .y = weyl_points(removed > 0 ? bulk->values + first : NULL, removed)},

@@ -91,3 +91,4 @@ def test_demo_prints_what_the_readme_shows():
     printed = run("scripts/demo", cwd=ROOT).stdout
     assert "generated data" in printed
     assert shown in printed
+    assert "Wrote     build/demo/example_report.html" in printed
