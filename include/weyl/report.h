@@ -3,6 +3,9 @@
 #define WEYL_REPORT_H
 
 #include "weyl/cca.h"
+#include "weyl/perturbation.h"
+#include "weyl/simulate.h"
+#include "weyl/spectrum.h"
 #include "weyl/stack.h"
 
 /// A matrix from which the result was computed. Any member may be zero. Text is UTF-8.
@@ -37,5 +40,20 @@ WEYL_API weyl_status weyl_whiten_report(const weyl_whiten_result *result,
 WEYL_API weyl_status weyl_cca_report(const weyl_cca_result *result,
                                      const weyl_report_options *options, char **text,
                                      weyl_error *error);
+WEYL_API weyl_status weyl_spectrum_report(const weyl_spectrum_result *result,
+                                          const weyl_report_options *options, char **text,
+                                          weyl_error *error);
+WEYL_API weyl_status weyl_compare_report(const weyl_compare_result *result,
+                                         const weyl_report_options *options, char **text,
+                                         weyl_error *error);
+WEYL_API weyl_status weyl_angles_report(const weyl_angles_result *result,
+                                        const weyl_report_options *options, char **text,
+                                        weyl_error *error);
+WEYL_API weyl_status weyl_bounds_report(const weyl_bounds_result *result,
+                                        const weyl_report_options *options, char **text,
+                                        weyl_error *error);
+WEYL_API weyl_status weyl_simulate_report(const weyl_simulate_result *result,
+                                          const weyl_report_options *options, char **text,
+                                          weyl_error *error);
 
 #endif

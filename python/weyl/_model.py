@@ -63,7 +63,8 @@ class Model(Result):
         return self._labels.col_names if self._labels else None
 
     def _without_data(self) -> list[dict[str, Any]]:
-        return [{"row_names": self.row_names, "col_names": self.col_names}]
+        names = {"row_names": self.row_names, "col_names": self.col_names}
+        return [super()._without_data()[0] | names]
 
     def _keep_names(self, **tables: Labels | None) -> None:
         """For a model that keeps its inputs' column names, and nothing of their rows."""

@@ -131,7 +131,7 @@ class Result(Record):
 
     def _without_data(self) -> list[dict[str, Any]]:
         """What is known of the inputs without their numbers."""
-        return []
+        return [{"notes": self._labels.notes if self._labels else None}]
 
     def _described(self, data: tuple[Any, ...]) -> list[dict[str, Any]]:
         held = () if data else self._inputs

@@ -1,24 +1,24 @@
 #include <math.h>
 
 #include "report/denoise.h"
-#include "report/page_bulk.h"
 #include "report/page_excerpt.h"
+#include "report/page_values.h"
 #include "report/pages.h"
 
 enum { COMPONENTS_SHOWN = 4, FEWEST_REMOVED = 30, LEVEL_LINES = 1000 };
 
-/// Where the removed values begin. Lines that were set aside can add components that `bulk` lacks.
-static int64_t first_removed(const weyl_denoise_result *r, const weyl_bulk *bulk) {
-    int64_t first = weyl_min(r->rank, bulk->count);
-    while (first > 0 && bulk->values[first - 1] < 0.999 * r->observed[r->rank - 1] &&
-           bulk->values[first - 1] <= r->threshold)
+/// Where the removed values begin. Lines that were set aside can add components that `all` lacks.
+static int64_t first_removed(const weyl_denoise_result *r, const weyl_all_values *all) {
+    int64_t first = weyl_min(r->rank, all->count);
+    while (first > 0 && all->values[first - 1] < 0.999 * r->observed[r->rank - 1] &&
+           all->values[first - 1] <= r->threshold)
         first--;
     return first;
 }
 
-static void draw_values(weyl_page *page, const weyl_denoise_result *r, const weyl_bulk *bulk) {
-    const int64_t first = first_removed(r, bulk);
-    const int64_t removed = weyl_min(bulk->count - first, weyl_max(r->rank, FEWEST_REMOVED));
+static void draw_values(weyl_page *page, const weyl_denoise_result *r, const weyl_all_values *all) {
+    const int64_t first = first_removed(r, all);
+    const int64_t removed = weyl_min(all->count - first, weyl_max(r->rank, FEWEST_REMOVED));
     const bool good = r->fit == WEYL_FIT_GOOD;
     const weyl_certificate *c = good && r->bounds ? r->bounds : &(weyl_certificate){0};
     const bool intervals = c->signal_low && c->signal_high && c->components > 0;
@@ -43,27 +43,27 @@ static void draw_values(weyl_page *page, const weyl_denoise_result *r, const wey
             {WEYL_RINGS, WEYL_GREEN, "estimate",
              .y = weyl_points(r->s, noisy && r->rank <= FEWEST_REMOVED ? r->rank : 0)},
             {WEYL_DOTS, WEYL_GREY, "removed", .skip = r->rank,
-             .y = weyl_points(removed > 0 ? bulk->values + first : NULL, removed)},
+             .y = weyl_points(removed > 0 ? all->values + first : NULL, removed)},
         }};
     weyl_figure(page, &chart, "The leading singular values of the %sinput. %s%s",
                 r->mean ? "centred " : "",
                 !noisy ? "Nothing was removed. "
                 : good ? "Those above the threshold stand clear of the noise. "
                        : "The noise model does not fit, so the threshold is only a cautious cut. ",
-                bulk->absence ? bulk->absence : "");
+                all->absence ? all->absence : "");
 }
 
 static weyl_status draw_spectrum(weyl_page *page, const weyl_denoise_result *r) {
-    weyl_bulk bulk;
-    WEYL_TRY(weyl_find_bulk(page, r, &bulk));
+    weyl_all_values all;
+    WEYL_TRY(weyl_find_all_values(page, r, &all));
     weyl_section(page, "Spectrum");
-    draw_values(page, r, &bulk);
-    const int64_t first = first_removed(r, &bulk);
-    bulk.law.rows -= (double)first; // Each component takes one direction of the noise with it.
-    bulk.law.cols -= (double)first;
-    if (bulk.count > first)
-        weyl_draw_histogram(page, bulk.values + first, bulk.count - first, bulk.law, r->threshold,
-                            "Removed values against the noise law");
+    draw_values(page, r, &all);
+    const int64_t first = first_removed(r, &all);
+    all.law.rows -= (double)first; // Each component takes one direction of the noise with it.
+    all.law.cols -= (double)first;
+    if (all.count > first)
+        weyl_draw_histogram(page, all.values + first, all.count - first, all.law, all.sigma,
+                            r->threshold, "Removed values against the noise law");
     return WEYL_OK;
 }
 

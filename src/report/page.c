@@ -173,7 +173,7 @@ static weyl_status compose(weyl_page *page, const weyl_record_type *type, const 
     const weyl_page_kind *kind = weyl_page_kind_of(type) ? weyl_page_kind_of(type) : &plain;
     if (!page->plot) {
         begin_page(page, kind->title);
-        WEYL_TRY(weyl_write_summary(page, type, record));
+        WEYL_TRY(weyl_write_summary(page, kind, record));
     }
     WEYL_TRY(kind->draw(page, record));
     if (page->figures == 0)

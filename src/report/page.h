@@ -22,6 +22,8 @@ enum { WEYL_MOST_BY_COLUMN = 3 };
 typedef struct {
     const weyl_record_type *type;
     const char *title;
+    const char *verdict; ///< The label of the summary's paragraph that leads. NULL: the first.
+    bool draws_tables;   ///< The figures take the place of the summary's tables.
     /// Draws the figures, the main one first.
     weyl_status (*draw)(weyl_page *page, const void *record);
     /// The fields that this result must not offer as findings, then NULL. Either may be NULL.
@@ -51,8 +53,8 @@ weyl_status weyl_check_input(const weyl_page *page, int index, int64_t rows, int
 
 // The parts that every page has.
 
-/// The command's summary, with its first paragraph as the verdict.
-weyl_status weyl_write_summary(weyl_page *page, const weyl_record_type *type, const void *record);
+/// The command's summary, led by its verdict.
+weyl_status weyl_write_summary(weyl_page *page, const weyl_page_kind *kind, const void *record);
 void weyl_write_fields(const weyl_page *page, const weyl_page_kind *kind, const void *record);
 /// The first list of numbers among the fields, or else the single numbers.
 void weyl_draw_fields(weyl_page *page, const weyl_record_type *type, const void *record);

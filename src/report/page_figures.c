@@ -7,30 +7,20 @@
 
 enum { MOST_BINS = 50, CURVE_POINTS = 160, MOST_LISTED = 11, PROFILE_HEIGHT = 110 };
 
-/// In units of sigma sqrt(long side).
-static double law_density(weyl_noise_law law, double x) {
-    if (law.symmetric)
-        return sqrt(fmax(4 - x * x, 0)) / (2 * M_PI);
-    const double beta = fmin(law.rows, law.cols) / fmax(law.rows, law.cols);
-    return 2 * x * weyl_marchenko_pastur_density(beta, x * x);
-}
-
-void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, weyl_noise_law law,
-                         double threshold, const char *title) {
-    const double root = sqrt(fmax(law.rows, law.cols));
-    const double unit = law.sigma * root;
-    const double edge = weyl_edge(law.rows, law.cols) / root;
-    const double start = law.symmetric ? -edge : 2 - edge;
-    if (count < 1 || !isnormal(unit) || !(fmin(law.rows, law.cols) >= 1))
+void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, weyl_bulk law,
+                         double sigma, double threshold, const char *title) {
+    const double edge = weyl_edge(law.rows, law.cols); // In units of sigma, as all below.
+    const double start = weyl_bulk_floor(law);
+    if (count < 1 || !isnormal(sigma) || !(fmin(law.rows, law.cols) >= 1))
         return;
 
     // Values far outside the law would squeeze it into one bin.
     const double reach = (edge - start) / 2;
-    const double farthest = edge + (threshold / unit < edge + 4 * reach ? 4 : 1) * reach;
+    const double farthest = edge + (threshold / sigma < edge + 4 * reach ? 4 : 1) * reach;
     double low = start;
     double high = edge;
     for (int64_t i = 0; i < count; i++) {
-        const double x = values[i] / unit;
+        const double x = values[i] / sigma;
         low = fmin(low, x);
         high = x <= farthest ? fmax(high, x) : high;
     }
@@ -41,9 +31,9 @@ void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, w
     double counts[MOST_BINS] = {0};
     int64_t outside = 0;
     for (int b = 0; b < bins; b++)
-        centres[b] = (low + (b + 0.5) * width) * unit;
+        centres[b] = (low + (b + 0.5) * width) * sigma;
     for (int64_t i = 0; i < count; i++) {
-        const double x = values[i] / unit;
+        const double x = values[i] / sigma;
         if (x >= low && x <= high)
             counts[(int)fmin((x - low) / width, bins - 1)]++;
         else
@@ -53,8 +43,10 @@ void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, w
     double expected[CURVE_POINTS];
     for (int i = 0; i < CURVE_POINTS; i++) { // Closer together where the density is steep.
         const double x = start + reach * (1 - cos(M_PI * i / (CURVE_POINTS - 1)));
-        places[i] = x * unit;
-        expected[i] = (double)count * width * law_density(law, x);
+        places[i] = x * sigma;
+        const double step = reach / 1e5;
+        const double share = weyl_bulk_cdf(law, x + step) - weyl_bulk_cdf(law, x - step);
+        expected[i] = (double)count * width * share / (2 * step);
     }
 
     const weyl_chart chart = {
@@ -67,7 +59,7 @@ void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, w
             {WEYL_LINE, WEYL_GREEN, "pure noise", weyl_points(places, CURVE_POINTS),
              weyl_points(expected, CURVE_POINTS)},
             {WEYL_MARKER, WEYL_ORANGE, "threshold",
-             .at = threshold / unit <= farthest ? threshold : NAN},
+             .at = threshold / sigma <= farthest ? threshold : NAN},
         }};
     char beyond[80] = "";
     if (outside > 0)

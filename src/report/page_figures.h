@@ -1,17 +1,12 @@
 // Figures that several kinds of result share.
 #pragma once
 
+#include "laws/bulk.h"
 #include "report/page.h"
 
-/// The spectrum of white noise.
-typedef struct {
-    double rows, cols, sigma;
-    bool symmetric; ///< The law of signed eigenvalues, and not of singular values.
-} weyl_noise_law;
-
 /// The histogram of `values` under the law, with a line at `threshold` unless that is NaN.
-void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, weyl_noise_law law,
-                         double threshold, const char *title);
+void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, weyl_bulk law,
+                         double sigma, double threshold, const char *title);
 
 /// Whether the positive ones of these descending values and `level` span enough for a log axis.
 bool weyl_needs_log(const double *values, int64_t count, double level);

@@ -10,6 +10,14 @@ enum { MOST_LINES = 120, LONGEST_LINE = 300 };
 
 typedef enum { NOWHERE, VERDICT, WORDS, TABLE } place;
 
+static const char *words_of(const char *line) {
+    return line + strnlen(line, WEYL_TEXT_INDENT);
+}
+
+static bool is_tabular(const char *line) {
+    return strstr(words_of(line), "  "); // Wrapped words are one space apart.
+}
+
 static void put_label(FILE *out, const char *line, const char *after) {
     char label[WEYL_TEXT_INDENT + 1];
     int length = snprintf(label, sizeof label, "%.*s", WEYL_TEXT_INDENT, line);
@@ -21,9 +29,9 @@ static void put_label(FILE *out, const char *line, const char *after) {
 
 /// Adds one line of the summary, and returns what it is part of.
 static place put_line(FILE *out, const char *line, place last) {
-    const char *words = line + strnlen(line, WEYL_TEXT_INDENT);
+
     const bool labelled = line[0] != ' ';
-    const bool tabular = strstr(words, "  "); // Wrapped words are one space apart.
+    const bool tabular = is_tabular(line);
     place now = tabular ? TABLE : last == TABLE || labelled ? WORDS : last;
     if (last == TABLE && (labelled || !tabular))
         fputs("</pre>", out);
@@ -37,24 +45,37 @@ static place put_line(FILE *out, const char *line, place last) {
     }
     if (now == TABLE && (labelled || last != TABLE))
         fputs("<pre>", out);
-    weyl_escape(out, words, LONGEST_LINE);
+    weyl_escape(out, words_of(line), LONGEST_LINE);
     fputc(now == TABLE ? '\n' : ' ', out);
     return now;
 }
 
-weyl_status weyl_write_summary(weyl_page *page, const weyl_record_type *type, const void *record) {
+weyl_status weyl_write_summary(weyl_page *page, const weyl_page_kind *kind, const void *record) {
     static const char *const endings[] = {[NOWHERE] = "",
                                           [VERDICT] = "</p>\n",
                                           [WORDS] = "</dd>\n</dl>\n",
                                           [TABLE] = "</pre></dd>\n</dl>\n"};
-    char *summary = weyl_summary_text(type, record);
+    char *summary = weyl_summary_text(kind->type, record);
     if (!summary)
         return weyl_no_memory(page->job->error);
-    place last = NOWHERE;
+    const char *lines[MOST_LINES];
+    int count = 0;
+    int leading = 0;
+    bool leads = false;
     char *rest = NULL;
     char *line = strtok_r(summary, "\n", &rest);
-    for (int count = 0; line && count < MOST_LINES; count++, line = strtok_r(NULL, "\n", &rest))
-        last = put_line(page->out, line, last);
+    for (; line && count < MOST_LINES; line = strtok_r(NULL, "\n", &rest)) {
+        if (line[0] != ' ')
+            leads = kind->verdict && strncmp(line, kind->verdict, strlen(kind->verdict)) == 0;
+        if (kind->draws_tables && is_tabular(line))
+            continue;
+        const int at = leads ? leading++ : count;
+        memmove(lines + at + 1, lines + at, (size_t)(count++ - at) * sizeof *lines);
+        lines[at] = line;
+    }
+    place last = NOWHERE;
+    for (int i = 0; i < count; i++)
+        last = put_line(page->out, lines[i], last);
     fprintf(page->out, "%s%s", line ? "…" : "", endings[last]);
     free(summary);
     return WEYL_OK;

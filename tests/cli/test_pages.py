@@ -5,7 +5,16 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from cli_support import planted, real_table, refusal, save_table, summary, weyl
+from cli_support import (
+    command_names,
+    fields,
+    planted,
+    real_table,
+    refusal,
+    save_table,
+    summary,
+    weyl,
+)
 
 
 def text_of(path):
@@ -61,3 +70,24 @@ def test_a_wrong_name_is_refused_before_anything_is_written(options, status, cau
 def test_real_tables(name):
     weyl("denoise", real_table(name), "--report", "r.html")
     assert "Singular values" in text_of("r.html")
+
+
+ARGUMENTS = {
+    "angles": "y.csv y.npy",
+    "apply": "m.npz y.csv",
+    "bounds": "--rows 50 --cols 20 --sigma 1",
+    "cca": "y.csv y.csv --x-columns 2-5 --y-columns 6-9",
+    "compare": "y.csv y.npy",
+    "simulate": "norm --trials 10",
+}
+
+
+@pytest.mark.usefixtures("noisy")
+def test_every_command_has_a_page_and_a_plot():
+    weyl("denoise", "y.csv", "--save", "m.npz")
+    for name in command_names():
+        arguments = ARGUMENTS.get(name, "y.csv").split()
+        result = fields(name, *arguments, "--report", "r.html", "--plot", "p.svg")
+        page = ElementTree.parse("r.html")
+        assert page.find(".//svg/title").text == ElementTree.parse("p.svg").getroot()[0].text
+        assert f"<dt>rows</dt><dd>{result['rows']}</dd>" in Path("r.html").read_text()

@@ -189,3 +189,25 @@ def test_cca_shows_matched_rows_and_named_loadings(tmp_path):
     loaded = page_of(pickle.loads(pickle.dumps(result)), tmp_path)
     assert "<v>6" in words(charts(loaded)["Pair 1 in Y"])
     assert "<v>6" in [cell.text for cell in loaded.iter("th")]
+
+
+def test_the_spectrum_of_a_symmetric_matrix_has_components_at_both_ends(tmp_path):
+    noise = np.random.default_rng(0).standard_normal((70, 70))
+    waves = np.cos(np.outer(np.arange(70), [0.3, 0.7]))
+    y = (noise + noise.T) / 2**0.5 + waves * [2, -1.5] @ waves.T
+    truth = np.linalg.eigvalsh(y)[::-1]
+    page = page_of(weyl.spectrum(y), tmp_path)
+    np.testing.assert_allclose(
+        heights(charts(page)["Eigenvalues"], "dots grey"), truth[1:-1], atol=0.1
+    )
+    assert np.round(heights(charts(page)["The bulk against the noise law"], "bars")).sum() == 68
+    assert "semicircle" in words(page.find(".//p[@class='verdict']"))
+
+
+def test_shifts_and_angles_are_those_of_the_matrices(tmp_path):
+    a, b = noisy(40, 20), noisy(40, 20, sigma=0.6)
+    shifts = np.linalg.svd(b, compute_uv=False) - np.linalg.svd(a, compute_uv=False)
+    chart = charts(page_of(weyl.compare(a, b, rank=3), tmp_path))["How far each value moved"]
+    np.testing.assert_allclose(heights(chart, "dots"), shifts, atol=0.02)
+    chart = charts(page_of(weyl.angles([[1], [0]], [[1], [1]]), tmp_path))["Principal angles"]
+    np.testing.assert_allclose(heights(chart, "dots"), 45, atol=0.1)

@@ -1,4 +1,4 @@
-#include "report/page_bulk.h"
+#include "report/page_values.h"
 
 #include <math.h>
 
@@ -7,23 +7,24 @@
 #include "linalg/solvers.h"
 
 /// Arithmetic operations: a few seconds on a laptop.
-static const double MOST_WORK = 2e11;
+static const double MOST_WORK = 2.5e11;
 
 static weyl_demand resolve_noise(void *threshold, const weyl_spectrum *spectrum) {
     (void)spectrum;
     return (weyl_demand){.smallest = *(double *)threshold * *(double *)threshold};
 }
 
-weyl_status weyl_find_bulk(weyl_page *page, const weyl_denoise_result *r, weyl_bulk *bulk) {
+weyl_status weyl_find_all_values(weyl_page *page, const weyl_denoise_result *r,
+                                 weyl_all_values *all) {
     const weyl_matrix y = page->inputs[0].matrix;
     const weyl_operator tall = weyl_dense(y.rows < y.cols ? weyl_transposed(y) : y);
-    *bulk = (weyl_bulk){0};
+    *all = (weyl_all_values){0};
     if (!(r->sigma > 0) || r->unchanged.data)
         return WEYL_OK;
     if (!y.data || weyl_gram_cost(&tall) > MOST_WORK) {
-        bulk->absence = y.data ? "Only the kept values are shown, and no histogram: on a matrix of "
-                                 "this size the others would take too long to find."
-                               : "Only the kept values are shown: the others need the input.";
+        all->absence = y.data ? "Only the kept values are shown, and no histogram: on a matrix of "
+                                "this size the others would take too long to find."
+                              : "Only the kept values are shown: the others need the input.";
         return WEYL_OK;
     }
     WEYL_SCRATCH(scratch);
@@ -40,9 +41,9 @@ weyl_status weyl_find_bulk(weyl_page *page, const weyl_denoise_result *r, weyl_b
         return WEYL_OK;
     weyl_decomposition found;
     WEYL_TRY(weyl_decompose(page->job, &a, &request, page->scratch, &found));
-    *bulk = (weyl_bulk){found.spectrum.squares, found.spectrum.count,
-                        .law = {p.model.rows, p.model.cols, r->sigma}};
-    for (int64_t i = 0; i < bulk->count; i++)
-        bulk->values[i] = sqrt(bulk->values[i]) / scale;
+    *all = (weyl_all_values){found.spectrum.squares, found.spectrum.count,
+                             .law = {p.model.rows, p.model.cols, false}, .sigma = r->sigma};
+    for (int64_t i = 0; i < all->count; i++)
+        all->values[i] = sqrt(all->values[i]) / scale;
     return WEYL_OK;
 }

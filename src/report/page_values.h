@@ -6,8 +6,10 @@
 typedef struct {
     double *values; ///< Descending, in the units of the threshold.
     int64_t count;
-    weyl_noise_law law;  ///< Of the noise in the whole matrix.
+    weyl_bulk law;       ///< Of the noise in the whole matrix.
+    double sigma;        ///< Its level, in the same units.
     const char *absence; ///< Why `count` is 0, or NULL.
-} weyl_bulk;
+} weyl_all_values;
 
-weyl_status weyl_find_bulk(weyl_page *page, const weyl_denoise_result *result, weyl_bulk *bulk);
+weyl_status weyl_find_all_values(weyl_page *page, const weyl_denoise_result *result,
+                                 weyl_all_values *all);
