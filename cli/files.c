@@ -53,8 +53,10 @@ static weyl_status check_save(weyl_error *error) {
     const char *path = cli_settings.save;
     if (!path)
         return WEYL_OK;
-    // No table is written under this extension, so the model cannot replace one.
-    if (strlen(path) < 4 || strcasecmp(path + strlen(path) - 4, ".npz") != 0)
+    // The extension is required so that `--save data.csv` cannot replace a table.
+    const char *dot = strrchr(path, '.');
+    if (cli_writes_to(path, "-", STDOUT_FILENO) ||
+        (!weyl_is_stream(path) && !(dot && strcasecmp(dot, ".npz") == 0)))
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "--save is '%s'; end the name with .npz", path);
     if (cli_settings.output && strcmp(path, cli_settings.output) == 0)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "-o and --save are both '%s'; change one", path);

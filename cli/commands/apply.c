@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "base/matrix.h"
 #include "files.h"
 #include "io/writer.h"
@@ -104,9 +106,13 @@ static weyl_status plan_whitening(application *a, weyl_error *error) {
     a->outcome.output_cols = inverse ? r->cols : r->components;
     if (!renames)
         return WEYL_OK;
-    WEYL_TRY(number(a, "component_", r->components, inverse ? &a->wanted : &a->new_names, error));
     if (!inverse)
-        return WEYL_OK;
+        return number(a, "component_", r->components, &a->new_names, error);
+    a->wanted = NULL; // Components under other names go by position.
+    const weyl_table *table = a->tables;
+    for (int64_t j = 0; table->col_names && j < table->matrix.cols && !a->wanted; j++)
+        if (strcmp(table->col_names[j], "component_1") == 0)
+            WEYL_TRY(number(a, "component_", r->components, &a->wanted, error));
     a->new_names = a->model.names[0];
     return a->new_names ? WEYL_OK : number(a, "column_", r->cols, &a->new_names, error);
 }
@@ -192,8 +198,8 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     WEYL_TRY(cli_protect(operands[0], error));
     WEYL_TRY(weyl_load_model(operands[0], &loading, &a.model, error));
     WEYL_TRY(check_kind(operands[0], a.model.type, error));
-    WEYL_TRY(plan(&a, error));
     WEYL_TRY(cli_read_matrix(operands[1], a.tables, error));
+    WEYL_TRY(plan(&a, error));
     a.in = a.tables->matrix;
     a.outcome.rows = a.in.rows;
     WEYL_TRY(cli_match_columns(a.tables, a.wanted, a.outcome.cols, &a.in, &a.places, error));

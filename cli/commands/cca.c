@@ -77,8 +77,7 @@ static weyl_status refuse_groups(const weyl_table *table, weyl_error *error) {
 static weyl_status read_tables(const char *const *operands, analysis *a, weyl_error *error) {
     const char *const paths[] = {operands[X], operands[Y], confounds_path};
     const char *const common = cli_settings.reading.columns;
-    a->count = confounds_path ? TABLES : CONFOUNDS;
-    for (int i = 0; i < a->count; i++) {
+    for (int i = 0; i < TABLES && paths[i]; a->count = ++i) {
         cli_settings.reading.columns = columns[i] || i == CONFOUNDS ? columns[i] : common;
         WEYL_TRY(cli_read_matrix(paths[i], &a->tables[i], error));
     }

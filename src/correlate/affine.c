@@ -7,7 +7,8 @@
 enum {
     CACHED_BYTES = 512 << 10, // Weights up to this size stay in the cache while rows stream past.
     SHORT_BLOCK = 48,
-    TALL_BLOCK = 480, // Enough rows to pay for packing larger weights again.
+    COLUMN_BLOCK = 192, // Runs down a column must be this long to stream from memory.
+    TALL_BLOCK = 480,   // Enough rows to pay for packing larger weights again.
 };
 
 typedef struct {
@@ -78,11 +79,14 @@ weyl_status weyl_map_rows(weyl_job *job, const weyl_named_table *rows, const wey
         weyl_copy(job, m.weights, map->weights);
     }
     const int parts = weyl_parts(job, (double)out.rows * (double)cols * (double)(out.cols + 4));
-    const int64_t height = weyl_min(m.cached ? SHORT_BLOCK : TALL_BLOCK, out.rows);
+    // A block keeps the layout of its source, since the kernels read either.
+    const bool turned = rows->data.row_stride == 1 && rows->data.col_stride != 1;
+    const int64_t height = weyl_min(!m.cached ? TALL_BLOCK
+                                    : turned  ? COLUMN_BLOCK
+                                              : SHORT_BLOCK,
+                                    out.rows);
     WEYL_TAKE_ZEROS(m.rooms, &scratch, parts, 1, job->error);
     for (part_room *room = m.rooms; room < m.rooms + parts; room++) {
-        // A block keeps the layout of its source, since the kernels read either.
-        const bool turned = rows->data.row_stride == 1 && rows->data.col_stride != 1;
         WEYL_TRY(weyl_take_lines(&scratch, type, turned ? cols : height, turned ? height : cols,
                                  &room->rows, job->error));
         room->rows = turned ? weyl_transposed(room->rows) : room->rows;

@@ -12,6 +12,8 @@ enum {
     SLICE_COLS = 32, // Threads share a band in multiples of this.
 };
 
+static const double RESOLVED_RATIO = 1e-5; // To the largest value: errors are epsilon over this.
+
 weyl_status weyl_take_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, int64_t cols,
                             weyl_matrix *zeros) {
     WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, rows, cols, zeros, job->error));
@@ -145,6 +147,12 @@ weyl_status weyl_leading_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix
     if (a.rows <= SMALL_SIDE)
         return exact_triplets(job, keep, a, count, out);
     WEYL_TRY(weyl_row_eigenpairs(job, keep, a, count, &out->values, &out->left));
+    return weyl_finish_triplets(job, keep, a, least_ratio, out);
+}
+
+weyl_status weyl_finish_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a,
+                                 double least_ratio, weyl_triplets *out) {
+    const int64_t count = out->left.rows;
     if (!(out->values[count - 1] > least_ratio * least_ratio * out->values[0]))
         return exact_triplets(job, keep, a, count, out);
 
@@ -162,4 +170,28 @@ weyl_status weyl_leading_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix
         out->values[k] = fmin(weyl_row(factor, k)[k], k > 0 ? out->values[k - 1] : INFINITY);
     WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));
     return weyl_times(job, keep, inverse, images, &out->right);
+}
+
+weyl_status weyl_resolve_graded(weyl_job *job, weyl_matrix a, const weyl_triplets *all) {
+    WEYL_SCRATCH(scratch);
+    int64_t top = 1;
+    while (top < all->left.rows && all->values[top] > RESOLVED_RATIO * all->values[0])
+        top++;
+    const int64_t count = all->left.rows - top;
+    if (count < 2 || !(all->values[0] > 0))
+        return WEYL_OK;
+    const weyl_triplets rest = {all->values + top, weyl_rows_of(all->left, top, count),
+                                weyl_rows_of(all->right, top, count)};
+    weyl_matrix product;
+    weyl_triplets turn;
+    WEYL_TRY(weyl_times(job, &scratch, rest.left, a, &product));
+    WEYL_TRY(weyl_times(job, &scratch, product, weyl_transposed(rest.right), &product));
+    WEYL_TRY(exact_triplets(job, &scratch, product, count, &turn));
+    memcpy(rest.values, turn.values, (size_t)count * sizeof *rest.values);
+    WEYL_TRY(weyl_times(job, &scratch, turn.left, rest.left, &product));
+    weyl_copy(job, rest.left, product);
+    WEYL_TRY(weyl_times(job, &scratch, turn.right, rest.right, &product));
+    weyl_copy(job, rest.right, product);
+    weyl_release(&scratch);
+    return weyl_resolve_graded(job, a, &rest);
 }

@@ -45,3 +45,12 @@ typedef struct {
  * the last value is at least `least_ratio` times the first, and from LAPACK otherwise. */
 weyl_status weyl_leading_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
                                   double least_ratio, weyl_triplets *out);
+
+/// The same, for an `out` whose `values` and `left` are what weyl_row_eigenpairs gave for `a`.
+weyl_status weyl_finish_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a,
+                                 double least_ratio, weyl_triplets *out);
+
+/** Improves the small triplets of a matrix whose columns have very unequal lengths. An SVD errs by
+ * epsilon times the largest value, but between the small vectors only the square of that is left.
+ */
+weyl_status weyl_resolve_graded(weyl_job *job, weyl_matrix a, const weyl_triplets *all);

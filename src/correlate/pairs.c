@@ -13,7 +13,7 @@ static weyl_status remove_confounds(weyl_job *job, weyl_scratch *keep, weyl_redu
     const int64_t first = d->first[WEYL_CONFOUNDS];
     const weyl_matrix sides = weyl_cols_of(d->r, 0, first);
     WEYL_TRY(weyl_span_of(job, keep, weyl_side_of(d, d->r, WEYL_CONFOUNDS), rounding + first,
-                          &d->confounds));
+                          (int64_t)d->freedom, &d->confounds));
     WEYL_TRY(weyl_times(job, keep, d->confounds.vectors, sides, &d->removed));
     for (int64_t i = 0; i < d->removed.rows; i++)
         weyl_scale(weyl_row(d->removed, i), first, -1);
@@ -95,7 +95,8 @@ weyl_status weyl_plain_pairs(weyl_job *job, weyl_scratch *keep, const weyl_reduc
     *pairs = (weyl_pairs){0};
     for (int side = 0; side < 2; side++) {
         WEYL_TRY(weyl_span_of(job, &scratch, weyl_side_of(d, d->r, side),
-                              d->columns.rounding + d->first[side], &spans[side]));
+                              d->columns.rounding + d->first[side], (int64_t)d->freedom,
+                              &spans[side]));
         pairs->sides[side].rank = spans[side].vectors.rows;
     }
     pairs->count = weyl_min(pairs->sides[0].rank, pairs->sides[1].rank);

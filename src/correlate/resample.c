@@ -88,6 +88,7 @@ static weyl_status repeat(repeats *r) {
 
 static weyl_status refit(const repeats *r, weyl_job *job, weyl_scratch *keep, const int64_t *rows,
                          int64_t count, weyl_cca_fit *fit) {
+    *fit = (weyl_cca_fit){.job = job};
     WEYL_TRY(gather(job, keep, r->data, rows, count, &fit->data));
     const double *ridges = r->ridges;
     double chosen = 0;
@@ -133,7 +134,7 @@ static weyl_status run_fold(const repeats *r, weyl_job *job, int64_t fold) {
     const int64_t first = rows * fold / r->figures.rows;
     const int64_t held = rows * (fold + 1) / r->figures.rows - first;
     int64_t *others = NULL;
-    WEYL_TAKE(others, &scratch, rows - held, 1, job->error);
+    WEYL_TAKE_ZEROS(others, &scratch, rows - held, 1, job->error);
     for (int64_t i = 0; i < rows - held; i++)
         others[i] = r->order[i < first ? i : i + held];
     weyl_cca_fit fit;

@@ -3,12 +3,13 @@
 #include <math.h>
 
 #include "correlate/algebra.h"
-#include "linalg/svd.h"
+#include "correlate/triangle.h"
 
 // Whitening by a Gram matrix of unit columns errs by about epsilon times the trace of its inverse.
 static const double MOST_TRACE = 4e6;
 static const double MOST_FLOAT_TRACE = 500; // Beyond 2 for each column.
 static const double EXACT_TRACE = 30;       // For each column: nothing is left to refine.
+static const double LEAST_RATIO = 1e-4;     // Of singular values that eigenvectors can serve.
 
 typedef struct {
     weyl_root root;
@@ -92,7 +93,7 @@ weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *
     WEYL_TAKE_ZEROS(r, keep, rows + (ridge ? a.cols : 0), a.cols, job->error);
     *root = (weyl_root){.r = weyl_doubles(r, rows, a.cols)};
     if (tall)
-        WEYL_TRY(weyl_r_factor(job, &a, r));
+        WEYL_TRY(weyl_add_rows(job, &a, root->r));
     else
         a.passes->read(&a, job, 0, 0, &root->r);
     for (int64_t j = 0; ridge && j < a.cols; j++)
@@ -102,27 +103,25 @@ weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *
 
 /// Weights for the singular directions of `r` that stand above its rounding.
 static weyl_status truncate_span(weyl_job *job, weyl_scratch *keep, weyl_matrix r,
-                                 const double *rounding, weyl_matrix *weights) {
+                                 const double *rounding, int64_t most, weyl_matrix *weights) {
     WEYL_SCRATCH(scratch);
-    const int64_t most = weyl_min(r.rows, r.cols);
+    most = weyl_min(most, weyl_min(r.rows, r.cols));
     double *scale = NULL;
-    double *s = NULL;
-    double *vt = NULL;
     WEYL_TAKE(scale, &scratch, r.cols, 1, job->error);
-    WEYL_TAKE(s, &scratch, most, 1, job->error);
-    WEYL_TAKE(vt, &scratch, most, r.cols, job->error);
     for (int64_t j = 0; j < r.cols; j++)
         scale[j] = rounding[j] > 0 ? 1 / rounding[j] : 0;
     weyl_matrix scaled;
+    weyl_triplets found;
     WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, r, NULL, scale, &scaled));
-    WEYL_TRY(weyl_svd(job, scaled, NULL, s, vt));
+    WEYL_TRY(weyl_leading_triplets(job, &scratch, scaled, most, LEAST_RATIO, &found));
+    double *s = found.values;
     // The norm of errors of length 1 in every column, and the error of the SVD itself.
     const double floor =
         1 + sqrt((double)r.cols / (double)r.rows) + 8 * weyl_epsilon(WEYL_FLOAT64) * s[0];
     int64_t rank = 0;
     for (; rank < most && s[rank] > floor; rank++)
         s[rank] = 1 / s[rank];
-    return weyl_scaled(job, keep, WEYL_FLOAT64, weyl_transposed(weyl_doubles(vt, rank, r.cols)),
+    return weyl_scaled(job, keep, WEYL_FLOAT64, weyl_transposed(weyl_rows_of(found.right, 0, rank)),
                        scale, s, weights);
 }
 
@@ -143,18 +142,18 @@ static weyl_status refine(weyl_job *job, weyl_scratch *keep, weyl_span *span) {
 }
 
 weyl_status weyl_span_of(weyl_job *job, weyl_scratch *keep, weyl_matrix r, const double *rounding,
-                         weyl_span *span) {
+                         int64_t most, weyl_span *span) {
     attempt tried = {.trace = INFINITY};
-    if (r.rows == 0) {
+    if (r.rows == 0 || most == 0) {
         WEYL_TRY(weyl_take_blank(job, keep, r.cols, 0, &span->weights));
-        return weyl_take_blank(job, keep, 0, 0, &span->vectors);
+        return weyl_take_blank(job, keep, 0, r.rows, &span->vectors);
     }
     const weyl_operator a = weyl_dense(r);
     if (r.rows >= r.cols)
         WEYL_TRY(try_gram(job, keep, &a, rounding, NULL, &tried));
     span->weights = tried.root.inverse;
     if (!(tried.trace <= MOST_TRACE))
-        WEYL_TRY(truncate_span(job, keep, r, rounding, &span->weights));
+        WEYL_TRY(truncate_span(job, keep, r, rounding, most, &span->weights));
     WEYL_TRY(
         weyl_times(job, keep, weyl_transposed(span->weights), weyl_transposed(r), &span->vectors));
     return tried.trace <= EXACT_TRACE * (double)r.cols ? WEYL_OK : refine(job, keep, span);

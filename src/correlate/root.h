@@ -21,6 +21,7 @@ typedef struct {
     weyl_matrix weights, vectors;
 } weyl_span;
 
-/// `r` is some columns of a root, and `rounding` theirs, 0 for a column to leave out.
+/** `r` is some columns of a root, and `rounding` theirs, 0 for a column to leave out.
+ * @param most  What the number of rows allows the rank to be. */
 weyl_status weyl_span_of(weyl_job *job, weyl_scratch *keep, weyl_matrix r, const double *rounding,
-                         weyl_span *span);
+                         int64_t most, weyl_span *span);

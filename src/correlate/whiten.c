@@ -16,6 +16,8 @@ enum { WIDEST_SQUARE = 30000 }; // Two matrices of this side take 14 GB.
 static const double LEAST_RATIO =
     1e-3;                              // Eigenvectors give the rotation to epsilon over its square.
 static const double MOST_SPREAD = 1e4; // Of units under which a projection keeps the output white.
+static const double MILD_RATIO = 0.05; // From here the eigenvectors alone give a white output.
+static const double NOTABLE_GAIN = 1e4;
 static const double ZERO_ENTRY = 1e-14;
 
 typedef struct {
@@ -106,7 +108,8 @@ static weyl_status whiten_scaled_columns(whitening *w, const double *ridge) {
     if (root.inverse.data)
         return WEYL_OK;
     weyl_span span;
-    WEYL_TRY(weyl_span_of(w->job, w->scratch, root.r, w->columns.rounding, &span));
+    const int64_t most = ridge ? w->x.cols : w->x.rows - w->options->center;
+    WEYL_TRY(weyl_span_of(w->job, w->scratch, root.r, w->columns.rounding, most, &span));
     w->forward = span.weights;
     return weyl_times(w->job, w->scratch, span.vectors, root.r, &w->back);
 }
@@ -145,7 +148,8 @@ static void fix_signs(const weyl_triplets *axes) {
             entry = fabs(axis[j]) > fabs(entry) ? axis[j] : entry;
         if (entry < 0) {
             weyl_scale(axis, axes->right.cols, -1);
-            weyl_scale(weyl_row(axes->left, k), axes->left.cols, -1);
+            if (axes->left.data)
+                weyl_scale(weyl_row(axes->left, k), axes->left.cols, -1);
         }
     }
 }
@@ -167,6 +171,26 @@ static weyl_status confine_to_span(whitening *w, weyl_matrix axes, const double 
     return weyl_times(w->job, w->scratch, weyl_transposed(from), into, &w->forward);
 }
 
+/// The textbook formulas, which take a third of the products. `weight` has no zeros.
+static weyl_status use_eigenpairs(whitening *w, const weyl_triplets *axes, const double *weight) {
+    const int64_t n = w->x.cols;
+    double *roots = NULL;
+    WEYL_TAKE(roots, w->scratch, 3, n, w->job->error);
+    double *per_root = roots + n;
+    double *per_weight = per_root + n;
+    for (int64_t j = 0; j < n; j++) {
+        roots[j] = sqrt(axes->values[j]);
+        per_root[j] = 1 / roots[j];
+        per_weight[j] = 1 / weight[j];
+    }
+    fix_signs(axes);
+    const weyl_matrix v = axes->right;
+    WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, weyl_transposed(v), weight, per_root,
+                         &w->forward));
+    WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, v, roots, per_weight, &w->back));
+    return is_pca(w->options->method) ? WEYL_OK : rotate(w, weyl_transposed(v));
+}
+
 static weyl_status align_with_axes(whitening *w) {
     const weyl_method method = w->options->method;
     const int64_t cols = w->x.cols;
@@ -180,7 +204,20 @@ static weyl_status align_with_axes(whitening *w) {
     weyl_matrix root;
     weyl_triplets axes;
     WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, w->back, NULL, weight, &root));
-    WEYL_TRY(weyl_leading_triplets(w->job, w->scratch, root, root.rows, LEAST_RATIO, &axes));
+    if (root.rows < cols) {
+        WEYL_TRY(weyl_leading_triplets(w->job, w->scratch, root, root.rows, LEAST_RATIO, &axes));
+    } else {
+        weyl_triplets turned;
+        const weyl_matrix columns = weyl_transposed(root);
+        WEYL_TRY(
+            weyl_row_eigenpairs(w->job, w->scratch, columns, cols, &turned.values, &turned.left));
+        if (turned.values[cols - 1] > MILD_RATIO * MILD_RATIO * turned.values[0])
+            return use_eigenpairs(
+                w, &(weyl_triplets){.values = turned.values, .right = turned.left}, weight);
+        WEYL_TRY(weyl_finish_triplets(w->job, w->scratch, columns, LEAST_RATIO, &turned));
+        axes = (weyl_triplets){turned.values, turned.right, turned.left};
+    }
+    WEYL_TRY(weyl_resolve_graded(w->job, root, &axes));
     fix_signs(&axes);
     if (w->result.rank < w->columns.live)
         WEYL_TRY(confine_to_span(w, axes.right, weight));
@@ -188,6 +225,21 @@ static weyl_status align_with_axes(whitening *w) {
     if (!is_pca(method))
         WEYL_TRY(weyl_times(w->job, w->scratch, weyl_transposed(axes.right), axes.left, &rotation));
     return rotate(w, rotation);
+}
+
+/// Only the rounding of binary numbers is known. That of a table with few decimals is not.
+static weyl_status report_gain(whitening *w) {
+    double gain = 0;
+    for (int64_t i = 0; i < w->forward.rows; i++) {
+        const double *row = weyl_row(w->forward, i);
+        gain = fmax(gain, sqrt(weyl_dot(row, row, w->forward.cols)));
+    }
+    if (gain < NOTABLE_GAIN)
+        return WEYL_OK;
+    return weyl_note(&w->result.notes, w->keep, w->job->error,
+                     "Some columns nearly follow from others, and whitening magnifies what is left "
+                     "%.1e times. If that is noise or rounding, use a ridge.",
+                     gain);
 }
 
 static weyl_status publish(whitening *w) {
@@ -231,6 +283,8 @@ static weyl_status whiten(void *context) {
     if (w->result.rank == 0)
         return weyl_fail(w->job->error, WEYL_ERR_DATA,
                          "the columns vary only by rounding error; whitening needs more digits");
+    if (w->result.solver == WEYL_SOLVER_EXACT)
+        WEYL_TRY(report_gain(w));
     WEYL_TRY(o->method == WEYL_METHOD_CHOLESKY ? make_triangular(w) : align_with_axes(w));
     return publish(w);
 }

@@ -45,6 +45,13 @@ def test_whitening_is_saved_applied_and_undone(tables, method):
     near(read("back.csv")[x.columns], x)
 
 
+def test_components_under_other_names_go_by_position(tables):
+    weyl("whiten", "a.csv", "--method", "pca", "-o", "z.csv", "--save", "m.npz")
+    read("z.csv").add_prefix("my ").to_csv("z.csv")
+    weyl("apply", "m.npz", "z.csv", "--inverse", "-o", "back.csv")
+    near(read("back.csv"), tables[0])
+
+
 def test_whitening_options(tables):
     weyl("whiten", "a.csv", "--no-center", "--divisor", "1", "-o", "z.npy")
     near(np.load("z.npy").T @ np.load("z.npy"), np.eye(4))

@@ -1,5 +1,6 @@
 import pickle
 
+import mpmath
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,6 +114,25 @@ def test_the_automatic_ridge_is_ledoit_and_wolfs(shape):
     peer, result = LedoitWolf().fit(x), weyl.whiten(x, ridge="auto")
     near(result.shrinkage, peer.shrinkage_, 1e-12)
     near(result.matrix, by_definition(peer.covariance_, "zca"), 1e-10)
+
+
+def test_magnified_decimals_get_a_note():
+    x = hard_case("collinear", np.random.default_rng(0))[0]
+    assert not any("magnifies" in note for note in weyl.whiten(x).notes)
+    assert "magnifies" in weyl.whiten(x.round(6)).notes[0]
+
+
+@pytest.mark.parametrize("cols", [6, 30])
+def test_unequal_units_keep_the_methods_apart(cols):
+    """Being white is not enough: the rotation must be the one that 60-digit arithmetic finds."""
+    rng = np.random.default_rng(cols)
+    x = white(rng, 200, cols) @ mixing(rng, cols) * units(rng, cols)
+    with mpmath.workdps(60):
+        values, vectors = mpmath.eigsy(mpmath.matrix(np.cov(x.T)))
+        pca = vectors * mpmath.diag([value**-0.5 for value in values])
+        zca, pca = (np.array(w.tolist(), float) for w in (pca * vectors.T, pca))
+    near(weyl.whiten(x).transform(x), x @ zca, 1e-9)
+    near(np.abs(weyl.whiten(x, "pca").transform(x)), np.abs(x @ pca[:, ::-1]), 1e-9)
 
 
 def test_a_tiny_ridge_on_dependent_columns():
