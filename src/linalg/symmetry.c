@@ -47,7 +47,8 @@ static void compare_part(void *context, int part, int parts) {
 bool weyl_is_symmetric(weyl_job *job, weyl_matrix y, double scale, double total) {
     if (y.rows != y.cols)
         return false;
-    const double relative = 4 * weyl_epsilon(y.type);
+    // Doubles may have been through text with 15 digits.
+    const double relative = (y.type == WEYL_FLOAT32 ? 4 : 32) * weyl_epsilon(y.type);
     comparison c = {.y = y, .scale = scale, .allowed = relative * relative * total};
     if (!(asymmetry(&c, 0, 0, GLANCE) <= c.allowed))
         return false;
