@@ -3,8 +3,10 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "io/table.h"
 #include "progress.h"
 
 static atomic_bool deferred;
@@ -16,14 +18,32 @@ static void interrupt(int number) {
         cli_obey_interrupt();
 }
 
-static void lose_mapped_input(int number) {
-    static const char message[] = "weyl: the input was cut short or became unreadable while in "
-                                  "use; run again once nothing is writing to it\n";
+static bool say(const char *text) {
+    return write(STDERR_FILENO, text, strlen(text)) >= 0;
+}
+
+static void give_up(int number, const char *subject, const char *message) {
     static atomic_flag reported = ATOMIC_FLAG_INIT;
-    while (atomic_flag_test_and_set(&reported)) // Several threads may meet the missing page.
+    while (atomic_flag_test_and_set(&reported)) // Several threads may meet the same fault.
         pause();
     cli_progress_erase();
-    _exit(write(STDERR_FILENO, message, sizeof message - 1) > 0 ? EXIT_FAILURE : 128 + number);
+    _exit(say("weyl: ") && say(subject) && say(message) ? EXIT_FAILURE : 128 + number);
+}
+
+static void lose_mapped_input(int number) {
+    give_up(number, "the input",
+            " was cut short or became unreadable while in use; run again once nothing is writing "
+            "to it\n");
+}
+
+// A crash anywhere else is weyl's own, and takes its usual course.
+static void blame_damaged_file(int number) {
+    const char *name = weyl_file_at_risk;
+    if (name)
+        give_up(number, name,
+                ": the library for its format crashed on it, so it is probably damaged; copy or "
+                "save it again\n");
+    raise(number);
 }
 
 static void handle_once(int number, void (*handler)(int)) {
@@ -40,6 +60,10 @@ void cli_handle_signals(void) {
     handle_once(SIGINT, interrupt);
     handle_once(SIGTERM, interrupt);
     handle_once(SIGHUP, interrupt);
+    handle_once(SIGFPE, blame_damaged_file);
+#ifndef __SANITIZE_ADDRESS__ // Its own report says more.
+    handle_once(SIGSEGV, blame_damaged_file);
+#endif
     sigaction(SIGBUS, &(struct sigaction){.sa_handler = lose_mapped_input}, NULL);
     signal(SIGXFSZ, SIG_IGN); // The write then fails, with a message.
 }

@@ -1,13 +1,16 @@
 // MATLAB's files up to version 7, through matio. Version 7.3 is HDF5.
+#include <math.h>
 #include <matio.h>
 #include <stdio.h>
 #include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 #include "io/catalog.h"
 #include "io/compressed.h"
 #include "io/library.h"
 
-enum { HEADER_SIZE = 128, TAG_SIZE = 8, OLD_HEADER_SIZE = 20, LONGEST_NAME = 256 };
+enum { HEADER_SIZE = 128, TAG_SIZE = 8, OLD_HEADER_SIZE = 20, LONGEST_NAME = 256, STEP = 1 << 16 };
 
 static void *library;
 #define MAT(name) WEYL_SYMBOL(library, Mat_##name)
@@ -56,12 +59,38 @@ bool weyl_is_matlab(const weyl_source *source) {
     return is_version_5(source) || is_version_4(source, false) || is_version_4(source, true);
 }
 
+/// Where the variable that starts at `at` ends. Those of version 4 are left to matio.
+static size_t end_of(const weyl_source *source, size_t at) {
+    return is_version_5(source) && at + TAG_SIZE <= source->size
+               ? at + TAG_SIZE + word_at(source, at + 4, source->data[126] == 'M')
+               : at;
+}
+
 /// Whether the variables end where the file does. matio would pass over one that is cut off.
 static bool is_whole(const weyl_source *source) {
     size_t at = HEADER_SIZE;
-    while (at + TAG_SIZE <= source->size)
-        at += TAG_SIZE + (size_t)word_at(source, at + 4, source->data[126] == 'M');
+    while (end_of(source, at) > at)
+        at = end_of(source, at);
     return at == source->size;
+}
+
+/// Whether the variable at `at` passes its checksum, if it has one. matio does not compare it.
+static bool is_intact(weyl_reader *reader, size_t at) {
+    const weyl_source *source = &reader->source;
+    if (end_of(source, at) == at ||
+        word_at(source, at, source->data[126] == 'M') != MAT_T_COMPRESSED)
+        return true;
+    Bytef unpacked[STEP];
+    z_stream stream = {.next_in = (const Bytef *)source->data + at + TAG_SIZE,
+                       .avail_in = (uInt)(end_of(source, at) - at - TAG_SIZE)};
+    int result = inflateInit(&stream);
+    while (result == Z_OK && weyl_proceed(&reader->job, NAN)) {
+        stream.next_out = unpacked;
+        stream.avail_out = sizeof unpacked;
+        result = inflate(&stream, Z_NO_FLUSH);
+    }
+    (void)inflateEnd(&stream);
+    return result == Z_STREAM_END;
 }
 
 static weyl_status damaged(const weyl_reader *reader) {
@@ -94,8 +123,25 @@ typedef struct {
     weyl_reader *reader;
     mat_t *file;
     weyl_catalog catalog;
+    size_t at; ///< Where the current variable starts.
     bool done;
 } reading;
+
+typedef struct {
+    const reading *r;
+    matvar_t *v;
+    bool read, intact;
+} loading;
+
+static void load_part(void *context, int part, int parts) {
+    loading *l = context;
+    if (part == 0) {
+        complained = false;
+        l->read = (l->v->data || MAT(VarReadDataAll)(l->r->file, l->v) == 0) && !complained;
+    }
+    if (part == parts - 1)
+        l->intact = is_intact(l->r->reader, l->r->at);
+}
 
 static weyl_status read_sparse(weyl_reader *reader, const matvar_t *v) {
     const mat_sparse_t *from = v->data;
@@ -128,7 +174,10 @@ static weyl_status read_matrix(const reading *r, matvar_t *v) {
     const double bytes = sparse ? 12 * (double)v->nbytes + 4 * (double)a.shape[1]
                                 : weyl_npy_count(&a) * (double)MAT(SizeOfClass)((int)v->class_type);
     WEYL_TRY(weyl_check_memory("its array", bytes, reader->options.memory, reader->job.error));
-    if ((!v->data && MAT(VarReadDataAll)(r->file, v) != 0) || !v->data || complained)
+    loading l = {.r = r, .v = v};
+    weyl_parallel(&reader->job, (int)weyl_min(weyl_parts(&reader->job, bytes), 2), load_part, &l);
+    WEYL_TRY(weyl_poll(&reader->job, NAN));
+    if (!l.read || !l.intact || !v->data)
         return damaged(reader);
     if (sparse)
         return read_sparse(reader, v);
@@ -160,11 +209,10 @@ static weyl_status visit(reading *r, matvar_t *v, const char *prefix) {
 
 static weyl_status visit_all(reading *r) {
     (void)MAT(Rewind)(r->file);
-    while (!r->done) {
+    for (r->at = HEADER_SIZE; !r->done; r->at = end_of(&r->reader->source, r->at)) {
         __attribute__((cleanup(free_variable))) matvar_t *v = MAT(VarReadNextInfo)(r->file);
-        complained = false; // Objects that matio does not know are no damage.
-        if (!v)
-            break;
+        if (!v) // The end, an object that matio does not know, or damage.
+            return is_intact(r->reader, r->at) ? WEYL_OK : damaged(r->reader);
         WEYL_TRY(visit(r, v, ""));
     }
     return WEYL_OK;

@@ -29,6 +29,7 @@ static const char *value_of(const char *header, const char *key) {
 }
 
 static weyl_status parse_type(const char *text, array *a, weyl_error *error) {
+    a->kind = *text == '[' ? 'V' : 0;
     if (*text == '[')
         return weyl_fail(error, WEYL_ERR_DATA,
                          "it holds records with named fields; save a plain array of numbers");

@@ -31,6 +31,12 @@ static weyl_npy peek(const reading *r, const char *name) {
     return a;
 }
 
+static weyl_status damaged(const weyl_reader *reader, const char *name) {
+    return weyl_fail(reader->job.error, WEYL_ERR_DATA,
+                     "its array %s is damaged, or too large to unpack; copy or save it again",
+                     weyl_excerpt_of(name, (int64_t)strlen(name)).text);
+}
+
 static weyl_status unpack(reading *r, const char *name, weyl_npy *a) {
     weyl_reader *reader = r->reader;
     const int64_t index = find(r, name);
@@ -43,9 +49,7 @@ static weyl_status unpack(reading *r, const char *name, weyl_npy *a) {
                                reader->job.error));
     if (weyl_npz_unpack(&r->held, r->archive, (uint64_t)index, &budget, &reader->job) != WEYL_OK) {
         WEYL_TRY(weyl_poll(&reader->job, 1));
-        return weyl_fail(reader->job.error, WEYL_ERR_DATA,
-                         "its array %s is damaged, or too large to unpack; copy or save it again",
-                         weyl_excerpt_of(name, (int64_t)strlen(name)).text);
+        return damaged(reader, name);
     }
     *a = r->held.first->array;
     return WEYL_OK;
@@ -135,7 +139,9 @@ static weyl_status read_dense(reading *r) {
         weyl_npy a;
         any = true;
         (void)snprintf(name, sizeof name, "%.*s", size, member);
-        (void)weyl_npz_peek(r->archive, (uint64_t)i, &a);
+        if (weyl_npz_peek(r->archive, (uint64_t)i, &a) != WEYL_OK && a.axes <= WEYL_NPY_AXES &&
+            !(a.kind && strchr("cOMmV", a.kind)) && !reader->options.name)
+            return damaged(reader, name); // It may be the matrix, so no other can stand in.
         if (is_numeric(&a))
             WEYL_TRY(weyl_list_dataset(reader, &catalog, name, &a));
     }

@@ -14,20 +14,23 @@
 
 enum { LONGEST_SHOWN_PATH = 160 };
 
+const char *_Atomic weyl_file_at_risk;
+
 typedef struct {
     const char *magic;                    // The bytes that the file starts with, or NULL.
     bool (*matches)(const weyl_source *); // In place of `magic`.
     weyl_status (*read)(weyl_reader *reader);
     const char *refusal; // What the file is and what to do, if there is no reader.
     bool named;          // Whether it can hold several arrays.
+    bool risky;          // Whether its library can crash on a damaged file.
 } format;
 
 #define SAVE_AS "; save the matrix as CSV or .npy"
 static const format FORMATS[] = {
     {"\x93NUMPY", .read = weyl_read_npy},
     {"PK\x03\x04", .read = weyl_read_npz, .named = true},
-    {.matches = weyl_is_hdf5, .read = weyl_read_hdf5, .named = true},
-    {.matches = weyl_is_matlab, .read = weyl_read_matlab, .named = true},
+    {.matches = weyl_is_hdf5, .read = weyl_read_hdf5, .named = true, .risky = true},
+    {.matches = weyl_is_matlab, .read = weyl_read_matlab, .named = true, .risky = true},
     {.matches = weyl_is_market, .read = weyl_read_market},
     {"# Created by Octave", .refusal = "in Octave's text format; write it with save -v7"},
     {"\xD0\xCF\x11\xE0", .refusal = "an Excel workbook; save the sheet as CSV"},
@@ -96,7 +99,10 @@ static weyl_status read_contents(weyl_reader *reader) {
     const char *option = text_option(&reader->options);
     if (option && found->read != weyl_read_text)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "it is not a text table; leave out %s", option);
-    WEYL_TRY(found->read(reader));
+    weyl_file_at_risk = found->risky ? reader->table->name : NULL;
+    const weyl_status status = found->read(reader);
+    weyl_file_at_risk = NULL;
+    WEYL_TRY(status);
     if (reader->table->sparse.offsets)
         WEYL_TRY(weyl_finish_sparse(reader));
     if (reader->in_place) {

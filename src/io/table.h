@@ -45,6 +45,10 @@ typedef struct {
 weyl_status weyl_read_table(const char *path, const weyl_read_options *options, const weyl_run *run,
                             weyl_table *table, weyl_error *error);
 
+/** The name of the file that HDF5 or matio is parsing just now, or NULL. They crash on some damaged
+ * files, and a signal handler can then say which. */
+extern const char *_Atomic weyl_file_at_risk;
+
 void weyl_table_free(weyl_table *table);
 
 typedef struct {

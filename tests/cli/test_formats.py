@@ -111,6 +111,16 @@ def test_a_file_that_is_cut_off_is_refused(name, y):
         assert name in refusal("denoise", name, status=1)
 
 
+@pytest.mark.parametrize("name", ["dense.npz", "csr.npz", "v7_struct.mat", "v7_sparse.mat"])
+def test_a_changed_byte_fails_the_checksum(name, y):
+    WRITERS[name](name, y)
+    whole = Path(name).read_bytes()
+    header = [whole.find(b"descr")] if name == "dense.npz" else []
+    for place in [*header, *range(len(whole) // 2, len(whole) // 2 + 12)]:
+        Path(name).write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
+        assert name in refusal("denoise", name, "--sigma", 1, status=1)
+
+
 @pytest.mark.parametrize("name", ["dense.h5ad", "csr.h5ad", "tenx.h5"])
 @pytest.mark.parametrize("options", [[], ["--transpose"]])
 def test_cells_and_genes_keep_their_names(name, options, y):
