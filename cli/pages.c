@@ -67,6 +67,7 @@ weyl_status cli_write_pages(const weyl_table *inputs, int input_count, const wey
     for (int i = 0; i < weyl_min(input_count, WEYL_REPORT_INPUTS); i++)
         options.inputs[i] = (weyl_report_input){.name = inputs[i].name,
                                                 .matrix = inputs[i].matrix,
+                                                .sparse = inputs[i].sparse,
                                                 .count = inputs[i].stack.count,
                                                 .row_names = inputs[i].row_names,
                                                 .col_names = inputs[i].col_names,

@@ -5,6 +5,7 @@
 #include "weyl/cca.h"
 #include "weyl/perturbation.h"
 #include "weyl/simulate.h"
+#include "weyl/sparse.h"
 #include "weyl/spectrum.h"
 #include "weyl/stack.h"
 
@@ -12,6 +13,7 @@
 typedef struct {
     const char *name;
     weyl_matrix matrix; ///< Of a stack, the first matrix.
+    weyl_sparse sparse; ///< For a result of weyl_denoise_sparse, in place of `matrix`.
     int64_t count;      ///< The number of matrices in a stack, else 0.
     const char *const *row_names, *const *col_names;
     weyl_notes notes;

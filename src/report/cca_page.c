@@ -34,8 +34,8 @@ static weyl_status draw_scores(weyl_page *page, const weyl_cca_result *r) {
                                  page->job->error));
     }
     const weyl_chart chart = {.title = "Scores of the first pair",
-                              .x = {"score of X"},
-                              .y = {"score of Y"},
+                              .x = {.title = "score of X"},
+                              .y = {.title = "score of Y"},
                               .series = {{WEYL_DOTS, .x = weyl_transposed(scores[WEYL_SIDE_X]),
                                           .y = weyl_transposed(scores[WEYL_SIDE_Y])}}};
     weyl_figure(page, &chart, "One dot for each %s.",

@@ -95,8 +95,8 @@ static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const wey
         .title = of_rows ? "Noise by row" : "Noise by column",
         .x = {.count = count, .names = of_rows ? page->inputs->row_names : page->inputs->col_names},
         .y = {.zero = true},
-        .series = {{WEYL_DOTS, WEYL_GREY, "removed (RMS)", weyl_points(places, lines.rows),
-                    weyl_points(levels, lines.rows)},
+        .series = {{WEYL_DOTS, WEYL_GREY, "removed (RMS)", .x = weyl_points(places, lines.rows),
+                    .y = weyl_points(levels, lines.rows)},
                    {WEYL_LEVEL, WEYL_ORANGE, "sigma", .at = r->sigma}},
         .height = 140};
     weyl_figure(page, &chart, "%s",
@@ -112,11 +112,11 @@ static weyl_status draw(weyl_page *page, const void *record) {
     if (page->plot)
         return WEYL_OK;
     weyl_section(page, "Before and after");
-    if (!page->inputs[0].matrix.data)
+    if (!page->source.passes)
         weyl_remark_on_page(page, "The input was not at hand, so only the estimate is shown.");
     WEYL_TRY(weyl_draw_heat_maps(page, r));
     draw_components(page, r);
-    if (!page->inputs[0].matrix.data || !(r->sigma > 0) || r->unchanged.data)
+    if (!page->source.passes || !(r->sigma > 0) || r->unchanged.data)
         return WEYL_OK;
     weyl_excerpt sample;
     WEYL_TRY(weyl_take_excerpt(page, r, LEVEL_LINES, LEVEL_LINES, &sample));

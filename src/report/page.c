@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "linalg/sparse.h"
 #include "report/markup.h"
 #include "report/page_excerpt.h"
 #include "report/text.h"
@@ -96,19 +97,33 @@ void weyl_figure(weyl_page *page, const weyl_chart *chart, const char *format, .
     fputs("</figure>\n", page->out);
 }
 
+/// With the shape of a sparse input, and then no data. All zeros if there are no numbers.
+static weyl_matrix shape_of(const weyl_report_input *input) {
+    if (input->sparse.offsets)
+        return (weyl_matrix){.rows = input->sparse.rows, .cols = input->sparse.cols};
+    return input->matrix.data ? input->matrix : (weyl_matrix){0};
+}
+
+static weyl_status open_source(weyl_page *page) {
+    const weyl_report_input *input = page->inputs;
+    if (input->sparse.offsets)
+        return weyl_sparse_operator(page->job, &input->sparse, page->scratch, &page->source);
+    if (input->matrix.data)
+        page->source = weyl_dense(input->matrix);
+    return WEYL_OK;
+}
+
 weyl_status weyl_check_input(const weyl_page *page, int index, int64_t rows, int64_t cols) {
-    const weyl_matrix *a = &page->inputs[index].matrix;
+    const weyl_matrix a = shape_of(&page->inputs[index]);
     if (rows < 1 || cols < 1)
         return weyl_fail(page->job->error, WEYL_ERR_ARGUMENT,
                          "the result is empty; pass one that was computed and not yet freed");
-    if (!a->data)
-        return WEYL_OK;
-    if (a->rows == rows && a->cols == cols)
-        return weyl_check_matrix(a, "the input", page->job->error);
+    if ((a.rows == 0 && !a.data) || (a.rows == rows && a.cols == cols))
+        return a.data ? weyl_check_matrix(&a, "the input", page->job->error) : WEYL_OK;
     return weyl_fail(page->job->error, WEYL_ERR_ARGUMENT,
                      "the input is %" PRId64 " x %" PRId64 ", but the result is of a %" PRId64
                      " x %" PRId64 " matrix; pass the one that it was computed from",
-                     a->rows, a->cols, rows, cols);
+                     a.rows, a.cols, rows, cols);
 }
 
 /// A page that is passed on should not reveal where its data was.
@@ -118,19 +133,19 @@ static const char *without_folder(const char *path) {
 }
 
 static void describe_input(FILE *out, const weyl_report_input *input) {
-    const weyl_matrix *a = &input->matrix;
-    if (!input->name && !a->data && input->notes.count == 0)
+    const weyl_matrix a = shape_of(input);
+    if (!input->name && a.rows == 0 && input->notes.count == 0)
         return;
     fputs("<p>", out);
     if (input->name) {
         weyl_escape(out, without_folder(input->name), LONGEST_FILE_NAME);
-        fputs(a->data ? ": " : ".", out);
+        fputs(a.rows > 0 ? ": " : ".", out);
     }
     if (input->count > 0)
         fprintf(out, "%" PRId64 " %s of ", input->count, input->count == 1 ? "matrix" : "matrices");
-    if (a->data)
-        fprintf(out, "%" PRId64 " row%s by %" PRId64 " column%s.", a->rows, weyl_plural(a->rows),
-                a->cols, weyl_plural(a->cols));
+    if (a.rows > 0)
+        fprintf(out, "%" PRId64 " row%s by %" PRId64 " column%s.", a.rows, weyl_plural(a.rows),
+                a.cols, weyl_plural(a.cols));
     for (int64_t i = 0; i < weyl_min(input->notes.count, MOST_NOTES); i++) {
         fputc(' ', out);
         weyl_escape(out, input->notes.text[i], WEYL_LONGEST_TEXT / 2);
@@ -171,6 +186,7 @@ static weyl_status compose(weyl_page *page, const weyl_record_type *type, const 
     snprintf(title, sizeof title, "weyl %s", type->name);
     const weyl_page_kind plain = {.type = type, .title = title, .draw = draw_inputs};
     const weyl_page_kind *kind = weyl_page_kind_of(type) ? weyl_page_kind_of(type) : &plain;
+    WEYL_TRY(open_source(page));
     if (!page->plot) {
         begin_page(page, kind->title);
         WEYL_TRY(weyl_write_summary(page, kind, record));

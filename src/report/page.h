@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/job.h"
+#include "linalg/operator.h"
 #include "report/chart.h"
 #include "report/fields.h"
 #include "weyl/report.h"
@@ -11,7 +12,8 @@ typedef struct {
     weyl_job *job;
     weyl_scratch *scratch;
     const weyl_report_input *inputs; ///< WEYL_REPORT_INPUTS of them.
-    bool plot; ///< Only the first figure is written, so the rest need not be computed.
+    weyl_operator source; ///< Of the first input, dense or sparse. Without numbers, all zeros.
+    bool plot;            ///< Only the first figure is written, so the rest need not be computed.
     int figures;
     bool in_section;
 } weyl_page;

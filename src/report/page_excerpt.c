@@ -49,14 +49,18 @@ weyl_status weyl_take_excerpt(weyl_page *page, const weyl_denoise_result *model,
     WEYL_TRY(choose(page, cols, s->cols, &s->col_of));
     WEYL_TRY(weyl_take_matrix(page->scratch, WEYL_FLOAT64, rows, cols, &s->estimate, error));
     WEYL_TRY(sample_estimate(page, model, s));
-    if (!page->inputs[0].matrix.data)
+    const weyl_operator *a = &page->source;
+    if (!a->passes)
         return WEYL_OK;
     WEYL_TRY(weyl_take_matrix(page->scratch, WEYL_FLOAT64, rows, cols, &s->input, error));
     WEYL_TRY(weyl_take_matrix(page->scratch, WEYL_FLOAT64, rows, cols, &s->removed, error));
-    pick(&page->inputs[0].matrix, s->row_of, s->col_of, &s->input);
-    for (int64_t i = 0; i < rows; i++)
-        for (int64_t j = 0; j < cols; j++)
-            weyl_set(&s->removed, i, j, weyl_get(&s->input, i, j) - weyl_get(&s->estimate, i, j));
+    for (int64_t i = 0; i < rows; i++) {
+        for (int64_t j = 0; j < cols; j++) {
+            const weyl_matrix entry = weyl_block_of(s->input, i, j, 1, 1);
+            a->passes->read(a, page->job, s->row_of[i], s->col_of[j], &entry);
+            weyl_set(&s->removed, i, j, weyl_get(&entry, 0, 0) - weyl_get(&s->estimate, i, j));
+        }
+    }
     return WEYL_OK;
 }
 

@@ -89,10 +89,10 @@ static void put_singles(const tables *t, const weyl_field *field, const void *re
     fputs("</dl>\n", t->out);
 }
 
-/// The next list from `field` on that shares its length with `like`, or NULL.
-static const weyl_field *next_list(const tables *t, const weyl_field *field, const weyl_field *like,
+/// The next list from `start` on that shares its length with `like`, or NULL.
+static const weyl_field *next_list(const tables *t, const weyl_field *start, const weyl_field *like,
                                    const void *record) {
-    for (; field->name; field++)
+    for (const weyl_field *field = start; field->name; field++)
         if (is_list(field) && field->length_offset == like->length_offset &&
             is_shown(t, field, record))
             return field;

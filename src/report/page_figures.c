@@ -51,13 +51,13 @@ void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, w
 
     const weyl_chart chart = {
         .title = title,
-        .x = {law.symmetric ? "eigenvalue" : "singular value"},
+        .x = {.title = law.symmetric ? "eigenvalue" : "singular value"},
         .y = {"count", .zero = true, .whole = true},
         .series = {
-            {WEYL_BARS, WEYL_GREY, "observed", weyl_points(centres, bins),
-             weyl_points(counts, bins)},
-            {WEYL_LINE, WEYL_GREEN, "pure noise", weyl_points(places, CURVE_POINTS),
-             weyl_points(expected, CURVE_POINTS)},
+            {WEYL_BARS, WEYL_GREY, "observed", .x = weyl_points(centres, bins),
+             .y = weyl_points(counts, bins)},
+            {WEYL_LINE, WEYL_GREEN, "pure noise", .x = weyl_points(places, CURVE_POINTS),
+             .y = weyl_points(expected, CURVE_POINTS)},
             {WEYL_MARKER, WEYL_ORANGE, "threshold",
              .at = threshold / sigma <= farthest ? threshold : NAN},
         }};

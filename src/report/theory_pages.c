@@ -27,7 +27,7 @@ static weyl_status draw_shifts(weyl_page *page, const weyl_compare_result *r) {
     const weyl_chart chart = {
         .title = "How far each value moved",
         .x = {"in descending order", .count = r->count},
-        .y = {"B less A"},
+        .y = {.title = "B less A"},
         .series = {{WEYL_DOTS, WEYL_BLUE, "shift", .y = weyl_points(shifts, r->count)},
                    {WEYL_LEVEL, WEYL_ORANGE, "Weyl's bound", .at = r->noise_norm},
                    {WEYL_LEVEL, WEYL_ORANGE, .at = -r->noise_norm}}};

@@ -71,8 +71,8 @@ static weyl_status draw_correlations(weyl_page *page, const weyl_whiten_result *
         .title = "Each column's strongest correlation with another",
         .x = {"column", .count = r->cols, .names = outputs.names},
         .y = {"absolute correlation", .zero = true, .reach = 1},
-        .series = {{WEYL_DOTS, WEYL_GREY, "input", before.places, before.strongest},
-                   {WEYL_DOTS, WEYL_BLUE, "whitened", after.places, after.strongest}}};
+        .series = {{WEYL_DOTS, WEYL_GREY, "input", .x = before.places, .y = before.strongest},
+                   {WEYL_DOTS, WEYL_BLUE, "whitened", .x = after.places, .y = after.strongest}}};
     weyl_figure(page, &chart, "%s%s", raw.cols < r->cols ? "Among evenly spaced columns. " : "",
                 x.rows < r->rows ? "On evenly spaced rows, whose correlations are not quite 0."
                                  : "");

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "report/markup.h"
+#include "report/page.h"
+#include "report/text.h"
 #include "support/allocations.h"
 #include "support/results.h"
 
@@ -98,6 +100,35 @@ TEST(a_spectrum_that_is_too_dear_is_left_out_and_said_to_be) {
     assert_at_most((double)strlen(text), 2e6);
 }
 
+typedef struct {
+    int64_t count;
+    double level;
+    double *values;
+    const char *word;
+} plain_result;
+
+static void summarise(FILE *out, const void *record) {
+    weyl_say(out, "Found", "%s", ((const plain_result *)record)->word);
+}
+
+TEST(a_result_without_a_page_of_its_own_is_drawn_from_its_fields) {
+    static const weyl_field fields[] = {{WEYL_FIELD(plain_result, level, REAL)},
+                                        {WEYL_FIELD(plain_result, word, TEXT)},
+                                        {WEYL_VECTOR(plain_result, values, REALS, count)},
+                                        {0}};
+    const weyl_record_type type = {"plain", fields, summarise};
+    for (int64_t count = 0; count <= 2; count += 2) {
+        const plain_result result = {count, 0.25, (double[]){7.5, NAN}, "<b>"};
+        char *text = NULL;
+        assert_same(weyl_render(&type, &result, NULL, &text, NULL), WEYL_OK);
+        defer(free, text);
+        assert_mentions(text, count ? "<title>values</title>" : ">level</text>");
+        assert_mentions(text, "<dt>level</dt><dd>0.25</dd>");
+        assert_same(strstr(text, "<td>7.5</td>") != NULL, count > 0);
+        assert_null(strstr(text, "<b>"));
+    }
+}
+
 TEST(wrong_arguments_are_refused) {
     const weyl_matrix y = noise(GAUSSIAN, 30, 12);
     const weyl_denoise_result *result = denoise(y, weyl_denoise_defaults());
@@ -116,4 +147,5 @@ TEST(wrong_arguments_are_refused) {
 RUN_TESTS(CASE(text_is_escaped_repaired_and_cut_between_characters),
           CASE(any_shape_scale_and_option_gives_finite_coordinates), CASE(any_allocation_may_fail),
           CASE(a_spectrum_that_is_too_dear_is_left_out_and_said_to_be),
+          CASE(a_result_without_a_page_of_its_own_is_drawn_from_its_fields),
           CASE(wrong_arguments_are_refused))
