@@ -142,8 +142,8 @@ static char *append_count(char *end, int64_t count) {
 static void state_assumptions(const weyl_evidence *e, int64_t most, char *end) {
     static const char *const noises[] = {
         [WEYL_ASSUME_GAUSSIAN] = "the noise is independent and Gaussian with one variance",
-        [WEYL_ASSUME_WIGNER] = "the noise is symmetric, otherwise independent, and Gaussian with "
-                               "one variance (at most twice that on the diagonal)",
+        [WEYL_ASSUME_WIGNER] = ("the noise is symmetric, otherwise independent, and Gaussian with "
+                                "one variance (at most twice that on the diagonal)"),
         [WEYL_ASSUME_SUBGAUSSIAN] = "the noise is sub-Gaussian in every direction",
         [WEYL_ASSUME_GRAPH] = "the links are independent, and the signal is their probabilities"};
     end = stpcpy(end, e->whitened ? "These are estimates for the whitened matrix, sound if "

@@ -26,10 +26,10 @@ typedef struct {
     const double *weights;
 } weyl_evidence;
 
-/** Fills `out`, with memory from `keep`.
+/** Fills `c`, with memory from `keep`.
  * @param distance  Receives a bound on the largest singular value of the estimate less Theta. */
 weyl_status weyl_certificate_from(const weyl_evidence *evidence, weyl_scratch *keep,
-                                  weyl_certificate *out, double *distance, weyl_error *error);
+                                  weyl_certificate *c, double *distance, weyl_error *error);
 
 /// A certificate that promises nothing. `reason` must outlive it.
 weyl_certificate weyl_no_certificate(double delta, const char *reason);

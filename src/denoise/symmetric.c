@@ -9,7 +9,16 @@
 #include "linalg/product.h"
 #include "linalg/symmetry.h"
 
-enum { MOST_FILLS = 60 };
+/// Each fill cuts the diagonal's error by about twice a line's leverage, so large matrices need
+/// few.
+static bool is_out_of_fills(const weyl_problem *p) {
+    return p->symmetry.fills == (p->a.rows <= 300 ? 60 : 20);
+}
+
+/// Past this the busiest nodes make eigenvalues of their own beyond the semicircle.
+static bool is_too_sparse(const weyl_problem *p) {
+    return p->symmetry.graph && p->symmetry.kurtosis - 3 > 2 * cbrt(p->model.rows);
+}
 
 static bool is_live(const weyl_problem *p, int64_t line) {
     return !p->rows.mask || p->rows.mask[line] != 0;
@@ -78,7 +87,7 @@ weyl_status weyl_fill_diagonal(weyl_problem *p, const weyl_level *level, const w
     const int64_t n = p->a.rows;
     double *diagonal = NULL;
     *again = false;
-    if (!p->symmetry.placeholder || p->symmetry.fills == MOST_FILLS ||
+    if (!p->symmetry.placeholder || is_out_of_fills(p) || is_too_sparse(p) ||
         (level->left == WEYL_LEFT_NOTHING && p->symmetry.fills == 0) ||
         level->left == WEYL_LEFT_TOO_LITTLE)
         return WEYL_OK;
@@ -151,8 +160,12 @@ weyl_status weyl_judge_symmetric(weyl_problem *p, const weyl_level *level, const
                               "covariance or correlation matrix, whose noise is not independent. "
                               "Denoise the table that it was computed from instead.");
     }
-    // Past this the busiest nodes make eigenvalues of their own beyond the semicircle.
-    if (p->symmetry.graph && p->symmetry.kurtosis - 3 > 2 * cbrt(n)) {
+    if (is_out_of_fills(p)) {
+        *fit = WEYL_FIT_POOR;
+        return weyl_remark(p, "The other entries do not settle the diagonal, so its estimate may "
+                              "be far off. Give its real values if you have them.");
+    }
+    if (is_too_sparse(p)) {
         *fit = WEYL_FIT_POOR;
         return weyl_remark(p,
                            "With %.3g links for each node this graph is too sparse, or too full, "

@@ -78,6 +78,20 @@ TEST(a_zeroed_diagonal_is_estimated) {
     assert_near(estimate_of(r), signal, 1e-10);
 }
 
+// A star is fitted ever better by a larger and larger entry at its centre.
+TEST(a_diagonal_that_does_not_settle_is_a_poor_fit) {
+    const weyl_matrix y = without_diagonal(in_wigner_noise(zeros(30, 30)));
+    for (int64_t j = 1; j < 30; j++) {
+        weyl_set(&y, 0, j, 20);
+        weyl_set(&y, j, 0, 20);
+    }
+    weyl_denoise_options options = weyl_denoise_defaults();
+    options.rank = 1;
+    const weyl_denoise_result *r = denoise(y, options);
+    assert_same(r->fit, WEYL_FIT_POOR);
+    assert_mentions(notes_of(&r->notes), "do not settle");
+}
+
 TEST(dense_graphs_get_their_groups_and_sparse_ones_a_poor_fit) {
     const weyl_denoise_result *r = denoise(graph(300, 0.3, 0.7), weyl_denoise_defaults());
     assert_same(r->rank, 2);
@@ -132,7 +146,7 @@ TEST(a_stack_agrees_with_its_matrices_taken_alone) {
 
 RUN_TESTS(CASE(every_solver_keeps_both_signs_and_gives_a_symmetric_estimate),
           CASE(equal_sizes_of_opposite_sign_are_parted_wherever_the_cut_falls),
-          CASE(a_zeroed_diagonal_is_estimated),
+          CASE(a_zeroed_diagonal_is_estimated), CASE(a_diagonal_that_does_not_settle_is_a_poor_fit),
           CASE(dense_graphs_get_their_groups_and_sparse_ones_a_poor_fit),
           CASE(a_covariance_matrix_or_an_outlier_is_a_poor_fit), CASE(one_entry_ends_the_symmetry),
           CASE(a_stack_agrees_with_its_matrices_taken_alone))
