@@ -127,22 +127,6 @@ typedef struct {
     bool done;
 } reading;
 
-typedef struct {
-    const reading *r;
-    matvar_t *v;
-    bool read, intact;
-} loading;
-
-static void load_part(void *context, int part, int parts) {
-    loading *l = context;
-    if (part == 0) {
-        complained = false;
-        l->read = (l->v->data || MAT(VarReadDataAll)(l->r->file, l->v) == 0) && !complained;
-    }
-    if (part == parts - 1)
-        l->intact = is_intact(l->r->reader, l->r->at);
-}
-
 static weyl_status read_sparse(weyl_reader *reader, const matvar_t *v) {
     const mat_sparse_t *from = v->data;
     const weyl_npy values = numbers_of(v->data_type, from->data);
@@ -174,10 +158,10 @@ static weyl_status read_matrix(const reading *r, matvar_t *v) {
     const double bytes = sparse ? 12 * (double)v->nbytes + 4 * (double)a.shape[1]
                                 : weyl_npy_count(&a) * (double)MAT(SizeOfClass)((int)v->class_type);
     WEYL_TRY(weyl_check_memory("its array", bytes, reader->options.memory, reader->job.error));
-    loading l = {.r = r, .v = v};
-    weyl_parallel(&reader->job, (int)weyl_min(weyl_parts(&reader->job, bytes), 2), load_part, &l);
+    const bool intact = is_intact(reader, r->at); // First, as matio believes any size it meets.
     WEYL_TRY(weyl_poll(&reader->job, NAN));
-    if (!l.read || !l.intact || !v->data)
+    complained = false;
+    if (!intact || (!v->data && MAT(VarReadDataAll)(r->file, v) != 0) || !v->data || complained)
         return damaged(reader);
     if (sparse)
         return read_sparse(reader, v);
