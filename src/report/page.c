@@ -41,7 +41,7 @@ static const char STYLE[] =
     "figure svg{display:block;width:100%;max-width:32rem}"
     "figcaption{padding:0 .75rem}"
     ".scroll{overflow-x:auto;margin-bottom:1rem}"
-    "table{border-collapse:collapse;font-variant-numeric:tabular-nums;overflow-wrap:normal}"
+    "table{border-collapse:collapse;font-variant-numeric:tabular-nums;white-space:nowrap}"
     "th,td{padding:.2rem 1.25rem .2rem 0;border-bottom:1px solid var(--rule);text-align:left;"
     "vertical-align:top}"
     ".singles{display:flex;flex-wrap:wrap;gap:.6rem 2rem;margin-bottom:1rem;font-size:.875rem}"

@@ -7,7 +7,7 @@
 #include "linalg/solvers.h"
 
 /// Arithmetic operations: a few seconds on a laptop.
-static const double MOST_WORK = 2.5e11;
+static const double MOST_WORK = 5e11;
 
 static weyl_demand resolve_noise(void *threshold, const weyl_spectrum *spectrum) {
     (void)spectrum;
