@@ -6,19 +6,25 @@
 
 /// What becomes of a singular value.
 typedef enum {
-    WEYL_RULE_SHRINK,   ///< Shrunk for the least squared error.
-    WEYL_RULE_SVT,      ///< Kept whole above 2 tau, the sub-Gaussian bound on the noise.
-    WEYL_RULE_HARD,     ///< Kept whole above the best hard threshold.
-    WEYL_RULE_SOFT,     ///< Reduced by the noise edge.
-    WEYL_RULE_OPERATOR, ///< Shrunk for the least error in the operator norm.
-    WEYL_RULE_NUCLEAR,  ///< Shrunk for the least error in the nuclear norm.
+    WEYL_RULE_SHRINK,    ///< Shrunk for the least squared error.
+    WEYL_RULE_SVT,       ///< Kept whole above 2 tau, the sub-Gaussian bound on the noise.
+    WEYL_RULE_HARD,      ///< Kept whole above the best hard threshold.
+    WEYL_RULE_SOFT,      ///< Reduced by the noise edge.
+    WEYL_RULE_OPERATOR,  ///< Shrunk for the least error in the operator norm.
+    WEYL_RULE_NUCLEAR,   ///< Shrunk for the least error in the nuclear norm.
+    WEYL_RULE_SCREENOT,  ///< Kept whole above a threshold that allows any correlation in the noise.
+    WEYL_RULE_OPTSHRINK, ///< Shrunk for the least squared error under such noise.
 } weyl_rule;
 
 typedef enum {
-    WEYL_NOISE_AUTO,
+    WEYL_NOISE_AUTO,  ///< White if that fits, or else the model below that does.
     WEYL_NOISE_WHITE, ///< Independent entries of one variance.
     /// Only that u'Ev is sub-Gaussian with level `sigma`, which must be given, for unit u and v.
     WEYL_NOISE_SUBGAUSSIAN,
+    WEYL_NOISE_UNEQUAL, ///< Independent entries, with a level for each row and each column.
+    WEYL_NOISE_POISSON, ///< Counts.
+    /// Serially correlated along one side if that fits, or else any correlation, by optshrink.
+    WEYL_NOISE_CORRELATED,
 } weyl_noise;
 
 typedef enum {
@@ -46,10 +52,13 @@ typedef struct {
     /** The number of components to keep, or WEYL_UNKNOWN. It replaces the rule's threshold. The
      * rules that shrink still give weight 0 to a component that lies inside the noise. */
     int64_t rank;
-    /// The bounds assume at most this true rank. WEYL_UNKNOWN: twice the rank found, plus 2.
+    /// The bounds, and screenot, assume at most this true rank. WEYL_UNKNOWN: as the data suggests.
     int64_t max_rank;
     double delta; ///< The probability with which a bound may fail. Default 0.01.
     bool center;  ///< Subtract the column means first, and add them to the estimate.
+    /** The noise's covariance between rows, and between columns, up to a factor: a square matrix,
+     * or one line of variances. With NULL `data` that side is white. */
+    weyl_matrix row_cov, col_cov;
     /// Names for messages and notes to use beside numbers. Either may be NULL.
     const char *const *row_names, *const *col_names;
     weyl_run run;
@@ -60,11 +69,16 @@ typedef struct {
 typedef struct {
     int64_t rows, cols;
     int64_t rank;
-    double sigma;     ///< Root mean square noise per entry of the lines that carry noise.
+    double sigma; ///< Root mean square noise per entry of the lines that carry noise.
+    /** The same for each row and column, or NULL for white noise. An entry's level is the product
+     * of its two over `sigma`. Where these are set, `threshold`, `observed` and `bounds` are those
+     * of the whitened matrix. */
+    double *row_noise, *col_noise;
     double threshold; ///< Singular values of the input up to this were dropped.
     weyl_noise noise; ///< The model used.
     weyl_rule rule;
     weyl_solver solver;  ///< The solver that gave the result.
+    int64_t passes;      ///< How often the whole matrix was read.
     weyl_fit fit;        ///< Poor if what was removed does not look like the model's noise.
     int64_t missing;     ///< Entries that were filled in.
     double expected_mse; ///< An estimate of the mean squared error per entry.
@@ -77,8 +91,10 @@ typedef struct {
     weyl_matrix u;          ///< rows x rank, orthonormal columns.
     weyl_matrix vt;         ///< rank x cols, orthonormal rows.
     weyl_matrix projection; ///< cols x rank: a row's scores are (row - mean) projection.
-    double *mean;           ///< `cols` entries, or NULL without `center`.
-    /// A copy of the input if noise could not be told from signal. Otherwise `data` is NULL.
+    /// With `center`: the column means of the rows in the fit, weighted by their noise. Else NULL.
+    double *mean;
+    /** A copy of the input if noise could not be told from signal; `expected_mse` and the cosines
+     * are then NaN. Otherwise `data` is NULL. */
     weyl_matrix unchanged;
     weyl_notes notes;
     void *memory; ///< Private.
@@ -86,7 +102,7 @@ typedef struct {
 
 WEYL_API weyl_denoise_options weyl_denoise_defaults(void);
 
-/** Finds the rank and noise level of `y` and estimates its signal.
+/** Finds the rank and noise level of `y` and estimates its signal. NaN is a missing value.
  * @param options  NULL for the defaults.
  * @param result   On failure it is zeroed, and freeing it is harmless. */
 WEYL_API weyl_status weyl_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
@@ -102,7 +118,8 @@ WEYL_API weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t fir
                                    const weyl_matrix *out, const weyl_run *run, weyl_error *error);
 
 /** Writes the component scores of new rows `y` to `out` (y->rows x rank). It reads only
- * `projection` and `mean`. On the fitted rows the scores are `u diag(s)`. */
+ * `projection` and `mean`. On the fitted rows the scores are `u diag(s)`, unless a row was constant
+ * or had gaps, or its noise was correlated with other rows'. */
 WEYL_API weyl_status weyl_scores(const weyl_denoise_result *model, const weyl_matrix *y,
                                  const weyl_matrix *out, const weyl_run *run, weyl_error *error);
 

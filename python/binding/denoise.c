@@ -18,6 +18,8 @@ static const weyl_field option_fields[] = {
     {WEYL_FIELD(weyl_denoise_options, max_rank, INTEGER)},
     {WEYL_FIELD(weyl_denoise_options, delta, REAL)},
     {WEYL_FIELD(weyl_denoise_options, center, BOOL)},
+    {WEYL_FIELD(weyl_denoise_options, row_cov, MATRIX)},
+    {WEYL_FIELD(weyl_denoise_options, col_cov, MATRIX)},
     {0},
 };
 

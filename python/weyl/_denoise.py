@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weyl import _core
-from weyl._arrays import Array, narrowed
+from weyl._arrays import Array, as_reals, narrowed
 from weyl._certificate import Certificate
 from weyl._inputs import Input
 from weyl._labels import split
@@ -24,11 +24,17 @@ class Denoised(Model, kind="denoise"):
     """The number of components in the estimate."""
     sigma: float
     """Root mean square noise per entry, in the input's units."""
+    row_noise: Array | None
+    """The same for each row, or None for white noise."""
+    col_noise: Array | None
+    """The same for each column. An entry's level is the product of its two over `sigma`."""
     threshold: float
-    """Singular values of the input up to this were dropped."""
+    """Singular values of the input, once whitened, up to this were dropped."""
     noise: str
     rule: str
     solver: str
+    passes: int
+    """How often the whole matrix was read."""
     fit: str
     """"good", or "poor" if what was removed does not look like the model's noise."""
     missing: int
@@ -36,7 +42,7 @@ class Denoised(Model, kind="denoise"):
     expected_mse: float | None
     """An estimate of the mean squared error per entry."""
     observed: Array
-    """The kept singular values of the input."""
+    """The kept singular values of the input, once whitened."""
     s: Array
     """The singular values of the estimate, descending."""
     u: Array
@@ -68,6 +74,8 @@ class Denoised(Model, kind="denoise"):
     }
     _optional: ClassVar = {
         "mean": ("cols",),
+        "row_noise": ("rows",),
+        "col_noise": ("cols",),
         "unchanged": ("rows", "cols"),
         "eigenvalues": ("rank",),
     }
@@ -119,6 +127,8 @@ def denoise(
     delta: float = 0.01,
     max_rank: int | None = None,
     center: bool = False,
+    row_cov: Any = None,
+    col_cov: Any = None,
     solver: str = "auto",
     threads: int | None = None,
     seed: int = 0,
@@ -130,12 +140,14 @@ def denoise(
     ----------
     y
         A matrix or DataFrame, or a 3-D stack of matrices. It is never changed. float32 and float64
-        are read in place; every other real type is converted to float64.
+        are read in place; every other real type is converted to float64. NaN is a missing value,
+        which is filled in.
     rule
         What becomes of a singular value: "shrink" (least squared error), "svt", "hard", "soft",
-        "operator" or "nuclear".
+        "operator", "nuclear", "screenot" or "optshrink".
     noise
-        The noise model: "auto", "white", or "subgaussian", which needs `sigma`.
+        The noise model: "auto", "white", "unequal", "poisson", "correlated", or "subgaussian",
+        which needs `sigma`.
     sigma
         The noise's standard deviation per entry, if it is known.
     rank
@@ -146,6 +158,9 @@ def denoise(
         The bounds assume at most this true rank. By default twice the rank found, plus 2.
     center
         Subtract the column means first, and add them to the estimate.
+    row_cov, col_cov
+        The noise's covariance between rows, and between columns, if it is known up to a factor: a
+        square matrix, or a vector of variances.
     solver
         "auto", "exact", "gram" or "lanczos". All give the same answer.
     threads
@@ -181,6 +196,9 @@ def denoise(
         "center": center,
         "solver": solver,
     }
+    for name, covariance in (("row_cov", row_cov), ("col_cov", col_cov)):
+        if covariance is not None:
+            options[name] = np.atleast_2d(as_reals(covariance, name))
     run = run_options(threads, seed, progress)
     if values.ndim == 3:
         stack = DenoisedStack(_core.denoise_stack(values, options, run), values.dtype)

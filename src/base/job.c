@@ -177,7 +177,7 @@ static void run_round(struct weyl_team *team, int parts, weyl_part_function *fun
 
 static weyl_status run_lone_round(void *context) {
     const lone_round *round = context;
-    run_round(round->job->team, round->parts, round->function, round->context);
+    weyl_parallel(round->job, round->parts, round->function, round->context);
     return WEYL_OK;
 }
 

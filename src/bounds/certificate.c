@@ -146,8 +146,9 @@ static void state_assumptions(const weyl_evidence *e, int64_t most, char *end) {
                                 "one variance (at most twice that on the diagonal)"),
         [WEYL_ASSUME_SUBGAUSSIAN] = "the noise is sub-Gaussian in every direction",
         [WEYL_ASSUME_GRAPH] = "the links are independent, and the signal is their probabilities"};
-    end = stpcpy(end, e->whitened ? "These are estimates for the whitened matrix, sound if "
-                                  : "The bounds hold if ");
+    end = stpcpy(end, e->estimated  ? "These are estimates for the whitened matrix, sound if "
+                      : e->whitened ? "The bounds are for the whitened matrix, and hold if "
+                                    : "The bounds hold if ");
     end = stpcpy(end, noises[e->noise]);
     if (e->sigma >= 0 && e->noise != WEYL_ASSUME_GRAPH && !e->whitened)
         end = stpcpy(end, ", with sigma as given");
@@ -201,7 +202,7 @@ weyl_status weyl_certificate_from(const weyl_evidence *e, weyl_scratch *keep, we
     char *sentence = (char *)(c->signal_high + e->kept);
     state_assumptions(e, refuted ? INT64_MAX : most, sentence);
     c->assumes = sentence;
-    c->proved = !e->whitened;
+    c->proved = !e->estimated;
     c->max_rank = most;
     c->noise_norm = noise.norm;
     c->rank_at_least = certain;

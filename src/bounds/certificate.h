@@ -13,8 +13,9 @@ typedef enum {
 
 typedef struct {
     weyl_assumption noise;
-    bool whitened; ///< By a model that was estimated from the same data, which voids the proofs.
-    bool centred;  ///< Whether column means were taken out, and are part of the estimate.
+    bool whitened;     ///< Whether the matrix was whitened first.
+    bool estimated;    ///< Whether that was by a model estimated from the same data.
+    bool centred;      ///< Whether column means were taken out, and are part of the estimate.
     double rows, cols; ///< Lines that carry noise, less one row for the means.
     double sigma;      ///< Or WEYL_UNKNOWN.
     double delta;

@@ -2,11 +2,7 @@
 
 #include <math.h>
 
-#include "linalg/finite.h"
-
-weyl_promise weyl_no_promise(const weyl_problem *p, const char *reason) {
-    return (weyl_promise){weyl_no_certificate(p->options->delta, reason), NAN};
-}
+#include "denoise/options.h"
 
 static weyl_assumption assumption_of(const weyl_problem *p) {
     return p->options->noise == WEYL_NOISE_SUBGAUSSIAN ? WEYL_ASSUME_SUBGAUSSIAN
@@ -21,6 +17,10 @@ static const char *obstacle(const weyl_problem *p, weyl_fit verdict) {
         return "No row or column carries noise, so there is nothing to bound.";
     if (verdict != WEYL_FIT_GOOD)
         return "The noise model does not fit, so its theorems do not apply.";
+    if (p->gaps.count > 0)
+        return "No theorem here covers a matrix with missing values.";
+    if (weyl_is_empirical(p->rule))
+        return "The rule allows any correlation in the noise, and no theorem here does.";
     if (noise == WEYL_ASSUME_GAUSSIAN && p->symmetry.found)
         return "No theorem here covers a symmetric matrix less its column means. Leave out center "
                "to get bounds.";
@@ -32,24 +32,28 @@ static const char *obstacle(const weyl_problem *p, weyl_fit verdict) {
     return NULL;
 }
 
-weyl_status weyl_certify(weyl_problem *p, const weyl_white_fit *fit, const weyl_weights *weights,
-                         weyl_fit verdict, bool whitened, weyl_promise *promise) {
-    *promise = weyl_no_promise(p, obstacle(p, verdict));
+weyl_status weyl_certify(weyl_problem *p, const weyl_trial *t, const weyl_weights *weights,
+                         weyl_fit verdict, weyl_promise *promise) {
+    *promise = (weyl_promise){weyl_no_certificate(p->options->delta, obstacle(p, verdict)), NAN,
+                              weyl_is_whitened(t)};
     if (promise->certificate.withheld)
         return WEYL_OK;
-    const weyl_evidence evidence = {.noise = assumption_of(p),
-                                    .whitened = whitened,
-                                    .centred = p->options->center,
-                                    .rows = p->model.rows,
-                                    .cols = p->model.cols,
-                                    .sigma = p->model.sigma,
-                                    .delta = p->options->delta,
-                                    .max_rank = p->options->max_rank,
-                                    .type = p->a.data.type,
-                                    .rounding = sqrt(p->model.rounding),
-                                    .found = &fit->found,
-                                    .kept = weights->rank,
-                                    .weights = weights->s};
+    const weyl_evidence evidence = {
+        .noise = assumption_of(p),
+        .whitened = promise->whitened,
+        .estimated = promise->whitened && !weyl_has_covariance(p->options),
+        .centred = p->options->center,
+        .rows = t->model.rows,
+        .cols = t->model.cols,
+        .sigma = t->model.sigma,
+        .delta = p->options->delta,
+        .max_rank = p->options->max_rank,
+        .type = p->a.data.type,
+        .rounding =
+            fmax(sqrt(t->model.rounding), 32 * weyl_epsilon(p->a.data.type) * sqrt(t->scan.total)),
+        .found = &t->fit.found,
+        .kept = weights->rank,
+        .weights = weights->s};
     return weyl_certificate_from(&evidence, p->keep, &promise->certificate, &promise->distance,
                                  p->job->error);
 }
@@ -63,7 +67,7 @@ static weyl_status allow_for_copies(const weyl_problem *p, const weyl_line_set *
     int64_t most = 1;
     WEYL_TAKE_ZEROS(uses, p->scratch, count, 1, p->job->error);
     for (int64_t i = 0; i < count; i++)
-        if (lines->source[i] != WEYL_CONSTANT_LINE)
+        if (lines->source[i] >= 0)
             most = weyl_max(most, ++uses[lines->source[i]]);
     *growth *= sqrt((double)most);
     return WEYL_OK;
@@ -88,7 +92,7 @@ static weyl_status follow_restored_lines(weyl_problem *p, const weyl_weights *w,
 
 weyl_status weyl_publish_promise(weyl_problem *p, const weyl_factors *f, weyl_promise promise,
                                  weyl_denoise_result *result) {
-    if (f->refactored && promise.certificate.proved)
+    if (f->refactored && promise.certificate.proved && !promise.whitened)
         WEYL_TRY(follow_restored_lines(p, &f->weights, &promise));
     weyl_scale_certificate(&promise.certificate, 1 / weyl_scale_of(&p->a));
     WEYL_TAKE(result->bounds, p->keep, 1, 1, p->job->error);

@@ -1,89 +1,125 @@
-// The whole job: prepare, fit, shrink, judge, certify, publish.
+// The whole job: prepare, choose the noise model, shrink, judge, certify, map back, publish.
 #include "denoise/denoise.h"
 
 #include "denoise/certify.h"
-#include "denoise/fit.h"
+#include "denoise/choice.h"
+#include "denoise/fill.h"
+#include "denoise/noise.h"
 #include "denoise/options.h"
+#include "denoise/remarks.h"
 #include "denoise/symmetric.h"
+#include "denoise/unwhiten.h"
 #include "denoise/verdict.h"
-#include "linalg/finite.h"
 #include "linalg/product.h"
 
 typedef struct {
     weyl_problem problem;
-    weyl_matrix y;
     weyl_denoise_result result;
 } denoising;
 
-static weyl_status estimate(weyl_problem *p, weyl_white_fit *fit, weyl_factors *f) {
+/// The estimate of the whitened matrix.
+static weyl_status estimate(weyl_problem *p, weyl_trial *t, weyl_factors *f) {
     if (weyl_model_size(&p->model) == 0) { // Every line was set aside.
-        fit->level = (weyl_level){.left = WEYL_LEFT_NOTHING};
-        fit->found.solver = p->options->solver ? p->options->solver : WEYL_SOLVER_GRAM;
-        p->model.sigma = WEYL_UNKNOWN;
+        weyl_begin_trial(p, p->options->noise ? p->options->noise : WEYL_NOISE_WHITE, t);
+        WEYL_TRY(weyl_whiten_trial(p, t));
+        t->fit.level = (weyl_level){.left = WEYL_LEFT_NOTHING};
+        t->fit.found.solver = p->options->solver ? p->options->solver : WEYL_SOLVER_GRAM;
         return weyl_take_factors(p, 0, f);
     }
-    WEYL_TRY(weyl_fit_white(p->job, &p->a, p->scan.total, &p->model, p->options->solver, p->scratch,
-                            fit));
+    WEYL_TRY(p->gaps.share > 0 ? weyl_fill_gaps(p, t) : weyl_choose_noise(p, t));
+    const weyl_shrinker shrinker =
+        weyl_shrinker_of(p->rule, &t->model, p->options->delta, p->options->center);
     double *room = NULL;
-    WEYL_TAKE(room, p->keep, 4, fit->level.rank, p->job->error);
-    f->weights = weyl_weights_in(room, fit->level.rank);
-    weyl_apply_rule(&p->shrinker, &fit->found.spectrum, &fit->level, p->model.rank >= 0,
+    WEYL_TAKE(room, p->keep, 4, t->fit.level.rank, p->job->error);
+    f->weights = weyl_weights_in(room, t->fit.level.rank);
+    weyl_apply_rule(&shrinker, &t->fit.found.spectrum, &t->fit.level, t->model.rank >= 0,
                     &f->weights);
-
-    WEYL_TRY(weyl_fit_vectors(p->job, fit, f->weights.rank, p->scratch, &f->left, &f->right));
+    f->left = weyl_rows_of(t->vectors[WEYL_ROWS], 0, f->weights.rank);
+    f->right = weyl_rows_of(t->vectors[WEYL_COLS], 0, f->weights.rank);
     return weyl_project_by_weights(p, f);
+}
+
+static weyl_status describe(weyl_problem *p, const weyl_trial *t, weyl_denoise_result *result) {
+    const weyl_denoise_options *options = p->options;
+    if (t->fit.level.left == WEYL_LEFT_TOO_LITTLE) {
+        weyl_operator input = p->a;
+        input.adjust = (weyl_adjust){0};
+        WEYL_TRY(weyl_take_matrix(p->keep, input.data.type, input.rows, input.cols,
+                                  &result->unchanged, p->job->error));
+        input.passes->read(&input, p->job, 0, 0, &result->unchanged);
+    }
+    if (options->solver == WEYL_SOLVER_LANCZOS && t->fit.found.solver != WEYL_SOLVER_LANCZOS)
+        WEYL_TRY(weyl_remark(p, "This matrix needs most of its spectrum, so the gram solver took "
+                                "over from lanczos."));
+    result->rows = p->a.rows;
+    result->cols = p->a.cols;
+    result->sigma =
+        options->sigma >= 0 ? options->sigma : t->fit.level.sigma / weyl_scale_of(&p->a);
+    result->noise = t->noise;
+    result->rule = p->rule;
+    result->solver = t->fit.found.solver;
+    result->missing = p->gaps.count;
+    result->passes = p->job->passes;
+    result->notes = p->notes;
+    return weyl_is_whitened(t) ? weyl_publish_levels(p, t, result) : WEYL_OK;
 }
 
 static weyl_status denoise(void *context) {
     denoising *d = context;
     weyl_problem *p = &d->problem;
     weyl_denoise_result *result = &d->result;
-    weyl_white_fit fit;
+    WEYL_TRIAL(trial);
     weyl_factors factors = {0};
     weyl_promise promise;
-    WEYL_TRY(weyl_prepare(p, d->y));
+    WEYL_TRY(weyl_prepare(p, p->a));
+    if (p->options->noise == WEYL_NOISE_POISSON)
+        WEYL_TRY(weyl_check_counts(p));
     for (bool again = true; again;) {
-        WEYL_TRY(estimate(p, &fit, &factors));
-        WEYL_TRY(weyl_fill_diagonal(p, &fit.level, &factors, &again));
+        WEYL_TRY(estimate(p, &trial, &factors));
+        WEYL_TRY(weyl_fill_diagonal(p, &trial.fit.level, &factors, &again));
     }
-    WEYL_TRY(weyl_give_verdict(p, &fit.level, &factors, &result->fit));
-    WEYL_TRY(weyl_certify(p, &fit, &factors.weights, result->fit, false, &promise));
-    WEYL_TRY(weyl_restore_lines(p, &factors));
+    WEYL_TRY(weyl_give_verdict(p, &trial, &factors, &result->fit));
+    WEYL_TRY(weyl_certify(p, &trial, &factors.weights, result->fit, &promise));
+    WEYL_TRY(weyl_remark_on_result(p, &trial, &factors));
+    if (weyl_is_whitened(&trial))
+        WEYL_TRY(weyl_unwhiten(p, &trial, &factors));
+    if (p->gaps.share > 0)
+        weyl_allow_for_gaps(p, &trial, &factors.weights);
+    p->a.adjust.col_shift = trial.mean;
+    WEYL_TRY(weyl_restore_lines(p, &factors, &result->fit));
     if (p->model.symmetric)
         WEYL_TRY(weyl_sign_components(p, &factors, result));
     WEYL_TRY(weyl_publish_promise(p, &factors, promise, result));
     WEYL_TRY(weyl_publish(p, &factors, result));
-    if (fit.level.left == WEYL_LEFT_TOO_LITTLE) {
-        WEYL_TRY(weyl_take_matrix(p->keep, d->y.type, d->y.rows, d->y.cols, &result->unchanged,
-                                  p->job->error));
-        weyl_copy(p->job, result->unchanged, d->y);
-    }
-    if (p->options->solver == WEYL_SOLVER_LANCZOS && fit.found.solver != WEYL_SOLVER_LANCZOS)
-        WEYL_TRY(weyl_remark(p, "This matrix needs most of its spectrum, so the gram solver took "
-                                "over from lanczos."));
-    result->rows = d->y.rows;
-    result->cols = d->y.cols;
-    result->sigma =
-        p->options->sigma >= 0 ? p->options->sigma : fit.level.sigma / weyl_scale_of(&p->a);
-    result->noise = p->options->noise ? p->options->noise : WEYL_NOISE_WHITE;
-    result->rule = p->options->rule;
-    result->solver = fit.found.solver;
-    result->notes = p->notes;
-    return WEYL_OK;
+    return describe(p, &trial, result);
 }
 
-weyl_status weyl_denoise_job(weyl_job *job, weyl_matrix y, const weyl_denoise_options *options,
-                             weyl_denoise_result *result) {
+static weyl_status run(weyl_problem problem, weyl_denoise_result *result) {
     WEYL_SCRATCH(scratch);
     WEYL_SCRATCH(keep);
-    denoising d = {.problem = {.job = job, .options = options, .scratch = &scratch, .keep = &keep},
-                   .y = y};
-    const double work =
-        options->solver == WEYL_SOLVER_EXACT ? 0 : 8 * (double)y.rows * (double)y.cols;
-    WEYL_TRY(weyl_with_team(job, work, denoise, &d));
+    denoising d = {.problem = problem};
+    d.problem.scratch = &scratch;
+    d.problem.keep = &keep;
+    const double entries = (double)problem.a.rows * (double)problem.a.cols;
+    const double work = problem.options->solver == WEYL_SOLVER_EXACT ? 0 : 8 * entries;
+    WEYL_TRY(weyl_with_team(problem.job, work, denoise, &d));
     *result = d.result;
     result->memory = weyl_keep(&keep);
     return WEYL_OK;
+}
+
+weyl_status weyl_denoise_operator(weyl_job *job, weyl_operator a,
+                                  const weyl_denoise_options *options,
+                                  weyl_denoise_result *result) {
+    return run((weyl_problem){.job = job, .options = options, .a = a}, result);
+}
+
+weyl_status weyl_denoise_member(weyl_job *job, weyl_matrix y, const weyl_denoise_options *options,
+                                weyl_denoise_result *result) {
+    const bool white = options->noise == WEYL_NOISE_WHITE;
+    return run(
+        (weyl_problem){.job = job, .options = options, .a = weyl_dense(y), .spectrum_only = white},
+        result);
 }
 
 weyl_status weyl_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
@@ -95,7 +131,7 @@ weyl_status weyl_denoise(const weyl_matrix *y, const weyl_denoise_options *optio
     weyl_job job;
     WEYL_TRY(weyl_check_denoise(y, &o, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
-    return weyl_denoise_job(&job, *y, &o, result);
+    return weyl_denoise_operator(&job, weyl_dense(*y), &o, result);
 }
 
 void weyl_denoise_free(weyl_denoise_result *result) {

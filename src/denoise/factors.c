@@ -13,7 +13,7 @@ weyl_status weyl_take_factors(weyl_problem *p, int64_t count, weyl_factors *f) {
     WEYL_TAKE(room, p->keep, 4, count, error);
     f->weights = weyl_weights_in(room, count);
     f->weights.rank = count;
-    f->refactored = false;
+    f->skewed = f->refactored = false;
     WEYL_TRY(weyl_take_lines(p->scratch, WEYL_FLOAT64, count, p->a.rows, &f->left, error));
     WEYL_TRY(weyl_take_lines(p->scratch, WEYL_FLOAT64, count, p->a.cols, &f->right, error));
     return weyl_take_lines(p->scratch, WEYL_FLOAT64, count, p->a.cols, &f->projection, error);
@@ -43,9 +43,9 @@ static void blend_cosines(const double *cosines, const double *triangle, const d
     }
 }
 
-static weyl_status observe(weyl_problem *p, weyl_factors *f) {
+static weyl_status observe_input(weyl_problem *p, weyl_factors *f) {
     WEYL_SCRATCH(scratch);
-    weyl_operator whole = weyl_dense(p->a.data);
+    weyl_operator whole = p->a;
     whole.adjust = (weyl_adjust){.scale = p->a.adjust.scale, .col_shift = p->a.adjust.col_shift};
     weyl_matrix image;
     WEYL_TRY(
@@ -56,7 +56,7 @@ static weyl_status observe(weyl_problem *p, weyl_factors *f) {
     return WEYL_OK;
 }
 
-weyl_status weyl_refactor(weyl_problem *p, weyl_factors *f) {
+weyl_status weyl_refactor(weyl_problem *p, bool observe, weyl_factors *f) {
     WEYL_SCRATCH(scratch);
     weyl_job *job = p->job;
     const int64_t k = f->weights.rank;
@@ -82,10 +82,13 @@ weyl_status weyl_refactor(weyl_problem *p, weyl_factors *f) {
     WEYL_TRY(weyl_svd(job, core, weighted.data, values, right_rotation.data));
     weyl_copy(job, left_rotation, weyl_transposed(weighted));
 
-    int64_t rank = 0;
-    while (rank < weyl_min(k, weyl_min(p->a.rows, p->a.cols)) &&
-           values[rank] > 32 * weyl_epsilon(WEYL_FLOAT64) * values[0])
-        rank++;
+    int64_t rank =
+        weyl_min(k, p->options->rank >= 0 ? p->options->rank : weyl_min(p->a.rows, p->a.cols));
+    const double *mean = p->a.adjust.col_shift;
+    const double means = mean ? sqrt((double)p->a.rows * weyl_dot(mean, mean, p->a.cols)) : 0;
+    while (p->options->rank < 0 && rank > 0 &&
+           values[rank - 1] <= 32 * weyl_epsilon(WEYL_FLOAT64) * fmax(values[0], means))
+        rank--;
     weyl_factors new;
     WEYL_TRY(weyl_take_factors(p, rank, &new));
     const weyl_matrix to_right = weyl_rows_of(right_rotation, 0, rank);
@@ -104,8 +107,10 @@ weyl_status weyl_refactor(weyl_problem *p, weyl_factors *f) {
     new.weights.threshold = f->weights.threshold;
     new.weights.loss = f->weights.loss;
     new.refactored = true;
+    weyl_copy(job, weyl_doubles(new.weights.observed, 1, rank),
+              weyl_doubles(f->weights.observed, 1, rank));
     *f = new;
-    return observe(p, f);
+    return observe || rank != k ? observe_input(p, f) : WEYL_OK;
 }
 
 int64_t weyl_peak(const double *x, int64_t length) {
@@ -118,6 +123,17 @@ int64_t weyl_peak(const double *x, int64_t length) {
         }
     }
     return peak;
+}
+
+int64_t weyl_dominant_line(weyl_matrix vectors, int64_t index, double share) {
+    const double *x = weyl_row(vectors, index);
+    double seen = 0;
+    for (int64_t i = 0; i < vectors.cols && seen < 1 - share; i++) {
+        if (x[i] * x[i] > share)
+            return i;
+        seen += x[i] * x[i];
+    }
+    return -1;
 }
 
 typedef struct {

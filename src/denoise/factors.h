@@ -8,7 +8,8 @@ typedef struct {
     weyl_weights weights;
     weyl_matrix left, right;
     weyl_matrix projection; ///< A centred row's product with row i is its score on component i.
-    bool refactored;        ///< Whether the components are no longer those of the fitted matrix.
+    bool skewed;     ///< Whether the vectors have been mapped, and are no longer orthonormal.
+    bool refactored; ///< Whether the components are no longer those of the fitted matrix.
 } weyl_factors;
 
 /// Takes room for `count` components.
@@ -18,14 +19,20 @@ weyl_status weyl_take_factors(weyl_problem *problem, int64_t count, weyl_factors
 weyl_status weyl_project_by_weights(weyl_problem *problem, weyl_factors *factors);
 
 /** Rewrites a sum of any components as its SVD, dropping what is only rounding. Cosines become
- * weighted means, and `observed` becomes what the input holds along each new component. */
-weyl_status weyl_refactor(weyl_problem *problem, weyl_factors *factors);
+ * weighted means. With `observe`, or if the rank changes, `observed` becomes what the input holds
+ * along each new component. */
+weyl_status weyl_refactor(weyl_problem *problem, bool observe, weyl_factors *factors);
 
-/// Puts back the lines that were set aside.
-weyl_status weyl_restore_lines(weyl_problem *problem, weyl_factors *factors);
+/// Puts back the lines that were set aside, and leaves an SVD. That can make the fit poor.
+weyl_status weyl_restore_lines(weyl_problem *problem, weyl_factors *factors, weyl_fit *fit);
 
 /// Fills the result's rank, arrays and matrices, in the input's units and type.
 weyl_status weyl_publish(weyl_problem *problem, weyl_factors *factors, weyl_denoise_result *result);
 
 /// The index of the entry of largest magnitude.
 int64_t weyl_peak(const double *x, int64_t length);
+
+#define WEYL_OUTLIER_SHARE 0.98 ///< Of a component's weight, on one row and on one column.
+
+/// The entry that holds more than `share` of unit vector `index`'s weight, or -1.
+int64_t weyl_dominant_line(weyl_matrix vectors, int64_t index, double share);

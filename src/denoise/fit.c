@@ -22,10 +22,10 @@ static weyl_status test_remainder(weyl_job *job, const weyl_white_model *model,
                                   weyl_white_fit *fit) {
     weyl_decomposition *found = &fit->found;
     weyl_level *level = &fit->level;
-    level->left = weyl_judge_sampled(model, &found->spectrum, level, found->concentration);
+    weyl_judge_sampled(model, &found->spectrum, found->concentration, level);
     if (level->left == WEYL_LEFT_UNTESTED) {
         WEYL_TRY(weyl_probe(job, &fit->tall, found));
-        level->left = weyl_judge_sampled(model, &found->spectrum, level, found->concentration);
+        weyl_judge_sampled(model, &found->spectrum, found->concentration, level);
     }
     return WEYL_OK;
 }
@@ -36,15 +36,16 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, double total,
     const bool turned = a->rows < a->cols || (a->rows == a->cols && !weyl_stored_by_rows(&a->data));
     *fit = (weyl_white_fit){.turned = turned, .tall = turned ? weyl_operator_transposed(*a) : *a};
     judge_context context = {model, &fit->level};
-    weyl_request request = {weyl_model_size(model), total, solver, false, judge, &context};
+    weyl_request request = {
+        weyl_model_size(model), total, solver, model->whole, judge, &context, model->rough};
     WEYL_TRY(weyl_decompose(job, &fit->tall, &request, keep, &fit->found));
-    if (fit->level.left != WEYL_LEFT_UNTESTED)
+    if (fit->level.left != WEYL_LEFT_UNTESTED || model->rough)
         return WEYL_OK;
     WEYL_TRY(test_remainder(job, model, fit));
     if (fit->level.left == WEYL_LEFT_WHITE)
         return WEYL_OK;
     // Looking for masked components, which takes every value, is pointless once the count is fixed.
-    const bool fixed = model->rank >= 0 || model->sigma >= 0;
+    const bool fixed = model->rank >= 0 || model->sigma >= 0 || fit->level.rank == model->most;
     if (fit->tall.cols > LARGEST_WHOLE_SPECTRUM ||
         (fixed && fit->level.left == WEYL_LEFT_NOT_WHITE)) {
         fit->level.left = WEYL_LEFT_NOT_WHITE;

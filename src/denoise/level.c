@@ -2,6 +2,7 @@
 // Kritchman and Nadler 2008), and John's 1971 test of whether that remainder is white.
 #include "denoise/level.h"
 
+#include "denoise/empirical.h"
 #include "denoise/spike.h"
 #include "laws/laws.h"
 #include "laws/wigner.h"
@@ -73,12 +74,14 @@ static bool is_rare_on_short_side(double a, double b, double top) {
 }
 
 weyl_white_model weyl_white_model_of(double rows, double cols, weyl_type type, double total) {
-    const double relative = 32 * weyl_epsilon(type);
+    // Floats carry only the rounding of their storage: what needs more is computed in doubles.
+    const double relative = (type == WEYL_FLOAT32 ? 3 : 32) * weyl_epsilon(type);
     return (weyl_white_model){.rows = rows,
                               .cols = cols,
                               .rounding = relative * relative * total,
                               .sigma = WEYL_UNKNOWN,
-                              .rank = WEYL_UNKNOWN};
+                              .rank = WEYL_UNKNOWN,
+                              .most = INT64_MAX};
 }
 
 weyl_status weyl_tabulate_tests(weyl_white_model *model, weyl_scratch *keep, weyl_error *error) {
@@ -141,7 +144,7 @@ static bool stands_out(const weyl_white_model *model, const weyl_spectrum *spect
 }
 
 static int64_t largest_rank(const weyl_white_model *model) {
-    return 3 * weyl_model_size(model) / 4;
+    return weyl_min(3 * weyl_model_size(model) / 4, model->most);
 }
 
 static int64_t climb(const weyl_white_model *model, const weyl_spectrum *spectrum, int64_t k) {
@@ -151,14 +154,27 @@ static int64_t climb(const weyl_white_model *model, const weyl_spectrum *spectru
     return k;
 }
 
-static bool has_white_shape(const weyl_white_model *model, const weyl_spectrum *spectrum,
-                            int64_t k) {
-    const struct weyl_noise_test test = test_after(model, k);
+static double concentration_after(const weyl_spectrum *spectrum, int64_t k) {
     const double inverse = 1 / spectrum->tails[k];
     double concentration = 0;
     for (int64_t i = k; i < spectrum->count; i++)
         concentration += spectrum->squares[i] * inverse * (spectrum->squares[i] * inverse);
+    return concentration;
+}
+
+static bool has_white_shape(const weyl_white_model *model, int64_t k, double concentration) {
+    const struct weyl_noise_test test = test_after(model, k);
     return fabs(concentration - test.concentration) <= test.allowed;
+}
+
+/// Compares the variance of the squares, over their squared mean, with that of white noise.
+static double misfit_of(const weyl_white_model *model, int64_t k, double concentration) {
+    const double size = (double)(weyl_model_size(model) - k);
+    const double white = size * test_after(model, k).concentration - 1;
+    const double excess = (size * concentration - 1) / white - 1;
+    // Levels that were fitted to each line even out its chance variation too, which narrows the
+    // width.
+    return size > 1 ? fmax(excess - 6 / size, -excess - 10 / size) : 0;
 }
 
 static bool reaches_edge(const weyl_white_model *model, const weyl_spectrum *spectrum, int64_t k,
@@ -179,8 +195,10 @@ static weyl_level level_at(const weyl_white_model *model, const weyl_spectrum *s
     const double variance = weyl_residual_variance(model, spectrum, k);
     level.sigma = level.measured = sqrt(variance);
     if (spectrum->whole) {
+        const double concentration = concentration_after(spectrum, k);
+        level.misfit = misfit_of(model, k, concentration);
         const bool white =
-            has_white_shape(model, spectrum, k) && reaches_edge(model, spectrum, k, variance);
+            has_white_shape(model, k, concentration) && reaches_edge(model, spectrum, k, variance);
         level.left = white ? WEYL_LEFT_WHITE : WEYL_LEFT_NOT_WHITE;
         level.demand.limit = spectrum->squares[k];
     } else if (k < weyl_model_size(model)) {
@@ -199,7 +217,7 @@ static weyl_level look_further(const weyl_white_model *model, const weyl_spectru
     for (int64_t j = level.rank + 1; j <= end; j++) {
         if (is_rounding(model, spectrum, j))
             return level_at(model, spectrum, j);
-        if (!has_white_shape(model, spectrum, j))
+        if (!has_white_shape(model, j, concentration_after(spectrum, j)))
             continue;
         const double variance = weyl_residual_variance(model, spectrum, j);
         if (spectrum->squares[j - 1] > variance * guard * guard &&
@@ -213,7 +231,8 @@ static weyl_level look_further(const weyl_white_model *model, const weyl_spectru
 static int64_t count_above(const weyl_white_model *model, const weyl_spectrum *spectrum,
                            double square) {
     int64_t k = 0;
-    while (k < spectrum->count && spectrum->squares[k] > square && !is_rounding(model, spectrum, k))
+    while (k < weyl_min(spectrum->count, model->most) && spectrum->squares[k] > square &&
+           !is_rounding(model, spectrum, k))
         k++;
     return k;
 }
@@ -233,34 +252,76 @@ static weyl_level level_from_data(const weyl_white_model *model, const weyl_spec
     if (size >= FEWEST_LINES || level.left == WEYL_LEFT_NOTHING || !spectrum->whole ||
         (level.left == WEYL_LEFT_WHITE && !model->symmetric && level.rank + SPARE_LINES <= size))
         return level;
-    level = level_at(model, spectrum, count_above(model, spectrum, 0));
+    weyl_white_model unlimited = *model;
+    unlimited.most = size;
+    level = level_at(model, spectrum, count_above(&unlimited, spectrum, 0));
     level.left = WEYL_LEFT_TOO_LITTLE;
     if (level.rank == size)
         level.demand.smallest = fmax(spectrum->squares[size - 1], model->rounding);
     return level;
 }
 
+static weyl_level rough_level(const weyl_white_model *model, const weyl_spectrum *spectrum) {
+    int64_t k = 0;
+    for (;;) {
+        const double limit =
+            model->guard * weyl_guard(model->rows - (double)k, model->cols - (double)k);
+        const double square = limit * limit * spectrum->tails[k] / entries_after(model, k);
+        const int64_t next =
+            weyl_min(count_above(model, spectrum, square), weyl_model_size(model) - 2);
+        if (next <= k)
+            return level_at(model, spectrum, k);
+        k = next;
+    }
+}
+
+static weyl_level empirical_level(const weyl_white_model *model, const weyl_spectrum *spectrum) {
+    const int64_t exact = count_above(model, spectrum, 0);
+    if (model->rank < 0 && exact <= largest_rank(model) && is_rounding(model, spectrum, exact))
+        return level_at(model, spectrum, exact);
+    int64_t bound = 0;
+    const double threshold =
+        weyl_screenot(model, spectrum, model->bound >= 0 ? model->bound : model->rank, &bound);
+    weyl_level level = level_at(
+        model, spectrum,
+        model->rank >= 0 ? model->rank : count_above(model, spectrum, threshold * threshold));
+    level.threshold = threshold;
+    if (level.left == WEYL_LEFT_NOTHING)
+        return level;
+    const bool crowded = model->rank < 0 && model->bound < 0 && 4 * level.rank > 3 * bound;
+    level.left = crowded ? WEYL_LEFT_NOT_WHITE : WEYL_LEFT_WHITE;
+    level.demand.smallest =
+        fmax(fmin(level.demand.smallest, spectrum->squares[2 * bound]), model->rounding);
+    return level;
+}
+
 weyl_level weyl_find_level(const weyl_white_model *model, const weyl_spectrum *spectrum) {
-    weyl_level level = model->rank >= 0    ? level_at(model, spectrum, model->rank)
+    weyl_level level = model->empirical    ? empirical_level(model, spectrum)
+                       : model->rank >= 0  ? level_at(model, spectrum, model->rank)
                        : model->sigma >= 0 ? level_with_sigma(model, spectrum)
+                       : model->rough      ? rough_level(model, spectrum)
                                            : level_from_data(model, spectrum);
     if (model->sigma >= 0)
         level.sigma = model->sigma;
     return level;
 }
 
-weyl_leftover weyl_judge_sampled(const weyl_white_model *model, const weyl_spectrum *spectrum,
-                                 const weyl_level *level, weyl_concentration concentration) {
+void weyl_judge_sampled(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                        weyl_concentration concentration, weyl_level *level) {
     const struct weyl_noise_test test = test_after(model, level->rank);
     const double size = (double)(weyl_model_size(model) - level->rank);
-    // A probe errs by the spread of the squares, which a flat spectrum lacks.
-    const double error = test.concentration * sqrt(fmax(size * test.concentration - 1, 0) /
-                                                   (size * (double)concentration.probes));
-    const double stray = fabs(concentration.value - test.concentration);
-    if (!(stray - 4 * error <= test.allowed) ||
+    const double width = size * test.concentration - 1;
+    // The relative standard error of the width that the probes see, and what that does to the rest.
+    const double error = sqrt(2 * (1 + width) / (size * (double)concentration.probes));
+    const double stray = fabs(concentration.value / size - test.concentration);
+    const double stray_error = error * width / size / (1 + width / 2);
+    const double misfit = misfit_of(model, level->rank, concentration.value / size);
+    level->misfit = misfit - 2.5 * error;
+    if (!(stray - 4 * stray_error <= test.allowed) ||
         !reaches_edge(model, spectrum, level->rank, level->measured * level->measured))
-        return WEYL_LEFT_NOT_WHITE;
-    return stray + 3 * error <= test.allowed ? WEYL_LEFT_WHITE : WEYL_LEFT_UNTESTED;
+        level->left = WEYL_LEFT_NOT_WHITE;
+    else if (stray + 3 * stray_error <= test.allowed && misfit + 2 * error <= WEYL_NO_FLOOR)
+        level->left = WEYL_LEFT_WHITE;
 }
 
 bool weyl_sigma_misfits(const weyl_white_model *model, const weyl_level *level) {

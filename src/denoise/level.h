@@ -3,13 +3,23 @@
 
 #include "linalg/solver.h"
 
+/// With a misfit above this the spectrum has no flat floor, and the matrix no clear rank.
+#define WEYL_NO_FLOOR 0.15
+
 /// What is known before the spectrum is seen.
 typedef struct {
-    double rows, cols;      ///< Degrees of freedom: lines with fresh noise, less one for a mean.
-    double rounding;        ///< A residual sum of squares up to this is rounding error.
-    double sigma;           ///< Or WEYL_UNKNOWN.
-    int64_t rank;           ///< Or WEYL_UNKNOWN.
-    double guard;           ///< With `sigma` given, values above `guard * sigma` are components.
+    double rows, cols; ///< Degrees of freedom: lines with fresh noise, less one for a mean.
+    double rounding;   ///< A residual sum of squares up to this is rounding error.
+    double sigma;      ///< Or WEYL_UNKNOWN.
+    int64_t rank;      ///< Or WEYL_UNKNOWN.
+    double guard;      ///< With `sigma` given, values above `guard * sigma` are components.
+    int64_t most;      ///< A limit on the rank that is found.
+    /// Whether only the components are wanted, to a few digits, with no verdict. With neither
+    /// `sigma` nor `rank`, they are those above `guard` times the usual threshold.
+    bool rough;
+    bool whole;     ///< Whether every singular value is needed.
+    bool empirical; ///< Whether ScreeNOT sets the rank, with `bound` as its limit.
+    int64_t bound;
     bool symmetric;         ///< Whether the noise is, which the next two then describe.
     double diagonal;        ///< Its variance on the diagonal, over that elsewhere.
     double excess_kurtosis; ///< Where known, as in a graph. It moves the edge out.
@@ -26,8 +36,10 @@ typedef enum {
 
 typedef struct {
     int64_t rank;
-    double sigma;    ///< As given, or as measured.
-    double measured; ///< The noise level of what is left.
+    double sigma;     ///< As given, or as measured.
+    double measured;  ///< The noise level of what is left.
+    double misfit;    ///< How far the width of its spectrum is from white noise's, beyond chance.
+    double threshold; ///< Only for an empirical model.
     weyl_leftover left;
     weyl_demand demand;
 } weyl_level;
@@ -47,9 +59,10 @@ weyl_status weyl_tabulate_tests(weyl_white_model *model, weyl_scratch *keep, wey
 
 weyl_level weyl_find_level(const weyl_white_model *model, const weyl_spectrum *spectrum);
 
-/// The verdict on what a partial spectrum leaves: untested if the probes are too few to say white.
-weyl_leftover weyl_judge_sampled(const weyl_white_model *model, const weyl_spectrum *spectrum,
-                                 const weyl_level *level, weyl_concentration concentration);
+/// Sets `left` and `misfit` for a partial spectrum: untested if the probes are too few to say
+/// white.
+void weyl_judge_sampled(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                        weyl_concentration concentration, weyl_level *level);
 
 /// The noise variance that k components leave, corrected for the noise that they absorb.
 double weyl_residual_variance(const weyl_white_model *model, const weyl_spectrum *spectrum,

@@ -3,13 +3,14 @@
 #include <math.h>
 
 const char *const *weyl_rule_names(void) {
-    static const char *const names[] = {"shrink",   "svt",     "hard", "soft",
-                                        "operator", "nuclear", NULL};
+    static const char *const names[] = {"shrink",  "svt",      "hard",      "soft", "operator",
+                                        "nuclear", "screenot", "optshrink", NULL};
     return names;
 }
 
 const char *const *weyl_noise_names(void) {
-    static const char *const names[] = {"auto", "white", "subgaussian", NULL};
+    static const char *const names[] = {"auto",    "white",      "subgaussian", "unequal",
+                                        "poisson", "correlated", NULL};
     return names;
 }
 
@@ -37,8 +38,31 @@ static weyl_status check_choice(const char *option, unsigned value, const char *
                      option, (int)value);
 }
 
+static weyl_status check_covariance(const weyl_matrix *c, const char *name, int64_t length,
+                                    const weyl_denoise_options *options, weyl_error *error) {
+    if (!c->data)
+        return WEYL_OK;
+    WEYL_TRY(weyl_check_matrix(c, name, error));
+    if (options->noise != WEYL_NOISE_AUTO)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "%s is a noise model of its own; leave out noise %s", name,
+                         weyl_noise_names()[options->noise]);
+    if (weyl_max(c->rows, c->cols) == length && (c->rows == c->cols || c->rows * c->cols == length))
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_DATA,
+                     "%s is %" PRId64 " x %" PRId64 "; it must be %" PRId64 " x %" PRId64
+                     ", or one line of that many variances",
+                     name, c->rows, c->cols, length, length);
+}
+
 weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
                                weyl_error *error) {
+    WEYL_TRY(weyl_check_matrix(y, "the matrix", error));
+    return weyl_check_denoise_of(y->rows, y->cols, options, error);
+}
+
+weyl_status weyl_check_denoise_of(int64_t rows, int64_t cols, const weyl_denoise_options *options,
+                                  weyl_error *error) {
     WEYL_TRY(check_choice("rule", options->rule, weyl_rule_names(), error));
     WEYL_TRY(check_choice("noise", options->noise, weyl_noise_names(), error));
     WEYL_TRY(check_choice("solver", options->solver, weyl_solver_names(), error));
@@ -51,8 +75,13 @@ weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options 
     if (options->noise == WEYL_NOISE_SUBGAUSSIAN && options->sigma < 0)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "the level of subgaussian noise cannot be estimated; give sigma");
-    WEYL_TRY(weyl_check_matrix(y, "the matrix", error));
-    const int64_t size = weyl_min(y->rows - options->center, y->cols);
+    if (weyl_is_empirical(options->rule) && options->sigma >= 0)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "the rule %s takes the noise from the data; leave out sigma",
+                         weyl_rule_names()[options->rule]);
+    WEYL_TRY(check_covariance(&options->row_cov, "row_cov", rows, options, error));
+    WEYL_TRY(check_covariance(&options->col_cov, "col_cov", cols, options, error));
+    const int64_t size = weyl_min(rows - options->center, cols);
     const char *centred = options->center ? "centred " : "";
     for (int assumed = 0; assumed < 2; assumed++) {
         const int64_t rank = assumed ? options->max_rank : options->rank;
@@ -60,22 +89,23 @@ weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options 
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
                              "%s is %" PRId64 "; a %s%" PRId64 " x %" PRId64
                              " matrix allows 0 to %" PRId64,
-                             assumed ? "max_rank" : "rank", rank, centred, y->rows, y->cols, size);
+                             assumed ? "max_rank" : "rank", rank, centred, rows, cols, size);
     }
-    if (options->sigma < 0 && (size < 2 || y->rows * y->cols <= 4))
+    if (options->sigma < 0 && (size < 2 || rows * cols <= 4))
         return weyl_fail(error, WEYL_ERR_DATA,
                          "a %s%" PRId64 " x %" PRId64
                          " matrix is too small to estimate the noise from; give sigma",
-                         centred, y->rows, y->cols);
+                         centred, rows, cols);
     return WEYL_OK;
 }
 
-weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, double scale,
+weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, weyl_rule rule, double scale,
                                  weyl_white_model *model) {
-    const weyl_shrinker shrinker =
-        weyl_shrinker_of(options->rule, model, options->delta, options->center);
+    const weyl_shrinker shrinker = weyl_shrinker_of(rule, model, options->delta, options->center);
     model->sigma = options->sigma < 0 ? WEYL_UNKNOWN : options->sigma * scale;
     model->rank = weyl_min(options->rank, weyl_model_size(model));
     model->guard = fmin(shrinker.guard, shrinker.threshold);
+    model->whole = model->empirical = weyl_is_empirical(rule);
+    model->bound = options->max_rank;
     return shrinker;
 }

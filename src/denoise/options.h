@@ -6,12 +6,22 @@
 weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
                                weyl_error *error);
 
-/// Whether the options call on a theorem about the matrix exactly as it was given.
+/// The same for a matrix of any kind, which is not empty.
+weyl_status weyl_check_denoise_of(int64_t rows, int64_t cols, const weyl_denoise_options *options,
+                                  weyl_error *error);
+
+static inline bool weyl_has_covariance(const weyl_denoise_options *options) {
+    return options->row_cov.data || options->col_cov.data;
+}
+
+/// Whether the options call on a theorem about, or the truncated SVD of, the matrix as given.
 static inline bool weyl_takes_matrix_whole(const weyl_denoise_options *options) {
     return options->noise == WEYL_NOISE_SUBGAUSSIAN ||
-           (options->rule == WEYL_RULE_SVT && options->sigma >= 0);
+           (options->rule == WEYL_RULE_SVT && options->sigma >= 0) ||
+           (options->rule == WEYL_RULE_HARD && options->rank >= 0 &&
+            options->noise <= WEYL_NOISE_WHITE);
 }
 
 /// Adds the given sigma, in units multiplied by `scale`, and the given rank to `model`.
-weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, double scale,
+weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, weyl_rule rule, double scale,
                                  weyl_white_model *model);

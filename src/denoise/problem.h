@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "denoise/gaps.h"
 #include "denoise/lines.h"
 #include "denoise/rules.h"
 
@@ -19,17 +20,23 @@ typedef struct {
     weyl_scratch *scratch; ///< Lasts as long as the job.
     weyl_scratch *keep;    ///< Goes to the result.
     weyl_notes notes;
+    bool spectrum_only; ///< Whether the verdict leaves out the tests of single lines.
 
     weyl_operator a; ///< Lines that were set aside are zero, and means are its `col_shift`.
     weyl_scan scan;  ///< Of `a`.
     weyl_line_set rows, cols;
     weyl_symmetry symmetry;
-    weyl_white_model model;
-    weyl_shrinker shrinker;
+    weyl_gaps gaps; ///< Where there are any, `a` is that of a copy in which they are filled.
+    weyl_white_model model; ///< Of `a`, with neither sigma nor a rank.
+    weyl_rule rule;
+    double sigma_scale; ///< What the caller's sigma is multiplied by to be that of `a`.
 } weyl_problem;
 
 /// Fills in everything from `a` on.
-weyl_status weyl_prepare(weyl_problem *problem, weyl_matrix y);
+weyl_status weyl_prepare(weyl_problem *problem, weyl_operator a);
+
+/// Brings the means and the scan up to date with entries that have changed.
+weyl_status weyl_rescan(weyl_problem *problem);
 
 #define weyl_remark(problem, ...)                                                                  \
     weyl_note(&(problem)->notes, (problem)->keep, (problem)->job->error, __VA_ARGS__)

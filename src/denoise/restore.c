@@ -14,13 +14,20 @@ static bool is_constant(const weyl_line_set *lines, int64_t index) {
     return lines->source && lines->source[index] == WEYL_CONSTANT_LINE;
 }
 
-/// Zeroes the entries of dead lines or, with `copies`, gives copies their originals' entries.
-static void fill_lines(const weyl_line_set *lines, weyl_matrix vectors, bool copies) {
+/// Zeroes the entries of dead lines or, with `restore`, gives copies and empty lines theirs.
+static void fill_lines(const weyl_line_set *lines, weyl_matrix vectors, bool restore) {
     for (int64_t i = 0; lines->source && i < vectors.rows; i++) {
         double *x = weyl_row(vectors, i);
-        for (int64_t j = 0; j < vectors.cols; j++)
-            if (lines->source[j] != j)
-                x[j] = copies && lines->source[j] >= 0 ? x[lines->source[j]] : 0;
+        double average = 0;
+        for (int64_t j = 0; lines->empty > 0 && j < vectors.cols; j++)
+            average += weyl_is_live(lines, j) ? x[j] / (double)lines->live : 0;
+        for (int64_t j = 0; j < vectors.cols; j++) {
+            const int64_t source = lines->source[j];
+            if (source != j)
+                x[j] = !restore || source == WEYL_CONSTANT_LINE ? 0
+                       : source >= 0                            ? x[source]
+                                                                : average;
+        }
     }
 }
 
@@ -37,13 +44,13 @@ static void add_component(const weyl_problem *p, addition kind, weyl_factors *f)
         const bool constant = is_constant(&p->rows, i);
         left[i] = kind == COLUMN_VALUES ? 1
                   : !constant           ? 0
-                  : kind == ROW_VALUES  ? weyl_get(&p->a.data, i, 0) * scale
+                  : kind == ROW_VALUES  ? weyl_entry(p->job, &p->a, i, 0) * scale
                                         : -1;
     }
     for (int64_t j = 0; j < p->a.cols; j++) {
         const double shift = mean ? mean[j] : 0;
         if (is_constant(&p->cols, j))
-            right[j] = kind == COLUMN_VALUES ? weyl_get(&p->a.data, 0, j) * scale - shift : 0;
+            right[j] = kind == COLUMN_VALUES ? weyl_entry(p->job, &p->a, 0, j) * scale - shift : 0;
         else
             right[j] = kind == ROW_VALUES ? 1 : kind == ROW_MEANS ? shift : 0;
     }
@@ -53,13 +60,31 @@ static void add_component(const weyl_problem *p, addition kind, weyl_factors *f)
     // A new row has the constant columns too, and is never one of the constant rows.
     for (int64_t j = 0; j < p->a.cols; j++)
         weyl_row(f->projection, at)[j] = kind == COLUMN_VALUES ? right[j] / square : 0;
-    f->weights.s[at] = f->weights.left_cosines[at] = f->weights.right_cosines[at] = 1;
+    f->weights.observed[at] = f->weights.s[at] = f->weights.left_cosines[at] =
+        f->weights.right_cosines[at] = 1;
     f->weights.rank++;
 }
 
-weyl_status weyl_restore_lines(weyl_problem *p, weyl_factors *f) {
+/// One SVD cannot hold components that differ by more than the precision of its numbers.
+static weyl_status check_range(weyl_problem *p, const weyl_factors *all, int64_t fitted,
+                               weyl_fit *fit) {
+    const double weakest = fitted > 0 ? all->weights.observed[fitted - 1] : sqrt(p->scan.total);
+    for (int64_t i = fitted; i < all->weights.rank && p->rows.live * p->cols.live > 0; i++) {
+        const double *left = weyl_row(all->left, i);
+        const double *right = weyl_row(all->right, i);
+        if (sqrt(weyl_dot(left, left, p->a.rows)) * sqrt(weyl_dot(right, right, p->a.cols)) >
+            1e12 * weakest) {
+            *fit = WEYL_FIT_POOR;
+            return weyl_remark(p, "The constant lines are so large that the rest is lost in their "
+                                  "rounding. Leave them out, or use center.");
+        }
+    }
+    return WEYL_OK;
+}
+
+weyl_status weyl_restore_lines(weyl_problem *p, weyl_factors *f, weyl_fit *fit) {
     if (!p->rows.source && !p->cols.source)
-        return WEYL_OK;
+        return f->skewed ? weyl_refactor(p, false, f) : WEYL_OK;
     const int64_t k = f->weights.rank;
     fill_lines(&p->rows, f->left, true);
     fill_lines(&p->cols, f->right, true);
@@ -73,8 +98,12 @@ weyl_status weyl_restore_lines(weyl_problem *p, weyl_factors *f) {
     all.weights.rank = k;
     for (addition kind = COLUMN_VALUES; kind <= ROW_MEANS; kind++)
         add_component(p, kind, &all);
-    if (all.weights.rank == k && p->rows.copies + p->cols.copies == 0)
-        return WEYL_OK;
+    if (all.weights.rank == k) {
+        const bool grown = p->rows.copies + p->cols.copies + p->rows.empty + p->cols.empty > 0;
+        return grown || f->skewed ? weyl_refactor(p, !f->skewed, f) : WEYL_OK;
+    }
+    memcpy(all.weights.observed, f->weights.observed, (size_t)k * sizeof(double));
+    WEYL_TRY(check_range(p, &all, k, fit));
     weyl_copy(p->job, weyl_rows_of(all.left, 0, k), f->left);
     weyl_copy(p->job, weyl_rows_of(all.right, 0, k), f->right);
     weyl_copy(p->job, weyl_rows_of(all.projection, 0, k), f->projection);
@@ -85,5 +114,5 @@ weyl_status weyl_restore_lines(weyl_problem *p, weyl_factors *f) {
     all.weights.loss = f->weights.loss;
     all.left.rows = all.right.rows = all.projection.rows = all.weights.rank;
     *f = all;
-    return weyl_refactor(p, f);
+    return weyl_refactor(p, true, f);
 }

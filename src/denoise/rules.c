@@ -2,6 +2,7 @@
 // operator norm Leeb's (2022).
 #include "denoise/rules.h"
 
+#include "denoise/empirical.h"
 #include "denoise/spike.h"
 #include "laws/laws.h"
 
@@ -47,20 +48,12 @@ static double shrunk(const weyl_shrinker *shrinker, double observed, weyl_spike 
     }
 }
 
-/// x^2 + eta^2 - 2 eta x cL cR, in a form that does not cancel for a strong component.
-static double loss_of(const weyl_shrinker *shrinker, weyl_spike spike, double eta) {
-    const double m = shrinker->rows;
-    const double n = shrinker->cols;
-    const double x = spike.value;
-    const double square = x * x;
-    const double left_sine = m * (1 + n / square) / (square + m);
-    const double right_sine = n * (1 + m / square) / (square + n);
-    const double miss = eta - x * spike.left * spike.right;
-    return square * (left_sine + right_sine - left_sine * right_sine) + miss * miss;
-}
-
 void weyl_apply_rule(const weyl_shrinker *shrinker, const weyl_spectrum *spectrum,
                      const weyl_level *level, bool fixed_rank, weyl_weights *weights) {
+    if (weyl_is_empirical(shrinker->rule) && level->left != WEYL_LEFT_NOTHING) {
+        weyl_weigh_empirically(shrinker, spectrum, level, weights);
+        return;
+    }
     const double sigma = level->sigma;
     const bool known = level->left != WEYL_LEFT_TOO_LITTLE;
     weights->rank = 0;
@@ -81,7 +74,7 @@ void weyl_apply_rule(const weyl_shrinker *shrinker, const weyl_spectrum *spectru
                 fixed_rank || y > shrinker->threshold ? shrunk(shrinker, y, spike) : 0;
             s = eta == y ? observed : eta * sigma;
             weights->loss +=
-                y > shrinker->guard ? sigma * sigma * loss_of(shrinker, spike, eta) : s * s;
+                y > shrinker->guard ? sigma * sigma * weyl_spike_loss(spike, eta) : s * s;
         }
         weights->observed[i] = observed;
         weights->s[i] = s;

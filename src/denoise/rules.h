@@ -3,6 +3,11 @@
 
 #include "denoise/level.h"
 
+/// Whether a rule takes the noise's spectrum from the data, and so needs no sigma.
+static inline bool weyl_is_empirical(weyl_rule rule) {
+    return rule == WEYL_RULE_SCREENOT || rule == WEYL_RULE_OPTSHRINK;
+}
+
 /// A rule for one shape of matrix, in units of sigma.
 typedef struct {
     weyl_rule rule;

@@ -12,12 +12,22 @@ static inline double weyl_spike_square(double observed_square, double m, double 
 }
 
 typedef struct {
-    double value;       ///< The true singular value.
-    double left, right; ///< The cosines between the observed and the true vectors.
+    double value;                 ///< The true singular value.
+    double left, right;           ///< The cosines between the observed and the true vectors.
+    double left_miss, right_miss; ///< Their squared sines, which 1 - cos^2 would lose.
 } weyl_spike;
 
 static inline weyl_spike weyl_spike_of(double observed, double m, double n) {
     const double square = weyl_spike_square(observed * observed, m, n);
     const double visible = square > sqrt(m * n) ? square - m * n / square : 0;
-    return (weyl_spike){sqrt(square), sqrt(visible / (square + m)), sqrt(visible / (square + n))};
+    return (weyl_spike){sqrt(square), sqrt(visible / (square + m)), sqrt(visible / (square + n)),
+                        m * (1 + n / square) / (square + m), n * (1 + m / square) / (square + n)};
+}
+
+/// The squared error of giving the observed vectors the weight `eta`.
+static inline double weyl_spike_loss(weyl_spike spike, double eta) {
+    const double x = spike.value;
+    const double off = eta - x * spike.left * spike.right;
+    return x * x * (spike.left_miss + spike.right_miss - spike.left_miss * spike.right_miss) +
+           off * off;
 }

@@ -29,7 +29,7 @@ static weyl_status denoise_alone(const weyl_stack_worker *worker, int64_t index,
     weyl_job *job = worker->job;
     weyl_stack_result *result = worker->result;
     weyl_member *member = weyl_members(result) + index;
-    WEYL_TRY(weyl_denoise_job(job, weyl_member_of(worker->y, index), worker->options, alone));
+    WEYL_TRY(weyl_denoise_member(job, weyl_member_of(worker->y, index), worker->options, alone));
     const int64_t rank = result->rank[index] = alone->rank;
     member->unchanged = alone->unchanged.data;
     WEYL_TAKE(member->weights, worker->keep, 4 * rank + (alone->mean ? result->cols : 0), 1,
@@ -187,13 +187,14 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
     // The model is that of a matrix with a squared norm of 1, which each lane scales.
     weyl_white_model model = weyl_white_model_of((double)(first.rows - options->center),
                                                  (double)first.cols, first.type, 1);
-    const weyl_shrinker shrinker = weyl_apply_options(options, 1, &model);
+    const weyl_shrinker shrinker = weyl_apply_options(options, options->rule, 1, &model);
     stack_job s = {.worker = {job, y, options, &model, &shrinker, result, NULL}, .run = 1};
     s.in_lanes = weyl_suits_lanes(first.rows, first.cols) && options->noise == WEYL_NOISE_WHITE &&
+                 !weyl_is_empirical(options->rule) &&
                  (options->solver == WEYL_SOLVER_AUTO || options->solver == WEYL_SOLVER_GRAM);
     if (s.in_lanes) {
         WEYL_TRY(weyl_tabulate_tests(&model, &scratch, job->error));
-        s.run = WEYL_MOST_LANES * (y->count < 4L * LONGEST_RUN * job->run.threads ? 1 : 8);
+        s.run = y->count < 4L * LONGEST_RUN * job->run.threads ? WEYL_MOST_LANES : LONGEST_RUN;
     }
     const int parts = !s.in_lanes && y->count < job->run.threads
                           ? 1
@@ -225,7 +226,7 @@ weyl_status weyl_denoise_stack(const weyl_stack *y, const weyl_denoise_options *
     weyl_job job;
     WEYL_TRY(weyl_check_denoise(&y->first, &o, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
-    if (o.noise == WEYL_NOISE_AUTO)
+    if (o.noise == WEYL_NOISE_AUTO && !weyl_has_covariance(&o))
         o.noise = WEYL_NOISE_WHITE;
     const weyl_status status = denoise_stack(&job, y, &o, result);
     if (status != WEYL_OK)

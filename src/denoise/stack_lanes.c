@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "denoise/lines.h"
+#include "denoise/residual.h"
 #include "denoise/stack.h"
 #include "denoise/verdict.h"
 #include "linalg/basis.h"

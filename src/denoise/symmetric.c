@@ -20,10 +20,6 @@ static bool is_too_sparse(const weyl_problem *p) {
     return p->symmetry.graph && p->symmetry.kurtosis - 3 > 2 * cbrt(p->model.rows);
 }
 
-static bool is_live(const weyl_problem *p, int64_t line) {
-    return !p->rows.mask || p->rows.mask[line] != 0;
-}
-
 /// Among integers only 0 and 1 equal their squares, and other numbers do not match by chance.
 static bool is_binary(const weyl_problem *p) {
     for (int64_t i = 0; i < p->a.rows; i++)
@@ -48,8 +44,8 @@ void weyl_recognise_symmetry(weyl_problem *p) {
     double least = INFINITY;
     double most = -INFINITY;
     for (int64_t i = 0; i < y->rows; i++) {
-        least = is_live(p, i) ? fmin(least, weyl_get(y, i, i)) : least;
-        most = is_live(p, i) ? fmax(most, weyl_get(y, i, i)) : most;
+        least = weyl_is_live(&p->rows, i) ? fmin(least, weyl_get(y, i, i)) : least;
+        most = weyl_is_live(&p->rows, i) ? fmax(most, weyl_get(y, i, i)) : most;
     }
     const bool constant = y->rows > 1 && most - least <= 8 * weyl_epsilon(y->type) * fabs(most);
     p->model.symmetric = true;
@@ -74,7 +70,7 @@ static double estimate_diagonal(const weyl_problem *p, const weyl_factors *f, do
         for (int64_t i = 0; i < p->a.rows; i++) {
             diagonal[i] += f->weights.s[k] * weyl_row(f->left, k)[i] * weyl_row(f->right, k)[i];
             const double fill = p->symmetry.graph ? fmin(fmax(diagonal[i], 0), 1) : diagonal[i];
-            if (is_live(p, i))
+            if (weyl_is_live(&p->rows, i))
                 distance = fmax(distance, fabs(fill - weyl_get(&p->a.data, i, i) * scale));
         }
     }
@@ -105,7 +101,7 @@ weyl_status weyl_fill_diagonal(weyl_problem *p, const weyl_level *level, const w
                                 "estimated from the other entries."));
     }
     for (int64_t i = 0; i < n; i++)
-        if (is_live(p, i))
+        if (weyl_is_live(&p->rows, i))
             weyl_set(&p->a.data, i, i,
                      p->symmetry.graph ? fmin(fmax(diagonal[i], 0), 1)
                                        : diagonal[i] / weyl_scale_of(&p->a));
@@ -117,7 +113,7 @@ static double lean_of_remainder(const weyl_problem *p, const weyl_factors *f) {
     double trace = 0;
     double squares = p->scan.total;
     for (int64_t i = 0; i < p->a.rows; i++)
-        trace += is_live(p, i) ? weyl_get(&p->a.data, i, i) * weyl_scale_of(&p->a) : 0;
+        trace += weyl_is_live(&p->rows, i) ? weyl_get(&p->a.data, i, i) * weyl_scale_of(&p->a) : 0;
     for (int64_t k = 0; k < f->weights.rank; k++) {
         const double value = f->weights.observed[k];
         trace -= value * weyl_dot(weyl_row(f->left, k), weyl_row(f->right, k), p->a.rows);

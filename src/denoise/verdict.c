@@ -2,122 +2,51 @@
 
 #include <math.h>
 
-#include "base/random.h"
-#include "denoise/fit.h"
+#include "denoise/choice.h"
+#include "denoise/options.h"
 #include "denoise/symmetric.h"
 #include "linalg/basis.h"
-#include "linalg/finite.h"
 #include "linalg/product.h"
-
-enum { SAMPLE_ENTRIES = 8192, SAMPLE_RUN = 128 };
 
 static weyl_status find_outlier(weyl_problem *p, const weyl_factors *f, weyl_fit *fit) {
     const bool turned = f->left.cols < f->right.cols; // The short side is quicker to rule out.
-    const weyl_matrix sides[2] = {turned ? f->left : f->right, turned ? f->right : f->left};
-    for (int64_t i = 0; i < f->weights.rank; i++) {
-        int64_t peaks[2] = {0};
-        int side = 0;
-        for (; side < 2; side++) {
-            const double *x = weyl_row(sides[side], i);
-            peaks[side] = weyl_peak(x, sides[side].cols);
-            if (x[peaks[side]] * x[peaks[side]] <= WEYL_OUTLIER_SHARE)
-                break;
-        }
-        if (side < 2)
+    for (int64_t k = 0; k < f->weights.rank; k++) {
+        int64_t lines[2] = {weyl_dominant_line(turned ? f->left : f->right, k, WEYL_OUTLIER_SHARE),
+                            -1};
+        if (lines[0] >= 0)
+            lines[1] = weyl_dominant_line(turned ? f->right : f->left, k, WEYL_OUTLIER_SHARE);
+        if (lines[1] < 0)
             continue;
         *fit = WEYL_FIT_POOR;
         return weyl_remark(p,
                            "Component %" PRId64 " is one entry, at %s, %s. If that is an outlier, "
-                           "correct it and run again.",
-                           i + 1, weyl_name_line("row", peaks[!turned], p->options->row_names).text,
-                           weyl_name_line("column", peaks[turned], p->options->col_names).text);
+                           "correct it or mark it as missing, and run again.",
+                           k + 1, weyl_name_line("row", lines[!turned], p->options->row_names).text,
+                           weyl_name_line("column", lines[turned], p->options->col_names).text);
     }
-    return WEYL_OK;
-}
-
-/// What the variance of a residual is divided by on each line: 0 where there is no residual.
-static void line_weights(weyl_matrix vectors, int64_t first, int64_t count, const double *mask,
-                         double *weights) {
-    for (int64_t j = 0; j < count; j++)
-        weights[j] = 0;
-    for (int64_t i = 0; i < vectors.rows; i++) {
-        const double *x = weyl_row(vectors, i) + first;
-        for (int64_t j = 0; j < count; j++)
-            weights[j] += x[j] * x[j];
-    }
-    for (int64_t j = 0; j < count; j++) {
-        const bool live = weights[j] < WEYL_SPENT_LEVERAGE && (!mask || mask[first + j] != 0);
-        weights[j] = live ? 1 / (1 - weights[j]) : 0;
-    }
-}
-
-/// From runs of entries spread over the rows: all of a small matrix.
-static weyl_status residual_kurtosis(weyl_problem *p, const weyl_factors *f, double *kurtosis) {
-    WEYL_SCRATCH(scratch);
-    const weyl_operator *a = &p->a;
-    const int64_t k = f->weights.rank;
-    const int64_t run = weyl_min(a->cols, weyl_max(SAMPLE_RUN, SAMPLE_ENTRIES / a->rows));
-    const int64_t runs = weyl_min(a->rows, SAMPLE_ENTRIES / run);
-    double *col_weights = NULL;
-    WEYL_TAKE(col_weights, &scratch, 2 * run + k, 1, p->job->error);
-    double *residual = col_weights + run;
-    double *scores = residual + run;
-    const weyl_matrix line = weyl_doubles(residual, 1, run);
-    const weyl_matrix weights = weyl_doubles(scores, 1, k);
-    double count = 0;
-    double second = 0;
-    double fourth = 0;
-    for (int64_t r = 0; r < runs; r++) {
-        const int64_t row = r * a->rows / runs;
-        const int64_t col =
-            (int64_t)(weyl_random_bits(0, (uint64_t)r) % (uint64_t)(a->cols - run + 1));
-        double row_weight = 0;
-        line_weights(f->left, row, 1, p->rows.mask, &row_weight);
-        if (r == 0 || run < a->cols)
-            line_weights(f->right, col, run, p->cols.mask, col_weights);
-        for (int64_t i = 0; i < k; i++)
-            scores[i] = -f->weights.observed[i] * weyl_row(f->left, i)[row];
-        a->passes->read(a, p->job, row, col, &line);
-        weyl_kernels_for(p->job, WEYL_FLOAT64)
-            ->combine(weyl_lines_of(line), &weights,
-                      weyl_lines_of(weyl_block_of(f->right, 0, col, k, run)), run, true, NULL);
-        int64_t live = 0;
-        for (int64_t j = 0; j < run; j++) {
-            residual[j] *= residual[j] * col_weights[j];
-            live += col_weights[j] > 0;
-        }
-        double sum = 0;
-        for (int64_t j = 0; j < run; j++)
-            sum += residual[j];
-        count += row_weight > 0 ? (double)live : 0;
-        second += row_weight * sum;
-        fourth += row_weight * row_weight * weyl_dot(residual, residual, run);
-    }
-    *kurtosis = second > 0 ? count * fourth / (second * second) : 0;
     return WEYL_OK;
 }
 
 /// The number of components once entries far from the estimate are pulled towards it.
-static weyl_status clipped_rank(weyl_problem *p, const weyl_level *level, const weyl_factors *f,
+static weyl_status clipped_rank(weyl_job *job, const weyl_trial *t, const weyl_factors *f,
                                 int64_t *rank) {
     WEYL_SCRATCH(scratch);
-    weyl_job *job = p->job;
-    const double reach = WEYL_CLIP_SIGMAS * level->sigma;
+    const double reach = WEYL_CLIP_SIGMAS * t->fit.level.sigma;
     weyl_matrix clipped;
     weyl_matrix weighted;
     double *entries = NULL;
-    WEYL_TRY(weyl_take_matrix(&scratch, p->a.type, p->a.rows, p->a.cols, &clipped, job->error));
+    WEYL_TRY(weyl_take_matrix(&scratch, t->a.type, t->a.rows, t->a.cols, &clipped, job->error));
     WEYL_TRY(
-        weyl_take_matrix(&scratch, WEYL_FLOAT64, f->right.rows, p->a.cols, &weighted, job->error));
-    WEYL_TAKE(entries, &scratch, p->a.cols, 1, job->error);
+        weyl_take_matrix(&scratch, WEYL_FLOAT64, f->right.rows, t->a.cols, &weighted, job->error));
+    WEYL_TAKE(entries, &scratch, t->a.cols, 1, job->error);
     weyl_copy(job, weighted, f->right);
     for (int64_t i = 0; i < weighted.rows; i++)
         weyl_scale(weyl_row(weighted, i), weighted.cols, f->weights.s[i]);
     WEYL_TRY(weyl_product(job, WEYL_FLOAT64, clipped, weyl_transposed(f->left), weighted, NULL));
-    const weyl_matrix line = weyl_doubles(entries, 1, p->a.cols);
+    const weyl_matrix line = weyl_doubles(entries, 1, t->a.cols);
     bool changed = false;
     for (int64_t i = 0; i < clipped.rows; i++) {
-        p->a.passes->read(&p->a, job, i, 0, &line);
+        t->a.passes->read(&t->a, job, i, 0, &line);
         for (int64_t j = 0; j < clipped.cols; j++) {
             const double fitted = weyl_get(&clipped, i, j);
             const bool far = fabs(entries[j] - fitted) > reach;
@@ -126,75 +55,100 @@ static weyl_status clipped_rank(weyl_problem *p, const weyl_level *level, const 
             changed |= far;
         }
     }
-    *rank = level->rank;
     if (!changed)
         return WEYL_OK;
     const weyl_operator a = weyl_dense(clipped);
     weyl_scan scan;
     weyl_white_fit fit;
     WEYL_TRY(a.passes->scan(&a, job, &scratch, &scan));
-    WEYL_TRY(weyl_fit_white(job, &a, scan.total, &p->model, WEYL_SOLVER_AUTO, &scratch, &fit));
+    WEYL_TRY(weyl_fit_white(job, &a, scan.total, &t->model, WEYL_SOLVER_AUTO, &scratch, &fit));
     *rank = fit.level.rank;
     return WEYL_OK;
 }
 
-static weyl_status find_heavy_tails(weyl_problem *p, const weyl_level *level, const weyl_factors *f,
+// Counts, graphs, sparse matrices and filled gaps have long tails by their nature.
+static weyl_status find_heavy_tails(weyl_problem *p, const weyl_trial *t, const weyl_factors *f,
                                     weyl_fit *fit) {
-    double kurtosis = 0;
-    int64_t rank = level->rank;
-    WEYL_TRY(residual_kurtosis(p, f, &kurtosis));
-    if (kurtosis > WEYL_HEAVY_KURTOSIS)
-        WEYL_TRY(clipped_rank(p, level, f, &rank));
-    if (rank == level->rank)
+    int64_t rank = t->fit.level.rank;
+    if (t->doubts.kurtosis > WEYL_HEAVY_KURTOSIS && t->model.rank < 0 && !p->symmetry.graph &&
+        t->noise != WEYL_NOISE_POISSON && p->a.data.data && !p->gaps.many)
+        WEYL_TRY(clipped_rank(p->job, t, f, &rank));
+    if (rank == t->fit.level.rank)
         return WEYL_OK;
     *fit = WEYL_FIT_POOR;
     return weyl_remark(p,
                        "The noise has heavy tails (kurtosis %.3g; Gaussian noise has 3), and with "
                        "extreme entries clipped there are %" PRId64 " components, not %" PRId64
                        ". Look for outliers, or transform the data first.",
-                       kurtosis, rank, level->rank);
+                       t->doubts.kurtosis, rank, t->fit.level.rank);
 }
 
-static weyl_status remark_on_idle_components(weyl_problem *p, const weyl_weights *w) {
-    int64_t idle = 0;
-    for (int64_t i = 0; i < w->rank; i++)
-        idle += w->s[i] == 0;
-    if (idle == 0)
+static const char *remedy(const weyl_problem *p) {
+    if (p->options->rank >= 0)
+        return "Leave the rank out to see how many components stand above the noise.";
+    if (p->options->noise == WEYL_NOISE_WHITE || p->options->sigma >= 0)
+        return "The noise model auto, without sigma, also tries unequal and correlated noise.";
+    return "If you know the noise, give sigma, row_cov or col_cov; if you know the rank, give "
+           "that.";
+}
+
+static weyl_status judge_remainder(weyl_problem *p, const weyl_trial *t, weyl_fit *fit) {
+    static const char *const kinds[] = {"row", "column"};
+    const weyl_doubts *d = &t->doubts;
+    const bool floorless = weyl_noise_is_open(p) && t->fit.level.misfit > WEYL_NO_FLOOR;
+    if (!floorless && t->fit.level.left == WEYL_LEFT_WHITE && !weyl_has_doubts(d))
         return WEYL_OK;
-    return weyl_remark(p,
-                       "Of the %" PRId64 " components asked for, %" PRId64 " cannot be told from "
-                       "noise and got weight 0. The rule hard keeps them whole.",
-                       w->rank, idle);
+    *fit = WEYL_FIT_POOR;
+    for (int side = 0; side < 2; side++) {
+        if (d->unequal[side])
+            WEYL_TRY(weyl_remark(p,
+                                 "What was removed differs in level from %s to %s, typically by a "
+                                 "factor of %.2f more than the model allows.",
+                                 kinds[side], kinds[side], exp(sqrt(d->spread[side]) / 2)));
+        if (d->serial[side])
+            WEYL_TRY(weyl_remark(p, "What was removed is correlated from %s to %s (%.2f).",
+                                 kinds[side], kinds[side], d->correlation[side]));
+    }
+    const bool cautious = floorless && p->options->rank < 0 && !p->gaps.many;
+    return weyl_remark(
+        p, "%s %s",
+        cautious ? "The singular values fall off with no flat floor of noise, so there is no clear "
+                   "rank, and weyl removed only what the smallest of them suggest."
+        : t->fit.level.left == WEYL_LEFT_WHITE && !floorless
+            ? "Some components may be noise."
+            : "What the components leave does not have the spectrum of the model's noise.",
+        remedy(p));
 }
 
-weyl_status weyl_give_verdict(weyl_problem *p, const weyl_level *level, const weyl_factors *f,
+weyl_status weyl_give_verdict(weyl_problem *p, const weyl_trial *t, const weyl_factors *f,
                               weyl_fit *fit) {
-    const double scale = weyl_scale_of(&p->a);
+    const weyl_level *level = &t->fit.level;
     *fit = WEYL_FIT_POOR;
-    WEYL_TRY(remark_on_idle_components(p, &f->weights));
     if (level->left == WEYL_LEFT_TOO_LITTLE)
         return weyl_remark(p, "The table is too small to tell its noise from its signal, so it is "
                               "returned unchanged. To denoise it, give sigma or the rank.");
+    if (p->gaps.unsettled)
+        return weyl_remark(p,
+                           "The filled values did not settle. Too few entries may be observed for "
+                           "this rank; give a lower one, or leave out the emptiest lines.");
     // A sub-Gaussian level only limits the variance from above, and allows any spectrum.
-    const bool loose = p->options->noise == WEYL_NOISE_SUBGAUSSIAN;
-    if (weyl_sigma_misfits(&p->model, level) && (!loose || level->measured > level->sigma))
+    const bool loose = t->noise == WEYL_NOISE_SUBGAUSSIAN;
+    if (weyl_sigma_misfits(&t->model, level) && (!loose || level->measured > level->sigma))
         return weyl_remark(p,
                            "Sigma was given as %.4g, but what the components leave has a level of "
                            "%.4g. Leave sigma out to have it estimated.",
-                           level->sigma / scale, level->measured / scale);
+                           p->options->sigma, level->measured / p->sigma_scale);
+    if (weyl_is_empirical(p->rule) && level->left == WEYL_LEFT_NOT_WHITE)
+        return weyl_remark(p,
+                           "The components nearly fill the bound on the rank that the rule uses, "
+                           "so there may be more. Raise max_rank, or use another rule.");
     *fit = WEYL_FIT_GOOD;
     if (loose || level->left == WEYL_LEFT_NOTHING)
         return WEYL_OK;
     if (p->model.symmetric)
         WEYL_TRY(weyl_judge_symmetric(p, level, f, fit));
-    if (level->left == WEYL_LEFT_NOT_WHITE && *fit == WEYL_FIT_GOOD) {
-        *fit = WEYL_FIT_POOR;
-        WEYL_TRY(weyl_remark(p, "What the components leave does not have the spectrum of white "
-                                "noise. The noise may be unequal or correlated, or the signal may "
-                                "have no clear rank; giving sigma or the rank overrides the fit."));
-    }
+    if (*fit == WEYL_FIT_GOOD && !weyl_is_empirical(p->rule))
+        WEYL_TRY(judge_remainder(p, t, fit));
     WEYL_TRY(find_outlier(p, f, fit));
-    if (*fit == WEYL_FIT_GOOD && p->model.rank < 0 && !p->symmetry.graph)
-        WEYL_TRY(find_heavy_tails(p, level, f, fit));
-    return WEYL_OK;
+    return *fit == WEYL_FIT_GOOD ? find_heavy_tails(p, t, f, fit) : WEYL_OK;
 }

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "denoise/factors.h"
+#include "denoise/trial.h"
 
-#define WEYL_OUTLIER_SHARE 0.98 ///< Of a component's weight, on one row and on one column.
 #define WEYL_HEAVY_KURTOSIS 4.0
 #define WEYL_CLIP_SIGMAS 5.0
-#define WEYL_SPENT_LEVERAGE 0.9 ///< A line that the fit follows this closely shows no residual.
 
-/// `factors` are those of `problem->a`, before dead lines are put back.
-weyl_status weyl_give_verdict(weyl_problem *problem, const weyl_level *level,
+/// `factors` are those of the whitened matrix.
+weyl_status weyl_give_verdict(weyl_problem *problem, const weyl_trial *trial,
                               const weyl_factors *factors, weyl_fit *fit);

@@ -4,37 +4,50 @@
 
 #include "base/notes.h"
 
-static weyl_status refuse_entry(weyl_job *job, weyl_names names, int64_t row, int64_t col,
-                                double value) {
+weyl_status weyl_refuse_entry(weyl_job *job, weyl_names names, int64_t row, int64_t col,
+                              double value) {
     return weyl_fail_at(job->error, row, col, "%s at %s, %s; replace it with a finite number",
                         isnan(value) ? "a missing value (NaN)" : "infinity",
                         weyl_name_line("row", row, names.rows).text,
                         weyl_name_line("column", col, names.cols).text);
 }
 
-weyl_status weyl_open(weyl_job *job, weyl_matrix y, weyl_names names, weyl_scratch *keep,
-                      weyl_operator *a, weyl_scan *scan) {
-    *a = weyl_dense(y);
+weyl_status weyl_open_operator(weyl_job *job, weyl_names names, weyl_scratch *keep,
+                               weyl_operator *a, weyl_scan *scan, bool *missing) {
+    WEYL_SCRATCH(scratch);
     job->stage = "scanning";
     WEYL_TRY(a->passes->scan(a, job, keep, scan));
     // Within these limits fourth powers fit a double, and the squares of rounding fit the type.
-    const double limit = y.type == WEYL_FLOAT32 ? 0x1p60 : 0x1p200;
-    if (scan->total < limit * 0x1p30 && scan->total > (double)y.rows * (double)y.cols / limit)
+    const double limit = a->data.type == WEYL_FLOAT32 ? 0x1p60 : 0x1p200;
+    if (scan->total < limit * 0x1p30 && scan->total > (double)a->rows * (double)a->cols / limit)
         return WEYL_OK;
+    double *x = NULL;
+    WEYL_TAKE(x, &scratch, a->cols, 1, job->error);
+    const weyl_matrix line = weyl_doubles(x, 1, a->cols);
     double largest = 0;
-    for (int64_t i = 0; i < y.rows; i++) {
+    for (int64_t i = 0; i < a->rows; i++) {
         if (!isfinite(scan->total) && scan->rows.squares[i] < limit)
             continue;
-        for (int64_t j = 0; j < y.cols; j++) {
-            const double value = weyl_get(&y, i, j);
-            if (!isfinite(value))
-                return refuse_entry(job, names, i, j, value);
-            largest = fabs(value) > largest ? fabs(value) : largest;
+        a->passes->read(a, job, i, 0, &line);
+        for (int64_t j = 0; j < a->cols; j++) {
+            if (missing && isnan(x[j])) {
+                *missing = true;
+                return WEYL_OK;
+            }
+            if (!isfinite(x[j]))
+                return weyl_refuse_entry(job, names, i, j, x[j]);
+            largest = fabs(x[j]) > largest ? fabs(x[j]) : largest;
         }
-        WEYL_TRY(weyl_poll(job, (double)i / (double)y.rows));
+        WEYL_TRY(weyl_poll(job, (double)i / (double)a->rows));
     }
     if (largest == 0)
         return WEYL_OK;
     a->adjust.scale = ldexp(1, -(int)weyl_max(weyl_min(ilogb(largest), 1000), -1000));
     return a->passes->scan(a, job, keep, scan);
+}
+
+weyl_status weyl_open(weyl_job *job, weyl_matrix y, weyl_names names, weyl_scratch *keep,
+                      weyl_operator *a, weyl_scan *scan) {
+    *a = weyl_dense(y);
+    return weyl_open_operator(job, names, keep, a, scan, NULL);
 }

@@ -62,6 +62,7 @@ weyl_status weyl_krylov_start(weyl_krylov *k, weyl_matrix locked, uint64_t strea
     for (int64_t i = 0; i < k->block; i++)
         weyl_random_direction(weyl_random_bits(seed, (uint64_t)i), k->a.cols,
                               weyl_row(k->basis, k->locked + i));
+    weyl_avoid_dead_columns(&k->a, weyl_rows_of(k->basis, k->locked, k->block));
     return orthonormalize_block(k, k->locked, NULL);
 }
 

@@ -51,3 +51,9 @@ weyl_operator weyl_operator_transposed(weyl_operator a);
 
 /// `a`, in double precision, without the directions in the rows of `vectors`.
 weyl_operator weyl_operator_deflated(weyl_operator a, weyl_matrix vectors);
+
+/// One entry of the data, not adjusted.
+double weyl_entry(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t col);
+
+/// Zeroes the entries of `vectors` that go with columns scaled to nothing.
+void weyl_avoid_dead_columns(const weyl_operator *a, weyl_matrix vectors);

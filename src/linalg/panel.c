@@ -56,6 +56,7 @@ weyl_status weyl_take_panels(const weyl_operator *a, weyl_job *job, weyl_scratch
                         a->deflated.rows > 0 || a->beside.cols > 0 ||
                         (by_rows ? a->data.col_stride : a->data.row_stride) != 1;
     height = weyl_min(height, weyl_round_up(a->rows, WEYL_MOST_LANES));
+    job->passes++;
     WEYL_TAKE(*panels, scratch, parts, 1, job->error);
     for (int part = 0; part < parts; part++) {
         weyl_panels *p = *panels + part;

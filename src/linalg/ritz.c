@@ -98,13 +98,14 @@ double weyl_ritz_census(const weyl_krylov *k, const weyl_ritz *ritz) {
     return (double)(k->a.cols - k->locked) * fmax(1 - bulk / (double)k->block, 0);
 }
 
-weyl_status weyl_ritz_concentration(const weyl_krylov *k, const weyl_ritz *ritz, double tail,
+weyl_status weyl_ritz_concentration(const weyl_krylov *k, const weyl_ritz *ritz,
                                     weyl_concentration *concentration) {
     WEYL_SCRATCH(scratch);
     const int64_t dimension = weyl_krylov_dimension(k);
     double *probe = NULL;
     WEYL_TAKE(probe, &scratch, 3, dimension, k->job->error);
     double *image = probe + dimension;
+    double weight = 0;
     double first = 0;
     double second = 0;
     for (int64_t i = 0; i < k->block; i++) {
@@ -113,9 +114,10 @@ weyl_status weyl_ritz_concentration(const weyl_krylov *k, const weyl_ritz *ritz,
         weyl_project_out(k->job, weyl_rows_of(ritz->vectors, 0, ritz->wanted),
                          weyl_doubles(probe, 1, dimension), image + dimension);
         weyl_krylov_apply(k, probe, image);
+        weight += weyl_dot(probe, probe, dimension);
         first += weyl_dot(probe, image, dimension);
         second += weyl_dot(image, image, dimension);
     }
-    *concentration = (weyl_concentration){second / first / tail, k->block};
+    *concentration = (weyl_concentration){second / first * weight / first, k->block};
     return WEYL_OK;
 }

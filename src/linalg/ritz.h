@@ -29,5 +29,5 @@ weyl_status weyl_ritz_vectors(const weyl_krylov *k, const weyl_ritz *ritz, int64
 double weyl_ritz_census(const weyl_krylov *k, const weyl_ritz *ritz);
 
 /// Uses the first block, less the wanted vectors, as probes of the rest of the spectrum.
-weyl_status weyl_ritz_concentration(const weyl_krylov *k, const weyl_ritz *ritz, double tail,
+weyl_status weyl_ritz_concentration(const weyl_krylov *k, const weyl_ritz *ritz,
                                     weyl_concentration *concentration);

@@ -56,12 +56,13 @@ weyl_status weyl_probe(weyl_job *job, const weyl_operator *a, weyl_decomposition
     const weyl_matrix probes = weyl_doubles(numbers, PROBES, a->cols);
     const weyl_matrix back = weyl_doubles(numbers + length, PROBES, a->cols);
     weyl_random_direction(weyl_random_bits(job->run.seed, PROBE_STREAM), length, numbers);
+    weyl_avoid_dead_columns(a, probes);
     weyl_project_out(job, found->vectors, probes, taken);
     WEYL_TRY(a->passes->multiply(a, job, &probes, NULL, &back));
     weyl_project_out(job, found->vectors, back, taken);
-    const double value = weyl_dot(back.data, back.data, length) /
-                         weyl_dot(numbers, back.data, length) /
-                         found->spectrum.tails[found->vectors.rows];
+    const double value = weyl_dot(back.data, back.data, length) *
+                         weyl_dot(numbers, numbers, length) /
+                         pow(weyl_dot(numbers, back.data, length), 2);
     weyl_concentration *c = &found->concentration;
     c->value += (value - c->value) * PROBES / (double)(c->probes + PROBES);
     c->probes += PROBES;

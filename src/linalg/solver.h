@@ -25,9 +25,10 @@ typedef struct {
     bool whole; ///< Whether every value is needed.
     weyl_demand (*judge)(void *context, const weyl_spectrum *spectrum);
     void *context;
+    bool rough; ///< Whether a few digits will do, with no check that nothing was missed.
 } weyl_request;
 
-/// An estimate of the sum of s^4 over the values that were not kept, over the square of their tail.
+/// An estimate, for the values that were not kept, of the mean of s^4 over the squared mean of s^2.
 typedef struct {
     double value;
     int64_t probes; ///< How many random vectors it rests on.

@@ -9,6 +9,7 @@
 enum { FIRST_CHECK = 3, LAST_CENSUS = 6, FEWEST_LEFT = 10 };
 
 static const double MARGIN = 1.02 * 1.02; // A value this close to the limit may be missed.
+static const double ROUGH_SHARE = 0.6;    // Of the usual steps.
 static const double CHANCE_OF_MISS = 1e-3;
 static const double SINGLE_PRECISION_RANGE = 1e5; // Of the locked squares' sum over the rest.
 
@@ -42,6 +43,11 @@ static double steps_to_finish(const lanczos *l, const weyl_ritz *ritz, double le
     const weyl_krylov *k = &l->krylov;
     if (ritz->wanted == ritz->count || ritz->demand.keep >= l->solve->out->spectrum.count)
         return INFINITY;
+    if (l->solve->request->rough) {
+        const double enough =
+            ROUGH_SHARE * weyl_expected_dimension(&k->a, (int)k->block, (double)ritz->wanted);
+        return fmax(enough / (double)k->block - (double)k->steps, 0);
+    }
     const double rest = fmax(ritz->values[ritz->wanted], 0x1p-1000);
     const weyl_spectrum *spectrum = &l->solve->out->spectrum;
     double error = 0;
@@ -114,8 +120,7 @@ static weyl_status finish(lanczos *l, const weyl_ritz *ritz, double level) {
     l->outcome = FINISHED;
     out->solver = WEYL_SOLVER_LANCZOS;
     out->ceiling = level;
-    return weyl_ritz_concentration(&l->krylov, ritz, out->spectrum.tails[kept],
-                                   &out->concentration);
+    return weyl_ritz_concentration(&l->krylov, ritz, &out->concentration);
 }
 
 static bool gram_is_cheaper(const lanczos *l, double components) {
@@ -140,7 +145,7 @@ static void schedule_check(lanczos *l, double steps_left) {
 static weyl_status check(lanczos *l) {
     WEYL_SCRATCH(scratch);
     const weyl_krylov *k = &l->krylov;
-    const bool census = k->steps <= LAST_CENSUS;
+    const bool census = k->steps <= LAST_CENSUS && !l->solve->request->rough;
     weyl_ritz ritz;
     WEYL_TRY(weyl_ritz_pairs(l->solve, k, &l->locked, l->wanted + 1, census, &scratch, &ritz));
     l->wanted = ritz.wanted;
@@ -148,7 +153,7 @@ static weyl_status check(lanczos *l) {
     const bool strained = ritz.values[0] > l->allowed.range * ritz.demand.smallest;
     const double steps_left = strained ? 0 : steps_to_finish(l, &ritz, level);
     if (!strained && steps_left == 0) {
-        if (!may_hide_copies(l, &ritz))
+        if (l->solve->request->rough || !may_hide_copies(l, &ritz))
             return finish(l, &ritz, level);
         WEYL_TRY(lock_and_restart(l, &ritz, ritz.wanted));
         l->spent += weyl_lanczos_cost(&k->a, (double)weyl_krylov_dimension(k));

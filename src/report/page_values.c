@@ -31,12 +31,17 @@ weyl_status weyl_find_all_values(weyl_page *page, const weyl_denoise_result *r,
     weyl_denoise_options options = weyl_denoise_defaults();
     options.center = r->mean;
     weyl_problem p = {.job = page->job, .options = &options, .scratch = &scratch, .keep = &scratch};
-    WEYL_TRY(weyl_prepare(&p, y));
+    WEYL_TRY(weyl_prepare(&p, weyl_dense(y)));
     const double scale = weyl_scale_of(&p.a);
     const weyl_operator a = p.a.rows < p.a.cols ? weyl_operator_transposed(p.a) : p.a;
     double threshold = r->threshold * scale;
-    const weyl_request request = {
-        weyl_model_size(&p.model), p.scan.total, WEYL_SOLVER_GRAM, true, resolve_noise, &threshold};
+    const weyl_request request = {weyl_model_size(&p.model),
+                                  p.scan.total,
+                                  WEYL_SOLVER_GRAM,
+                                  true,
+                                  resolve_noise,
+                                  &threshold,
+                                  false};
     if (request.size == 0)
         return WEYL_OK;
     weyl_decomposition found;

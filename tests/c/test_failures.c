@@ -96,7 +96,7 @@ TEST(a_bad_option_is_refused_by_name) {
     assert_option_refused(delta, 0, "delta");
     assert_option_refused(delta, 1, "delta");
     assert_option_refused(delta, NAN, "delta");
-    assert_option_refused(rule, RULES, "rule");
+    assert_option_refused(rule, WEYL_RULE_OPTSHRINK + 1, "rule");
     assert_option_refused(noise, 99, "noise");
     assert_option_refused(solver, SOLVERS, "solver");
     assert_option_refused(run.threads, -1, "threads");

@@ -197,7 +197,9 @@ TEST(names_follow_their_enumerations) {
     assert_string_equal(weyl_noise_names()[WEYL_NOISE_WHITE], "white");
     assert_string_equal(weyl_solver_names()[WEYL_SOLVER_LANCZOS], "lanczos");
     assert_string_equal(weyl_fit_names()[WEYL_FIT_POOR], "poor");
-    assert_null(weyl_rule_names()[RULES]);
+    assert_string_equal(weyl_rule_names()[WEYL_RULE_OPTSHRINK], "optshrink");
+    assert_string_equal(weyl_noise_names()[WEYL_NOISE_CORRELATED], "correlated");
+    assert_null(weyl_rule_names()[WEYL_RULE_OPTSHRINK + 1]);
     assert_null(weyl_solver_names()[SOLVERS]);
 }
 

@@ -1,4 +1,5 @@
 // A stack gives what its matrices give one by one.
+#include "denoise/denoise.h"
 #include "support/allocations.h"
 #include "support/results.h"
 
@@ -83,6 +84,15 @@ static void assert_same_factors(const weyl_stack_result *all, const weyl_stack_a
     assert_near(compose(u, arrays->s + i * k, vt), compose(one->u, one->s, one->vt), accuracy);
 }
 
+/// A stack's verdict leaves out the tests of single lines, and is otherwise that of one matrix.
+static weyl_fit verdict_as_member(weyl_matrix y, weyl_denoise_options options) {
+    weyl_job job;
+    __attribute__((cleanup(weyl_denoise_free))) weyl_denoise_result result = {0};
+    assert_same(weyl_start(&job, NULL, NULL), WEYL_OK);
+    assert_same(weyl_denoise_member(&job, y, &options, &result), WEYL_OK);
+    return result.fit;
+}
+
 static void assert_like_one_by_one(weyl_stack y, weyl_denoise_options options, const char *label) {
     describe_case("%s", label);
     weyl_stack_result *all = take(1, sizeof *all);
@@ -103,7 +113,7 @@ static void assert_like_one_by_one(weyl_stack y, weyl_denoise_options options, c
                       all->rows, all->cols, all->type, options.center, i);
         const weyl_denoise_result *one = denoise(member(y, i), options);
         assert_same(all->rank[i], one->rank);
-        assert_same(all->fit[i], one->fit);
+        assert_same(all->fit[i], verdict_as_member(member(y, i), options));
         assert_relative(all->sigma[i], one->sigma, 100 * accuracy);
         assert_relative(all->threshold[i], one->threshold, 100 * accuracy);
         if (isfinite(one->expected_mse))

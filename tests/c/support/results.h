@@ -5,7 +5,7 @@
 
 /// Counts for loops over the enumerations, which start at 0.
 #define SOLVERS (WEYL_SOLVER_LANCZOS + 1)
-#define RULES (WEYL_RULE_NUCLEAR + 1)
+#define RULES (WEYL_RULE_NUCLEAR + 1) // Those for white noise.
 #define TYPES (WEYL_FLOAT32 + 1)
 #define KERNEL_SETS (WEYL_KERNELS_AVX512 + 1)
 

@@ -1,0 +1,284 @@
+#include "denoise/choice.h"
+
+#include <math.h>
+
+#include "denoise/factors.h"
+#include "denoise/noise.h"
+#include "denoise/options.h"
+#include "denoise/residual.h"
+
+enum {
+    FEWEST_LINES = 8,
+    SHORTEST_SERIES = 20,
+    STRONGEST = 8,
+    GLIMPSE_RUN = 16,
+    GLIMPSE_SIDE = 12 * GLIMPSE_RUN,
+    LARGE_ENTRIES = 3 << 20, // From here on a glimpse costs a few percent of a fit.
+};
+
+static const double CLOSE_FIT = 0.01;
+static const double FAINT_CORRELATION = 0.14; // Of lags 1 and 2 together.
+
+bool weyl_noise_is_open(const weyl_problem *p) {
+    const weyl_denoise_options *o = p->options;
+    return o->noise == WEYL_NOISE_AUTO && o->sigma < 0 && !weyl_has_covariance(o) &&
+           o->rule != WEYL_RULE_SVT && !weyl_is_empirical(o->rule) && !p->model.symmetric &&
+           !weyl_takes_matrix_whole(o) && weyl_model_size(&p->model) >= FEWEST_LINES;
+}
+
+weyl_status weyl_fit_as_asked(const weyl_problem *p, weyl_trial *t) {
+    WEYL_TRY(weyl_whiten_trial(p, t));
+    weyl_apply_options(p->options, p->rule, p->sigma_scale, &t->model);
+    return weyl_fit_trial(p, t);
+}
+
+static weyl_status fit_freely(const weyl_problem *p, weyl_trial *t) {
+    WEYL_TRY(weyl_whiten_trial(p, t));
+    return weyl_fit_trial(p, t);
+}
+
+static bool is_beyond_doubt(const weyl_trial *t, double misfit) {
+    return t->fit.level.left == WEYL_LEFT_WHITE && t->fit.level.misfit <= misfit &&
+           !weyl_has_doubts(&t->doubts);
+}
+
+static bool has_low_rank(const weyl_trial *t) {
+    return 4 * t->fit.level.rank <= weyl_model_size(&t->model);
+}
+
+static bool is_convincing(const weyl_trial *t) {
+    return weyl_is_whitened(t) && is_beyond_doubt(t, CLOSE_FIT) && has_low_rank(t);
+}
+
+/// Whether most of the strongest components are single entries, which unequal lines can imitate.
+static bool is_spiky(const weyl_trial *t) {
+    const int64_t count = weyl_min(t->fit.level.rank, STRONGEST);
+    int64_t spikes = 0;
+    for (int64_t k = 0; k < count; k++)
+        spikes += weyl_dominant_line(t->vectors[WEYL_ROWS], k, 0.4) >= 0 &&
+                  weyl_dominant_line(t->vectors[WEYL_COLS], k, 0.4) >= 0;
+    return 2 * spikes > count;
+}
+
+// A model that only comes nearer is refused: on a signal of high rank, such as a photograph, it
+// does so by taking signal for noise.
+static bool passes(const weyl_trial *t, const weyl_trial *white) {
+    const weyl_level *level = &white->fit.level;
+    const double misfit = fmin(fmax(CLOSE_FIT, level->misfit / 10), WEYL_NO_FLOOR);
+    if (!weyl_is_whitened(t) || !is_beyond_doubt(t, misfit) ||
+        (level->left == WEYL_LEFT_WHITE &&
+         fmax(white->doubts.spread[0], white->doubts.spread[1]) < 0.1 && is_spiky(white)))
+        return false;
+    if (t->noise == WEYL_NOISE_CORRELATED &&
+        fabs(t->sides[WEYL_ROWS].lags[0] + t->sides[WEYL_COLS].lags[0]) +
+                fabs(t->sides[WEYL_ROWS].lags[1] + t->sides[WEYL_COLS].lags[1]) <
+            FAINT_CORRELATION)
+        return false;
+    if (is_beyond_doubt(white, WEYL_NO_FLOOR)) // Its rank alone was high.
+        return 2 * t->fit.level.rank <= level->rank;
+    // Whitening may also bring out components that the noisiest lines hid.
+    return t->fit.level.rank <= level->rank || (weyl_has_doubts(&white->doubts) && has_low_rank(t));
+}
+
+typedef enum { COUNTS, UNEQUAL, ALONG_ROWS, ALONG_COLS, CANDIDATES } candidate;
+
+/// Leaves `t` white if the candidate does not apply.
+static weyl_status try_candidate(const weyl_problem *p, candidate which, weyl_trial *t) {
+    weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
+    if (which == COUNTS) {
+        bool counts = false;
+        double sigma = NAN;
+        WEYL_TRY(weyl_holds_counts(p, &counts));
+        if (counts)
+            WEYL_TRY(weyl_biwhiten(p, t, &sigma));
+        if (!isnan(sigma))
+            WEYL_TRY(fit_freely(p, t));
+        // Whole numbers with another noise level than their means imply are not counts.
+        if (!(t->fit.level.sigma > 0.7 * sigma && t->fit.level.sigma < 2 * sigma))
+            weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
+        return WEYL_OK;
+    }
+    const int side = which == ALONG_ROWS ? WEYL_ROWS : WEYL_COLS;
+    if (which == UNEQUAL)
+        WEYL_TRY(weyl_equalise(p, t));
+    else if (p->a.data.data && t->sides[side].used >= SHORTEST_SERIES)
+        WEYL_TRY(weyl_decorrelate(p, side, t));
+    return weyl_is_whitened(t) ? fit_freely(p, t) : WEYL_OK;
+}
+
+/// Whether a small sample of a large matrix has lines with clearly unequal noise.
+static weyl_status glimpse(const weyl_problem *p, bool *unequal) {
+    WEYL_SCRATCH(scratch);
+    WEYL_TRIAL(t);
+    weyl_matrix sample;
+    WEYL_TRY(
+        weyl_take_matrix(&scratch, p->a.type, GLIMPSE_SIDE, GLIMPSE_SIDE, &sample, p->job->error));
+    for (int64_t i = 0; i < GLIMPSE_SIDE; i += GLIMPSE_RUN) {
+        for (int64_t j = 0; j < GLIMPSE_SIDE; j += GLIMPSE_RUN) {
+            const weyl_matrix block = weyl_block_of(sample, i, j, GLIMPSE_RUN, GLIMPSE_RUN);
+            p->a.passes->read(&p->a, p->job, i * p->a.rows / GLIMPSE_SIDE,
+                              j * p->a.cols / GLIMPSE_SIDE, &block);
+        }
+    }
+    weyl_problem small = {.job = p->job, .options = p->options, .a = weyl_dense(sample)};
+    small.rows = small.cols = (weyl_line_set){.live = GLIMPSE_SIDE};
+    WEYL_TRY(small.a.passes->scan(&small.a, p->job, &scratch, &small.scan));
+    small.model = weyl_white_model_of(GLIMPSE_SIDE, GLIMPSE_SIDE, sample.type, small.scan.total);
+    weyl_begin_trial(&small, WEYL_NOISE_WHITE, &t);
+    WEYL_TRY(weyl_fit_roughly(&small, 1.3, GLIMPSE_SIDE, &t));
+    weyl_doubts doubts = {0};
+    if (t.fit.level.left != WEYL_LEFT_NOTHING)
+        WEYL_TRY(weyl_find_doubts(&small, &t, &doubts));
+    // Signal that the sample cannot resolve widens the bulk, and makes lines differ by this much.
+    const double from_signal = 6 * fmax(t.fit.level.misfit, 0) / GLIMPSE_SIDE;
+    *unequal = fmax(doubts.spread[0], doubts.spread[1]) > 0.02 + from_signal;
+    return WEYL_OK;
+}
+
+/// Under unequal noise the white fit of a large matrix is slow, so there it comes last.
+static weyl_status candidates_before_white(const weyl_problem *p, candidate *end) {
+    *end = COUNTS;
+    if ((double)p->a.rows * (double)p->a.cols < LARGE_ENTRIES ||
+        weyl_model_size(&p->model) < 2L * GLIMPSE_SIDE)
+        return WEYL_OK;
+    bool unequal = false;
+    if (p->a.data.data)
+        WEYL_TRY(glimpse(p, &unequal));
+    *end = unequal ? ALONG_ROWS : p->a.data.data ? COUNTS : UNEQUAL;
+    return WEYL_OK;
+}
+
+/// Falls back on the level of the spectrum's low end, so that little signal is lost.
+static weyl_status be_cautious(const weyl_problem *p, weyl_trial *t) {
+    const weyl_spectrum *spectrum = &t->fit.found.spectrum;
+    if (!spectrum->whole || p->options->rank >= 0 || p->gaps.many)
+        return WEYL_OK;
+    const int64_t j = 3 * spectrum->count / 4;
+    const double sigma =
+        sqrt(spectrum->tails[j] / ((t->model.rows - (double)j) * (t->model.cols - (double)j)));
+    if (sigma >= t->fit.level.sigma)
+        return WEYL_OK;
+    const double misfit = t->fit.level.misfit;
+    const weyl_doubts doubts = t->doubts;
+    weyl_apply_options(p->options, p->rule, p->sigma_scale, &t->model);
+    t->model.sigma = sigma;
+    t->model.whole = true;
+    WEYL_TRY(weyl_fit_trial(p, t));
+    t->model.sigma = WEYL_UNKNOWN;
+    t->fit.level.misfit = misfit;
+    t->doubts = doubts;
+    return WEYL_OK;
+}
+
+typedef struct {
+    weyl_trial of[CANDIDATES];
+} trials;
+
+static void free_trials(trials *all) {
+    for (int i = 0; i < CANDIDATES; i++)
+        weyl_trial_free(all->of + i);
+}
+
+/// `t` holds the white fit. It is replaced by the candidate of least rank among those that pass.
+static weyl_status try_the_rest(const weyl_problem *p, candidate tried, trials *all,
+                                weyl_trial *t) {
+    const weyl_doubts *d = &t->doubts;
+    const bool serial = d->serial[WEYL_ROWS] || d->serial[WEYL_COLS];
+    const bool cols_first = fabs(d->correlation[WEYL_COLS]) > fabs(d->correlation[WEYL_ROWS]);
+    const candidate likely = cols_first ? ALONG_COLS : ALONG_ROWS;
+    const candidate other = cols_first ? ALONG_ROWS : ALONG_COLS;
+    const candidate order[] = {COUNTS, serial ? likely : UNEQUAL, serial ? UNEQUAL : likely, other};
+    weyl_trial *best = NULL;
+    for (int i = 0; i < CANDIDATES && !(best && is_convincing(best)); i++) {
+        weyl_trial *next = all->of + order[i];
+        if (order[i] >= tried)
+            WEYL_TRY(try_candidate(p, order[i], next));
+        if (passes(next, t) && (!best || next->fit.level.rank < best->fit.level.rank))
+            best = next;
+        else
+            weyl_trial_free(next);
+    }
+    if (best)
+        weyl_move_trial(t, best);
+    return WEYL_OK;
+}
+
+static weyl_status choose_freely(weyl_problem *p, weyl_trial *t) {
+    __attribute__((cleanup(free_trials))) trials all = {0};
+    const bool fixed = p->options->rank >= 0;
+    candidate tried = COUNTS;
+    candidate end = COUNTS;
+    WEYL_TRY(candidates_before_white(p, &end));
+    for (; tried < end; tried++) {
+        weyl_trial *next = all.of + tried;
+        WEYL_TRY(try_candidate(p, tried, next));
+        if (is_convincing(next)) {
+            weyl_move_trial(t, next);
+            return fixed ? weyl_fit_as_asked(p, t) : WEYL_OK;
+        }
+    }
+    weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
+    WEYL_TRY(weyl_fit_as_asked(p, t));
+    if (t->fit.level.left == WEYL_LEFT_NOTHING ||
+        (is_beyond_doubt(t, WEYL_NO_FLOOR) && has_low_rank(t)))
+        return WEYL_OK;
+    if (fixed)
+        WEYL_TRY(fit_freely(p, t));
+    if (t->fit.level.left != WEYL_LEFT_NOTHING &&
+        !(is_beyond_doubt(t, WEYL_NO_FLOOR) && has_low_rank(t)))
+        WEYL_TRY(try_the_rest(p, tried, &all, t));
+    if (fixed)
+        return weyl_fit_as_asked(p, t);
+    return t->fit.level.misfit > WEYL_NO_FLOOR ? be_cautious(p, t) : WEYL_OK;
+}
+
+/// The serial model along the side where it fits, or else rules that need no model.
+static weyl_status choose_correlated(weyl_problem *p, weyl_trial *t) {
+    WEYL_TRIAL(next);
+    weyl_begin_trial(p, WEYL_NOISE_CORRELATED, t);
+    for (candidate which = ALONG_ROWS; which <= ALONG_COLS; which++) {
+        WEYL_TRY(try_candidate(p, which, &next));
+        if (weyl_is_whitened(&next) && is_beyond_doubt(&next, WEYL_NO_FLOOR) &&
+            (!weyl_is_whitened(t) || next.fit.level.rank < t->fit.level.rank))
+            weyl_move_trial(t, &next);
+    }
+    if (weyl_is_whitened(t) || weyl_is_empirical(p->rule))
+        return WEYL_OK;
+    if (p->options->sigma >= 0 || (p->rule != WEYL_RULE_SHRINK && p->rule != WEYL_RULE_HARD))
+        return weyl_fail(
+            p->job->error, WEYL_ERR_DATA,
+            "no serial model fits this noise, so it has no level for sigma or the rule "
+            "%s to use; leave them out, or give row_cov or col_cov",
+            weyl_rule_names()[p->rule]);
+    p->rule = p->rule == WEYL_RULE_HARD ? WEYL_RULE_SCREENOT : WEYL_RULE_OPTSHRINK;
+    return weyl_remark(p,
+                       "No serial model fits this noise, so its spectrum was taken as it is, by "
+                       "the rule %s.",
+                       weyl_rule_names()[p->rule]);
+}
+
+weyl_status weyl_choose_noise(weyl_problem *p, weyl_trial *t) {
+    const weyl_denoise_options *options = p->options;
+    if (weyl_noise_is_open(p))
+        return choose_freely(p, t);
+    double sigma = 0;
+    if (weyl_has_covariance(options))
+        WEYL_TRY(weyl_take_known_sides(p, t));
+    else if (options->noise == WEYL_NOISE_UNEQUAL)
+        WEYL_TRY(weyl_equalise(p, t));
+    else if (options->noise == WEYL_NOISE_POISSON)
+        WEYL_TRY(weyl_biwhiten(p, t, &sigma));
+    else if (options->noise == WEYL_NOISE_CORRELATED)
+        WEYL_TRY(choose_correlated(p, t));
+    else
+        weyl_begin_trial(p,
+                         options->noise               ? options->noise
+                         : weyl_is_empirical(p->rule) ? WEYL_NOISE_CORRELATED
+                                                      : WEYL_NOISE_WHITE,
+                         t);
+    if (isnan(sigma))
+        return weyl_fail(p->job->error, WEYL_ERR_DATA,
+                         "too few rows and columns have enough counts for the poisson model; add "
+                         "up neighbouring ones, or use another noise model");
+    return weyl_fit_as_asked(p, t);
+}

@@ -1,0 +1,13 @@
+// Choosing the noise model.
+#pragma once
+
+#include "denoise/trial.h"
+
+/// Leaves in `trial` the model that the options ask for, or that fits, with its final fit.
+weyl_status weyl_choose_noise(weyl_problem *problem, weyl_trial *trial);
+
+/// Whitens by the trial's sides and fits under the options: their sigma, rank and rule.
+weyl_status weyl_fit_as_asked(const weyl_problem *problem, weyl_trial *trial);
+
+/// Whether the noise model is left to weyl.
+bool weyl_noise_is_open(const weyl_problem *problem);

@@ -1,0 +1,29 @@
+// The noise models. Each sets a trial's sides from the data, and leaves the final fit to its
+// caller.
+#pragma once
+
+#include "denoise/trial.h"
+
+/// A level for each row and column, from a few rounds of rough fits.
+weyl_status weyl_equalise(const weyl_problem *problem, weyl_trial *trial);
+
+/** One round of that, from the trial's current fit.
+ * @param change  Receives the root mean square change of the log variances. */
+weyl_status weyl_update_levels(const weyl_problem *problem, bool predicted, bool both_sides,
+                               weyl_trial *trial, double *change);
+
+/// Serial correlation along one side.
+weyl_status weyl_decorrelate(const weyl_problem *problem, int side, weyl_trial *trial);
+
+/// Whether every entry is a whole number, and none negative.
+weyl_status weyl_holds_counts(const weyl_problem *problem, bool *counts);
+
+/// Refuses a negative entry, naming the first.
+weyl_status weyl_check_counts(const weyl_problem *problem);
+
+/** The levels that Poisson noise implies. `*sigma` is the level that it then has, or NaN if too few
+ * lines have enough counts. */
+weyl_status weyl_biwhiten(const weyl_problem *problem, weyl_trial *trial, double *sigma);
+
+/// The sides that the options give.
+weyl_status weyl_take_known_sides(const weyl_problem *problem, weyl_trial *trial);

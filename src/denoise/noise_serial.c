@@ -1,0 +1,109 @@
+// Noise that is correlated along the rows or the columns, as an autoregression of order 2.
+#include <math.h>
+
+#include "denoise/noise.h"
+#include "linalg/basis.h"
+#include "linalg/product.h"
+
+enum { ENOUGH_ENTRIES = 1 << 20, ROUGH_RANK = 64, MOST_ROUNDS = 16 };
+
+static const double STRONGEST = 0.999;
+
+/// Adds the sums of x_t x_(t - lag), and the numbers of their terms, over the used lines.
+static void add_lags(const weyl_side *side, const double *x, double sums[3], double terms[3]) {
+    double before[3] = {0};
+    int64_t seen = 0;
+    for (int64_t i = 0; i < side->length; i++) {
+        if (!weyl_side_uses(side, i))
+            continue;
+        before[2] = before[1];
+        before[1] = before[0];
+        before[0] = x[i];
+        seen++;
+        for (int lag = 0; lag < 3; lag++)
+            sums[lag] += x[i] * before[lag];
+    }
+    for (int lag = 0; lag < 3; lag++)
+        terms[lag] += (double)(seen - lag);
+}
+
+/// The components took some noise with them. This adds what the current model expects that to be.
+static weyl_status add_absorbed(weyl_job *job, const weyl_trial *t, int side, double share,
+                                double sums[3]) {
+    WEYL_SCRATCH(scratch);
+    const weyl_matrix vectors = t->vectors[side];
+    weyl_matrix coloured;
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, vectors.rows, vectors.cols, &coloured,
+                              job->error));
+    weyl_copy(job, coloured, vectors);
+    WEYL_TRY(weyl_map_side(job, t->sides + side, WEYL_COLOUR, coloured));
+    const double others =
+        (side == WEYL_ROWS ? t->model.cols : t->model.rows) - (double)vectors.rows;
+    double unused[3] = {0};
+    for (int64_t k = 0; k < vectors.rows; k++) {
+        weyl_scale(weyl_row(coloured, k), coloured.cols,
+                   t->fit.level.measured * sqrt(others * share));
+        add_lags(t->sides + side, weyl_row(coloured, k), sums, unused);
+    }
+    return WEYL_OK;
+}
+
+/// One step of expectation and maximisation, on a sample of the series.
+static weyl_status measure_lags(const weyl_problem *p, int side, weyl_trial *t) {
+    WEYL_SCRATCH(scratch);
+    weyl_job *job = p->job;
+    weyl_operator a = p->a;
+    a.adjust.col_shift = t->mean;
+    a = side == WEYL_COLS ? a : weyl_operator_transposed(a);
+    const weyl_matrix across = t->vectors[!side];
+    const int64_t count = weyl_min(a.rows, ENOUGH_ENTRIES / a.cols + 16);
+    weyl_matrix along;
+    weyl_matrix series;
+    weyl_matrix weights;
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, across.rows, a.cols, &along, job->error));
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, count, a.cols, &series, job->error));
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, count, across.rows, &weights, job->error));
+    a.type = WEYL_FLOAT64;
+    WEYL_TRY(a.passes->multiply(&a, job, NULL, &across, &along));
+    for (int64_t i = 0; i < count; i++) {
+        const weyl_matrix line = weyl_rows_of(series, i, 1);
+        a.passes->read(&a, job, i * a.rows / count, 0, &line);
+        for (int64_t k = 0; k < across.rows; k++)
+            weyl_row(weights, i)[k] = -weyl_row(across, k)[i * a.rows / count];
+    }
+    WEYL_TRY(weyl_product(job, WEYL_FLOAT64, series, weights, along, &series));
+    double sums[3] = {0};
+    double terms[3] = {0};
+    for (int64_t i = 0; i < count; i++)
+        add_lags(t->sides + side, weyl_row(series, i), sums, terms);
+    WEYL_TRY(add_absorbed(job, t, side, (double)count / (double)a.rows, sums));
+    const double variance = fmax(sums[0] / terms[0], 0x1p-1000);
+    const double first = fmax(fmin(sums[1] / terms[1] / variance, STRONGEST), -STRONGEST);
+    const double reach = STRONGEST * (1 - first * first); // Of the second, for a stable process.
+    t->sides[side].lags[0] = first;
+    t->sides[side].lags[1] =
+        first * first + fmax(fmin(sums[2] / terms[2] / variance - first * first, reach), -reach);
+    return WEYL_OK;
+}
+
+weyl_status weyl_decorrelate(const weyl_problem *p, int side, weyl_trial *t) {
+    static const double lifts[] = {1.5, 1.3, 1.15};
+    weyl_begin_trial(p, WEYL_NOISE_CORRELATED, t);
+    t->sides[side].kind = WEYL_SIDE_SERIAL;
+    t->sides[side].lags[0] = 0.9; // Nearly first differences, in which no noise looks like signal.
+    t->sides[side].lags[1] = 0.81;
+    // An error in the correlations matters once it rivals the width of the noise's spectrum.
+    const double width =
+        sqrt(fmin(p->model.rows, p->model.cols) / fmax(p->model.rows, p->model.cols));
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        const weyl_side old = t->sides[side];
+        const double *lags = t->sides[side].lags;
+        WEYL_TRY(
+            weyl_fit_roughly(p, lifts[weyl_min(round, 2)], ROUGH_RANK << weyl_min(round, 2), t));
+        WEYL_TRY(measure_lags(p, side, t));
+        const double change = fabs(lags[0] - old.lags[0]) + fabs(lags[1] - old.lags[1]);
+        if (round > 0 && change < 0.01 * width * (1 - fabs(lags[0])))
+            break;
+    }
+    return WEYL_OK;
+}

@@ -1,0 +1,90 @@
+#include <math.h>
+
+#include "denoise/noise.h"
+#include "denoise/residual.h"
+
+enum {
+    ROUNDS = 6,
+    FIRST_RANK = 32, // A rough fit of a large matrix stops here, and at twice that each round.
+};
+
+static const double SIGNIFICANT = 3;
+static const double SETTLED = 0.03;
+
+/// Levels are pulled towards their mean by the share of their spread that chance explains.
+static weyl_status level_side(const weyl_problem *p, const weyl_trial *t,
+                              const weyl_line_sums *sums, int side, bool predicted,
+                              weyl_scratch *keep, weyl_side *new, double *change) {
+    const weyl_side *old = t->sides + side;
+    const weyl_line_set *lines = side == WEYL_ROWS ? &p->rows : &p->cols;
+    double *logs = NULL;
+    WEYL_TAKE(logs, keep, old->length, 1, p->job->error);
+    WEYL_TRY(weyl_log_variances(p, t, sums, side, predicted, 1, logs));
+    const double freedom = weyl_line_freedom(p, t, side);
+    const double visible = weyl_spread_of(logs, old->length, freedom).excess;
+    for (int64_t i = 0; old->levels && i < old->length; i++)
+        logs[i] += 2 * log(old->levels[i]);
+    const weyl_spread spread = weyl_spread_of(logs, old->length, freedom);
+    *new = weyl_white_side(lines, old->length);
+    if (spread.score <= SIGNIFICANT)
+        return WEYL_OK;
+    // Once levels are applied, what is left scatters less than chance would.
+    *change = fmax(*change,
+                   sqrt(fmax(visible + (old->levels ? spread.excess / (spread.ratio - 1) : 0), 0)));
+    for (int64_t i = 0; i < old->length; i++)
+        logs[i] = isnan(logs[i]) ? 1 : exp((logs[i] - spread.mean) * (1 - 1 / spread.ratio));
+    return weyl_levels_side(lines, old->length, logs, NULL, keep, new, p->job->error);
+}
+
+weyl_status weyl_update_levels(const weyl_problem *p, bool predicted, bool both_sides,
+                               weyl_trial *t, double *change) {
+    WEYL_SCRATCH(scratch);
+    weyl_line_sums sums;
+    weyl_side sides[2] = {t->sides[0], t->sides[1]};
+    *change = 0;
+    if (t->fit.level.left == WEYL_LEFT_NOTHING)
+        return WEYL_OK;
+    WEYL_TRY(weyl_sum_residual(p->job, t, &scratch, &sums));
+    for (int side = 0; side < 2; side++)
+        if (both_sides || t->sides[side].used <= t->sides[!side].used)
+            WEYL_TRY(
+                level_side(p, t, &sums, side, predicted, &t->side_memory, sides + side, change));
+    t->sides[0] = sides[0];
+    t->sides[1] = sides[1];
+    return WEYL_OK;
+}
+
+weyl_status weyl_equalise(const weyl_problem *p, weyl_trial *t) {
+    // Predicted variances free a line that has become a component, but alone they settle badly.
+    static const struct {
+        double lift;
+        bool predicted;
+    } rounds[ROUNDS] = {{1, true},    {1.3, false},  {1.3, true},
+                        {1.3, false}, {1.15, false}, {1.15, false}};
+    weyl_begin_trial(p, WEYL_NOISE_UNEQUAL, t);
+
+    for (int round = 0; round < ROUNDS; round++) {
+        WEYL_TRY(weyl_fit_roughly(p, rounds[round].lift, FIRST_RANK << round, t));
+        // Short lines have too little left to show a level once half of each is fitted.
+        double change = 0;
+        const bool both = round > 0 || 2 * t->fit.level.rank <= weyl_model_size(&t->model);
+        WEYL_TRY(weyl_update_levels(p, rounds[round].predicted, both, t, &change));
+        if (!rounds[round].predicted && change <= SETTLED)
+            break;
+    }
+    return WEYL_OK;
+}
+
+weyl_status weyl_take_known_sides(const weyl_problem *p, weyl_trial *t) {
+    const weyl_denoise_options *options = p->options;
+    weyl_begin_trial(p, WEYL_NOISE_UNEQUAL, t);
+    if (options->row_cov.data)
+        WEYL_TRY(weyl_known_side(p->job, &p->rows, p->a.rows, options->row_cov, "row_cov",
+                                 &t->side_memory, t->sides + WEYL_ROWS));
+    if (options->col_cov.data)
+        WEYL_TRY(weyl_known_side(p->job, &p->cols, p->a.cols, options->col_cov, "col_cov",
+                                 &t->side_memory, t->sides + WEYL_COLS));
+    if (t->sides[0].kind == WEYL_SIDE_DENSE || t->sides[1].kind == WEYL_SIDE_DENSE)
+        t->noise = WEYL_NOISE_CORRELATED;
+    return WEYL_OK;
+}

@@ -1,0 +1,61 @@
+// A noise model on trial: the matrix whitened by it, and the white model fitted there.
+#pragma once
+
+#include "denoise/fit.h"
+#include "denoise/problem.h"
+#include "denoise/side.h"
+
+enum { WEYL_ROWS, WEYL_COLS };
+
+/// What the residual shows that white noise would not.
+typedef struct {
+    bool unequal[2], serial[2]; ///< Among, or along, the rows and the columns.
+    double spread[2];           ///< The variance of the lines' log variances, beyond chance.
+    double correlation[2];      ///< The largest at lags 1 to 3.
+    double kurtosis;
+} weyl_doubts;
+
+typedef struct {
+    weyl_noise noise;
+    weyl_side sides[2];
+
+    weyl_operator a;    ///< The whitened matrix.
+    const double *mean; ///< With `center`: the column means, weighted by the rows' noise.
+    weyl_scan scan;
+    weyl_white_model model;
+
+    weyl_white_fit fit;
+    weyl_matrix vectors[2]; ///< The left and right vectors of the level's components.
+    weyl_doubts doubts;     ///< Not for a rough fit.
+
+    weyl_scratch side_memory, matrix_memory, fit_memory;
+} weyl_trial;
+
+void weyl_trial_free(weyl_trial *trial);
+#define WEYL_TRIAL(name) __attribute__((cleanup(weyl_trial_free))) weyl_trial name = {0}
+
+/// Empties `trial` and gives it white sides.
+void weyl_begin_trial(const weyl_problem *problem, weyl_noise noise, weyl_trial *trial);
+
+/// Frees `to`, and leaves `from` empty.
+void weyl_move_trial(weyl_trial *to, weyl_trial *from);
+
+/// Sets `a`, `mean`, `scan` and `model` from the sides. The model has neither sigma nor a rank.
+weyl_status weyl_whiten_trial(const weyl_problem *problem, weyl_trial *trial);
+
+/// Fits `trial->model`. A rough fit ignores the caller's solver, so that all solvers agree.
+weyl_status weyl_fit_trial(const weyl_problem *problem, weyl_trial *trial);
+
+/// Whitens, then fits roughly what lies `lift` times above the noise: on a large matrix, `most` at
+/// most.
+weyl_status weyl_fit_roughly(const weyl_problem *problem, double lift, int64_t most,
+                             weyl_trial *trial);
+
+static inline bool weyl_is_whitened(const weyl_trial *trial) {
+    return trial->sides[WEYL_ROWS].kind != WEYL_SIDE_WHITE ||
+           trial->sides[WEYL_COLS].kind != WEYL_SIDE_WHITE;
+}
+
+static inline bool weyl_has_doubts(const weyl_doubts *d) {
+    return d->unequal[0] || d->unequal[1] || d->serial[0] || d->serial[1];
+}
