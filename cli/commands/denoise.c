@@ -5,6 +5,7 @@
 #include "settings.h"
 
 static weyl_denoise_options options;
+static const char *row_cov, *col_cov;
 
 static void set_defaults(void) {
     options = weyl_denoise_defaults();
@@ -29,6 +30,9 @@ static const cli_option own_options[] = {
              "0.01)"},
     {"center", CLI_FLAG, &options.center,
      .help = "subtract the column means first, and add them to the estimate"},
+    {"row-cov", CLI_PATH, &row_cov, "FILE",
+     .help = "the noise's covariance between rows, up to a factor, or one line of variances"},
+    {"col-cov", CLI_PATH, &col_cov, "FILE", .help = "the same between columns"},
     {"solver", CLI_CHOICE, &options.solver, "S", "how to decompose the matrix",
      .choices = weyl_solver_names},
     CLI_SEED_OPTION,
@@ -85,8 +89,25 @@ static weyl_status denoise_stack(const weyl_table *input, weyl_error *error) {
     return cli_present(input, 1, &weyl_stack_record, &result, error);
 }
 
+/// The input options describe the data, so a covariance is read without them.
+static weyl_status read_covariance(const char *path, weyl_table *table, weyl_matrix *covariance,
+                                   weyl_error *error) {
+    if (!path)
+        return WEYL_OK;
+    const weyl_read_options of_data = cli_settings.reading;
+    cli_settings.reading = (weyl_read_options){.memory = of_data.memory};
+    const weyl_status status = cli_read_matrix(path, table, error);
+    cli_settings.reading = of_data;
+    *covariance = table->matrix;
+    return status;
+}
+
 static weyl_status run(const char *const *operands, weyl_error *error) {
     CLI_TABLE(input);
+    CLI_TABLE(between_rows);
+    CLI_TABLE(between_cols);
+    WEYL_TRY(read_covariance(row_cov, &between_rows, &options.row_cov, error));
+    WEYL_TRY(read_covariance(col_cov, &between_cols, &options.col_cov, error));
     WEYL_TRY(cli_read(operands[0], &input, error));
     options.row_names = input.row_names;
     options.col_names = input.col_names;

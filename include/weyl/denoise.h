@@ -96,6 +96,11 @@ typedef struct {
     /** A copy of the input if noise could not be told from signal; `expected_mse` and the cosines
      * are then NaN. Otherwise `data` is NULL. */
     weyl_matrix unchanged;
+    /** Every singular value of the matrix as it was fitted (centred, whitened, filled), if the
+     * solver found them all; else NULL. That matrix had `fitted_rows` x `fitted_cols` degrees of
+     * freedom. */
+    double *spectrum;
+    int64_t spectrum_count, fitted_rows, fitted_cols;
     weyl_notes notes;
     void *memory; ///< Private.
 } weyl_denoise_result;

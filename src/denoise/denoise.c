@@ -1,6 +1,8 @@
 // The whole job: prepare, choose the noise model, shrink, judge, certify, map back, publish.
 #include "denoise/denoise.h"
 
+#include <math.h>
+
 #include "denoise/certify.h"
 #include "denoise/choice.h"
 #include "denoise/fill.h"
@@ -37,6 +39,20 @@ static weyl_status estimate(weyl_problem *p, weyl_trial *t, weyl_factors *f) {
     f->left = weyl_rows_of(t->vectors[WEYL_ROWS], 0, f->weights.rank);
     f->right = weyl_rows_of(t->vectors[WEYL_COLS], 0, f->weights.rank);
     return weyl_project_by_weights(p, f);
+}
+
+static weyl_status publish_spectrum(weyl_problem *p, const weyl_trial *t,
+                                    weyl_denoise_result *result) {
+    const weyl_spectrum *spectrum = &t->fit.found.spectrum;
+    result->fitted_rows = (int64_t)t->model.rows;
+    result->fitted_cols = (int64_t)t->model.cols;
+    if (!spectrum->whole)
+        return WEYL_OK;
+    WEYL_TAKE(result->spectrum, p->keep, spectrum->count, 1, p->job->error);
+    result->spectrum_count = spectrum->count;
+    for (int64_t i = 0; i < spectrum->count; i++)
+        result->spectrum[i] = sqrt(spectrum->squares[i]) / weyl_scale_of(&p->a);
+    return WEYL_OK;
 }
 
 static weyl_status describe(weyl_problem *p, const weyl_trial *t, weyl_denoise_result *result) {
@@ -91,6 +107,7 @@ static weyl_status denoise(void *context) {
         WEYL_TRY(weyl_sign_components(p, &factors, result));
     WEYL_TRY(weyl_publish_promise(p, &factors, promise, result));
     WEYL_TRY(weyl_publish(p, &factors, result));
+    WEYL_TRY(publish_spectrum(p, &trial, result));
     return describe(p, &trial, result);
 }
 

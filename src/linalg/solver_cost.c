@@ -13,11 +13,15 @@ double weyl_eigen_cost(double size) {
 }
 
 double weyl_gram_cost(const weyl_operator *a) {
-    return entries(a) * ((double)a->cols + 24) / 0.85 + weyl_eigen_cost((double)a->cols);
+    const double dense = entries(a) * ((double)a->cols + 24) / 0.85;
+    const double forming =
+        a->sparse.offsets ? fmin(dense, (double)a->cols * weyl_product_cost(a)) : dense;
+    return forming + weyl_eigen_cost((double)a->cols);
 }
 
 double weyl_product_cost(const weyl_operator *a) {
-    return 4 * entries(a) / 0.75;
+    return a->sparse.offsets ? 25 * (double)(weyl_stored(&a->sparse) + a->rows)
+                             : 4 * entries(a) / 0.75;
 }
 
 double weyl_lanczos_cost(const weyl_operator *a, double dimension) {

@@ -131,8 +131,10 @@ static weyl_status plant_and_denoise(weyl_trial *t, double level, weyl_denoise_o
     weyl_copy(t->job, y, d->noise);
     weyl_scale_and_add(y, 1, d->signal.matrix);
     options.delta = t->options->delta;
+    if (options.noise == WEYL_NOISE_AUTO) // The theorems are about white noise.
+        options.noise = WEYL_NOISE_WHITE;
     WEYL_TRY(weyl_check_denoise(&y, &options, t->job->error));
-    WEYL_TRY(weyl_denoise_job(t->job, y, &options, &d->result));
+    WEYL_TRY(weyl_denoise_operator(t->job, weyl_dense(y), &options, &d->result));
     WEYL_TRY(weyl_estimate(&d->result, 0, &y, &t->job->run, t->job->error));
     weyl_scale_and_add(y, -1, d->signal.matrix);
     d->error = sqrt(weyl_dot(y.data, y.data, y.rows * y.cols));
