@@ -71,7 +71,7 @@ static void eliminate(weyl_job *job, weyl_matrix factor, weyl_matrix a, int64_t 
                   &e);
 }
 
-int64_t weyl_cholesky(weyl_job *job, weyl_matrix a) {
+int64_t weyl_cholesky_skipping(weyl_job *job, weyl_matrix a, double least) {
     const int64_t n = a.rows;
     for (int64_t j = 0; j < n; j++) {
         const int64_t top = j / BAND * BAND;
@@ -82,9 +82,9 @@ int64_t weyl_cholesky(weyl_job *job, weyl_matrix a) {
             eliminate(job, a, rest, 0, j, weyl_min(BAND, n - j));
         eliminate(job, a, rest, top, j, 1);
         double *row = weyl_row(a, j);
-        if (!(row[j] > 0))
+        if (!(row[j] > 0) && least == 0)
             return j;
-        weyl_scale(row + j, n - j, 1 / sqrt(row[j]));
+        weyl_scale(row + j, n - j, row[j] > least ? 1 / sqrt(row[j]) : 0);
         for (int64_t i = j + 1; i < n; i++)
             weyl_row(a, i)[j] = -row[i];
     }

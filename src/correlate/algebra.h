@@ -23,9 +23,14 @@ weyl_status weyl_scaled(weyl_job *job, weyl_scratch *keep, weyl_type type, weyl_
 /// The sum of squares of each column of `a`, whose rows are contiguous.
 void weyl_column_squares(weyl_matrix a, double *squares);
 
+/// weyl_cholesky, except that a pivot up to `least`, if that is positive, gets a row of zeros.
+int64_t weyl_cholesky_skipping(weyl_job *job, weyl_matrix a, double least);
+
 /** Overwrites the upper triangle of `a` with U, where a = U'U, and the part below with -U'.
  * Returns the number of pivots that were positive: all of them on success. */
-int64_t weyl_cholesky(weyl_job *job, weyl_matrix a);
+static inline int64_t weyl_cholesky(weyl_job *job, weyl_matrix a) {
+    return weyl_cholesky_skipping(job, a, 0);
+}
 
 /// The transposed inverse of U, from what weyl_cholesky left.
 weyl_status weyl_invert_factor(weyl_job *job, weyl_scratch *keep, weyl_matrix factor,

@@ -3,13 +3,16 @@
 #include <math.h>
 
 #include "correlate/algebra.h"
-#include "correlate/triangle.h"
+#include "linalg/tall_qr.h"
 
 // Whitening by a Gram matrix of unit columns errs by about epsilon times the trace of its inverse.
 static const double MOST_TRACE = 4e6;
 static const double MOST_FLOAT_TRACE = 500; // Beyond 2 for each column.
 static const double EXACT_TRACE = 30;       // For each column: nothing is left to refine.
 static const double LEAST_RATIO = 1e-4;     // Of singular values that eigenvectors can serve.
+static const double LEAST_PIVOT = 1e-10;    // Below it, a column may follow from the earlier ones.
+
+enum { MOST_DEPENDENT = 16 }; // Checking each takes a vector as long as a column.
 
 typedef struct {
     weyl_root root;
@@ -58,6 +61,69 @@ static weyl_status factor_gram(weyl_job *job, weyl_scratch *keep, weyl_matrix gr
     return WEYL_OK;
 }
 
+/** Extends a root of the other columns to the `count` dependent ones. A Gram matrix cannot tell a
+ * dependence from a small difference, so one more pass measures what each relation leaves. */
+static weyl_status add_dependent(weyl_job *job, const weyl_operator *a, weyl_matrix gram,
+                                 const double *rounding, const int64_t *dependent, int64_t count,
+                                 attempt *out) {
+    WEYL_SCRATCH(scratch);
+    const weyl_matrix inverse = out->root.inverse;
+    weyl_matrix back;
+    weyl_matrix within;
+    weyl_matrix relations;
+    weyl_matrix image;
+    WEYL_TRY(weyl_take_blank(job, &scratch, count, a->cols, &back));
+    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, count, a->rows, &image, job->error));
+    for (int64_t i = 0; i < count; i++)
+        weyl_copy(job, weyl_rows_of(back, i, 1), weyl_rows_of(gram, dependent[i], 1));
+    WEYL_TRY(weyl_times(job, &scratch, back, inverse, &within));
+    WEYL_TRY(weyl_times(job, &scratch, within, weyl_transposed(inverse), &relations));
+    for (int64_t i = 0; i < count; i++)
+        weyl_row(relations, i)[dependent[i]] = -1;
+    WEYL_TRY(a->passes->multiply(a, job, &relations, &image, &back));
+    WEYL_TRY(weyl_times(job, &scratch, back, inverse, &within));
+    for (int64_t i = 0; i < count; i++) {
+        // What lies within the other columns' span is the error of the relation itself.
+        const double error = weyl_dot(weyl_row(within, i), weyl_row(within, i), within.cols);
+        double left = weyl_dot(weyl_row(image, i), weyl_row(image, i), image.cols) - error;
+        for (int64_t j = 0; j < a->cols; j++)
+            left -= pow(weyl_row(relations, i)[j] * rounding[j], 2);
+        if (!(left <= 0))
+            out->trace = INFINITY;
+        weyl_scale(weyl_row(within, i), within.cols, -1);
+    }
+    WEYL_TRY(
+        weyl_product(job, WEYL_FLOAT64, within, relations, weyl_transposed(out->root.r), &within));
+    for (int64_t i = 0; i < count; i++)
+        weyl_copy(job, weyl_cols_of(out->root.r, dependent[i], 1),
+                  weyl_transposed(weyl_rows_of(within, i, 1)));
+    return WEYL_OK;
+}
+
+/// Spares the QR factorisation where a few columns are copies or sums of well-conditioned ones.
+static weyl_status try_without_dependent(weyl_job *job, weyl_scratch *keep, const weyl_operator *a,
+                                         weyl_matrix gram, const double *rounding, attempt *out) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix factor;
+    double *others = NULL;
+    int64_t dependent[MOST_DEPENDENT];
+    int64_t count = 0;
+    WEYL_TAKE(others, &scratch, a->cols, 1, job->error);
+    WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, gram, NULL, NULL, &factor));
+    weyl_cholesky_skipping(job, factor, LEAST_PIVOT);
+    for (int64_t j = 0; j < a->cols; j++) {
+        others[j] = weyl_row(factor, j)[j] > 0 ? rounding[j] : 0;
+        if (others[j] < rounding[j] && count == MOST_DEPENDENT)
+            return WEYL_OK;
+        if (others[j] < rounding[j])
+            dependent[count++] = j;
+    }
+    if (count > 0)
+        WEYL_TRY(factor_gram(job, keep, gram, others, out));
+    return out->trace <= MOST_TRACE ? add_dependent(job, a, gram, rounding, dependent, count, out)
+                                    : WEYL_OK;
+}
+
 static weyl_status try_gram(weyl_job *job, weyl_scratch *keep, const weyl_operator *a,
                             const double *rounding, const double *ridge, attempt *out) {
     WEYL_SCRATCH(scratch);
@@ -66,7 +132,11 @@ static weyl_status try_gram(weyl_job *job, weyl_scratch *keep, const weyl_operat
     WEYL_TRY(a->passes->gram(a, job, &gram));
     for (int64_t j = 0; ridge && j < a->cols; j++)
         weyl_row(gram, j)[j] += ridge[j] * ridge[j];
-    return factor_gram(job, keep, gram, rounding, out);
+    WEYL_TRY(factor_gram(job, keep, gram, rounding, out));
+    const bool worthwhile = a->rows > 4 * a->cols && a->type == WEYL_FLOAT64 && !ridge;
+    return out->trace > MOST_TRACE && worthwhile
+               ? try_without_dependent(job, keep, a, gram, rounding, out)
+               : WEYL_OK;
 }
 
 weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *columns,
@@ -93,7 +163,7 @@ weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *
     WEYL_TAKE_ZEROS(r, keep, rows + (ridge ? a.cols : 0), a.cols, job->error);
     *root = (weyl_root){.r = weyl_doubles(r, rows, a.cols)};
     if (tall)
-        WEYL_TRY(weyl_add_rows(job, &a, root->r));
+        WEYL_TRY(weyl_tall_qr(job, &a, r));
     else
         a.passes->read(&a, job, 0, 0, &root->r);
     for (int64_t j = 0; ridge && j < a.cols; j++)

@@ -6,7 +6,8 @@
 /// R, with R'R = A'A for the scaled columns A.
 typedef struct {
     weyl_matrix r;
-    /// From the Gram route only: `r` times this is the identity, and both are lower triangular.
+    /// From the Gram route only: `r` times this is the identity. If square, both are lower
+    /// triangular.
     weyl_matrix inverse;
 } weyl_root;
 

@@ -283,8 +283,7 @@ static weyl_status whiten(void *context) {
     if (w->result.rank == 0)
         return weyl_fail(w->job->error, WEYL_ERR_DATA,
                          "the columns vary only by rounding error; whitening needs more digits");
-    if (w->result.solver == WEYL_SOLVER_EXACT)
-        WEYL_TRY(report_gain(w));
+    WEYL_TRY(report_gain(w));
     WEYL_TRY(o->method == WEYL_METHOD_CHOLESKY ? make_triangular(w) : align_with_axes(w));
     return publish(w);
 }

@@ -163,13 +163,14 @@ TEST(any_allocation_may_fail) {
     const weyl_matrix x = mixed(24, 14, 3);
     const weyl_matrix y = mixed(24, 2, 3);
     const weyl_matrix confounds = mixed(24, 1, 1);
+    const weyl_matrix twice = side_by_side(y, y);
     const int64_t held = live_allocations();
     for (int job = 0; job < 5; job++) {
         bool failed = true;
         for (int64_t successes = 0; failed; successes++) {
             describe_case("job %d, allocation %" PRId64, job, successes);
             fail_allocation_after(successes);
-            const weyl_status status = attempt(job, x, y, confounds);
+            const weyl_status status = attempt(job, job == 0 ? twice : x, y, confounds);
             failed = stop_failing_allocations();
             assert_same(status, failed ? WEYL_ERR_MEMORY : WEYL_OK);
             assert_same(live_allocations(), held);

@@ -47,6 +47,18 @@ def test_hard_tables(seed):
         assert_matched(*views(rng, special), special, tolerance)
 
 
+@given(st.integers(1, 20), st.integers(0, 5), st.integers(0, 99))
+def test_dependent_columns_add_no_rank_and_near_ones_do(count, digits, seed):
+    rng = np.random.default_rng(seed)
+    rho = np.linspace(0.9, 0.1, 8)
+    x, y = views(rng, rho, condition=10 ** (digits / 2), y_cols=9)
+    more = rng.permutation(np.c_[x, x @ rng.integers(-2, 3, (8, count))], axis=1)
+    assert_matched(more, np.c_[y[:, 0] - y[:, 1], y], rho, 1e-9)
+    more[:, 0] += 1e-10 * np.abs(more).max() * rng.standard_normal(500)
+    rank = np.linalg.matrix_rank(more - more.mean(0))
+    assert weyl.cca(more, y).x_rank == weyl.whiten(more).rank == rank
+
+
 def test_loadings_signs_and_units():
     rng = np.random.default_rng(0)
     x, y = views(rng, [0.8, 0.5, 0.2])
