@@ -10,6 +10,7 @@ enum {
     USUAL_HEIGHT = 200,
     MARGIN = 10,
     LINE = 17,
+    DIGIT_WIDTH = 7,
     LONGEST_TITLE = 56,
     LONGEST_NAME = 10,
     LONGEST_LISTED_NAME = 20,
@@ -80,7 +81,7 @@ static int label_width(const weyl_ruler *ruler, bool listed) {
     for (int i = 0; i < ruler->tick_count; i++)
         length = weyl_max(
             length, weyl_shown_length(text_of(&ruler->ticks[i]), longest_label(ruler, listed)));
-    return (int)length * WEYL_LETTER_WIDTH;
+    return (int)length * (DIGIT_WIDTH + (ruler->axis->names && !listed)); // Room for capitals.
 }
 
 /// The most ticks whose labels do not touch.

@@ -3,7 +3,7 @@
 
 #include "report/chart.h"
 
-enum { WEYL_MOST_TICKS = 24, WEYL_LETTER_WIDTH = 7 };
+enum { WEYL_MOST_TICKS = 24 };
 
 typedef struct {
     double value;

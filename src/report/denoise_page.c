@@ -30,6 +30,7 @@ static void draw_values(weyl_page *page, const weyl_denoise_result *r, const wey
              c->proved ? "" : ", estimated");
     const bool noisy = r->sigma > 0 && !r->unchanged.data;
     const double threshold = noisy ? r->threshold : NAN;
+    const bool shrunk = noisy && !r->row_noise && r->rank <= FEWEST_REMOVED; // On this scale.
     const bool log = weyl_needs_log(r->observed, r->rank, threshold);
     const weyl_chart chart = {
         .title = title,
@@ -40,13 +41,12 @@ static void draw_values(weyl_page *page, const weyl_denoise_result *r, const wey
              .low = weyl_points(c->signal_low, r->rank)},
             {WEYL_LEVEL, WEYL_ORANGE, "threshold", .at = threshold},
             {WEYL_DOTS, WEYL_BLUE, "kept", .y = weyl_points(r->observed, r->rank)},
-            {WEYL_RINGS, WEYL_GREEN, "estimate",
-             .y = weyl_points(r->s, noisy && r->rank <= FEWEST_REMOVED ? r->rank : 0)},
+            {WEYL_RINGS, WEYL_GREEN, "estimate", .y = weyl_points(shrunk ? r->s : NULL, r->rank)},
             {WEYL_DOTS, WEYL_GREY, "removed", .skip = r->rank,
              .y = weyl_points(removed > 0 ? all->values + first : NULL, removed)},
         }};
-    weyl_figure(page, &chart, "The leading singular values of the %sinput. %s%s",
-                r->mean ? "centred " : "",
+    weyl_figure(page, &chart, "The leading singular values of the %sinput%s. %s%s",
+                r->mean ? "centred " : "", r->row_noise ? ", once its noise is made white" : "",
                 !noisy ? "Nothing was removed. "
                 : good ? "Those above the threshold stand clear of the noise. "
                        : "The noise model does not fit, so the threshold is only a cautious cut. ",
@@ -62,7 +62,7 @@ static weyl_status draw_spectrum(weyl_page *page, const weyl_denoise_result *r) 
     all.law.rows -= (double)first; // Each component takes one direction of the noise with it.
     all.law.cols -= (double)first;
     if (all.count > first)
-        weyl_draw_histogram(page, all.values + first, all.count - first, all.law, all.sigma,
+        weyl_draw_histogram(page, all.values + first, all.count - first, all.law, r->sigma,
                             r->threshold, "Removed values against the noise law");
     return WEYL_OK;
 }
@@ -85,6 +85,7 @@ static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const wey
                         bool of_rows) {
     const weyl_matrix lines = of_rows ? s->removed : weyl_transposed(s->removed);
     const int64_t count = of_rows ? r->rows : r->cols;
+    const double *modelled = of_rows ? r->row_noise : r->col_noise;
     double places[LEVEL_LINES];
     double levels[LEVEL_LINES];
     for (int64_t i = 0; i < lines.rows; i++) {
@@ -97,7 +98,8 @@ static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const wey
         .y = {.zero = true},
         .series = {{WEYL_DOTS, WEYL_GREY, "removed (RMS)", .x = weyl_points(places, lines.rows),
                     .y = weyl_points(levels, lines.rows)},
-                   {WEYL_LEVEL, WEYL_ORANGE, "sigma", .at = r->sigma}},
+                   {WEYL_LEVEL, WEYL_ORANGE, "sigma", .at = modelled ? NAN : r->sigma},
+                   {WEYL_LINE, WEYL_ORANGE, "noise level", .y = weyl_points(modelled, count)}},
         .height = 140};
     weyl_figure(page, &chart, "%s",
                 s->removed.rows < r->rows || s->removed.cols < r->cols
@@ -135,5 +137,8 @@ static const char *const *withheld(const void *record) {
     return ((const weyl_denoise_result *)record)->fit == WEYL_FIT_POOR ? findings : NULL;
 }
 
-const weyl_page_kind weyl_denoise_page = {
-    .type = &weyl_denoise_record, .title = "Denoising", .draw = draw, .withheld = withheld};
+const weyl_page_kind weyl_denoise_page = {.type = &weyl_denoise_record,
+                                          .title = "Denoising",
+                                          .draw = draw,
+                                          .withheld = withheld,
+                                          .by_column = {{"col_noise"}}};

@@ -62,6 +62,16 @@ static weyl_status drop_large_means(weyl_page *page, const weyl_excerpt *s, bool
     return WEYL_OK;
 }
 
+static void divide_by_levels(const weyl_excerpt *s, const weyl_denoise_result *r) {
+    for (int64_t i = 0; i < s->removed.rows; i++) {
+        for (int64_t j = 0; j < s->removed.cols; j++) {
+            const double level = r->row_noise[s->row_of[i]] / r->sigma * r->col_noise[s->col_of[j]];
+            if (level > 0)
+                weyl_set(&s->removed, i, j, weyl_get(&s->removed, i, j) / level);
+        }
+    }
+}
+
 static weyl_chart frame(const weyl_report_input *named, int64_t rows, int64_t cols) {
     return (weyl_chart){.x = {"column", .count = cols, .names = named->col_names},
                         .y = {.count = rows, .names = named->row_names}};
@@ -97,15 +107,22 @@ weyl_status weyl_draw_heat_maps(weyl_page *page, const weyl_denoise_result *mode
     WEYL_TRY(fit_colors(page, &chart.heat));
     chart.title = centred ? "Input, less the column means" : "Input";
     if (s.input.data)
-        weyl_figure(page, &chart, "%s", model->missing > 0 ? "Grey cells are missing." : "");
+        weyl_figure(page, &chart, "%s%s", model->missing > 0 ? "Grey cells are missing. " : "",
+                    model->unchanged.data ? "It was returned unchanged." : "");
+    if (s.input.data && model->unchanged.data)
+        return WEYL_OK;
     chart.title = centred ? "Estimate, less the column means" : "Estimate";
     chart.heat.cells = s.estimate;
     weyl_figure(page, &chart, "%s", s.input.data ? "In the colours of the input." : "");
     if (!s.input.data)
         return WEYL_OK;
-    chart.title = "Residual";
+    const bool uneven = model->row_noise && model->col_noise;
+    if (uneven)
+        divide_by_levels(&s, model);
+    chart.title = uneven ? "Residual over its noise level" : "Residual";
     chart.heat = (weyl_heat){.cells = s.removed, .diverging = true};
     WEYL_TRY(fit_colors(page, &chart.heat));
-    weyl_figure(page, &chart, "What was removed. A pattern here is lost signal or uneven noise.");
+    weyl_figure(page, &chart,
+                "What was removed. A pattern here is lost signal, or noise that is not white.");
     return WEYL_OK;
 }

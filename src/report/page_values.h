@@ -7,7 +7,6 @@ typedef struct {
     double *values; ///< Descending, in the units of the threshold.
     int64_t count;
     weyl_bulk law;       ///< Of the noise in the whole matrix.
-    double sigma;        ///< Its level, in the same units.
     const char *absence; ///< Why `count` is 0, or NULL.
 } weyl_all_values;
 

@@ -211,3 +211,28 @@ def test_shifts_and_angles_are_those_of_the_matrices(tmp_path):
     np.testing.assert_allclose(heights(chart, "dots"), shifts, atol=0.02)
     chart = charts(page_of(weyl.angles([[1], [0]], [[1], [1]]), tmp_path))["Principal angles"]
     np.testing.assert_allclose(heights(chart, "dots"), 45, atol=0.1)
+
+
+@pytest.mark.parametrize("solver", ["gram", "lanczos"])
+def test_unequal_noise_is_shown_whitened_and_with_its_levels(tmp_path, solver):
+    levels = np.geomspace(1, 20, 100)
+    y = noisy(250, 100) * levels
+    result = weyl.denoise(y, solver=solver)
+    assert result.noise == "unequal"
+    figures = charts(page_of(result, tmp_path))
+    white = y * result.sigma**2 / np.outer(result.row_noise, result.col_noise)
+    removed = heights(figures["Singular values: rank 3"], "dots grey")
+    np.testing.assert_allclose(removed, np.linalg.svd(white, compute_uv=False)[3:33], rtol=0.02)
+    drawn = heights(figures["Noise by column"], "line")
+    np.testing.assert_allclose(drawn, 0.5 * levels, rtol=0.25)
+    residual = cells(figures["Residual over its noise level"])[0]
+    np.testing.assert_allclose(residual.std(0), 1, atol=0.25)
+
+
+def test_missing_values_are_grey_in_the_input_and_filled_in_the_estimate(tmp_path):
+    y = noisy()
+    y[::7, ::5] = np.nan
+    figures = charts(page_of(weyl.denoise(y), tmp_path))
+    assert np.array_equal(np.isnan(cells(figures["Input"])[0]), np.isnan(y))
+    assert np.isfinite(cells(figures["Estimate"])[0]).all()
+    assert np.isfinite(heights(figures["Noise by column"], "dots")).sum() == 60
