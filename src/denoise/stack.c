@@ -39,18 +39,19 @@ static weyl_status denoise_alone(const weyl_stack_worker *worker, int64_t index,
     member->vectors = weyl_take(worker->keep, entries, 1, weyl_type_size(result->type));
     if (!member->vectors)
         return weyl_no_memory(job->error);
-    const weyl_denoise_result to = weyl_member_factors(result, index);
+    const weyl_member_view to = weyl_view_member(result, index);
     const size_t bytes = (size_t)rank * sizeof(double);
-    memcpy(to.observed, alone->observed, bytes);
-    memcpy(to.s, alone->s, bytes);
-    memcpy(to.left_cosines, alone->left_cosines, bytes);
-    memcpy(to.right_cosines, alone->right_cosines, bytes);
+    memcpy(to.weights.observed, alone->observed, bytes);
+    memcpy(to.weights.s, alone->s, bytes);
+    memcpy(to.weights.left_cosines, alone->left_cosines, bytes);
+    memcpy(to.weights.right_cosines, alone->right_cosines, bytes);
     if (alone->mean)
         memcpy(to.mean, alone->mean, (size_t)result->cols * sizeof(double));
     weyl_copy(job, to.u, alone->u);
     weyl_copy(job, to.vt, alone->vt);
     if (member->unchanged)
-        weyl_copy(job, to.unchanged, alone->unchanged);
+        weyl_copy(job, weyl_row_major(to.unchanged, result->type, result->rows, result->cols),
+                  alone->unchanged);
     result->sigma[index] = alone->sigma;
     result->threshold[index] = alone->threshold;
     result->expected_mse[index] = alone->expected_mse;

@@ -38,11 +38,41 @@ static inline weyl_matrix weyl_member_of(const weyl_stack *stack, int64_t index)
     return member;
 }
 
+/// Starts to bring in the beginning of a member, if there is one: small ones end before the
+/// hardware notices.
+static inline void weyl_prefetch_member(const weyl_stack *stack, int64_t index) {
+    const int64_t bytes =
+        weyl_min(stack->stride * (int64_t)weyl_type_size(stack->first.type), 2048);
+    for (int64_t at = 0; index + 1 < stack->count && at < bytes; at += 64)
+        __builtin_prefetch((const char *)weyl_member_of(stack, index).data + at);
+}
+
 static inline weyl_member *weyl_members(const weyl_stack_result *result) {
     return ((const weyl_stack_store *)result->memory)->members;
 }
 
-/// Member `index` as views, in the fields of a single result that hold factors.
+/// A member's arrays, named as in a single result.
+typedef struct {
+    weyl_weights weights;
+    weyl_matrix u, vt;
+    double *mean;
+    void *unchanged; ///< In C order.
+} weyl_member_view;
+
+static inline weyl_member_view weyl_view_member(const weyl_stack_result *r, int64_t index) {
+    const weyl_stack_store *store = r->memory;
+    const weyl_member member = store->members[index];
+    const int64_t rank = r->rank[index];
+    const int64_t size = (int64_t)weyl_type_size(r->type);
+    char *right = (char *)member.vectors + rank * r->rows * size;
+    return (weyl_member_view){weyl_weights_in(member.weights, rank),
+                              {member.vectors, r->type, r->rows, rank, 1, r->rows},
+                              {right, r->type, rank, r->cols, r->cols, 1},
+                              store->centred ? member.weights + 4 * rank : NULL,
+                              member.unchanged ? right + rank * r->cols * size : NULL};
+}
+
+/// A member as a single result, with the fields that weyl_estimate reads.
 weyl_denoise_result weyl_member_factors(const weyl_stack_result *result, int64_t index);
 
 /// The room in which matrices are denoised side by side, in one precision.

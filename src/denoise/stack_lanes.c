@@ -134,6 +134,7 @@ static double mean_energy(const weyl_stack_worker *worker, const weyl_lanes *l, 
 }
 
 static void fit_lane(const weyl_stack_worker *worker, weyl_lanes *l, int lane, int64_t index) {
+    weyl_prefetch_member(worker->y, index + l->kernels->lanes);
     lane_fit *fit = l->fits + lane;
     weyl_spectrum *spectrum = &l->spectrum;
     const weyl_type type = l->kernels->type;
@@ -183,26 +184,26 @@ static void store_lane(const weyl_stack_worker *worker, const weyl_lanes *l, int
                        int64_t index) {
     const lane_fit *fit = l->fits + lane;
     const weyl_batch *b = &l->batch;
-    const weyl_denoise_result to = weyl_member_factors(worker->result, index);
+    const weyl_member_view to = weyl_view_member(worker->result, index);
     double signs[LONGEST_SHORT_SIDE];
-    for (int64_t c = 0; c < to.rank; c++) {
+    for (int64_t c = 0; c < to.vt.rows; c++) {
         signs[c] = copysign(1, entry(l, b->peaks, lane, 2 * c + !l->turned));
-        to.observed[c] = fit->weights.observed[c];
-        to.s[c] = fit->weights.s[c];
-        to.left_cosines[c] = fit->weights.left_cosines[c];
-        to.right_cosines[c] = fit->weights.right_cosines[c];
+        to.weights.observed[c] = fit->weights.observed[c];
+        to.weights.s[c] = fit->weights.s[c];
+        to.weights.left_cosines[c] = fit->weights.left_cosines[c];
+        to.weights.right_cosines[c] = fit->weights.right_cosines[c];
     }
     const weyl_kernels *kernels = weyl_kernels_for(worker->job, to.u.type);
     const weyl_adjust adjust = {.row_scale = signs};
-    const weyl_matrix left = lane_of(l, b->left, lane, to.rank, b->rows, b->stride);
-    const weyl_matrix right = lane_of(l, b->right, lane, to.rank, b->cols, b->cols);
-    kernels->pack(to.u.data, to.rows, l->turned ? &right : &left, &adjust);
-    kernels->pack(to.vt.data, to.cols, l->turned ? &left : &right, &adjust);
-    for (int64_t j = 0; to.mean && j < to.cols; j++)
+    const weyl_matrix left = lane_of(l, b->left, lane, to.vt.rows, b->rows, b->stride);
+    const weyl_matrix right = lane_of(l, b->right, lane, to.vt.rows, b->cols, b->cols);
+    kernels->pack(to.u.data, to.u.rows, l->turned ? &right : &left, &adjust);
+    kernels->pack(to.vt.data, to.vt.cols, l->turned ? &left : &right, &adjust);
+    for (int64_t j = 0; to.mean && j < to.vt.cols; j++)
         to.mean[j] = entry(l, b->mean, lane, j);
     worker->result->sigma[index] = fit->level.sigma;
     worker->result->threshold[index] = fit->weights.threshold;
-    worker->result->expected_mse[index] = fit->weights.loss / (double)(to.rows * to.cols);
+    worker->result->expected_mse[index] = fit->weights.loss / (double)(to.u.rows * to.vt.cols);
     worker->result->fit[index] = fit->good ? WEYL_FIT_GOOD : WEYL_FIT_POOR;
 }
 

@@ -6,24 +6,16 @@
 #include "linalg/product.h"
 
 weyl_denoise_result weyl_member_factors(const weyl_stack_result *r, int64_t index) {
-    const weyl_stack_store *store = r->memory;
-    const weyl_member member = store->members[index];
-    const int64_t rank = r->rank[index];
-    const int64_t size = (int64_t)weyl_type_size(r->type);
-    const weyl_weights weights = weyl_weights_in(member.weights, rank);
-    char *right = (char *)member.vectors + rank * r->rows * size;
-    char *input = member.unchanged ? right + rank * r->cols * size : NULL;
+    const weyl_member_view m = weyl_view_member(r, index);
     return (weyl_denoise_result){.rows = r->rows,
                                  .cols = r->cols,
-                                 .rank = rank,
-                                 .observed = weights.observed,
-                                 .s = weights.s,
-                                 .left_cosines = weights.left_cosines,
-                                 .right_cosines = weights.right_cosines,
-                                 .u = {member.vectors, r->type, r->rows, rank, 1, r->rows},
-                                 .vt = {right, r->type, rank, r->cols, r->cols, 1},
-                                 .mean = store->centred ? member.weights + 4 * rank : NULL,
-                                 .unchanged = {input, r->type, r->rows, r->cols, r->cols, 1}};
+                                 .rank = m.vt.rows,
+                                 .s = m.weights.s,
+                                 .u = m.u,
+                                 .vt = m.vt,
+                                 .mean = m.mean,
+                                 .unchanged =
+                                     weyl_row_major(m.unchanged, r->type, r->rows, r->cols)};
 }
 
 void weyl_stack_free(weyl_stack_result *result) {
@@ -46,9 +38,9 @@ typedef struct {
 } estimating;
 
 // weyl_estimate's preparations would take longer than the product of a small matrix.
-static bool is_plain(const weyl_denoise_result *model, weyl_matrix out) {
-    return out.col_stride == 1 && !model->unchanged.data && weyl_suits_lanes(out.rows, out.cols) &&
-           (model->rank == 0 || (model->s[0] < 0x1p100 && model->s[0] > 0x1p-100));
+static bool is_plain(const weyl_member_view *m, weyl_matrix out) {
+    return out.col_stride == 1 && !m->unchanged &&
+           (m->vt.rows == 0 || (m->weights.s[0] < 0x1p100 && m->weights.s[0] > 0x1p-100));
 }
 
 static void estimate_part(void *context, int part, int parts) {
@@ -57,22 +49,25 @@ static void estimate_part(void *context, int part, int parts) {
     const weyl_kernels *kernels = weyl_kernels_for(e->job, r->type);
     const weyl_run alone = {.threads = parts == 1 ? e->job->run.threads : 1,
                             .kernels = e->job->run.kernels};
+    const bool small = weyl_suits_lanes(r->rows, r->cols);
     const int64_t first = weyl_split(r->count, 1, part, parts);
     const int64_t end = weyl_split(r->count, 1, part + 1, parts);
     for (int64_t i = first; i < end; i++) {
         if (i % 64 == 0 && !weyl_proceed(e->job, (double)(i - first) / (double)(end - first)))
             return;
-        const weyl_denoise_result model = weyl_member_factors(r, i);
+        const weyl_member_view model = weyl_view_member(r, i);
         const weyl_matrix out = weyl_member_of(e->out, i);
-        if (!is_plain(&model, out)) {
-            if (weyl_estimate(&model, 0, &out, &alone, NULL) != WEYL_OK)
+        weyl_prefetch_member(e->out, i + 2);
+        if (!small || !is_plain(&model, out)) {
+            const weyl_denoise_result factors = weyl_member_factors(r, i);
+            if (weyl_estimate(&factors, 0, &out, &alone, NULL) != WEYL_OK)
                 e->failed = true;
             continue;
         }
-        const weyl_lines weighted = {e->rooms + part * e->room_bytes, model.rank,
+        const weyl_lines weighted = {e->rooms + part * e->room_bytes, model.vt.rows,
                                      weyl_padded(r->cols, r->type)};
         kernels->pack(weighted.data, weighted.stride, &model.vt,
-                      &(weyl_adjust){.row_scale = model.s});
+                      &(weyl_adjust){.row_scale = model.weights.s});
         if (model.mean)
             weyl_copy(e->job, out, (weyl_matrix){model.mean, WEYL_FLOAT64, r->rows, r->cols, 0, 1});
         kernels->combine(weyl_lines_of(out), &model.u, weighted, r->cols, model.mean, NULL);
@@ -117,13 +112,14 @@ void weyl_stack_factors(const weyl_stack_result *result, const weyl_stack_arrays
     const weyl_job job = {0};
     const int64_t k = result->largest_rank;
     for (int64_t i = 0; i < result->count; i++) {
-        const weyl_denoise_result m = weyl_member_factors(result, i);
-        pad(&job, out->observed, i, 1, k, weyl_doubles(m.observed, 1, m.rank));
-        pad(&job, out->s, i, 1, k, weyl_doubles(m.s, 1, m.rank));
-        pad(&job, out->left_cosines, i, 1, k, weyl_doubles(m.left_cosines, 1, m.rank));
-        pad(&job, out->right_cosines, i, 1, k, weyl_doubles(m.right_cosines, 1, m.rank));
-        pad(&job, out->u, i, m.rows, k, m.u);
-        pad(&job, out->vt, i, k, m.cols, m.vt);
-        pad(&job, out->mean, i, 1, m.cols, weyl_doubles(m.mean, m.mean ? 1 : 0, m.cols));
+        const weyl_member_view m = weyl_view_member(result, i);
+        pad(&job, out->observed, i, 1, k, weyl_doubles(m.weights.observed, 1, m.vt.rows));
+        pad(&job, out->s, i, 1, k, weyl_doubles(m.weights.s, 1, m.vt.rows));
+        pad(&job, out->left_cosines, i, 1, k, weyl_doubles(m.weights.left_cosines, 1, m.vt.rows));
+        pad(&job, out->right_cosines, i, 1, k, weyl_doubles(m.weights.right_cosines, 1, m.vt.rows));
+        pad(&job, out->u, i, result->rows, k, m.u);
+        pad(&job, out->vt, i, k, result->cols, m.vt);
+        pad(&job, out->mean, i, 1, result->cols,
+            weyl_doubles(m.mean, m.mean ? 1 : 0, result->cols));
     }
 }
