@@ -29,7 +29,7 @@ def python_package() -> None:
 
 def libraries_and_command() -> None:
     output_of("cmake", "-G", "Ninja", "-S", ROOT, "-B", NATIVE)
-    output_of("cmake", "--build", NATIVE)
+    output_of("cmake", "--build", NATIVE, "--target", "all", "weyl_time_reading")
 
 
 def c_program(name: str) -> Path:

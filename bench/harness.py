@@ -72,8 +72,11 @@ class Settings:
     quick: bool
     wrong: list[str] = field(default_factory=list)
 
+    def wants(self, name: str) -> bool:
+        return bool(re.search(self.pattern, name))
+
     def chosen(self, cases: Iterable[Case]) -> list[Case]:
-        return [case for case in cases if re.search(self.pattern, case.name)]
+        return [case for case in cases if self.wants(case.name)]
 
     def peer(self, key: str, measure: Callable[[], float]) -> float:
         """A peer's time. With --alone it is the last one measured, or NaN."""

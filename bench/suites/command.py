@@ -31,6 +31,10 @@ np.save(target, (u * shrink(s, *y.shape)) @ vt)
 """
 
 
+def peak_bytes(*command: object) -> int:
+    return 1024 * int(build.output_of(sys.executable, "-c", PEAK_KILOBYTES, *command))
+
+
 def c_time(settings: Settings, case: Dense, y: Array, source: Path) -> float:
     program = build.c_program("caller")
     start = source.stat().st_size - y.nbytes
@@ -62,7 +66,7 @@ def measure(settings: Settings, case: Dense, folder: Path) -> list[Any]:
         return best_time(lambda: build.output_of(sys.executable, "-c", PEER_SCRIPT, job))
 
     own = settings.own(case.name, lambda: build.output_of(*command), fault)
-    peak = 1024 * int(build.output_of(sys.executable, "-c", PEAK_KILOBYTES, *command))
+    peak = peak_bytes(*command)
     peer = settings.peer(f"script on {case.name}", script_time)
     memory = f"{peak / 1e6:.0f} MB, {peak / y.nbytes:.2f} of the input"
     return [case.name, c_time(settings, case, y, source), own, peer, Ratio(peer / own), memory]

@@ -49,7 +49,10 @@ static weyl_status fill_rows(void *result, int64_t first_row, const weyl_matrix 
 
 static weyl_status denoise_matrix(const weyl_table *input, weyl_error *error) {
     __attribute__((cleanup(weyl_denoise_free))) weyl_denoise_result result = {0};
-    WEYL_TRY(cli_blame(input, weyl_denoise(&input->matrix, &options, &result, error), error));
+    const weyl_status status = input->sparse.offsets
+                                   ? weyl_denoise_sparse(&input->sparse, &options, &result, error)
+                                   : weyl_denoise(&input->matrix, &options, &result, error);
+    WEYL_TRY(cli_blame(input, status, error));
     const weyl_rows estimate = {.type = input->matrix.type,
                                 .rows = result.rows,
                                 .cols = result.cols,
@@ -108,6 +111,7 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     CLI_TABLE(between_cols);
     WEYL_TRY(read_covariance(row_cov, &between_rows, &options.row_cov, error));
     WEYL_TRY(read_covariance(col_cov, &between_cols, &options.col_cov, error));
+    cli_settings.reading.keep_sparse = true;
     WEYL_TRY(cli_read(operands[0], &input, error));
     options.row_names = input.row_names;
     options.col_names = input.col_names;

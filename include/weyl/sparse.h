@@ -19,4 +19,10 @@ typedef struct {
     bool by_columns; ///< The lines are columns.
 } weyl_sparse;
 
+/** weyl_denoise for a sparse matrix. It works on a dense copy only if that is no larger, or if the
+ * matrix has at most 2^24 entries and is symmetric or holds NaN. Otherwise NaN is refused, a
+ * constant diagonal is taken as it is, and no serial noise model is tried. */
+WEYL_API weyl_status weyl_denoise_sparse(const weyl_sparse *y, const weyl_denoise_options *options,
+                                         weyl_denoise_result *result, weyl_error *error);
+
 #endif

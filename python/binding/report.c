@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include "report/page.h"
+#include "sparse.h"
 
 static const weyl_field input_fields[] = {
     {WEYL_FIELD(weyl_report_input, name, TEXT)},
@@ -34,6 +35,11 @@ static PyObject *report(PY_UNUSED PyObject *module, PyObject *arguments) {
             !read_names(&holder, inputs[i], "row_names", &options.inputs[i].row_names) ||
             !read_names(&holder, inputs[i], "col_names", &options.inputs[i].col_names))
             return NULL;
+    PY_SPARSE(sparse);
+    PyObject *parts = PyDict_GetItemString(inputs[0], "sparse");
+    if (parts && !py_sparse(&sparse, parts))
+        return NULL;
+    options.inputs[0].sparse = sparse.matrix;
     const weyl_record_type *type = NULL;
     const void *record = py_any_record(capsule, &type);
     char *text = NULL;

@@ -1,5 +1,7 @@
 """From what users pass to arrays that the C library reads in place."""
 
+import math
+import os
 import sys
 from typing import Any
 
@@ -15,12 +17,29 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def is_sparse(value: object) -> bool:
+    module = sys.modules.get("scipy.sparse")
+    return type(value) is not np.ndarray and module is not None and bool(module.issparse(value))
+
+
+def _made_dense(sparse: Any, name: str) -> Array:
+    dtype = as_reals(np.empty(0, sparse.dtype), name).dtype
+    size = math.prod(sparse.shape) * dtype.itemsize
+    if size > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"):
+        raise MemoryError(
+            f"{name} is sparse, with shape {sparse.shape}, and dense it would take "
+            f"{size / 2**30:.0f} GiB; only denoise keeps a matrix sparse, so pass a part of it"
+        )
+    dense: Array = sparse.astype(dtype, copy=False).toarray()
+    return dense
+
+
 def as_reals(data: Any, name: str = "the matrix") -> Array:
     """An aligned float32 or float64 array, with NaN where masked. It copies only if it must."""
     if type(data) is np.ndarray and data.dtype in (FLOAT64, FLOAT32) and data.flags.aligned:
         return data
-    if hasattr(data, "toarray"):
-        raise ValueError(f"{name} is sparse; pass its toarray()")
+    if is_sparse(data):
+        return _made_dense(data, name)
     try:
         array = np.asarray(data)
     except ValueError as error:

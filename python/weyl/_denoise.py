@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weyl import _core
-from weyl._arrays import Array, as_reals, narrowed
+from weyl._arrays import Array, as_reals, is_sparse, narrowed
 from weyl._certificate import Certificate
 from weyl._inputs import Input
 from weyl._labels import split
 from weyl._model import Model
 from weyl._run import Progress, run_options
+from weyl._sparse import compressed
 from weyl._stack import DenoisedStack
 
 
@@ -90,6 +91,14 @@ class Denoised(Model, kind="denoise"):
             return narrowed(value, self._layout[1])
         return value
 
+    def _described(self, data: tuple[Any, ...]) -> list[dict[str, Any]]:
+        sources = data or tuple(source.recall() for source in self._inputs)
+        if len(sources) != 1 or not is_sparse(sources[0]):
+            return super()._described(data)
+        parts = compressed(sources[0])
+        same = data or self._inputs[0].still_is(parts.values)
+        return [{"sparse": parts}] if same else self._without_data()
+
     def matrix(self, *, threads: int | None = None) -> Any:
         """Builds the estimate: a new array, or a DataFrame if the input was one."""
         out = np.empty(*self._layout)
@@ -139,9 +148,9 @@ def denoise(
     Parameters
     ----------
     y
-        A matrix or DataFrame, or a 3-D stack of matrices. It is never changed. float32 and float64
-        are read in place; every other real type is converted to float64. NaN is a missing value,
-        which is filled in.
+        A matrix, DataFrame or SciPy sparse matrix, or a 3-D stack of matrices. It is never changed.
+        float32 and float64 are read in place; every other real type is converted to float64. NaN is
+        a missing value, which is filled in.
     rule
         What becomes of a singular value: "shrink" (least squared error), "svt", "hard", "soft",
         "operator", "nuclear", "screenot" or "optshrink".
@@ -181,7 +190,6 @@ def denoise(
     MemoryError
         If memory runs out.
     """
-    values, labels = split(y)
     if sigma is not None or rank is not None or max_rank is not None:
         _refuse_negative("sigma", sigma)
         _refuse_negative("rank", rank)
@@ -200,6 +208,12 @@ def denoise(
         if covariance is not None:
             options[name] = np.atleast_2d(as_reals(covariance, name))
     run = run_options(threads, seed, progress)
+    if is_sparse(y):
+        parts = compressed(y)
+        result = Denoised(_core.denoise_sparse(parts, options, run), None)
+        result._inputs = (Input(y, parts.values),)
+        return result
+    values, labels = split(y)
     if values.ndim == 3:
         stack = DenoisedStack(_core.denoise_stack(values, options, run), values.dtype)
         stack._inputs = (Input(y, values),)

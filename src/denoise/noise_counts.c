@@ -43,11 +43,23 @@ static weyl_status find_noncount(const weyl_problem *p, int64_t rows, int64_t le
     return WEYL_OK;
 }
 
+static bool is_not_negative(double value) {
+    return !(value < 0);
+}
+
+static bool is_count(double value) {
+    return value >= 0 && value < 0x1p62 && value == (double)(int64_t)value;
+}
+
 // A sample is enough: the model is only tried, and must then fit.
 weyl_status weyl_holds_counts(const weyl_problem *p, bool *counts) {
     *counts = p->gaps.count > 0 && p->gaps.among_counts;
     if (p->gaps.count > 0)
         return WEYL_OK;
+    if (p->a.sparse.offsets) { // A sample might hold nothing but zeros.
+        *counts = weyl_all_stored(&p->a.sparse, is_count);
+        return WEYL_OK;
+    }
     int64_t at[2];
     WEYL_TRY(find_noncount(p, weyl_min(p->a.rows, SAMPLED_ROWS), weyl_min(p->a.cols, SAMPLED_RUN),
                            true, at));
@@ -57,6 +69,8 @@ weyl_status weyl_holds_counts(const weyl_problem *p, bool *counts) {
 
 weyl_status weyl_check_counts(const weyl_problem *p) {
     int64_t at[2] = {p->gaps.negative[0], p->gaps.negative[1]};
+    if (p->a.sparse.offsets && weyl_all_stored(&p->a.sparse, is_not_negative))
+        return WEYL_OK;
     if (p->gaps.count == 0)
         WEYL_TRY(find_noncount(p, p->a.rows, p->a.cols, false, at));
     if (at[0] < 0)

@@ -116,7 +116,8 @@ weyl_status weyl_prepare(weyl_problem *p, weyl_operator a) {
     WEYL_TRY(set_lines_aside(p));
     p->model = weyl_white_model_of((double)weyl_max(p->rows.live - options->center, 0),
                                    (double)p->cols.live, a.data.type, p->scan.total);
-    if (a.data.data && options->noise <= WEYL_NOISE_SUBGAUSSIAN && !weyl_has_covariance(options))
-        weyl_recognise_symmetry(p);
+    if ((a.data.data || a.sparse.offsets) && options->noise <= WEYL_NOISE_SUBGAUSSIAN &&
+        !weyl_has_covariance(options))
+        WEYL_TRY(weyl_recognise_symmetry(p));
     return options->center ? center(p) : WEYL_OK;
 }

@@ -20,44 +20,53 @@ static bool is_too_sparse(const weyl_problem *p) {
     return p->symmetry.graph && p->symmetry.kurtosis - 3 > 2 * cbrt(p->model.rows);
 }
 
+static bool is_link(double value) {
+    return value * (value - 1) == 0;
+}
+
 /// Among integers only 0 and 1 equal their squares, and other numbers do not match by chance.
 static bool is_binary(const weyl_problem *p) {
     for (int64_t i = 0; i < p->a.rows; i++)
         if (p->scan.rows.sums[i] != p->scan.rows.squares[i])
             return false;
-    for (int64_t i = 0; i < p->a.rows; i++) {
-        for (int64_t j = i; j < p->a.cols; j++) {
-            const double value = weyl_get(&p->a.data, i, j);
-            if (value * (value - 1) != 0)
+    if (p->a.sparse.offsets)
+        return weyl_all_stored(&p->a.sparse, is_link);
+    for (int64_t i = 0; i < p->a.rows; i++)
+        for (int64_t j = i; j < p->a.cols; j++)
+            if (!is_link(weyl_get(&p->a.data, i, j)))
                 return false;
-        }
-    }
     return true;
 }
 
-void weyl_recognise_symmetry(weyl_problem *p) {
+weyl_status weyl_recognise_symmetry(weyl_problem *p) {
     const weyl_matrix *y = &p->a.data;
-    p->symmetry.found = p->rows.live == p->cols.live &&
-                        weyl_is_symmetric(p->job, *y, weyl_scale_of(&p->a), p->scan.total);
+    if (p->rows.live != p->cols.live)
+        return WEYL_OK;
+    if (y->data)
+        p->symmetry.found = weyl_is_symmetric(p->job, *y, weyl_scale_of(&p->a), p->scan.total);
+    else
+        WEYL_TRY(weyl_acts_symmetric(p->job, p->a, &p->symmetry.found));
     if (!p->symmetry.found || p->options->center)
-        return;
+        return WEYL_OK;
     double least = INFINITY;
     double most = -INFINITY;
     for (int64_t i = 0; i < y->rows; i++) {
-        least = weyl_is_live(&p->rows, i) ? fmin(least, weyl_get(y, i, i)) : least;
-        most = weyl_is_live(&p->rows, i) ? fmax(most, weyl_get(y, i, i)) : most;
+        const double value = weyl_is_live(&p->rows, i) ? weyl_entry(p->job, &p->a, i, i) : NAN;
+        least = fmin(least, value);
+        most = fmax(most, value);
     }
     const bool constant = y->rows > 1 && most - least <= 8 * weyl_epsilon(y->type) * fabs(most);
     p->model.symmetric = true;
     p->model.diagonal = constant ? 0 : 2;
     p->symmetry.graph = p->scan.total > 0 && is_binary(p);
-    p->symmetry.placeholder =
-        constant && (most == 0 || p->symmetry.graph) && !weyl_takes_matrix_whole(p->options);
+    p->symmetry.placeholder = y->data && constant && (most == 0 || p->symmetry.graph) &&
+                              !weyl_takes_matrix_whole(p->options);
     if (p->symmetry.graph) {
         const double density = p->scan.total / (p->model.rows * p->model.cols);
         p->symmetry.kurtosis = 1 / (density * (1 - density)) - 3;
         p->model.excess_kurtosis = fmin(fmax(p->symmetry.kurtosis - 3, 0), p->model.rows);
     }
+    return WEYL_OK;
 }
 
 /** Sets `diagonal` to the estimate's, and returns its distance from the matrix's. A wrong diagonal
@@ -113,7 +122,8 @@ static double lean_of_remainder(const weyl_problem *p, const weyl_factors *f) {
     double trace = 0;
     double squares = p->scan.total;
     for (int64_t i = 0; i < p->a.rows; i++)
-        trace += weyl_is_live(&p->rows, i) ? weyl_get(&p->a.data, i, i) * weyl_scale_of(&p->a) : 0;
+        trace +=
+            weyl_is_live(&p->rows, i) ? weyl_entry(p->job, &p->a, i, i) * weyl_scale_of(&p->a) : 0;
     for (int64_t k = 0; k < f->weights.rank; k++) {
         const double value = f->weights.observed[k];
         trace -= value * weyl_dot(weyl_row(f->left, k), weyl_row(f->right, k), p->a.rows);

@@ -5,7 +5,7 @@
 #include "denoise/factors.h"
 
 /// Sets `problem->symmetry`, and adapts `problem->model`.
-void weyl_recognise_symmetry(weyl_problem *problem);
+weyl_status weyl_recognise_symmetry(weyl_problem *problem);
 
 /** Where the diagonal is a placeholder, replaces it by the estimate's, in a copy of the matrix.
  * `*again` says whether it changed enough to call for another fit. */

@@ -6,10 +6,10 @@
 #include "linalg/sparse_passes.h"
 
 enum {
-    PANEL_ROWS = 4096,
+    PANEL_ROWS = 512,  // Of whole rows.
+    BAND_ROWS = 4096,  // Of pieces of columns.
     SHORTEST_RUN = 96, // On average. Shorter pieces of lines would be fetched slowly.
     DENSE_ENTRIES = 1 << 20,
-    FEWEST_DENSE_ROWS = 64,
     GRAM_VECTORS = 8,
 };
 
@@ -102,9 +102,9 @@ static void read_block(const weyl_operator *a, const weyl_job *job, int64_t row,
     }
 }
 
-weyl_status weyl_take_dense_rows(const weyl_operator *a, weyl_job *job, weyl_scratch *scratch,
-                                 weyl_matrix *room) {
-    const int64_t rows = weyl_min(a->rows, weyl_max(DENSE_ENTRIES / a->cols, FEWEST_DENSE_ROWS));
+weyl_status weyl_take_dense_rows(const weyl_operator *a, weyl_job *job, int64_t fewest,
+                                 weyl_scratch *scratch, weyl_matrix *room) {
+    const int64_t rows = weyl_min(a->rows, weyl_max(DENSE_ENTRIES / a->cols, fewest));
     WEYL_TRY(weyl_take_matrix(scratch, WEYL_FLOAT64, rows, a->cols, room, job->error));
     if (a->sparse.by_columns)
         *room = weyl_col_major(room->data, WEYL_FLOAT64, rows, a->cols);
@@ -122,7 +122,8 @@ static weyl_status gram_by_blocks(const weyl_operator *a, weyl_job *job, const w
     WEYL_SCRATCH(scratch);
     weyl_matrix room;
     weyl_matrix share = *gram;
-    WEYL_TRY(weyl_take_dense_rows(a, job, &scratch, &room));
+    WEYL_TRY(
+        weyl_take_dense_rows(a, job, a->cols, &scratch, &room)); // Or adding up would dominate.
     for (int64_t first = 0; first < a->rows; first += room.rows) {
         if (first == room.rows)
             WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, a->cols, a->cols, &share, job->error));
@@ -184,7 +185,7 @@ static weyl_status cut_lines(weyl_job *job, weyl_scratch *keep, weyl_operator *a
     const int64_t length = weyl_line_length(s);
     const int64_t per_line = weyl_stored(s) / weyl_line_count(s);
     const int parts = weyl_parts(job, (double)weyl_stored(s));
-    const int64_t wanted = weyl_min(length / PANEL_ROWS, per_line / SHORTEST_RUN);
+    const int64_t wanted = weyl_min(length / BAND_ROWS, per_line / SHORTEST_RUN);
     const int64_t bands = weyl_min(weyl_round_up(weyl_max(wanted, 1), parts), per_line / 4 + 1);
     weyl_cuts *cuts = NULL;
     WEYL_TAKE(cuts, keep, 1, 1, job->error);

@@ -213,6 +213,7 @@ weyl_status weyl_sparse_multiply(const weyl_operator *a, weyl_job *job, const we
         if (x)
             interleave(&pass);
         weyl_parallel(job, parts, multiply_part, &pass);
+        job->passes++;
         WEYL_TRY(weyl_poll(job, NAN));
         if (back)
             collect(&pass, parts);

@@ -52,9 +52,9 @@ static inline double weyl_overall_scale(const weyl_adjust *adjust) {
     return adjust->scale != 0 ? adjust->scale : 1;
 }
 
-/// Room for a few dense rows of `a`, in double precision.
-weyl_status weyl_take_dense_rows(const weyl_operator *a, weyl_job *job, weyl_scratch *scratch,
-                                 weyl_matrix *room);
+/// Room for some dense rows of `a`, in double precision: `fewest` or more, if it has that many.
+weyl_status weyl_take_dense_rows(const weyl_operator *a, weyl_job *job, int64_t fewest,
+                                 weyl_scratch *scratch, weyl_matrix *room);
 
 /// The dense operator of as many rows from `first` on as `room` holds, deflated as `a` is.
 weyl_operator weyl_dense_rows(const weyl_operator *a, const weyl_job *job, int64_t first,

@@ -117,6 +117,7 @@ static weyl_status scan_entries(const weyl_operator *a, weyl_job *job, weyl_scan
     WEYL_TAKE_ZEROS(pass.rows, &scratch, a->rows, 1, job->error);
     WEYL_TAKE_ZEROS(pass.cols, &scratch, parts, a->cols, job->error);
     weyl_parallel(job, parts, scan_part, &pass);
+    job->passes++;
     WEYL_TRY(weyl_poll(job, NAN));
     for (int64_t i = 0; i < a->rows; i++) {
         out->rows.sums[i] = pass.rows[i].sum;
@@ -173,7 +174,7 @@ static weyl_status scan_dense_rows(const weyl_operator *a, weyl_job *job, weyl_s
     WEYL_SCRATCH(scratch);
     const weyl_kernels *kernels = weyl_kernels_for(job, WEYL_FLOAT64);
     weyl_matrix room;
-    WEYL_TRY(weyl_take_dense_rows(a, job, &scratch, &room));
+    WEYL_TRY(weyl_take_dense_rows(a, job, WEYL_MOST_LANES, &scratch, &room));
     memset(out->cols.sums, 0, (size_t)a->cols * sizeof(double));
     memset(out->cols.squares, 0, (size_t)a->cols * sizeof(double));
     for (int64_t first = 0; first < a->rows; first += room.rows) {

@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "base/random.h"
 #include "linalg/basis.h"
 #include "linalg/eigen.h"
 #include "linalg/product.h"
 
-enum { TILE = 64, GLANCE = 4 };
+enum { TILE = 64, GLANCE = 4, PROBES = 2 };
 
 typedef struct {
     weyl_matrix y;
@@ -54,6 +55,33 @@ bool weyl_is_symmetric(weyl_job *job, weyl_matrix y, double scale, double total)
         return false;
     weyl_parallel(job, weyl_parts(job, 16 * (double)y.rows * (double)y.cols), compare_part, &c);
     return !c.differs;
+}
+
+weyl_status weyl_acts_symmetric(weyl_job *job, weyl_operator a, bool *symmetric) {
+    WEYL_SCRATCH(scratch);
+    const int64_t length = PROBES * a.rows;
+    double *numbers = NULL;
+    *symmetric = false;
+    if (a.rows != a.cols)
+        return WEYL_OK;
+    WEYL_TAKE(numbers, &scratch, 3, length, job->error);
+    const weyl_matrix x = weyl_doubles(numbers, PROBES, a.rows);
+    const weyl_matrix image = weyl_doubles(numbers + length, PROBES, a.rows);
+    const weyl_matrix back = weyl_doubles(numbers + 2 * length, PROBES, a.rows);
+    a.adjust = (weyl_adjust){0};
+    weyl_random_normals(0, length, numbers);
+    WEYL_TRY(a.passes->multiply(&a, job, &x, &image, NULL));
+    WEYL_TRY(a.passes->multiply(&a, job, NULL, &x, &back));
+    double largest = 0;
+    double worst = 0;
+    for (int64_t i = length; i < 2 * length; i++) {
+        largest = fmax(largest, fabs(numbers[i]));
+        worst = fmax(worst, fabs(numbers[i] - numbers[i + length]));
+    }
+    // For doubles, the rounding of the products outweighs that of the entries.
+    *symmetric =
+        worst <= (a.data.type == WEYL_FLOAT32 ? 4 : 1024) * weyl_epsilon(a.data.type) * largest;
+    return WEYL_OK;
 }
 
 weyl_status weyl_eigen_all(weyl_job *job, const weyl_operator *symmetric, double *values,

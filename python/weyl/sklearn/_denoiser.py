@@ -47,7 +47,9 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.seed = seed
 
     def _validated(self, X: Any, **checks: Any) -> Any:
-        return validate_data(self, X, dtype=[np.float64, np.float32], **checks)
+        return validate_data(
+            self, X, dtype=[np.float64, np.float32], accept_sparse=["csr", "csc"], **checks
+        )
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Finds the rank, the noise level and the components of `X`. `y` is ignored."""
@@ -70,4 +72,5 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.sparse = True
         return tags

@@ -119,6 +119,18 @@ TEST(matrices_of_several_panels_match_dense_arithmetic) {
         check_passes(whole_number(8200, 13000), whole_number(20, 30), draw % 2 ? 0.5 : 0.028);
 }
 
+TEST(a_gram_matrix_of_several_dense_blocks_is_their_sum) {
+    const weyl_matrix y = thinned(noise(GAUSSIAN, 140000, 8), 0.3);
+    const weyl_sparse view = compressed(y, false);
+    const weyl_matrix gram = blank(8, 8, WEYL_FLOAT64, PADDED_ROWS);
+    weyl_job job;
+    weyl_operator a;
+    assert_same(weyl_start(&job, NULL, NULL), WEYL_OK);
+    assert_same(weyl_sparse_operator(&job, &view, lasting_scratch(), &a), WEYL_OK);
+    assert_same(a.passes->gram(&a, &job, &gram), WEYL_OK);
+    assert_near(gram, product(weyl_transposed(y), y), ROUNDING);
+}
+
 TEST(a_large_mean_does_not_swamp_the_moments) {
     const weyl_matrix y = thinned(noise(GAUSSIAN, 200, 30), 0.2);
     copy_into(weyl_block_of(y, 0, 7, 200, 1), affine(noise(GAUSSIAN, 200, 1), 1, 1e9));
@@ -173,5 +185,6 @@ TEST(damaged_views_are_refused) {
 
 RUN_TESTS(CASE(small_matrices_match_dense_arithmetic),
           CASE(matrices_of_several_panels_match_dense_arithmetic),
+          CASE(a_gram_matrix_of_several_dense_blocks_is_their_sum),
           CASE(a_large_mean_does_not_swamp_the_moments), CASE(ordered_arrays_are_not_copied),
           CASE(damaged_views_are_refused))
