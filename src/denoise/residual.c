@@ -12,7 +12,7 @@ enum {
     LAGS = 3,
     SHORTEST_SERIES = 20,
     FEWEST_LINES = 8,
-    LINES_TESTED = 2048,
+    LINES_TESTED = 768,
 };
 
 typedef struct {

@@ -28,6 +28,8 @@ struct weyl_lanes {
     char *copies;       ///< Room for members that are not stored in that order and type.
     int32_t *places;
     weyl_spectrum spectrum;
+    double *spare; ///< What is left of the last block taken for factors.
+    int64_t spare_count, block_count;
     lane_fit fits[WEYL_MOST_LANES];
 };
 
@@ -207,6 +209,21 @@ static void store_lane(const weyl_stack_worker *worker, const weyl_lanes *l, int
     worker->result->fit[index] = fit->good ? WEYL_FIT_GOOD : WEYL_FIT_POOR;
 }
 
+/// Blocks grow, up to one that the system backs with huge pages.
+static weyl_status take_doubles(const weyl_stack_worker *worker, weyl_lanes *l, int64_t count,
+                                double **room) {
+    enum { LARGEST_BLOCK = 1 << 20 };
+    if (count > l->spare_count) {
+        l->block_count = weyl_max(weyl_min(4 * l->block_count, LARGEST_BLOCK), count);
+        WEYL_TAKE(l->spare, worker->keep, l->block_count, 1, worker->job->error);
+        l->spare_count = l->block_count;
+    }
+    *room = l->spare;
+    l->spare += count;
+    l->spare_count -= count;
+    return WEYL_OK;
+}
+
 static weyl_status store(const weyl_stack_worker *worker, weyl_lanes *l, int64_t *indices,
                          int *count) {
     const int64_t means = worker->options->center ? l->layout.cols : 0;
@@ -217,7 +234,7 @@ static weyl_status store(const weyl_stack_worker *worker, weyl_lanes *l, int64_t
         ranks += l->fits[lane].settled ? l->fits[lane].weights.rank : 0;
     const int64_t doubles = 4 * ranks + *count * means;
     double *weights = NULL;
-    WEYL_TAKE(weights, worker->keep, doubles + ranks * vector_bytes / 8 + 1, 1, worker->job->error);
+    WEYL_TRY(take_doubles(worker, l, doubles + ranks * vector_bytes / 8 + 1, &weights));
     char *vectors = (char *)(weights + doubles);
     int left = 0;
     for (int lane = 0; lane < *count; lane++) {

@@ -153,7 +153,8 @@ INLINE void FN(qr_step)(VEC *d, VEC *couplings, int64_t last) {
 
 static void FN(batch_values)(const weyl_batch *b) {
     enum { MOST_STEPS = 12 };
-    const REAL negligible = (REAL)(REAL_BYTES == 4 ? 0x1p-52 : 0x1p-110);
+    // A coupling this small moves a value by its root at worst, and by about itself as a rule.
+    const REAL negligible = (REAL)(REAL_BYTES == 4 ? 0x1p-46 : 0x1p-90);
     FN(batch_gram)(b);
     FN(batch_reduce)(b);
     VEC *values = memcpy(b->values, b->diagonal, (size_t)b->cols * sizeof(VEC));

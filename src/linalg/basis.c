@@ -82,3 +82,53 @@ weyl_status weyl_orthonormalize(weyl_job *job, weyl_matrix vectors, double *weig
     }
     return WEYL_OK;
 }
+
+typedef struct {
+    const weyl_job *job;
+    weyl_matrix basis, vectors;
+    double *shares;
+} projection;
+
+static weyl_matrix share_of(weyl_matrix a, int part, int parts) {
+    const int64_t first = weyl_split(a.cols, WEYL_MOST_LANES, part, parts);
+    return weyl_block_of(a, 0, first, a.rows,
+                         weyl_split(a.cols, WEYL_MOST_LANES, part + 1, parts) - first);
+}
+
+static void dots_part(void *context, int part, int parts) {
+    const projection *p = context;
+    weyl_dots(p->job, share_of(p->basis, part, parts), share_of(p->vectors, part, parts),
+              p->shares + part * weyl_padded(p->basis.rows * p->vectors.rows, WEYL_FLOAT64));
+}
+
+static void subtract_part(void *context, int part, int parts) {
+    const projection *p = context;
+    const weyl_matrix weights = weyl_doubles(p->shares, p->vectors.rows, p->basis.rows);
+    const weyl_matrix vectors = share_of(p->vectors, part, parts);
+    weyl_kernels_for(p->job, WEYL_FLOAT64)
+        ->combine(weyl_lines_of(vectors), &weights, weyl_lines_of(share_of(p->basis, part, parts)),
+                  vectors.cols, true, NULL);
+}
+
+weyl_status weyl_project_out_together(weyl_job *job, weyl_matrix basis, weyl_matrix vectors,
+                                      double *taken) {
+    WEYL_SCRATCH(scratch);
+    const int64_t count = basis.rows * vectors.rows;
+    const int64_t stride = weyl_padded(count, WEYL_FLOAT64);
+    const int parts = weyl_parts(job, (double)count * (double)vectors.cols * 3);
+    if (parts == 1) {
+        weyl_project_out(job, basis, vectors, taken);
+        return WEYL_OK;
+    }
+    projection p = {job, basis, vectors, NULL};
+    WEYL_TAKE(p.shares, &scratch, parts, stride, job->error);
+    weyl_parallel(job, parts, dots_part, &p);
+    for (int64_t i = 0; i < count; i++) {
+        taken[i] = 0;
+        for (int part = 0; part < parts; part++)
+            taken[i] += p.shares[part * stride + i];
+        p.shares[i] = -taken[i];
+    }
+    weyl_parallel(job, parts, subtract_part, &p);
+    return WEYL_OK;
+}

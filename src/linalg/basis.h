@@ -1,4 +1,4 @@
-// Sets of vectors, one in each row of a matrix of doubles whose `col_stride` is 1. One thread.
+// Sets of vectors, one in each row of a matrix of doubles whose `col_stride` is 1.
 #pragma once
 
 #include "kernels/kernels.h"
@@ -16,6 +16,10 @@ void weyl_dots(const weyl_job *job, weyl_matrix basis, weyl_matrix vectors, doub
 
 /// Takes the orthonormal `basis` out of `vectors`, leaving in `taken` what weyl_dots would.
 void weyl_project_out(const weyl_job *job, weyl_matrix basis, weyl_matrix vectors, double *taken);
+
+/// The same on the job's threads, each with a share of the entries.
+weyl_status weyl_project_out_together(weyl_job *job, weyl_matrix basis, weyl_matrix vectors,
+                                      double *taken);
 
 /** Makes vector `index` a unit vector orthogonal to those from `first` up to it, and returns its
  * length before the scaling: 0, leaving zeros, if nothing but rounding was left.

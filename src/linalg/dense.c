@@ -7,7 +7,8 @@
 
 enum {
     PANEL_BYTES = 192 << 10, // This panel and the next share the second cache with the vectors.
-    SHORTEST_RUN_BYTES = 1024,
+    SHORTEST_RUN_BYTES = 768,
+    COLUMNS_AT_ONCE = 32, // So that each is read along its length.
     ROWS_IN_FLOAT = 2048, // Sums over more rows than this continue in double precision.
 };
 
@@ -70,10 +71,11 @@ static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *kee
 }
 
 typedef struct {
-    weyl_matrix image;  ///< Of one panel, in the kernels' type.
-    double *dots;       ///< The same in double precision.
-    weyl_matrix back;   ///< This part's sum, in double precision.
-    weyl_matrix recent; ///< What has not yet been added to `back`, in the kernels' type.
+    weyl_matrix image; ///< Of one panel, in the kernels' type.
+    double *dots;      ///< The same in double precision.
+    weyl_matrix back;  ///< This part's sum, in double precision.
+    weyl_matrix
+        recent; ///< In single precision, what has not yet been added to `back`; else `back`.
 } part_room;
 
 typedef struct {
@@ -86,7 +88,8 @@ typedef struct {
 } multiply_pass;
 
 static void clear(weyl_matrix a) {
-    memset(a.data, 0, (size_t)(a.rows * a.row_stride) * weyl_type_size(a.type));
+    for (int64_t i = 0; i < a.rows; i++)
+        memset(weyl_address(&a, i, 0), 0, (size_t)a.cols * weyl_type_size(a.type));
 }
 
 static void settle(const weyl_kernels *kernels, const part_room *room) {
@@ -102,7 +105,13 @@ static weyl_matrix forward(const multiply_pass *pass, weyl_panels *p, const part
     if (!pass->x.data)
         return weyl_block_of(*pass->image, 0, p->first, pass->image->rows, rows);
     if (!p->by_rows) {
-        p->kernels->combine(weyl_lines_of(room->image), &pass->x, lines, rows, false, &p->ahead);
+        for (int64_t col = 0; col < lines.count; col += COLUMNS_AT_ONCE) {
+            const int64_t count = weyl_min(COLUMNS_AT_ONCE, lines.count - col);
+            const weyl_matrix weights = weyl_block_of(pass->x, 0, col, pass->x.rows, count);
+            p->kernels->combine(weyl_lines_of(room->image), &weights,
+                                weyl_lines_of(weyl_rows_of(p->stored, col, count)), rows, col > 0,
+                                &p->ahead);
+        }
         return weyl_block_of(room->image, 0, 0, pass->x.rows, rows);
     }
     const weyl_matrix image = weyl_doubles(room->dots, pass->x.rows, rows);
@@ -130,7 +139,8 @@ static void multiply_part(void *context, int part, int parts) {
     const part_room *room = pass->rooms + part;
     weyl_panels p = pass->panels[part];
     int64_t unsettled = 0;
-    if (pass->back)
+    const bool staged = room->recent.data != room->back.data;
+    if (pass->back && (staged || !p.by_rows))
         clear(room->back);
     for (weyl_start_panels(&p, part, parts); weyl_next_panel(&p, pass->job);) {
         const weyl_matrix image = forward(pass, &p, room);
@@ -141,7 +151,7 @@ static void multiply_part(void *context, int part, int parts) {
             continue;
         backward(&p, room, image, unsettled > 0);
         unsettled += image.cols;
-        if (p.by_rows && (unsettled >= ROWS_IN_FLOAT || p.first + image.cols == p.end)) {
+        if (staged && (unsettled >= ROWS_IN_FLOAT || p.first + image.cols == p.end)) {
             settle(p.kernels, room);
             unsettled = 0;
         }
@@ -149,14 +159,15 @@ static void multiply_part(void *context, int part, int parts) {
 }
 
 static weyl_status take_room(const weyl_panels *p, weyl_job *job, weyl_scratch *scratch,
-                             int64_t count, bool back, part_room *room) {
+                             int64_t count, const weyl_matrix *back, part_room *room) {
     const weyl_type type = p->a->type;
     WEYL_TRY(weyl_take_lines(scratch, type, count, p->height, &room->image, job->error));
     WEYL_TAKE(room->dots, scratch, count, p->height, job->error);
-    if (back)
+    if (back && !room->back.data)
         WEYL_TRY(
             weyl_take_lines(scratch, WEYL_FLOAT64, count, p->a->cols, &room->back, job->error));
-    if (back && p->by_rows)
+    room->recent = room->back;
+    if (back && p->by_rows && type == WEYL_FLOAT32)
         WEYL_TRY(weyl_take_lines(scratch, type, count, p->a->cols, &room->recent, job->error));
     return WEYL_OK;
 }
@@ -171,16 +182,20 @@ static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_ma
     multiply_pass pass = {
         .job = job, .image = image, .back = back, .doubles = weyl_kernels_for(job, WEYL_FLOAT64)};
     WEYL_TRY(weyl_take_panels(a, job, &scratch, parts, panel_height(a), false, &pass.panels));
-    WEYL_TAKE(pass.rooms, &scratch, parts, 1, job->error);
+    WEYL_TAKE_ZEROS(pass.rooms, &scratch, parts, 1, job->error);
+    if (back)
+        pass.rooms->back = *back;
     for (int part = 0; part < parts; part++)
         WEYL_TRY(take_room(pass.panels, job, &scratch, count, back, pass.rooms + part));
-    if (x) {
+    if (x && x->type == a->type && x->col_stride == 1 &&
+        x->row_stride == weyl_padded(a->cols, a->type)) {
+        pass.x = *x;
+    } else if (x) {
         WEYL_TRY(weyl_take_lines(&scratch, a->type, count, a->cols, &pass.x, job->error));
         pass.panels->kernels->pack(pass.x.data, pass.x.row_stride, x, NULL);
     }
     weyl_parallel(job, parts, multiply_part, &pass);
-    if (back)
-        pass.doubles->pack(back->data, back->row_stride, &pass.rooms->back, NULL);
+
     for (int part = 1; back && part < parts; part++)
         for (int64_t j = 0; j < count; j++)
             pass.doubles->widen(weyl_address(back, j, 0),

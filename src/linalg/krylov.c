@@ -40,7 +40,8 @@ static weyl_status orthonormalize_block(const weyl_krylov *k, int64_t first, dou
     bool shrunk = true;
     for (int round = 0; shrunk && round < MOST_REPAIRS; round++) {
         double *triangle = round == 0 && weights ? weights : repair;
-        weyl_project_out(k->job, weyl_rows_of(k->basis, 0, first), block, k->taken);
+        WEYL_TRY(
+            weyl_project_out_together(k->job, weyl_rows_of(k->basis, 0, first), block, k->taken));
         WEYL_TRY(weyl_orthonormalize(k->job, block, triangle));
         shrunk = false;
         for (int64_t i = 0; i < k->block; i++) {

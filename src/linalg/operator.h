@@ -17,7 +17,7 @@ typedef struct {
     /// Fills arrays that it takes from `keep`.
     weyl_status (*scan)(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *scan);
     /** Sets image = A x and back = A' image, in one read of A. Without `x`, `image` is an input.
-     * Either output may be NULL. */
+     * Either output may be NULL, and neither may overlap an input. */
     weyl_status (*multiply)(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
                             const weyl_matrix *image, const weyl_matrix *back);
     /// Sets `gram` (cols x cols doubles) to A'A.

@@ -27,7 +27,8 @@ typedef struct {
     weyl_krylov krylov;
     weyl_locked locked;
     weyl_scratch scratch;
-    double spent; ///< The cost of earlier runs.
+    double components; ///< As the last census counted. It is repeated while that is many.
+    double spent;      ///< The cost of earlier runs.
     int64_t next_check, wanted;
     outcome outcome;
 } lanczos;
@@ -145,7 +146,7 @@ static void schedule_check(lanczos *l, double steps_left) {
 static weyl_status check(lanczos *l) {
     WEYL_SCRATCH(scratch);
     const weyl_krylov *k = &l->krylov;
-    const bool census = k->steps <= LAST_CENSUS && !l->solve->request->rough;
+    const bool census = k->steps <= LAST_CENSUS && l->components > 3 * (double)k->block;
     weyl_ritz ritz;
     WEYL_TRY(weyl_ritz_pairs(l->solve, k, &l->locked, l->wanted + 1, census, &scratch, &ritz));
     l->wanted = ritz.wanted;
@@ -160,9 +161,9 @@ static weyl_status check(lanczos *l) {
         l->krylov.block = weyl_min(2 * k->block, WEYL_WIDEST_BLOCK);
         return WEYL_OK;
     }
-    const double components = census && !strained ? weyl_ritz_census(k, &ritz) : 0;
+    l->components = census && !strained ? weyl_ritz_census(k, &ritz) : 0;
     if (ritz.demand.keep + FEWEST_LEFT >= l->solve->request->size ||
-        gram_is_cheaper(l, fmax(components, (double)(ritz.demand.keep - k->locked)))) {
+        gram_is_cheaper(l, fmax(l->components, (double)(ritz.demand.keep - k->locked)))) {
         l->outcome = GIVE_UP;
         return WEYL_OK;
     }
@@ -184,6 +185,7 @@ static weyl_status run(lanczos *l, uint64_t stream) {
     l->allowed.range = k->a.type == WEYL_FLOAT32 ? 2e3 : 1e7;
     l->next_check = FIRST_CHECK;
     l->wanted = 0;
+    l->components = l->solve->request->rough ? 0 : INFINITY;
     WEYL_TRY(weyl_krylov_start(k, l->locked.vectors, stream));
     while (l->outcome == CONTINUE) {
         WEYL_TRY(weyl_krylov_step(k));
