@@ -6,6 +6,7 @@ import weakref
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pages import cells, charts, fields, heights, page_of, parsed, words
@@ -236,3 +237,16 @@ def test_missing_values_are_grey_in_the_input_and_filled_in_the_estimate(tmp_pat
     assert np.array_equal(np.isnan(cells(figures["Input"])[0]), np.isnan(y))
     assert np.isfinite(cells(figures["Estimate"])[0]).all()
     assert np.isfinite(heights(figures["Noise by column"], "dots")).sum() == 60
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_a_sparse_matrix_has_the_figures_of_its_dense_copy(tmp_path, layout):
+    y = noisy(400, 300) * (np.random.default_rng(0).random((400, 300)) < 0.3)
+    sparse = scipy.sparse.coo_array(y).asformat(layout)
+    result = weyl.denoise(sparse, noise="white", solver="lanczos")
+    figures = charts(page_of(result, tmp_path))
+    dense = charts(page_of(result, tmp_path, y))
+    assert np.array_equal(cells(figures["Input"])[0], cells(dense["Input"])[0])
+    removed = heights(next(iter(figures.values())), "dots grey")
+    truth = np.linalg.svd(y, compute_uv=False)
+    np.testing.assert_allclose(removed, truth[result.rank : result.rank + 30], rtol=0.01)
