@@ -81,6 +81,18 @@ static void draw_components(weyl_page *page, const weyl_denoise_result *r) {
     }
 }
 
+/// Blanks the lines that carry no noise, which would dilute the level of those that cross them.
+static void blank_noiseless(const weyl_denoise_result *r, const weyl_excerpt *s, bool of_rows) {
+    const weyl_matrix lines = of_rows ? s->removed : weyl_transposed(s->removed);
+    const double *modelled = of_rows ? r->row_noise : r->col_noise;
+    for (int64_t i = 0; i < lines.rows; i++) {
+        const bool noiseless = modelled ? modelled[(of_rows ? s->row_of : s->col_of)[i]] == 0
+                                        : weyl_root_mean_square(&lines, i) < 1e-4 * r->sigma;
+        for (int64_t j = 0; noiseless && j < lines.cols; j++)
+            weyl_set(&lines, i, j, NAN);
+    }
+}
+
 static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const weyl_excerpt *s,
                         bool of_rows) {
     const weyl_matrix lines = of_rows ? s->removed : weyl_transposed(s->removed);
@@ -96,10 +108,10 @@ static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const wey
         .title = of_rows ? "Noise by row" : "Noise by column",
         .x = {.count = count, .names = of_rows ? page->inputs->row_names : page->inputs->col_names},
         .y = {.zero = true},
-        .series = {{WEYL_DOTS, WEYL_GREY, "removed (RMS)", .x = weyl_points(places, lines.rows),
+        .series = {{WEYL_LINE, WEYL_ORANGE, "noise level", .y = weyl_points(modelled, count)},
+                   {WEYL_DOTS, WEYL_GREY, "removed (RMS)", .x = weyl_points(places, lines.rows),
                     .y = weyl_points(levels, lines.rows)},
-                   {WEYL_LEVEL, WEYL_ORANGE, "sigma", .at = modelled ? NAN : r->sigma},
-                   {WEYL_LINE, WEYL_ORANGE, "noise level", .y = weyl_points(modelled, count)}},
+                   {WEYL_LEVEL, WEYL_ORANGE, "sigma", .at = modelled ? NAN : r->sigma}},
         .height = 140};
     weyl_figure(page, &chart, "%s",
                 s->removed.rows < r->rows || s->removed.cols < r->cols
@@ -125,6 +137,8 @@ static weyl_status draw(weyl_page *page, const void *record) {
     weyl_section(page, "Noise levels");
     weyl_remark_on_page(
         page, "The components keep a part of the noise, so less than all of it is removed.");
+    blank_noiseless(r, &sample, false);
+    blank_noiseless(r, &sample, true);
     draw_levels(page, r, &sample, false);
     draw_levels(page, r, &sample, true);
     return WEYL_OK;

@@ -7,7 +7,7 @@
 #include "linalg/solvers.h"
 
 /// Arithmetic operations: a few seconds on a laptop.
-static const double MOST_WORK = 5e11;
+static const double MOST_WORK = 2.5e11;
 
 static bool is_too_dear(const weyl_operator *a, const weyl_denoise_result *r) {
     const weyl_operator tall = a->rows < a->cols ? weyl_operator_transposed(*a) : *a;

@@ -250,3 +250,9 @@ def test_a_sparse_matrix_has_the_figures_of_its_dense_copy(tmp_path, layout):
     removed = heights(next(iter(figures.values())), "dots grey")
     truth = np.linalg.svd(y, compute_uv=False)
     np.testing.assert_allclose(removed, truth[result.rank : result.rank + 30], rtol=0.01)
+
+
+def test_constant_rows_do_not_dilute_the_noise_of_the_columns(tmp_path):
+    y = np.r_[noisy(), np.zeros((200, 60))]
+    chart = charts(page_of(weyl.denoise(y), tmp_path))["Noise by column"]
+    assert heights(chart, "dots").mean() == pytest.approx(0.5, rel=0.1)
