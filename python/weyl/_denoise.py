@@ -194,7 +194,7 @@ def denoise(
         _refuse_negative("sigma", sigma)
         _refuse_negative("rank", rank)
         _refuse_negative("max_rank", max_rank)
-    options = {
+    options: dict[str, Any] = {
         "rule": rule,
         "noise": noise,
         "sigma": sigma,

@@ -45,7 +45,7 @@ static weyl_status denoise_alone(const weyl_stack_worker *worker, int64_t index,
     memcpy(to.weights.s, alone->s, bytes);
     memcpy(to.weights.left_cosines, alone->left_cosines, bytes);
     memcpy(to.weights.right_cosines, alone->right_cosines, bytes);
-    if (alone->mean)
+    if (to.mean && alone->mean)
         memcpy(to.mean, alone->mean, (size_t)result->cols * sizeof(double));
     weyl_copy(job, to.u, alone->u);
     weyl_copy(job, to.vt, alone->vt);
