@@ -26,7 +26,7 @@ def compressed(y: Any) -> Compressed:
         y = y.tocsr()
     wide = y.indices.dtype != np.int32
     values = np.ascontiguousarray(as_reals(y.data))
-    offsets = np.require(y.indptr, np.int64, "CA")
-    indices = np.require(y.indices, np.int64 if wide else np.int32, "CA")
+    offsets = np.require(y.indptr, np.int64, ["C", "A"])
+    indices = np.require(y.indices, np.int64 if wide else np.int32, ["C", "A"])
     single = values.dtype == FLOAT32
     return Compressed(y.shape, y.format == "csc", wide, single, offsets, indices, values)

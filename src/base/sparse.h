@@ -65,6 +65,9 @@ static inline bool weyl_all_stored(const weyl_sparse *s, bool (*test)(double val
     return at == weyl_stored(s);
 }
 
+/// The sum of the entries' fourth powers over the square of their sum of squares, from a sample.
+double weyl_fourth_power_share(const weyl_sparse *s);
+
 /// A dense copy of a checked view.
 weyl_status weyl_expand_sparse(weyl_job *job, weyl_scratch *keep, const weyl_sparse *s,
                                weyl_matrix *dense);

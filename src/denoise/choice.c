@@ -16,6 +16,8 @@ enum {
     LARGE_ENTRIES = 3 << 20, // From here on a glimpse costs a few percent of a fit.
 };
 
+static const double UNEVEN = 0.005;  // Relative variance of lines' noise, beyond chance.
+static const double ONE_ROUND = 0.4; // A spread of log variances that one round evens out.
 static const double CLOSE_FIT = 0.01;
 static const double FAINT_CORRELATION = 0.14; // Of lags 1 and 2 together.
 
@@ -135,6 +137,47 @@ static weyl_status glimpse(const weyl_problem *p, bool *unequal) {
     return WEYL_OK;
 }
 
+/// The relative variance of the sums of squares of the lines that have any.
+static double scatter_of(const double *squares, int64_t count, double total) {
+    double live = 0;
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++) {
+        live += squares[i] > 0;
+        sum += squares[i] / total * (squares[i] / total);
+    }
+    return live * sum - 1;
+}
+
+/// Whether the norms of a sparse matrix's lines differ by more than chance.
+static bool has_uneven_lines(const weyl_problem *p) {
+    const double fourth = weyl_fourth_power_share(&p->a.sparse);
+    const weyl_scan *scan = &p->scan;
+    return scatter_of(scan->rows.squares, p->a.rows, scan->total) >
+               fourth * p->model.rows + UNEVEN ||
+           scatter_of(scan->cols.squares, p->a.cols, scan->total) > fourth * p->model.cols + UNEVEN;
+}
+
+/** A sample of a sparse matrix shows nothing, so a rough fit of all of it tells whether its noise
+ * is unequal. If so `t` becomes that model's fit, as the white fit could take minutes. */
+static weyl_status equalise_sparse(const weyl_problem *p, weyl_trial *t) {
+    weyl_doubts doubts = {0};
+    double change = 0;
+    weyl_begin_trial(p, WEYL_NOISE_UNEQUAL, t);
+    if (!has_uneven_lines(p))
+        return WEYL_OK;
+    WEYL_TRY(weyl_fit_roughly(p, 1.3, GLIMPSE_SIDE / 3, t));
+    if (t->fit.level.left != WEYL_LEFT_NOTHING)
+        WEYL_TRY(weyl_find_doubts(p, t, &doubts));
+    if (fmax(doubts.spread[WEYL_ROWS], doubts.spread[WEYL_COLS]) > UNEVEN)
+        WEYL_TRY(weyl_update_levels(p, false, true, t, &change));
+    if (!weyl_is_whitened(t))
+        return WEYL_OK;
+    if (change > ONE_ROUND)
+        return try_candidate(p, UNEQUAL, t);
+    WEYL_TRY(fit_freely(p, t));
+    return is_convincing(t) ? WEYL_OK : try_candidate(p, UNEQUAL, t);
+}
+
 /// Under unequal noise the white fit of a large matrix is slow, so there it comes last.
 static weyl_status candidates_before_white(const weyl_problem *p, candidate *end) {
     *end = COUNTS;
@@ -216,6 +259,11 @@ static weyl_status choose_freely(weyl_problem *p, weyl_trial *t) {
             weyl_move_trial(t, next);
             return fixed ? weyl_fit_as_asked(p, t) : WEYL_OK;
         }
+    }
+    if (p->a.sparse.offsets && tried == UNEQUAL) {
+        WEYL_TRY(equalise_sparse(p, t));
+        if (weyl_is_whitened(t) && (is_convincing(t) || weyl_is_too_large_for_gram(&t->fit.tall)))
+            return fixed ? weyl_fit_as_asked(p, t) : WEYL_OK;
     }
     weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
     WEYL_TRY(weyl_fit_as_asked(p, t));

@@ -5,7 +5,7 @@
 
 // Past this size the whole spectrum takes minutes, so a remainder that is not white is left at
 // that.
-enum { LARGEST_WHOLE_SPECTRUM = 10000 };
+enum { LARGEST_WHOLE_SPECTRUM = 10000, LARGEST_WHOLE_IF_SPARSE = 4096 };
 
 typedef struct {
     const weyl_white_model *model;
@@ -16,6 +16,12 @@ static weyl_demand judge(void *context, const weyl_spectrum *spectrum) {
     const judge_context *c = context;
     *c->level = weyl_find_level(c->model, spectrum);
     return c->level->demand;
+}
+
+bool weyl_is_too_large_for_gram(const weyl_operator *tall) {
+    return tall->cols > LARGEST_WHOLE_SPECTRUM ||
+           (tall->sparse.offsets && tall->cols > LARGEST_WHOLE_IF_SPARSE &&
+            tall->cols * tall->cols > weyl_stored(&tall->sparse));
 }
 
 static weyl_status test_remainder(weyl_job *job, const weyl_white_model *model,
@@ -46,7 +52,7 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, double total,
         return WEYL_OK;
     // Looking for masked components, which takes every value, is pointless once the count is fixed.
     const bool fixed = model->rank >= 0 || model->sigma >= 0 || fit->level.rank == model->most;
-    if (fit->tall.cols > LARGEST_WHOLE_SPECTRUM ||
+    if (weyl_is_too_large_for_gram(&fit->tall) ||
         (fixed && fit->level.left == WEYL_LEFT_NOT_WHITE)) {
         fit->level.left = WEYL_LEFT_NOT_WHITE;
         return WEYL_OK;

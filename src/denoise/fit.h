@@ -18,3 +18,6 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, double total,
 /// The first `count` singular vectors of both sides, as rows of doubles.
 weyl_status weyl_fit_vectors(weyl_job *job, const weyl_white_fit *fit, int64_t count,
                              weyl_scratch *keep, weyl_matrix *left, weyl_matrix *right);
+
+/// Whether the whole spectrum would take minutes, or outweigh a large sparse matrix.
+bool weyl_is_too_large_for_gram(const weyl_operator *tall);
