@@ -14,7 +14,7 @@ import scipy.io
 
 from bench import build
 from bench.harness import Ratio, Settings, best_time, print_table
-from bench.suites.sparse import Sparse
+from bench.suites.sparse import noise
 
 RANK = 10
 PEER_SCRIPT = f"""
@@ -73,7 +73,7 @@ def table_rows(settings: Settings, folder: Path, shape: Any, decimals: int | Non
 def market_matrix(kind: str) -> Any:
     if kind == "dense":
         return np.random.default_rng(0).standard_normal((10_000, 1000))
-    y = Sparse("csr", "float64", rows=50_000).draw().tocoo()
+    y = noise(50_000).tocoo()
     if kind == "counts":
         y.data = np.ceil(y.data**2).astype(int)
     if kind == "shuffled":

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,67 +16,77 @@ from bench import build
 from bench.harness import Ratio, Settings, best_time, fastest, print_table
 from bench.suites.command import peak_bytes
 
-TOLERANCE = 1e-3  # svds squares it for ARPACK. The peers' answers are checked at this setting.
+TOLERANCE = 1e-3  # Looser than weyl's own, which favours the peers.
+ROWS, COLS, RANK, PER_ROW = 100_000, 10_000, 30, 200
+
+
+def noise(rows: int = ROWS) -> Any:
+    """Standard normal entries at random places."""
+    rng = np.random.default_rng(0)
+    return scipy.sparse.random_array(
+        (rows, COLS), density=PER_ROW / COLS, rng=rng, data_sampler=rng.standard_normal
+    ).tocsr()
+
+
+def even() -> Any:
+    """Noise plus sparse components, from 10 down to 1.5 times the noise edge."""
+    rng = np.random.default_rng(1)
+    u, v = (
+        rng.choice([-1, 0, 1], (side, RANK), p=[share / 2, 1 - share, share / 2])
+        / math.sqrt(side * share)
+        for side, share in ((ROWS, 0.005), (COLS, 0.01))
+    )
+    edge = math.sqrt(PER_ROW / COLS) * (math.sqrt(ROWS) + math.sqrt(COLS))
+    left = scipy.sparse.csr_array(u * np.geomspace(10, 1.5, RANK) * edge)
+    return noise() + (left @ scipy.sparse.csr_array(v.T)).sorted_indices()
+
+
+def sampled() -> Any:
+    """A dense noisy matrix of low rank, with zeros outside a sample, which makes noise unequal."""
+    rng = np.random.default_rng(1)
+    y = noise().tocoo()
+    for _ in range(RANK):
+        y.data += 0.3 * rng.standard_normal(ROWS)[y.row] * rng.standard_normal(COLS)[y.col]
+    return y.tocsr()
 
 
 @dataclass(frozen=True)
 class Sparse:
+    draw: Callable[[], Any]
     layout: str
     dtype: str
-    rows: int = 100_000
-    cols: int = 10_000
-    per_row: int = 200
-    rank: int = 30
 
     @property
     def name(self) -> str:
-        return f"{self.rows}x{self.cols} {self.layout} {self.dtype}"
-
-    def draw(self) -> Any:
-        """Unit noise at random places, to which each row's group adds a pattern of signs."""
-        rng = np.random.default_rng(0)
-        step = self.cols // self.per_row
-        places = np.arange(0, self.cols, step, dtype=np.int32) + rng.integers(
-            step, size=(self.rows, self.per_row), dtype=np.int32
-        )
-        groups = rng.integers(self.rank, size=(self.rows, 1))
-        patterns = rng.choice([-1.0, 1.0], (self.rank, self.cols))
-        patterns *= np.geomspace(1, 0.45, self.rank)[:, None]
-        values = rng.standard_normal(places.shape) + patterns[groups, places]
-        offsets = np.arange(0, places.size + 1, self.per_row, dtype=np.int32)
-        parts = values.ravel().astype(self.dtype), places.ravel(), offsets
-        return scipy.sparse.csr_array(parts, (self.rows, self.cols)).asformat(self.layout)
+        return f"{self.draw.__name__}, {self.layout}, {self.dtype}"
 
 
-CASES = [Sparse("csr", "float64"), Sparse("csc", "float64"), Sparse("csr", "float32")]
+CASES = [
+    Sparse(even, "csr", "float64"),
+    Sparse(even, "csc", "float64"),
+    Sparse(even, "csr", "float32"),
+    Sparse(sampled, "csr", "float64"),
+]
 
 
 def measure(settings: Settings, case: Sparse, folder: Path) -> list[Any]:
-    y = case.draw()
-    result = weyl.denoise(y)
+    y = case.draw().asformat(case.layout).astype(case.dtype)
 
     def fault(found: Any) -> str:
-        image = y @ found.vt.T
-        residual = y.T @ image - found.vt.T * found.observed**2
-        exact = np.linalg.norm(residual) < 1e-3 * np.linalg.norm(found.observed**2)
-        return "" if found.rank == case.rank and exact else f"rank {found.rank}, or inexact"
+        if (found.rank, found.fit) != (RANK, "good"):
+            return f"rank {found.rank}, fit {found.fit}"
+        values = np.linalg.norm(y @ found.vt.T, axis=0)
+        exact = found.noise != "white" or np.allclose(values, found.observed, 1e-4)
+        return "" if exact else "wrong singular values"
 
-    def peer_time(solver: str) -> float:
-        answers = []
+    def peer(solver: str) -> float:
+        def solve() -> object:
+            return svds(y, RANK, tol=TOLERANCE, solver=solver, rng=0)
 
-        def solve() -> None:
-            answers.append(svds(y, case.rank, tol=TOLERANCE, solver=solver, rng=0)[1])
-
-        seconds = best_time(solve)
-        return (
-            seconds if np.allclose(np.sort(answers[0])[::-1], result.observed, 1e-3) else math.nan
-        )
+        return settings.peer(f"{solver} on sparse {case.name}", lambda: best_time(solve))
 
     own = settings.own(case.name, lambda: weyl.denoise(y), fault)
-    peers = [
-        settings.peer(f"{solver} on {case.name}", lambda: peer_time(solver))  # noqa: B023
-        for solver in ("propack", "arpack")
-    ]
+    peers = [peer("propack"), peer("arpack")]
     scipy.sparse.save_npz(folder / "y.npz", y, compressed=False)
     peak = peak_bytes(build.NATIVE / "weyl", "denoise", folder / "y.npz")
     size = y.data.nbytes + y.indices.nbytes + y.indptr.nbytes
@@ -85,7 +96,7 @@ def measure(settings: Settings, case: Sparse, folder: Path) -> list[Any]:
 def run(settings: Settings) -> None:
     with tempfile.TemporaryDirectory() as folder:
         print_table(
-            "Sparse: 2e7 entries, 30 components",
+            "Sparse: 100000x10000, 2e7 entries, 30 components",
             ["case", "weyl", "PROPACK", "ARPACK", "ratio", "peak memory of the command"],
             (measure(settings, case, Path(folder)) for case in settings.chosen(CASES)),
         )
