@@ -91,6 +91,19 @@ static void bound_values(const weyl_evidence *e, noise_limits noise, solver_erro
     }
 }
 
+/** The short side's sine, with only the `kept` strongest directions of the signal in the main term.
+ * It spends the event that is free: sigma's if that is given, or else the intervals' lower one. */
+static double leading_sine(const weyl_evidence *e, noise_limits noise, double length,
+                           double cross) {
+    const double k = (double)e->kept;
+    const double s = observed(e, e->kept - 1);
+    const double next = observed(e, e->kept);
+    const double t = sqrt(noise.t * noise.t + 2 * log(k * (k + 1)));
+    const double leading = noise.sigma * weyl_cross_block_norm(length, k, t) + e->rounding;
+    const double room = 1 - pow(noise.norm / s, 2) - cross / (s - next) * cross / (s + next);
+    return s > next && room > 0 ? leading / s / room : INFINITY;
+}
+
 /// The sine on the side whose vectors have `length` entries. `most` is NaN if no rank is assumed.
 static double sine_bound(const weyl_evidence *e, noise_limits noise, solver_error solver,
                          double length, double most) {
@@ -99,8 +112,11 @@ static double sine_bound(const weyl_evidence *e, noise_limits noise, solver_erro
         return NAN;
     double sine = noise.norm / s;
     if (e->noise == WEYL_ASSUME_GAUSSIAN && !isnan(most)) {
-        const double cross = noise.sigma * weyl_cross_block_norm(length, most, noise.t);
-        sine = fmin(sine, (cross + e->rounding) / s / (1 - sine * sine));
+        const double cross =
+            noise.sigma * weyl_cross_block_norm(length, most, noise.t) + e->rounding;
+        sine = fmin(sine, cross / s / (1 - sine * sine));
+        if (length < fmax(e->rows, e->cols))
+            sine = fmin(sine, leading_sine(e, noise, length, cross));
     }
     sine += fmin(solver.vector, solver.estimate / s);
     return sine < 1 ? sine : NAN;

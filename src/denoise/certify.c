@@ -19,6 +19,9 @@ static const char *obstacle(const weyl_problem *p, weyl_fit verdict) {
         return "The noise model does not fit, so its theorems do not apply.";
     if (p->gaps.count > 0)
         return "No theorem here covers a matrix with missing values.";
+    if (weyl_has_dependent_lines(p))
+        return "Noise in lines that depend on each other is not independent. If the column means "
+               "were subtracted, use center to get bounds.";
     if (weyl_is_empirical(p->rule))
         return "The rule allows any correlation in the noise, and no theorem here does.";
     if (noise == WEYL_ASSUME_GAUSSIAN && p->symmetry.found)
@@ -81,17 +84,22 @@ static weyl_status follow_restored_lines(weyl_problem *p, const weyl_weights *w,
     WEYL_TRY(allow_for_copies(p, &p->rows, p->a.rows, &growth));
     WEYL_TRY(allow_for_copies(p, &p->cols, p->a.cols, &growth));
     weyl_scale_certificate(c, growth);
+    // Constant lines can be far larger than anything that the fit's allowance for rounding saw.
+    const double rounding = w->rank > 0 ? 32 * weyl_epsilon(p->a.data.type) * w->s[0] : 0;
+    c->error += rounding;
     if (p->options->center && p->rows.source) {
         promise->distance = NAN;
         c->withheld = "The means are those of the rows in the fit, so there is no bound on single "
                       "components of the whole matrix.";
     }
-    return weyl_certify_by_distance(c, growth * promise->distance, w->s, w->rank, p->keep,
-                                    p->job->error);
+    return weyl_certify_by_distance(c, growth * promise->distance + rounding, w->s, w->rank,
+                                    p->keep, p->job->error);
 }
 
 weyl_status weyl_publish_promise(weyl_problem *p, const weyl_factors *f, weyl_promise promise,
                                  weyl_denoise_result *result) {
+    if (result->fit != WEYL_FIT_GOOD) // Putting lines back can spoil a good fit.
+        promise.certificate = weyl_no_certificate(p->options->delta, obstacle(p, result->fit));
     if (f->refactored && promise.certificate.proved && !promise.whitened)
         WEYL_TRY(follow_restored_lines(p, &f->weights, &promise));
     weyl_scale_certificate(&promise.certificate, 1 / weyl_scale_of(&p->a));

@@ -5,6 +5,7 @@
 
 #include "denoise/certify.h"
 #include "denoise/choice.h"
+#include "denoise/dependent.h"
 #include "denoise/fill.h"
 #include "denoise/noise.h"
 #include "denoise/options.h"
@@ -93,6 +94,7 @@ static weyl_status denoise(void *context) {
     for (bool again = true; again;) {
         WEYL_TRY(estimate(p, &trial, &factors));
         WEYL_TRY(weyl_fill_diagonal(p, &trial.fit.level, &factors, &again));
+        WEYL_TRY(weyl_allow_for_dependence(p, &trial, &again));
     }
     WEYL_TRY(weyl_give_verdict(p, &trial, &factors, &result->fit));
     WEYL_TRY(weyl_certify(p, &trial, &factors.weights, result->fit, &promise));

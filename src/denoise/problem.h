@@ -25,12 +25,17 @@ typedef struct {
     weyl_operator a; ///< Lines that were set aside are zero, and means are its `col_shift`.
     weyl_scan scan;  ///< Of `a`.
     weyl_line_set rows, cols;
+    int64_t dependent[2]; ///< Live rows, and columns, that `model` does not count.
     weyl_symmetry symmetry;
     weyl_gaps gaps; ///< Where there are any, `a` is that of a copy in which they are filled.
     weyl_white_model model; ///< Of `a`, with neither sigma nor a rank.
     weyl_rule rule;
     double sigma_scale; ///< What the caller's sigma is multiplied by to be that of `a`.
 } weyl_problem;
+
+static inline bool weyl_has_dependent_lines(const weyl_problem *problem) {
+    return problem->dependent[0] + problem->dependent[1] > 0;
+}
 
 /// Fills in everything from `a` on.
 weyl_status weyl_prepare(weyl_problem *problem, weyl_operator a);

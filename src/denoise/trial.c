@@ -84,8 +84,9 @@ weyl_status weyl_whiten_trial(const weyl_problem *p, weyl_trial *t) {
     if (mixes[WEYL_ROWS] || mixes[WEYL_COLS])
         WEYL_TRY(whiten_copy(p, mixes, t));
     WEYL_TRY(t->a.passes->scan(&t->a, p->job, &t->matrix_memory, &t->scan));
-    t->model.rows = (double)(t->sides[WEYL_ROWS].used - (t->mean != NULL));
-    t->model.cols = (double)t->sides[WEYL_COLS].used;
+    t->model.rows =
+        (double)(t->sides[WEYL_ROWS].used - p->dependent[WEYL_ROWS] - (t->mean != NULL));
+    t->model.cols = (double)(t->sides[WEYL_COLS].used - p->dependent[WEYL_COLS]);
     t->model.rounding *= p->scan.total > 0 ? t->scan.total / p->scan.total : 1;
     return WEYL_OK;
 }

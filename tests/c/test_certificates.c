@@ -73,6 +73,14 @@ TEST(bounds_cover_lines_that_were_put_back) {
     assert_false(fails(r, side_by_side(side_by_side(live, live), constants), 3));
 }
 
+TEST(a_huge_constant_column_leaves_no_false_bound) {
+    const weyl_matrix y = noisy(clear_signal((shape){100, 60, 3}), 1);
+    const weyl_denoise_result *r =
+        denoise(side_by_side(y, affine(zeros(100, 1), 1, 1.7e18)), weyl_denoise_defaults());
+    assert_same(r->fit, WEYL_FIT_POOR);
+    assert_true(isnan(r->bounds->error) && !r->bounds->proved);
+}
+
 TEST(what_cannot_be_promised_is_withheld_with_a_reason) {
     const weyl_matrix y = noisy(clear_signal((shape){100, 60, 3}), 1);
     weyl_denoise_options options = weyl_denoise_defaults();
@@ -130,9 +138,33 @@ TEST(limits_on_noise_fail_no_more_often_than_stated) {
     assert_at_most(tails, 0.05 * DRAWS);
 }
 
+TEST(the_short_side_does_not_pay_for_components_that_may_be_hidden) {
+    enum { DRAWS = 200 };
+    int failures = 0;
+    for (int draw = 0; draw < DRAWS; draw++) {
+        const shape size = {1000, 20, 1 + draw % 2};
+        const weyl_matrix signal = planted(size, 2.5, draw % 2 ? uniform(0.1, 0.3) : 2.5);
+        const weyl_matrix y = noisy(signal, 1);
+        weyl_denoise_options options = weyl_denoise_defaults();
+        options.rank = 1;
+        options.delta = 0.2;
+        options.sigma = 1;
+        options.max_rank = size.rank;
+        const double informed = denoise(y, options)->bounds->right_sin;
+        options.max_rank = size.cols;
+        const weyl_denoise_result *r = denoise(y, options);
+        assert_false(r->bounds->right_sin > 1.05 * informed);
+        failures += isnan(r->bounds->right_sin) || fails(r, signal, size.rank);
+        release_all();
+    }
+    assert_at_most(failures, 0.2 * DRAWS);
+}
+
 RUN_TESTS(CASE(bounds_hold_for_any_rule_solver_and_type),
           CASE(bounds_follow_the_units_and_cover_noise_free_input),
           CASE(bounds_cover_lines_that_were_put_back),
+          CASE(a_huge_constant_column_leaves_no_false_bound),
           CASE(what_cannot_be_promised_is_withheld_with_a_reason),
           CASE(subgaussian_bounds_allow_noise_that_is_not_white),
+          CASE(the_short_side_does_not_pay_for_components_that_may_be_hidden),
           CASE(limits_on_noise_fail_no_more_often_than_stated))

@@ -1,0 +1,42 @@
+#include "denoise/dependent.h"
+
+#include <math.h>
+
+#include "denoise/options.h"
+
+// Nearer to square than this, noise has a very small singular value by chance.
+enum { LEAST_OVERHANG = 8 };
+
+static const double CLIFF = 1e-4; // Between squares. It allows for a file with few digits.
+
+static int64_t count_zeros(const weyl_spectrum *spectrum) {
+    const int64_t n = spectrum->count;
+    for (int64_t zeros = weyl_min(weyl_max(n / 8, 1), n - 3); zeros > 0; zeros--)
+        if (spectrum->squares[n - zeros] < CLIFF * spectrum->squares[n - zeros - 1])
+            return zeros;
+    return 0;
+}
+
+weyl_status weyl_allow_for_dependence(weyl_problem *p, const weyl_trial *t, bool *again) {
+    const weyl_denoise_options *options = p->options;
+    const weyl_level *level = &t->fit.level;
+    const weyl_spectrum *spectrum = &t->fit.found.spectrum;
+    const bool fits = level->left == WEYL_LEFT_WHITE && level->misfit <= WEYL_NO_FLOOR;
+    const bool exact = level->left == WEYL_LEFT_NOTHING && level->sigma == 0;
+    if (fits || exact || !spectrum->whole || weyl_has_dependent_lines(p) || p->gaps.count > 0 ||
+        options->noise != WEYL_NOISE_AUTO || weyl_takes_matrix_whole(options) ||
+        fabs(t->model.rows - t->model.cols) < LEAST_OVERHANG)
+        return WEYL_OK;
+    const int64_t zeros = count_zeros(spectrum);
+    const bool told = options->sigma >= 0 || options->rank >= 0;
+    if (zeros == 0 || (told && level->rank + zeros >= spectrum->count))
+        return WEYL_OK;
+    const bool wide = t->model.rows < t->model.cols;
+    p->dependent[wide ? WEYL_ROWS : WEYL_COLS] = zeros;
+    *(wide ? &p->model.rows : &p->model.cols) -= (double)zeros;
+    *again = true;
+    return weyl_remark(p,
+                       "Some %s are combinations of others, as after subtracting their mean, so "
+                       "the fit counted %" PRId64 " fewer.",
+                       wide ? "rows" : "columns", zeros);
+}
