@@ -200,7 +200,7 @@ static const char **read_strings(weyl_reader *reader, hid_t object, hid_t text, 
         const size_t length = variable ? strlen(from) : strnlen(from, size);
         valid = valid && weyl_is_text(from, (int64_t)length);
         if (valid) {
-            strings[i] = memcpy(at, from, length);
+            strings[i] = strncpy(at, from, length);
             at += length + 1;
         }
         if (variable)

@@ -64,7 +64,7 @@ static stored describe_group(weyl_reader *reader, hid_t group) {
                        weyl_hdf5_integers(group, "h5sparse_shape", 2, shape)
                    ? m
                    : (stored){0};
-    int64_t genes_and_cells[2];
+    int64_t genes_and_cells[2] = {0};
     if (!weyl_hdf5_has(group, "barcodes") || length_at(group, "shape") != 2 ||
         read_at(reader, group, "shape", H5(T_NATIVE_INT64_g), genes_and_cells) != WEYL_OK)
         return (stored){0};
@@ -106,8 +106,8 @@ static herr_t list_object(hid_t root, const char *path, const H5L_info_t *link, 
     }
     const stored m = describe(r->reader, object);
     char *kept = NULL;
-    if (m.offsets && (kept = weyl_take_zeros(&r->reader->table->memory, 1, 1, strlen(path) + 1)))
-        r->last_sparse = memcpy(kept, path, strlen(path));
+    if (m.offsets && (kept = weyl_take(&r->reader->table->memory, 1, 1, strlen(path) + 1)))
+        r->last_sparse = memcpy(kept, path, strlen(path) + 1);
     if (m.array.kind)
         r->status = weyl_list_dataset(r->reader, &r->catalog, path, &m.array);
     return r->status != WEYL_OK;

@@ -173,7 +173,7 @@ static void count_entries(piece *p) {
         const int64_t size = weyl_min(COUNTED_TOGETHER, end - at);
         unsigned char starts = 0;
         for (int64_t i = 0; i < size; i++) {
-            const unsigned char starts_line = ends_line(at[i - 1]) & !ends_line(at[i]);
+            const unsigned char starts_line = ends_line(at[i - 1]) > ends_line(at[i]);
             starts += starts_line;
             odd |= starts_line & ((unsigned char)at[i] <= '%');
         }

@@ -1,0 +1,47 @@
+// A sparse matrix gives the result of the same numbers stored densely.
+#include "support/compressed.h"
+
+static void release(void *result) {
+    weyl_denoise_free(result);
+}
+
+static weyl_denoise_result *new_result(void) {
+    weyl_denoise_result *result = take(1, sizeof *result);
+    defer(release, result);
+    return result;
+}
+
+static weyl_matrix estimate_from(const weyl_denoise_result *result) {
+    const weyl_matrix out = zeros(result->rows, result->cols);
+    assert_same(weyl_estimate(result, 0, &out, NULL, NULL), WEYL_OK);
+    return out;
+}
+
+TEST(every_storage_and_solver_gives_the_dense_result) {
+    for (int draw = 0; draw < 16; draw++) {
+        const shape size = {whole_number(60, 200), whole_number(60, 200), 3};
+        const weyl_matrix y = thinned(noisy(planted(size, 12, 8), 1), 0.4);
+        const weyl_sparse view = compressed(y, one_of(2));
+        weyl_denoise_options options = weyl_denoise_defaults();
+        weyl_denoise_result *dense = new_result();
+        weyl_denoise_result *sparse = new_result();
+        options.noise = WEYL_NOISE_WHITE;
+        options.solver = (weyl_solver)(draw % 4);
+        options.center = one_of(2);
+        assert_same(weyl_denoise(&y, &options, dense, NULL), WEYL_OK);
+        assert_same(weyl_denoise_sparse(&view, &options, sparse, NULL), WEYL_OK);
+        assert_same(sparse->rank, dense->rank);
+        assert_near(estimate_from(sparse), estimate_from(dense), 1e-6);
+        release_all();
+    }
+}
+
+TEST(missing_arguments_are_refused) {
+    weyl_error error;
+    assert_same(weyl_denoise_sparse(NULL, NULL, new_result(), &error), WEYL_ERR_ARGUMENT);
+    assert_same(weyl_denoise_sparse(&(weyl_sparse){0}, NULL, NULL, &error), WEYL_ERR_ARGUMENT);
+    assert_mentions(error.message, "the result is NULL");
+}
+
+RUN_TESTS(CASE(every_storage_and_solver_gives_the_dense_result),
+          CASE(missing_arguments_are_refused))
