@@ -71,11 +71,12 @@ static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *kee
 }
 
 typedef struct {
-    weyl_matrix image; ///< Of one panel, in the kernels' type.
-    double *dots;      ///< The same in double precision.
-    weyl_matrix back;  ///< This part's sum, in double precision.
-    weyl_matrix
-        recent; ///< In single precision, what has not yet been added to `back`; else `back`.
+    weyl_matrix image;   ///< Of one panel, in the kernels' type.
+    double *dots;        ///< The same in double precision.
+    weyl_matrix weights; ///< The image as the second product takes it.
+    weyl_matrix back;    ///< This part's sum, in double precision.
+    /// In single precision, what has not yet been added to `back`; else `back`.
+    weyl_matrix recent;
 } part_room;
 
 typedef struct {
@@ -85,6 +86,8 @@ typedef struct {
     weyl_matrix x; ///< In the kernels' type; no data if `image` is the input.
     const weyl_matrix *image, *back;
     const weyl_kernels *doubles;
+    /// What a panel's image is multiplied by for the output, and for the second product; or NULL.
+    const double *row_scale, *back_scale;
 } multiply_pass;
 
 static void clear(weyl_matrix a) {
@@ -120,10 +123,19 @@ static weyl_matrix forward(const multiply_pass *pass, weyl_panels *p, const part
     return image;
 }
 
-static void backward(weyl_panels *p, const part_room *room, weyl_matrix image, bool add) {
-    if (image.type != room->image.type) {
-        p->kernels->pack(room->image.data, room->image.row_stride, &image, NULL);
-        image = weyl_block_of(room->image, 0, 0, image.rows, image.cols);
+/// Copies `from` with its entries multiplied by `scales`, which may be NULL, from `first` on.
+static void pack_scaled(const weyl_kernels *kernels, void *to, int64_t stride,
+                        const weyl_matrix *from, const double *scales, int64_t first) {
+    const weyl_adjust adjust = {.col_scale = scales ? scales + first : NULL};
+    kernels->pack(to, stride, from, scales ? &adjust : NULL);
+}
+
+static void backward(const multiply_pass *pass, weyl_panels *p, const part_room *room,
+                     weyl_matrix image, bool add) {
+    if (image.type != room->weights.type || pass->back_scale) {
+        pack_scaled(p->kernels, room->weights.data, room->weights.row_stride, &image,
+                    pass->back_scale, p->first);
+        image = weyl_block_of(room->weights, 0, 0, image.rows, image.cols);
     }
     const weyl_lines lines = weyl_lines_of(p->stored);
     if (p->by_rows)
@@ -145,11 +157,11 @@ static void multiply_part(void *context, int part, int parts) {
     for (weyl_start_panels(&p, part, parts); weyl_next_panel(&p, pass->job);) {
         const weyl_matrix image = forward(pass, &p, room);
         if (pass->x.data && pass->image)
-            pass->doubles->pack(weyl_address(pass->image, 0, p.first), pass->image->row_stride,
-                                &image, NULL);
+            pack_scaled(pass->doubles, weyl_address(pass->image, 0, p.first),
+                        pass->image->row_stride, &image, pass->row_scale, p.first);
         if (!pass->back)
             continue;
-        backward(&p, room, image, unsettled > 0);
+        backward(pass, &p, room, image, unsettled > 0);
         unsettled += image.cols;
         if (staged && (unsettled >= ROWS_IN_FLOAT || p.first + image.cols == p.end)) {
             settle(p.kernels, room);
@@ -161,7 +173,9 @@ static void multiply_part(void *context, int part, int parts) {
 static weyl_status take_room(const weyl_panels *p, weyl_job *job, weyl_scratch *scratch,
                              int64_t count, const weyl_matrix *back, part_room *room) {
     const weyl_type type = p->a->type;
-    WEYL_TRY(weyl_take_lines(scratch, type, count, p->height, &room->image, job->error));
+    WEYL_TRY(weyl_take_lines(scratch, type, 2 * count, p->height, &room->image, job->error));
+    room->image.rows = count;
+    room->weights = weyl_rows_of(room->image, count, count);
     WEYL_TAKE(room->dots, scratch, count, p->height, job->error);
     if (back && !room->back.data)
         WEYL_TRY(
@@ -169,6 +183,25 @@ static weyl_status take_room(const weyl_panels *p, weyl_job *job, weyl_scratch *
     room->recent = room->back;
     if (back && p->by_rows && type == WEYL_FLOAT32)
         WEYL_TRY(weyl_take_lines(scratch, type, count, p->a->cols, &room->recent, job->error));
+    return WEYL_OK;
+}
+
+/// Scales alone are cheaper to apply to the vectors than to every panel, so this moves them there.
+static weyl_status lift_scales(weyl_operator *a, bool twice, weyl_scratch *scratch,
+                               multiply_pass *pass, const double **col_scale) {
+    const weyl_adjust adjust = a->adjust;
+    if (adjust.scale != 0 || adjust.row_shift || adjust.col_shift || a->deflated.rows > 0)
+        return WEYL_OK;
+    a->adjust = (weyl_adjust){0};
+    *col_scale = adjust.col_scale;
+    pass->row_scale = pass->back_scale = adjust.row_scale;
+    if (!twice || !adjust.row_scale)
+        return WEYL_OK;
+    double *squares = NULL;
+    WEYL_TAKE(squares, scratch, a->rows, 1, pass->job->error);
+    for (int64_t i = 0; i < a->rows; i++)
+        squares[i] = adjust.row_scale[i] * adjust.row_scale[i];
+    pass->back_scale = squares;
     return WEYL_OK;
 }
 
@@ -181,25 +214,31 @@ static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_ma
     const int parts = parts_for(a, job, 2 * count);
     multiply_pass pass = {
         .job = job, .image = image, .back = back, .doubles = weyl_kernels_for(job, WEYL_FLOAT64)};
-    WEYL_TRY(weyl_take_panels(a, job, &scratch, parts, panel_height(a), false, &pass.panels));
+    weyl_operator read = *a;
+    const double *col_scale = NULL;
+    WEYL_TRY(lift_scales(&read, x && back, &scratch, &pass, &col_scale));
+    WEYL_TRY(weyl_take_panels(&read, job, &scratch, parts, panel_height(a), false, &pass.panels));
     WEYL_TAKE_ZEROS(pass.rooms, &scratch, parts, 1, job->error);
     if (back)
         pass.rooms->back = *back;
     for (int part = 0; part < parts; part++)
         WEYL_TRY(take_room(pass.panels, job, &scratch, count, back, pass.rooms + part));
-    if (x && x->type == a->type && x->col_stride == 1 &&
+    if (x && !col_scale && x->type == a->type && x->col_stride == 1 &&
         x->row_stride == weyl_padded(a->cols, a->type)) {
         pass.x = *x;
     } else if (x) {
         WEYL_TRY(weyl_take_lines(&scratch, a->type, count, a->cols, &pass.x, job->error));
-        pass.panels->kernels->pack(pass.x.data, pass.x.row_stride, x, NULL);
+        pack_scaled(pass.panels->kernels, pass.x.data, pass.x.row_stride, x, col_scale, 0);
     }
     weyl_parallel(job, parts, multiply_part, &pass);
 
-    for (int part = 1; back && part < parts; part++)
-        for (int64_t j = 0; j < count; j++)
-            pass.doubles->widen(weyl_address(back, j, 0),
-                                weyl_address(&pass.rooms[part].back, j, 0), a->cols);
+    for (int64_t j = 0; back && j < count; j++) {
+        double *sum = weyl_address(back, j, 0);
+        for (int part = 1; part < parts; part++)
+            pass.doubles->widen(sum, weyl_address(&pass.rooms[part].back, j, 0), a->cols);
+        for (int64_t i = 0; col_scale && i < a->cols; i++)
+            sum[i] *= col_scale[i];
+    }
     return weyl_poll(job, NAN);
 }
 

@@ -29,7 +29,7 @@ static bool favours_lanczos(const weyl_solve *solve) {
     const weyl_operator *a = solve->a;
     if (solve->request->whole || solve->request->solver != WEYL_SOLVER_AUTO)
         return !solve->request->whole && solve->request->solver == WEYL_SOLVER_LANCZOS;
-    const int block = weyl_kernels_for(solve->job, a->type)->block;
+    const int block = weyl_first_block(solve->job, a);
     return weyl_lanczos_cost(a, weyl_expected_dimension(a, block, USUAL_RANK)) <
            0.8 * weyl_gram_cost(a);
 }

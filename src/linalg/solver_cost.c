@@ -38,3 +38,8 @@ double weyl_expected_dimension(const weyl_operator *a, int block, double compone
     const double width = sqrt(weyl_bulk_width(a));
     return block * (2 + 8 * width) + (1.2 + width) * components;
 }
+
+int weyl_first_block(const weyl_job *job, const weyl_operator *a) {
+    enum { SPARSE_BLOCK = 6 }; // A sparse pass is bound by its indices, on any instruction set.
+    return a->sparse.offsets ? SPARSE_BLOCK : weyl_kernels_for(job, a->type)->block;
+}

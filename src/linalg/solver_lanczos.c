@@ -204,9 +204,7 @@ weyl_status weyl_solve_lanczos(const weyl_solve *solve) {
     lanczos l = {
         .solve = solve,
         .allowed = {.estimate = single ? 7e-5 : 7e-7, .vector = single ? 3e-3 : 1e-4},
-        .krylov = {.job = solve->job,
-                   .a = *a,
-                   .block = weyl_kernels_for(solve->job, a->type)->block},
+        .krylov = {.job = solve->job, .a = *a, .block = weyl_first_block(solve->job, a)},
         .locked = {.rest = solve->request->total},
         .outcome = RESTART,
     };

@@ -37,6 +37,9 @@ double weyl_eigen_cost(double size);
 double weyl_product_cost(const weyl_operator *a);
 double weyl_lanczos_cost(const weyl_operator *a, double dimension);
 
+/// The number of vectors that Lanczos starts with.
+int weyl_first_block(const weyl_job *job, const weyl_operator *a);
+
 /// The size of basis at which Lanczos usually ends, given this many components.
 double weyl_expected_dimension(const weyl_operator *a, int block, double components);
 
