@@ -108,11 +108,7 @@ static weyl_status plan_whitening(application *a, weyl_error *error) {
         return WEYL_OK;
     if (!inverse)
         return number(a, "component_", r->components, &a->new_names, error);
-    a->wanted = NULL; // Components under other names go by position.
-    const weyl_table *table = a->tables;
-    for (int64_t j = 0; table->col_names && j < table->matrix.cols && !a->wanted; j++)
-        if (strcmp(table->col_names[j], "component_1") == 0)
-            WEYL_TRY(number(a, "component_", r->components, &a->wanted, error));
+    WEYL_TRY(number(a, "component_", r->components, &a->wanted, error));
     a->new_names = a->model.names[0];
     return a->new_names ? WEYL_OK : number(a, "column_", r->cols, &a->new_names, error);
 }
@@ -139,6 +135,20 @@ static weyl_status plan(application *a, weyl_error *error) {
     return WEYL_OK;
 }
 
+static weyl_status read_for_model(const char *path, const char *const *names, int64_t count,
+                                  weyl_table *table, weyl_error *error) {
+    cli_settings.reading.needed = names;
+    cli_settings.reading.needed_count = count;
+    return cli_read_matrix(path, table, error);
+}
+
+static bool has_column(const weyl_table *table, const char *name) {
+    for (int64_t j = 0; table->col_names && j < table->matrix.cols; j++)
+        if (strcmp(table->col_names[j], name) == 0)
+            return true;
+    return false;
+}
+
 static weyl_status read_confounds(application *a, weyl_error *error) {
     const int64_t count = a->model.type == &weyl_cca_record ? a->model.cca.confound_cols : 0;
     if ((count > 0) != (confounds_path != NULL))
@@ -150,7 +160,7 @@ static weyl_status read_confounds(application *a, weyl_error *error) {
     weyl_table *table = &a->tables[1];
     const int64_t *places = NULL;
     cli_settings.reading.columns = NULL;
-    WEYL_TRY(cli_read_matrix(confounds_path, table, error));
+    WEYL_TRY(read_for_model(confounds_path, a->model.names[CONFOUND_NAMES], count, table, error));
     WEYL_TRY(cli_match_rows(table, a->tables, &a->confounds, error));
     WEYL_TRY(cli_match_columns(table, a->model.names[CONFOUND_NAMES], count, &a->confounds, &places,
                                error));
@@ -184,7 +194,11 @@ static weyl_status write_result(application *a, weyl_error *error) {
     weyl_stack whole = {a->out, 1, 0};
     weyl_rows rows = {a->out.type, a->out.rows, a->out.cols, weyl_copy_rows,
                       &whole,      a->tables,   a->new_names};
-    if (a->places && !a->new_names) {
+    // Without names, only the model's own order tells which column is which.
+    const weyl_table bare = {.matrix = a->out, .transposed = a->tables->transposed};
+    if (cli_settings.output && !weyl_output_has_names(cli_settings.output)) {
+        rows.like = &bare;
+    } else if (a->places && !a->new_names) {
         rows.cols = a->tables->matrix.cols;
         rows.fill = fill_in_place;
         rows.context = a;
@@ -198,8 +212,10 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     WEYL_TRY(cli_protect(operands[0], error));
     WEYL_TRY(weyl_load_model(operands[0], &loading, &a.model, error));
     WEYL_TRY(check_kind(operands[0], a.model.type, error));
-    WEYL_TRY(cli_read_matrix(operands[1], a.tables, error));
     WEYL_TRY(plan(&a, error));
+    WEYL_TRY(read_for_model(operands[1], a.wanted, a.outcome.cols, a.tables, error));
+    if (inverse && a.new_names && !has_column(a.tables, a.wanted[0]))
+        a.wanted = NULL; // Components under other names go by position.
     a.in = a.tables->matrix;
     a.outcome.rows = a.in.rows;
     WEYL_TRY(cli_match_columns(a.tables, a.wanted, a.outcome.cols, &a.in, &a.places, error));

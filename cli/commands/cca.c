@@ -4,6 +4,7 @@
 #include "files.h"
 #include "io/frame.h"
 #include "match.h"
+#include "names.h"
 #include "pages.h"
 #include "present.h"
 #include "report/correlate.h"
@@ -63,8 +64,9 @@ static weyl_status refuse_groups(const weyl_table *table, weyl_error *error) {
     const weyl_frame *frame = table->transposed || columns[CONFOUNDS] ? NULL : table->frame;
     for (int64_t col = 0; frame && col < frame->width; col++) {
         const char **cells = frame->text[col];
-        if (cells && (cells != table->row_names ? *cells[0] != '\0'
-                                                : cli_repeats(cells, table->matrix.rows)))
+        if (cells &&
+            (cells != table->row_names ? *cells[0] != '\0'
+                                       : cli_repeats((cli_names){cells, table->matrix.rows})))
             return weyl_fail(error, WEYL_ERR_DATA,
                              "%.200s: column %" PRId64 " holds text, which cannot be regressed "
                              "out; code its groups as columns of 0 and 1, or choose columns with "

@@ -1,5 +1,6 @@
 """Canonical correlation analysis."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,12 +9,13 @@ from weyl import _core
 from weyl._arrays import Array, is_instance, narrowed, require_matrix
 from weyl._inputs import Input
 from weyl._labels import split
-from weyl._matching import Table, aligned
+from weyl._matching import Table, aligned, refuse_shared_numbering
 from weyl._model import Model
 from weyl._run import Progress, run_options
 from weyl._whiten import ridge_code
 
 CONFOUNDS = "the confounds"
+TABLES = ("X", "Y", CONFOUNDS)
 
 
 def _table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
@@ -35,14 +37,15 @@ def _tables(
     given: tuple[Any, ...], col_names: tuple[list[str] | None, ...] = (None, None, None)
 ) -> list[Table | None]:
     """X, Y and the confounds, with their rows in the order of the first that has labels."""
-    tables: list[Table | None] = []
+    inputs = zip(given, TABLES, col_names, strict=True)
+    tables = {name: _table(data, name, names) for data, name, names in inputs if data is not None}
+    refuse_shared_numbering(tables)
     lead, lead_name = None, ""
-    for data, name, names in zip(given, ("X", "Y", CONFOUNDS), col_names, strict=True):
-        table = None if data is None else aligned(_table(data, name, names), name, lead, lead_name)
-        if table and not lead:
-            lead, lead_name = table[1], name
-        tables.append(table)
-    return tables
+    for name, table in tables.items():
+        _, labels = tables[name] = aligned(table, name, lead, lead_name)
+        if labels and (not lead or (labels.has_row_names and not lead.has_row_names)):
+            lead, lead_name = labels, name
+    return [tables.get(name) for name in TABLES]
 
 
 class CanonicalPairs(Model, kind="cca"):
@@ -98,7 +101,6 @@ class CanonicalPairs(Model, kind="cca"):
     y_names: list[str] | None
     confound_names: list[str] | None
 
-    _shown = ("rows", "x_cols", "y_cols", "ridge", "correlations", "held_out_correlations")
     _required: ClassVar = {
         **dict.fromkeys(["rows", "x_cols", "y_cols", "confound_cols", "components", "solver"], ()),
         **dict.fromkeys(["x_weights", "x_loadings"], ("x_cols", "components")),
@@ -111,6 +113,10 @@ class CanonicalPairs(Model, kind="cca"):
         ["x_confound_weights", "y_confound_weights"], ("confound_cols", "components")
     )
     _names: ClassVar = {f"{side}_names": (f"{side}_cols",) for side in ("x", "y", "confound")}
+
+    def _headline(self) -> Sequence[str]:
+        found = "held_out_correlations" if self.ridge > 0 else "correlations"
+        return ("rows", "x_cols", "y_cols", "ridge", found)
 
     def _tables(self, data: tuple[Any, ...]) -> list[Table]:
         return [table for table in _tables((*data, None, None)[:3]) if table]

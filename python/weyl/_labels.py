@@ -1,5 +1,6 @@
 """Taking the numbers out of a DataFrame, and putting its labels and text back."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -17,10 +18,13 @@ def _listed(names: Any) -> str:
     return ", ".join(str(name) for name in names[:NAMES_LISTED]) + more
 
 
+def _is_numbering(index: Any) -> bool:
+    """What pandas gives to what has no names."""
+    return is_instance(index, "pandas", "RangeIndex") and (index.start, index.step) == (0, 1)
+
+
 def _names(index: Any) -> list[str] | None:
-    """None for the numbering that pandas gives to what has no names."""
-    numbered = is_instance(index, "pandas", "RangeIndex") and (index.start, index.step) == (0, 1)
-    return None if numbered else [str(label) for label in index.tolist()]
+    return None if _is_numbering(index) else [str(label) for label in index.tolist()]
 
 
 def _is_all(places: Array, columns: Any) -> bool:
@@ -41,6 +45,10 @@ class Labels:
     rest: Any  # A DataFrame of the other columns, or None.
 
     @property
+    def has_row_names(self) -> bool:
+        return not _is_numbering(self.index)
+
+    @property
     def row_names(self) -> list[str] | None:
         return _names(self.index)
 
@@ -53,7 +61,7 @@ class Labels:
     def notes(self) -> list[str]:
         if self.rest is None:
             return []
-        return [f"Not used as numbers, and kept: {_listed(self.rest.columns)}."]
+        return [f"Not used as numbers: {_listed(self.rest.columns)}."]
 
     def names_for_messages(self) -> tuple[list[str] | None, list[str] | None]:
         """Of rows and columns. A long side has none: they would cost more than the computation."""
@@ -119,7 +127,14 @@ def _numeric_columns(frame: Any, dtypes: list[Any]) -> tuple[Any, Array]:
     return frame, used
 
 
+def _plain(name: str) -> str:
+    """Without the spaces that the command drops, or its apostrophe before a formula."""
+    return re.sub(r"^'(?=[-=+@\s])", "", name).strip()
+
+
 def _matched(names: list[str], wanted: list[str]) -> Array:
+    if not set(wanted) <= set(names):
+        names, wanted = list(map(_plain, names)), list(map(_plain, wanted))
     if names == wanted:
         return np.arange(len(names))
     counts = Counter(names)

@@ -1,11 +1,62 @@
 """Pairing the rows of two DataFrames by their labels."""
 
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from weyl._arrays import Array
 from weyl._labels import Labels
 
 Table = tuple[Array, Labels | None]
+FEWEST_NUMBERED = 10
+
+
+def _places(own: Any, wanted: Any) -> Array | None:
+    """Where each wanted label stands, if they pair one to one."""
+    if not (own.is_unique and wanted.is_unique):
+        return None
+    places: Array = own.get_indexer(wanted)
+    return None if (places < 0).any() else places
+
+
+def _text_keys(labels: Labels, lead: Labels) -> tuple[Any, Any] | None:
+    """Labels from the text columns of both tables: one that identifies the rows, or all."""
+    import pandas as pd
+
+    if labels.rest is None or lead.rest is None:
+        return None
+    own, wanted = (side.rest.loc[:, ~side.rest.columns.duplicated()] for side in (labels, lead))
+    telling = []
+    for column in wanted.columns.intersection(own.columns):
+        a, b = (pd.Index(side[column]).map(str) for side in (own, wanted))
+        if _places(a, b) is not None:
+            return a, b
+        # Groups without a common value, such as "before" and "after", say nothing.
+        if b.isin(a).any() or (a.is_unique and b.is_unique):
+            telling.append((a, b))
+    if not telling:
+        return None
+    a, b = (
+        pd.Index(map(" / ".join, zip(*side, strict=True))) for side in zip(*telling, strict=True)
+    )
+    return a, b
+
+
+def refuse_shared_numbering(tables: dict[str, Table]) -> None:
+    """An ID that is left among the numbers of two tables would pass for a finding."""
+    seen: dict[str, tuple[str, Array]] = {}
+    for name, (values, labels) in tables.items():
+        for column, numbers in zip((labels and labels.col_names) or (), values.T, strict=False):
+            first, other = seen.setdefault(column, (name, numbers))
+            if first == name or len(numbers) < FEWEST_NUMBERED or numbers[0] % 1 != 0:
+                continue
+            distinct = np.unique(numbers[numbers % 1 == 0])
+            if len(distinct) == len(numbers) and np.array_equal(distinct, np.sort(other)):
+                raise ValueError(
+                    f"column {column!r} numbers the rows of both {first} and {name}; make it the "
+                    f"labels with set_index({column!r}), or pass arrays to use it as data"
+                )
 
 
 def aligned(table: Table, name: str, lead: Labels | None, lead_name: str) -> Table:
@@ -13,18 +64,21 @@ def aligned(table: Table, name: str, lead: Labels | None, lead_name: str) -> Tab
     values, labels = table
     if not labels or not lead or len(labels.index) != len(lead.index):
         return table  # The C library refuses unequal counts.
-    if labels.index.equals(lead.index):
+    named = labels.has_row_names and lead.has_row_names
+    keys = None if named else _text_keys(labels, lead)
+    if not keys and labels.index.equals(lead.index):
         return table
-    own, wanted = labels.index.map(str), lead.index.map(str)
+    own, wanted = keys or (labels.index.map(str), lead.index.map(str))
     if own.equals(wanted):
         return table
-    if own.is_unique and wanted.is_unique and (places := own.get_indexer(wanted)).min() >= 0:
-        return values[places], replace(labels, index=labels.index[places])
-    if labels.row_names is None or lead.row_names is None:
+    if (places := _places(own, wanted)) is not None:
+        rest = None if labels.rest is None else labels.rest.iloc[places]
+        return values[places], replace(labels, index=labels.index[places], rest=rest)
+    if not (named or keys):
         return table
     absent = wanted[~wanted.isin(own)]
     cause = f"{absent[0]!r} is only in {lead_name}" if len(absent) else "some repeat"
     raise ValueError(
         f"the row labels of {lead_name} and {name} cannot be matched: {cause}; correct them, or "
-        "pass to_numpy() to pair rows by position"
+        "pass arrays to pair rows by position"
     )

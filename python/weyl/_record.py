@@ -1,7 +1,7 @@
 """Results: views of the C library's structs, whose fields are converted on first use."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -81,8 +81,11 @@ class Record:
         """What the command prints with `--json`: plain numbers, strings, lists and None."""
         return {name: _plain(self._field(name)) for name in self._small_fields()}
 
+    def _headline(self) -> Sequence[str]:
+        return self._shown or self._small_fields()
+
     def __repr__(self) -> str:
-        names = self._shown or self._small_fields()
+        names = self._headline()
         fields = ", ".join(f"{name}={_brief(getattr(self, name))}" for name in names)
         return f"{type(self).__name__}({fields})"
 

@@ -184,6 +184,14 @@ static int character_size(const char *text, int64_t size) {
     return code >= smallest[length] && code <= 0x10FFFF && !surrogate ? length : 0;
 }
 
+static const char *unguarded(const char *name) {
+    return name + (name[0] == '\'' && name[1] && strchr("=+-@ \t\r\n", name[1]));
+}
+
+int weyl_compare_names(const char *a, const char *b) {
+    return strcmp(unguarded(a), unguarded(b));
+}
+
 bool weyl_is_text(const char *text, int64_t size) {
     for (int64_t i = 0, length = 0; i < size; i += length) {
         length = character_size(text + i, size - i);

@@ -46,6 +46,9 @@ bool weyl_cell_value(const char *text, int64_t size, weyl_number_style style, do
 /// Whether the text is, in any letter case, one of `words`, each of which ends with '|'.
 bool weyl_is_among(const char *text, int64_t size, const char *words);
 
+/// Like strcmp, but blind to the apostrophe that keeps a formula text in a written table.
+int weyl_compare_names(const char *a, const char *b);
+
 /// Whether the text is UTF-8 without NUL.
 bool weyl_is_text(const char *text, int64_t size);
 

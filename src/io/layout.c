@@ -167,10 +167,29 @@ static int64_t first_of_table(const outline *o, int64_t data, weyl_choice header
     return data < o->sample.count ? data : 0;
 }
 
-static weyl_status divide(const outline *o, weyl_choice header, division *parts,
+// Whether the row's numbers are the names of the columns that a model needs.
+static bool holds_needed(const weyl_sample_row *row, const weyl_read_options *options) {
+    int64_t found = 0;
+    for (int64_t i = 0; options->needed && !options->transpose && i < options->needed_count; i++) {
+        const char *text = options->needed[i];
+        const weyl_cell name = weyl_classify(text, (int64_t)strlen(text));
+        bool present = false;
+        for (int64_t col = 0; name.kind == WEYL_CELL_NUMBER && col < row->seen; col++)
+            present |= weyl_is_numeric(row->cells[col]) && row->cells[col].value == name.value;
+        found += present;
+    }
+    return found >= 2 && found >= weyl_min(options->needed_count,
+                                           row->seen < row->width ? row->numbers - 1 : INT64_MAX);
+}
+
+static weyl_status divide(const outline *o, const weyl_read_options *options, division *parts,
                           weyl_error *error) {
     *parts = (division){0, 0};
     const int64_t data = find_names(o, parts);
+    weyl_choice header = options->header;
+    if (header == WEYL_DETECT && data < o->sample.count &&
+        holds_needed(&o->sample.rows[data], options))
+        header = WEYL_YES;
     const bool named = parts->body > 0 && header != WEYL_NO;
     if (named && o->sample.rows[parts->body - 1].width >= o->sample.width - 1)
         return WEYL_OK;
@@ -330,7 +349,7 @@ weyl_status weyl_find_layout(weyl_reader *reader, weyl_cursor start, weyl_frame 
                          "it has only empty rows and comments; save or export the table again");
     find_numeric_columns(&o);
     division parts;
-    WEYL_TRY(divide(&o, reader->options.header, &parts, error));
+    WEYL_TRY(divide(&o, &reader->options, &parts, error));
     frame->width = o.sample.width;
     frame->delimiter = o.sample.rows->start.delimiter;
     WEYL_TRY(read_header(reader, &o.sample, parts, frame, layout));

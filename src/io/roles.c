@@ -84,6 +84,14 @@ static bool is_unnamed_margin(const weyl_frame *frame, int64_t col) {
     return frame->names ? !*frame->names[col] : col == 0 || col == frame->width - 1;
 }
 
+static bool is_needed(const weyl_columns *columns, int64_t col) {
+    const char *const *names = columns->frame->names;
+    for (int64_t i = 0; names && columns->needed && i < columns->needed_count; i++)
+        if (weyl_compare_names(columns->needed[i], names[col]) == 0)
+            return true;
+    return false;
+}
+
 weyl_role weyl_role_of(const weyl_columns *columns, int64_t col) {
     const weyl_tally *tally = &columns->tallies[col];
     if (columns->selected)
@@ -100,7 +108,7 @@ weyl_role weyl_role_of(const weyl_columns *columns, int64_t col) {
         return WEYL_ROLE_DATA;
     const bool label = (columns->frame->names && is_label_by_name(columns, col)) ||
                        (col == 0 && counts_rows(columns));
-    return label ? WEYL_ROLE_LABEL : WEYL_ROLE_DATA;
+    return label && !is_needed(columns, col) ? WEYL_ROLE_LABEL : WEYL_ROLE_DATA;
 }
 
 static weyl_status note_role(const weyl_frame *frame, const weyl_role *roles, weyl_role role,

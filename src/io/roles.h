@@ -39,6 +39,8 @@ typedef struct {
     weyl_choice labels;
     int64_t rows;
     bool has_year; ///< A column is named so, which makes "month" and "day" parts of a date.
+    const char *const *needed; ///< As in weyl_read_options.
+    int64_t needed_count;
 } weyl_columns;
 
 weyl_role weyl_role_of(const weyl_columns *columns, int64_t col);

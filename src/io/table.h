@@ -19,6 +19,9 @@ typedef struct {
     bool transpose;        ///< The file's columns are the observations.
     bool keep_sparse;      ///< Otherwise a sparse matrix is made dense.
     int64_t memory;        ///< Most bytes that the contents may take. 0: the machine's memory.
+    /// The columns that a model needs, or NULL: they are data, and a row of them is a header.
+    const char *const *needed;
+    int64_t needed_count;
 } weyl_read_options;
 
 /// Free it with weyl_table_free.

@@ -126,8 +126,12 @@ static weyl_status assign_roles(reading *r, int64_t *data_cols) {
                          "line %" PRId64 " has one name fewer than the table has columns; add the "
                          "name, or use --labels yes if the first column holds labels",
                          r->body.start.line - 1);
+    weyl_columns unchosen = r->columns;
+    unchosen.selected = NULL;
     for (int64_t col = 0; col < r->frame->width; col++) {
-        r->roles[col] = weyl_role_of(&r->columns, col);
+        const weyl_role own = weyl_role_of(&unchosen, col);
+        r->frame->labels[col] = own == WEYL_ROLE_TEXT || own == WEYL_ROLE_LABEL;
+        r->roles[col] = r->columns.selected ? weyl_role_of(&r->columns, col) : own;
         *data_cols += r->roles[col] == WEYL_ROLE_DATA;
     }
     if (*data_cols > 0)
@@ -198,11 +202,12 @@ static weyl_status name_lines(const reading *r, weyl_table *table, weyl_error *e
             if (names)
                 names[count] = frame->names[col];
             places[count++] = col;
-        } else if (!table->row_names && role != WEYL_ROLE_BLANK &&
-                   (role != WEYL_ROLE_UNCHOSEN || col == 0)) {
+        } else if (!table->row_names && frame->labels[col]) {
             table->row_names = frame->text[col];
         }
     }
+    if (!table->row_names && r->roles[0] == WEYL_ROLE_UNCHOSEN)
+        table->row_names = frame->text[0];
     table->places = places;
     table->col_names = names;
     table->frame = frame;
@@ -257,13 +262,21 @@ static weyl_status prepare_columns(reading *r, weyl_scratch *scratch) {
     WEYL_TAKE(r->tallies, scratch, width, 1, error);
 
     WEYL_TAKE(r->roles, scratch, width, 1, error);
+    WEYL_TAKE(r->frame->labels, &r->reader->table->memory, width, 1, error);
+    r->frame->chosen = options->columns != NULL;
     bool *selected = NULL;
     if (options->columns) {
         WEYL_TAKE_ZEROS(selected, scratch, width, 1, error);
         WEYL_TRY(weyl_select_columns(options->columns, r->frame->names, width, selected, error));
     }
-    r->columns = (weyl_columns){r->frame,        r->tallies,   selected,
-                                options->labels, r->body.rows, weyl_has_year(r->frame)};
+    r->columns = (weyl_columns){r->frame,
+                                r->tallies,
+                                selected,
+                                options->labels,
+                                r->body.rows,
+                                weyl_has_year(r->frame),
+                                options->transpose ? NULL : options->needed,
+                                options->needed_count};
     return WEYL_OK;
 }
 

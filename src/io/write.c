@@ -57,6 +57,11 @@ weyl_status weyl_check_table_output(const char *path, const weyl_table *input, w
     return choose_format(path, input, input && input->stack.count > 0, &chosen, error);
 }
 
+bool weyl_output_has_names(const char *path) {
+    const format *chosen = format_of(path, NULL, false);
+    return chosen && chosen->write == weyl_write_text;
+}
+
 weyl_status weyl_take_block(weyl_writer *writer, int64_t entries, weyl_scratch *scratch,
                             weyl_matrix *block) {
     const weyl_rows *rows = writer->rows;

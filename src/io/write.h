@@ -22,6 +22,9 @@ typedef struct {
  * can hold the result. `input` is NULL, or the table that was read (a stack needs .npy). */
 weyl_status weyl_check_table_output(const char *path, const weyl_table *input, weyl_error *error);
 
+/// Whether the format of `path` has room for the names of columns.
+bool weyl_output_has_names(const char *path);
+
 /** Writes `path` whole or not at all, in the format of its extension. "-" is standard output, which
  * like a device or pipe gets a text table. `run` may be NULL. */
 weyl_status weyl_write_table(const char *path, const weyl_rows *rows, const weyl_run *run,

@@ -8,6 +8,8 @@
 
 enum { MOST_SHOWN = 5 }; // So that the summary fits one screen.
 static const double LEVEL = 0.05;
+// 1.645 sqrt(2): rows in different folds meet twice, each once in training, doubling the variance.
+static const double HELD_OUT_CHANCE = 2.33;
 
 static const weyl_field fields[] = {
     {WEYL_FIELD(weyl_cca_result, rows, INTEGER)},
@@ -113,8 +115,10 @@ static void summarise(FILE *out, const void *record) {
     } else {
         if (r->held_out_correlations)
             weyl_say(out, "Found",
-                     "The first pair correlates by %.3f on held-out rows (%" PRId64 " folds).",
-                     r->held_out_correlations[0], r->folds);
+                     "The first pair correlates by %.3f on held-out rows (%" PRId64 " folds). "
+                     "Unrelated tables pass about %.2g one time in twenty.",
+                     r->held_out_correlations[0], r->folds,
+                     fmin(1, HELD_OUT_CHANCE / sqrt((double)r->rows)));
         list_pairs(out, r);
     }
     weyl_say(out, "Method", "Ranks %" PRId64 " and %" PRId64 "%s, ridge %g, solver %s.", r->x_rank,

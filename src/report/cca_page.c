@@ -38,8 +38,10 @@ static weyl_status draw_scores(weyl_page *page, const weyl_cca_result *r) {
                               .y = {.title = "score of Y"},
                               .series = {{WEYL_DOTS, .x = weyl_transposed(scores[WEYL_SIDE_X]),
                                           .y = weyl_transposed(scores[WEYL_SIDE_Y])}}};
-    weyl_figure(page, &chart, "One dot for each %s.",
-                scores->rows < r->rows ? "of some evenly spaced rows" : "row");
+    weyl_figure(page, &chart, "One dot for each %s. %s",
+                scores->rows < r->rows ? "of some evenly spaced rows" : "row",
+                r->ridge > 0 ? "These are the fitted rows, which line up even in unrelated tables."
+                             : "These are the fitted rows.");
     return WEYL_OK;
 }
 

@@ -84,6 +84,61 @@ def test_cca_matches_rows_and_scores_new_ones(tables):
     assert "--confounds" in refusal("apply", "m.npz", "a.csv", status=2)
 
 
+IDS, PAIRS = [f"s{i}" for i in range(60)], np.arange(60) // 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "index", "options"),
+    [
+        ({"site": ["north"] * 30 + ["south"] * 30, "id": IDS}, False, []),
+        ({"id": IDS}, True, []),
+        ({"subject": PAIRS, "visit": ["a", "b"] * 30}, True, []),
+        ({"site": "north", "id": IDS}, False, ["--columns", "c1,c2,c3"]),
+        ({"plot": np.arange(60) * 7}, False, ["--columns", "2-"]),
+    ],
+)
+def test_rows_are_matched_by_the_labels_that_identify_them(tables, labels, index, options):
+    x, y = (pd.DataFrame(labels).join(table.reset_index(drop=True)) for table in tables)
+    x.to_csv("x.csv", index=index)
+    y.iloc[np.arange(60) ^ 1].reset_index(drop=True).to_csv("y.csv", index=index)
+    expected = fields("cca", "a.csv", "b.csv", *options)["correlations"]
+    assert fields("cca", "x.csv", "y.csv", *options)["correlations"] == expected
+
+
+def test_columns_that_are_not_row_labels_match_nothing(tables):
+    x, y = tables
+    x.assign(sex=["f", "m"] * 30, when="before").to_csv("x.csv", index=False)
+    y.assign(when="after").to_csv("y.csv", index=False)
+    pd.DataFrame({"sex": [0, 1] * 30}).to_csv("sex.csv", index=False)
+    for options in (["--columns", "c2,c3"], ["--confounds", "sex.csv"]):
+        expected = fields("cca", "a.csv", "b.csv", *options)["correlations"]
+        assert fields("cca", "x.csv", "y.csv", *options)["correlations"] == expected
+
+
+def test_labels_that_leave_the_order_in_doubt(tables):
+    x, y = (table.set_axis(pd.Index(np.arange(60) / 2, name="time")) for table in tables)
+    x.to_csv("x.csv")
+    y.iloc[np.arange(60) ^ 1].to_csv("y.csv")
+    assert "'time' holds labels in x.csv" in refusal("cca", "x.csv", "y.csv", status=1)
+    assert "by label" in summary("cca", "x.csv", "y.csv", "--labels", "yes")
+    x.assign(id=IDS).to_csv("x.csv")
+    y.assign(id=IDS[::-1]).to_csv("y.csv")
+    assert "different orders" in refusal("cca", "x.csv", "y.csv", status=1)
+
+
+@pytest.mark.parametrize("names", [["3", "7", "5", "6"], ["a", "year", "=A1", "-x"]])
+def test_a_model_finds_its_columns_whatever_they_are_called(tables, names):
+    x = (10 * tables[0]).round().set_axis(names, axis=1)
+    x.to_csv("x.csv", index=False)
+    weyl("whiten", "x.csv", "--header", "yes", "--labels", "no", "--save", "m.npz", "-o", "z.npy")
+    x[names[::-1]].assign(**{"9": 0.5}).to_csv("turned.csv", index=False)
+    weyl("apply", "m.npz", "turned.csv", "-o", "again.npy")
+    near(np.load("again.npy"), np.load("z.npy"))
+    weyl("apply", "m.npz", "turned.csv", "-o", "z.csv")
+    weyl("apply", "m.npz", "z.csv", "--inverse", "-o", "back.npy")
+    near(np.load("back.npy"), x)
+
+
 def test_two_groups_of_columns_in_one_file(tables):
     result = fields("cca", "a.csv", "a.csv", "--x-columns", "c1", "--y-columns", "c3")
     near(result["correlations"], abs(tables[0].c1.corr(tables[0].c3)))
@@ -93,7 +148,9 @@ def test_wide_tables_get_a_ridge():
     rng = np.random.default_rng(1)
     np.save("x.npy", rng.standard_normal((30, 20)))
     np.save("y.npy", rng.standard_normal((30, 15)))
-    assert "on held-out rows" in summary("cca", "x.npy", "y.npy", "--permutations", 9)
+    text = summary("cca", "x.npy", "y.npy", "--permutations", 9, "--report", "r.html")
+    assert "on held-out rows (5 folds). Unrelated tables pass about 0.43" in text
+    assert "even in unrelated tables" in Path("r.html").read_text()
     assert "30 rows are too few" in refusal("cca", "x.npy", "y.npy", "--ridge", 0, status=1)
 
 

@@ -249,6 +249,35 @@ def test_frames_are_matched_by_label_and_name(tmp_path):
         weyl.cca(left, right, confounds=left[["a"]].assign(site="north"))
 
 
+def test_frames_without_an_index_are_matched_by_their_text():
+    rng = np.random.default_rng(9)
+    x, y = map(pd.DataFrame, views(rng, [0.9, 0.5], rows=40))
+    ids, turn = [f"s{i}" for i in range(40)], np.arange(40) ^ 1
+    visits = {"subject": np.repeat(ids[:20], 2), "visit": ["a", "b"] * 20}
+    for labels in ({"site": "north", "id": ids}, visits):
+        right = y.assign(when="after", **labels).iloc[turn].reset_index(drop=True)
+        near(weyl.cca(x.assign(when="before", **labels), right).correlations, [0.9, 0.5], 1e-12)
+    with pytest.raises(ValueError, match="'s0' is only in X"):
+        weyl.cca(x.assign(id=ids), y.assign(id=["t0", *ids[1:]]))
+    with pytest.raises(ValueError, match=r"set_index\('id'\)"):
+        weyl.cca(x.assign(id=range(40)), y.assign(id=turn))
+    age = pd.Series(rng.standard_normal(40), ids)
+    near(
+        weyl.cca(x, y.set_axis(ids), confounds=age.iloc[turn]).correlations,
+        weyl.cca(x, y, confounds=age.to_numpy()).correlations,
+        1e-12,
+    )
+
+
+def test_names_match_as_the_command_reads_and_writes_them():
+    x, y = views(np.random.default_rng(10), [0.9, 0.5], rows=40)
+    model = weyl.cca(pd.DataFrame(x, columns=["=A1", "b"]), y, ridge=0.5)
+    near(
+        model.transform(pd.DataFrame(x[:, ::-1], columns=[" b", "'=A1"])), model.transform(x), 1e-13
+    )
+    assert " correlations=" not in repr(model)  # With a ridge they are no finding.
+
+
 def test_refusals():
     x, y = views(np.random.default_rng(9), [0.9, 0.5], rows=40)
     holed = y.copy()

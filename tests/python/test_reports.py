@@ -108,7 +108,7 @@ def test_labels_stay_text(tmp_path):
     text = words(page_of(weyl.denoise(frame), tmp_path))
     assert f"{MARKUP}3" in text
     assert "<i>0" in text
-    assert "kept: <script>" in text
+    assert "numbers: <script>" in text
     assert "(<u>)" in text
 
 
