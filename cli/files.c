@@ -87,11 +87,10 @@ weyl_status cli_read_matrix(const char *path, weyl_table *table, weyl_error *err
 }
 
 /// The library counts rows and columns of numbers, which need not be those of the file.
-static void drop_place(const weyl_table *table, weyl_error *cause) {
+static void drop_place(const char *const *rows, const char *const *cols, weyl_error *cause) {
     char place[2 * sizeof(weyl_line_name) + 8];
-    snprintf(place, sizeof place, " at %s, %s",
-             weyl_name_line("row", cause->row, table->row_names).text,
-             weyl_name_line("column", cause->col, table->col_names).text);
+    snprintf(place, sizeof place, " at %s, %s", weyl_name_line("row", cause->row, rows).text,
+             weyl_name_line("column", cause->col, cols).text);
     char *start = strstr(cause->message, place);
     if (start)
         memmove(start, start + strlen(place), strlen(start) - strlen(place) + 1);
@@ -104,8 +103,10 @@ weyl_status cli_blame(const weyl_table *table, weyl_status status, weyl_error *e
     const bool same_place = !table->frame && !table->places && !table->transposed;
     if (same_place || (cause.row < 0 && cause.col < 0))
         return weyl_fail(error, status, "%s: %s", table->name, cause.message);
-    if (cause.row >= 0 && cause.col >= 0)
-        drop_place(table, &cause);
+    if (cause.row >= 0 && cause.col >= 0) {
+        drop_place(table->row_names, table->col_names, &cause);
+        drop_place(NULL, NULL, &cause);
+    }
     return weyl_fail(error, status, "%s, %s: %s", table->name,
                      weyl_table_place(table, cause.row, cause.col).text, cause.message);
 }

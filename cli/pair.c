@@ -3,6 +3,7 @@
 #include "base/notes.h"
 #include "files.h"
 #include "match.h"
+#include "settings.h"
 
 void cli_pair_free(cli_pair *pair) {
     weyl_table_free(pair->tables);
@@ -12,6 +13,7 @@ void cli_pair_free(cli_pair *pair) {
 weyl_status cli_read_pair(const char *const *paths, bool alike, cli_pair *pair, weyl_error *error) {
     const weyl_table *first = pair->tables;
     weyl_table *second = pair->tables + 1;
+    cli_settings.reading.shared = true;
     for (int i = 0; i < 2; i++)
         WEYL_TRY(cli_read_matrix(paths[i], pair->tables + i, error));
     pair->a = first->matrix;

@@ -137,6 +137,7 @@ static weyl_status plan(application *a, weyl_error *error) {
 
 static weyl_status read_for_model(const char *path, const char *const *names, int64_t count,
                                   weyl_table *table, weyl_error *error) {
+    cli_settings.reading.shared = confounds_path != NULL;
     cli_settings.reading.needed = names;
     cli_settings.reading.needed_count = count;
     return cli_read_matrix(path, table, error);
@@ -210,7 +211,7 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     __attribute__((cleanup(release))) application a = {0};
     const weyl_run loading = cli_run();
     WEYL_TRY(cli_protect(operands[0], error));
-    WEYL_TRY(weyl_load_model(operands[0], &loading, &a.model, error));
+    WEYL_TRY(weyl_load_model(operands[0], cli_settings.reading.memory, &loading, &a.model, error));
     WEYL_TRY(check_kind(operands[0], a.model.type, error));
     WEYL_TRY(plan(&a, error));
     WEYL_TRY(read_for_model(operands[1], a.wanted, a.outcome.cols, a.tables, error));

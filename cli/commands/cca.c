@@ -13,7 +13,7 @@
 enum { X, Y, CONFOUNDS, TABLES };
 
 static weyl_cca_options options;
-static const char *ridge, *confounds_path, *columns[TABLES];
+static const char *ridge, *confounds_path, *columns[TABLES], *datasets[TABLES];
 static bool no_center;
 
 static void set_defaults(void) {
@@ -39,6 +39,10 @@ static const cli_option own_options[] = {
     {"y-columns", CLI_TEXT, &columns[Y], "LIST", .help = "--columns for Y alone"},
     {"confound-columns", CLI_TEXT, &columns[CONFOUNDS], "LIST",
      .help = "--columns for the confounds"},
+    {"x-name", CLI_TEXT, &datasets[X], "DATASET", .help = "--name for X alone"},
+    {"y-name", CLI_TEXT, &datasets[Y], "DATASET", .help = "--name for Y alone"},
+    {"confound-name", CLI_TEXT, &datasets[CONFOUNDS], "DATASET",
+     .help = "--name for the confounds alone"},
     CLI_SEED_OPTION,
     {0},
 };
@@ -79,7 +83,10 @@ static weyl_status refuse_groups(const weyl_table *table, weyl_error *error) {
 static weyl_status read_tables(const char *const *operands, analysis *a, weyl_error *error) {
     const char *const paths[] = {operands[X], operands[Y], confounds_path};
     const char *const common = cli_settings.reading.columns;
+    const char *const dataset = cli_settings.reading.name;
+    cli_settings.reading.shared = true;
     for (int i = 0; i < TABLES && paths[i]; a->count = ++i) {
+        cli_settings.reading.name = datasets[i] ? datasets[i] : dataset;
         cli_settings.reading.columns = columns[i] || i == CONFOUNDS ? columns[i] : common;
         WEYL_TRY(cli_read_matrix(paths[i], &a->tables[i], error));
     }

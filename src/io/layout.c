@@ -167,6 +167,15 @@ static int64_t first_of_table(const outline *o, int64_t data, weyl_choice header
     return data < o->sample.count ? data : 0;
 }
 
+// Under a header of several rows, pandas gives the name of the labels a row of its own.
+static bool names_index(const outline *o, division names) {
+    const weyl_sample_row *rows = o->sample.rows;
+    return names.body - names.header >= 2 && names.body + 1 < o->sample.count &&
+           rows[names.header].cells[0].kind == WEYL_CELL_EMPTY && rows[names.body].filled == 1 &&
+           rows[names.body].words == 1 && rows[names.body].width == o->sample.width &&
+           rows[names.body - 1].cells[0].kind == WEYL_CELL_EMPTY;
+}
+
 // Whether the row's numbers are the names of the columns that a model needs.
 static bool holds_needed(const weyl_sample_row *row, const weyl_read_options *options) {
     int64_t found = 0;
@@ -190,6 +199,7 @@ static weyl_status divide(const outline *o, const weyl_read_options *options, di
     if (header == WEYL_DETECT && data < o->sample.count &&
         holds_needed(&o->sample.rows[data], options))
         header = WEYL_YES;
+    parts->body += names_index(o, *parts);
     const bool named = parts->body > 0 && header != WEYL_NO;
     if (named && o->sample.rows[parts->body - 1].width >= o->sample.width - 1)
         return WEYL_OK;

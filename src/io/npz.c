@@ -3,7 +3,6 @@
 #include <iconv.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 #include <zip.h>
 
 #include "base/matrix.h"
@@ -20,6 +19,15 @@ enum {
 static const char SUFFIX[] = ".npy";
 static const char *const NATIVE_UTF32 =
     __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "UTF-32LE" : "UTF-32BE";
+
+zip_t *weyl_npz_open(const char *path, const weyl_source *bytes) {
+    zip_source_t *source = path ? zip_source_file_create(path, 0, -1, NULL)
+                                : zip_source_buffer_create(bytes->data, bytes->size, 0, NULL);
+    zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
+    if (!archive)
+        zip_source_free(source);
+    return archive;
+}
 
 void weyl_npz_close(zip_t **archive) {
     if (*archive)
@@ -234,26 +242,30 @@ weyl_status weyl_npz_unpack(weyl_npz *file, zip_t *archive, uint64_t index, doub
     return WEYL_OK;
 }
 
-weyl_status weyl_npz_read(weyl_npz *file, const char *path, const weyl_run *run,
+weyl_status weyl_npz_read(weyl_npz *file, const char *path, int64_t memory, const weyl_run *run,
                           weyl_error *error) {
-    const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    memory = weyl_memory_limit(memory);
     WEYL_SOURCE(bytes);
     weyl_job job;
     WEYL_TRY(weyl_start(&job, run, error));
     job.stage = "reading";
     WEYL_TRY(weyl_source_open(&bytes, path, memory, &job));
-    zip_source_t *source = zip_source_buffer_create(bytes.data, bytes.size, 0, NULL);
-    DROPPED_BY(weyl_npz_close)
-    zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
-    if (!archive) {
-        zip_source_free(source);
+    DROPPED_BY(weyl_npz_close) zip_t *archive = weyl_npz_open(NULL, &bytes);
+    if (!archive)
         return weyl_fail(error, WEYL_ERR_DATA, "it is not a whole .npz archive");
-    }
     const zip_int64_t count = zip_get_num_entries(archive, 0);
     if (count > MOST_ENTRIES)
         return weyl_fail(error, WEYL_ERR_DATA, "it holds more than %d arrays", MOST_ENTRIES);
     double budget = (double)bytes.size * MOST_DEFLATION;
-    budget = budget < (double)memory ? budget : (double)memory;
+    double claimed = 0;
+    for (zip_int64_t i = 0; i < count; i++) {
+        zip_stat_t about;
+        claimed +=
+            zip_stat_index(archive, (zip_uint64_t)i, 0, &about) == 0 ? (double)about.size : 0;
+    }
+    if (claimed > (double)memory && claimed <= budget)
+        return weyl_fail(error, WEYL_ERR_MEMORY,
+                         "its arrays would take more than the memory allowed; raise --memory");
     for (zip_int64_t i = 0; i < count; i++)
         WEYL_TRY(weyl_npz_unpack(file, archive, (zip_uint64_t)i, &budget, &job));
     return WEYL_OK;

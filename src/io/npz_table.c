@@ -108,7 +108,7 @@ static weyl_status read_sparse(reading *r) {
     const weyl_npy values = peek(r, "data");
     weyl_npy text;
     char format[4] = "";
-    if (r->reader->options.name)
+    if (r->reader->options.name && !r->reader->options.shared)
         return weyl_refuse_name(error);
     if (values.kind == 'c')
         return weyl_refuse_complex(error);
@@ -162,9 +162,9 @@ static weyl_status read_dense(reading *r) {
 }
 
 weyl_status weyl_read_npz(weyl_reader *reader) {
-    WEYL_TRY(weyl_require_path(reader)); // The pages of a mapping would count as memory in use.
+    // By its path where it has one: the pages of a mapping would count as memory in use.
     __attribute__((cleanup(weyl_npz_close))) zip_t *archive =
-        zip_open(reader->path, ZIP_RDONLY, NULL);
+        weyl_npz_open(reader->path, &reader->source);
     if (!archive)
         return weyl_fail(reader->job.error, WEYL_ERR_DATA,
                          "it is a zip archive, such as an .npz or a workbook, that is damaged or "

@@ -10,13 +10,14 @@
 static const char IDENTIFIERS[] = "id|sample|subject|patient|participant|specimen|";
 static const char COUNTERS[] = "index|idx|row|no|no.|nr|nr.|#|number|obs|observation|case|record|"
                                "frame|step|epoch|day|week|month|unnamed: 0|";
+static const char NUMBER_WORDS[] = "id|no|no.|nr|nr.|num|number|code|#|";
 static const char YEARS[] = "year|yr|";
 static const char DATE_PARTS[] = "month|day|hour|minute|";
 static const char MOMENTS[] = "date|datetime|timestamp|";
 static const char AXES[] = "time|times|seconds|wavelength|wavenumber|";
 static const char TEXT_LABELS[] = "name|label|gene|country|";
 
-enum { FEWEST_COUNTED_ROWS = 10, FEWEST_ORDERED_ROWS = 4 };
+enum { FEWEST_COUNTED_ROWS = 10, FEWEST_ORDERED_ROWS = 4, LONGEST_WORD = 12 };
 
 // Compares a name without its unit, as in "Time (s)".
 static bool is_named(const char *name, const char *words) {
@@ -39,6 +40,14 @@ static bool ends_in_id(const char *name) {
            (name[size - 2] == 'I' && islower((unsigned char)name[size - 3]));
 }
 
+// "sampleid", "SUBJECT NO" and "patient_number".
+static bool numbers_a_subject(const char *name) {
+    for (int64_t size = 1; name[size - 1] && size < LONGEST_WORD; size++)
+        if (weyl_is_among(name, size, IDENTIFIERS))
+            return is_named(name + size + strspn(name + size, " _.-"), NUMBER_WORDS);
+    return false;
+}
+
 bool weyl_names_labels(const char *name, int64_t size) {
     const weyl_excerpt copy = weyl_excerpt_of(name, size);
     const char *const lists[] = {IDENTIFIERS, YEARS, MOMENTS, AXES, TEXT_LABELS, "index|"};
@@ -55,15 +64,24 @@ bool weyl_has_year(const weyl_frame *frame) {
     return false;
 }
 
+// The first column, or the first few, without a name: pandas and R write their row labels so.
+static bool is_index_level(const weyl_frame *frame, int64_t col) {
+    enum { MOST_LEVELS = 4 };
+    int64_t levels = 0;
+    while (levels < frame->width && levels <= MOST_LEVELS && !*frame->names[levels])
+        levels++;
+    return col < levels && (col == 0 || (levels <= MOST_LEVELS && levels < frame->width));
+}
+
 static bool is_label_by_name(const weyl_columns *columns, int64_t col) {
     const char *name = columns->frame->names[col];
     const weyl_series *values = &columns->tallies[col].numbers;
     const bool whole = !values->fractions;
     const bool ordered = weyl_is_monotone(values) && columns->rows >= FEWEST_ORDERED_ROWS;
-    if ((col == 0 && !*name) || is_named(name, MOMENTS))
+    if (is_index_level(columns->frame, col) || is_named(name, MOMENTS))
         return true;
-    if (whole && (is_named(name, IDENTIFIERS) || ends_in_id(name) || is_named(name, YEARS) ||
-                  (columns->has_year && is_named(name, DATE_PARTS))))
+    if (whole && (is_named(name, IDENTIFIERS) || ends_in_id(name) || numbers_a_subject(name) ||
+                  is_named(name, YEARS) || (columns->has_year && is_named(name, DATE_PARTS))))
         return true;
     if (!ordered || (col > 0 && values->uneven))
         return false;
@@ -72,11 +90,12 @@ static bool is_label_by_name(const weyl_columns *columns, int64_t col) {
            (whole && !values->uneven && is_named(name, COUNTERS));
 }
 
-// Exactly 0, 1, 2, ... or 1, 2, 3, ..., unless the next column is as regular, as in a formula.
+// Consecutive whole numbers, such as 1, 2, 3, ... or years, unless the next column is as regular,
+// as in a formula.
 static bool counts_rows(const weyl_columns *columns) {
     const weyl_series *values = &columns->tallies[0].numbers;
     return columns->rows >= FEWEST_COUNTED_ROWS && columns->frame->width > 1 &&
-           (weyl_counts_from(values, 0) || weyl_counts_from(values, 1)) &&
+           values->first >= 0 && weyl_counts_from(values, values->first) &&
            !weyl_is_even(&columns->tallies[1].numbers);
 }
 

@@ -22,6 +22,10 @@ void weyl_source_close(weyl_source *source) {
     *source = (weyl_source){0};
 }
 
+int64_t weyl_memory_limit(int64_t memory) {
+    return memory > 0 ? memory : (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
 weyl_status weyl_check_memory(const char *what, double bytes, int64_t memory, weyl_error *error) {
     if (bytes <= (double)memory)
         return WEYL_OK;

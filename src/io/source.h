@@ -23,5 +23,8 @@ weyl_status weyl_source_gunzip(weyl_source *source, int64_t memory, weyl_job *jo
 weyl_status weyl_source_to_utf8(weyl_source *source, const char *encoding, int64_t memory,
                                 weyl_job *job);
 
+/// `memory`, or the machine's if that is 0.
+int64_t weyl_memory_limit(int64_t memory);
+
 /// Refuses `what` if its `bytes` exceed `memory`.
 weyl_status weyl_check_memory(const char *what, double bytes, int64_t memory, weyl_error *error);

@@ -94,10 +94,10 @@ static weyl_status read_contents(weyl_reader *reader) {
     if (!found->read)
         return weyl_fail(error, WEYL_ERR_DATA, "weyl cannot read this file, which is %s",
                          found->refusal);
-    if (reader->options.name && !found->named)
+    if (reader->options.name && !found->named && !reader->options.shared)
         return weyl_refuse_name(error);
     const char *option = text_option(&reader->options);
-    if (option && found->read != weyl_read_text)
+    if (option && found->read != weyl_read_text && !reader->options.shared)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "it is not a text table; leave out %s", option);
     weyl_file_at_risk = found->risky ? reader->table->name : NULL;
     const weyl_status status = found->read(reader);
@@ -133,8 +133,7 @@ static weyl_status read_input(const char *path, weyl_source bytes, const weyl_re
         reader.path = path;
     if (options)
         reader.options = *options;
-    if (reader.options.memory <= 0)
-        reader.options.memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    reader.options.memory = weyl_memory_limit(reader.options.memory);
     weyl_status status = weyl_start(&reader.job, run, error);
     reader.job.stage = "reading";
     if (status == WEYL_OK && path)

@@ -18,7 +18,8 @@ typedef struct {
     weyl_choice labels;    ///< Whether the first column holds labels. No: all numbers are data.
     bool transpose;        ///< The file's columns are the observations.
     bool keep_sparse;      ///< Otherwise a sparse matrix is made dense.
-    int64_t memory;        ///< Most bytes that the contents may take. 0: the machine's memory.
+    bool shared;    ///< With other files, so an option that this format has no use for is no error.
+    int64_t memory; ///< Most bytes that the contents may take. 0: the machine's memory.
     /// The columns that a model needs, or NULL: they are data, and a row of them is a header.
     const char *const *needed;
     int64_t needed_count;

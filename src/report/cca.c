@@ -116,7 +116,7 @@ static void summarise(FILE *out, const void *record) {
         if (r->held_out_correlations)
             weyl_say(out, "Found",
                      "The first pair correlates by %.3f on held-out rows (%" PRId64 " folds). "
-                     "Unrelated tables pass about %.2g one time in twenty.",
+                     "Unrelated tables exceed about %.2g one time in twenty.",
                      r->held_out_correlations[0], r->folds,
                      fmin(1, HELD_OUT_CHANCE / sqrt((double)r->rows)));
         list_pairs(out, r);

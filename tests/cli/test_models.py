@@ -144,12 +144,23 @@ def test_two_groups_of_columns_in_one_file(tables):
     near(result["correlations"], abs(tables[0].c1.corr(tables[0].c3)))
 
 
+def test_tables_in_different_formats(tables):
+    x, y = tables
+    expected = fields("cca", "a.csv", "b.csv")["correlations"]
+    np.savez("both.npz", x=x, y=y)
+    for arguments in (
+        ["both.npz", "--x-name", "x", "--y-name", "y"],
+        ["b.csv", "--name", "x", "--header", "yes"],
+    ):
+        near(fields("cca", "both.npz", *arguments)["correlations"], expected)
+
+
 def test_wide_tables_get_a_ridge():
     rng = np.random.default_rng(1)
     np.save("x.npy", rng.standard_normal((30, 20)))
     np.save("y.npy", rng.standard_normal((30, 15)))
     text = summary("cca", "x.npy", "y.npy", "--permutations", 9, "--report", "r.html")
-    assert "on held-out rows (5 folds). Unrelated tables pass about 0.43" in text
+    assert "on held-out rows (5 folds). Unrelated tables exceed about 0.43" in text
     assert "even in unrelated tables" in Path("r.html").read_text()
     assert "30 rows are too few" in refusal("cca", "x.npy", "y.npy", "--ridge", 0, status=1)
 
@@ -166,7 +177,7 @@ def test_tables_that_do_not_fit_together(tables):
         assert "0 and 1" in refusal("cca", "a.csv", "b.csv", "--confounds", "groups.csv", status=1)
     y.loc["s59", "c2"] = np.nan
     y[::-1].to_csv("gap.csv")
-    for command in (["cca", "a.csv"], ["whiten"]):
+    for command in (["cca", "a.csv"], ["whiten"], ["spectrum"]):
         message = refusal(*command, "gap.csv", status=1)
         assert "gap.csv, line 3, column 3 (c2): a missing value (NaN);" in message
 
@@ -216,6 +227,9 @@ def test_models_that_cannot_be_used():
     np.savez_compressed("other.npz", **arrays | foreign)
     weyl("apply", "other.npz", "a.csv", "-o", "again.npy")
     near(np.load("again.npy"), np.load("z.npy"), 0)
+
+    np.savez_compressed("large.npz", **arrays, later=np.zeros(1 << 18))
+    assert "--memory" in refusal("apply", "large.npz", "a.csv", "--memory", "1M", status=1)
 
     whole = Path("m.npz").read_bytes()
     at = whole.index(arrays["matrix"].tobytes())

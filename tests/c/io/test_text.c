@@ -34,6 +34,9 @@ TEST(every_spelling_gives_the_same_table) {
         "a,b,c,\n1.5,-2,3,\n4,5.25,6000,\n7,8,0.125,\n",
         "a,b,c\n1.5,-2,3,\n4,5.25,6000,\n7,8,0.125,\n",
         "a,b,c,\n" ROWS,
+        ",,a,b,c\nx,0,1.5,-2,3\nx,1,4,5.25,6000\ny,0,7,8,0.125\n",
+        ",l,l,r\n,a,b,c\nname,,,\nx,1.5,-2,3\ny,4,5.25,6000\nz,7,8,0.125\n",
+        "SUBJECTID,a,b,c,Sample No\n9,1.5,-2,3,4\n2,4,5.25,6000,1\n5,7,8,0.125,7\n",
         ",a,b,c\n0,1.5,-2,3\n1,4,5.25,6000\n2,7,8,0.125\n",
         "\"a\" \"b\" \"c\"\n\"1\" 1.5 -2 3\n\"2\" 4 5.25 6000\n\"3\" 7 8 0.125\n",
         "n,a,b,c\n#1,1.5,-2,3\n\"x,\n\"\"y\",4,5.25,6000\n5\" "
@@ -151,6 +154,7 @@ TEST(labels_need_a_name_and_values_that_fit) {
     } cases[] = {
         {"Time (s),a\n", "%d.5,%d\n", 1}, {"sample_id,a\n", "%d0,%d\n", 1},
         {"n,a\n", "%d,%d\n", 1},          {"", "%d,%d\n", 1},
+        {"Jahr,a\n", "19%02d,%d\n", 1},   {"samples,a\n", "%d0,%d\n", 2},
         {"a,time\n", "%d0,%d\n", 2},      {"lipid,NO\n", "%d0,%d\n", 2},
         {"T,index\n", "%d.5,%d\n", 2},    {"weight,ID\n", "%d0,%d.5\n", 2},
     };
