@@ -34,12 +34,15 @@ weyl_status cli_match_columns(weyl_table *table, const char *const *names, int64
                      own.count);
 }
 
+weyl_status cli_refuse_entry(const weyl_table *table, int64_t row, int64_t col, weyl_error *error) {
+    const weyl_named_table all = {table->matrix, NULL, {table->row_names, table->col_names}};
+    return cli_blame(table, weyl_require_entry(&all, row, col, error), error);
+}
+
 weyl_status cli_refuse_gaps(const weyl_table *table, const int64_t *places, int64_t count,
                             weyl_error *error) {
-    const weyl_named_table all = {table->matrix, NULL, {table->row_names, table->col_names}};
-    for (int64_t i = 0; i < all.data.rows; i++)
+    for (int64_t i = 0; i < table->matrix.rows; i++)
         for (int64_t j = 0; j < count; j++)
-            WEYL_TRY(cli_blame(table, weyl_require_entry(&all, i, places ? places[j] : j, error),
-                               error));
+            WEYL_TRY(cli_refuse_entry(table, i, places ? places[j] : j, error));
     return WEYL_OK;
 }

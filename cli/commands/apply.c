@@ -224,7 +224,11 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     WEYL_TRY(
         weyl_take_matrix(&a.scratch, a.in.type, a.in.rows, a.outcome.output_cols, &a.out, error));
     const weyl_status status = compute(&a, error);
-    if (status != WEYL_OK && error->row >= 0) // Find it again, in the file's order.
+    const bool fills_gaps = a.model.type == &weyl_denoise_record;
+    if (status != WEYL_OK && error->row >= 0 && fills_gaps)
+        WEYL_TRY(cli_refuse_entry(a.tables, error->row,
+                                  a.places ? a.places[error->col] : error->col, error));
+    else if (status != WEYL_OK && error->row >= 0) // Find it again, in the file's order.
         WEYL_TRY(cli_refuse_gaps(a.tables, a.places, a.in.cols, error));
     WEYL_TRY(cli_blame(a.tables, status, error));
     WEYL_TRY(write_result(&a, error));

@@ -123,8 +123,9 @@ WEYL_API weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t fir
                                    const weyl_matrix *out, const weyl_run *run, weyl_error *error);
 
 /** Writes the component scores of new rows `y` to `out` (y->rows x rank). It reads only
- * `projection` and `mean`. On the fitted rows the scores are `u diag(s)`, unless a row was constant
- * or had gaps, or its noise was correlated with other rows'. */
+ * `projection` and `mean`, and `u`, `s` and `vt` if `y` has NaN: such a row is scored from its
+ * other entries. On the fitted rows the scores are `u diag(s)`, unless a row was constant or had
+ * gaps, or its noise was correlated with other rows'. */
 WEYL_API weyl_status weyl_scores(const weyl_denoise_result *model, const weyl_matrix *y,
                                  const weyl_matrix *out, const weyl_run *run, weyl_error *error);
 

@@ -106,7 +106,7 @@ class Denoised(Model, kind="denoise"):
         return self._labels.restore(out) if self._labels else out
 
     def transform(self, y: Any, *, threads: int | None = None) -> Any:
-        """Cleans new rows. A DataFrame's columns are matched by name, and its labels are kept."""
+        """Cleans new rows and fills their gaps. A DataFrame's columns are matched by name."""
         values, labels = self._new_rows(y, self.cols)
         out = np.empty(values.shape, values.dtype)
         _core.transform(self._record, values, out, run_options(threads))

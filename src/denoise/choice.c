@@ -20,6 +20,7 @@ static const double UNEVEN = 0.005;  // Relative variance of lines' noise, beyon
 static const double ONE_ROUND = 0.4; // A spread of log variances that one round evens out.
 static const double CLOSE_FIT = 0.01;
 static const double FAINT_CORRELATION = 0.14; // Of lags 1 and 2 together.
+static const double WEAK_CORRELATION = 0.35;  // At lag 1.
 
 bool weyl_noise_is_open(const weyl_problem *p) {
     const weyl_denoise_options *o = p->options;
@@ -34,22 +35,12 @@ weyl_status weyl_fit_as_asked(const weyl_problem *p, weyl_trial *t) {
     return weyl_fit_trial(p, t);
 }
 
-static weyl_status fit_freely(const weyl_problem *p, weyl_trial *t) {
-    WEYL_TRY(weyl_whiten_trial(p, t));
-    return weyl_fit_trial(p, t);
-}
-
-static bool is_beyond_doubt(const weyl_trial *t, double misfit) {
-    return t->fit.level.left == WEYL_LEFT_WHITE && t->fit.level.misfit <= misfit &&
-           !weyl_has_doubts(&t->doubts);
-}
-
 static bool has_low_rank(const weyl_trial *t) {
     return 4 * t->fit.level.rank <= weyl_model_size(&t->model);
 }
 
 static bool is_convincing(const weyl_trial *t) {
-    return weyl_is_whitened(t) && is_beyond_doubt(t, CLOSE_FIT) && has_low_rank(t);
+    return weyl_is_whitened(t) && weyl_is_beyond_doubt(t, CLOSE_FIT) && has_low_rank(t);
 }
 
 /// Whether most of the strongest components are single entries, which unequal lines can imitate.
@@ -62,21 +53,27 @@ static bool is_spiky(const weyl_trial *t) {
     return 2 * spikes > count;
 }
 
+/// Weak correlation that fades slowly is also what white noise shows with a smooth signal left in
+/// it.
+static bool may_be_signal(const weyl_trial *t) {
+    const double *lags = t->sides[t->sides[WEYL_COLS].kind == WEYL_SIDE_SERIAL].lags;
+    const double chance = 4 / sqrt(t->model.rows * t->model.cols);
+    return fabs(lags[0]) + fabs(lags[1]) < FAINT_CORRELATION ||
+           (fabs(lags[0]) < WEAK_CORRELATION && lags[1] - lags[0] * lags[0] > fmax(0.04, chance));
+}
+
 // A model that only comes nearer is refused: on a signal of high rank, such as a photograph, it
 // does so by taking signal for noise.
 static bool passes(const weyl_trial *t, const weyl_trial *white) {
     const weyl_level *level = &white->fit.level;
     const double misfit = fmin(fmax(CLOSE_FIT, level->misfit / 10), WEYL_NO_FLOOR);
-    if (!weyl_is_whitened(t) || !is_beyond_doubt(t, misfit) ||
+    if (!weyl_is_whitened(t) || !weyl_is_beyond_doubt(t, misfit) ||
         (level->left == WEYL_LEFT_WHITE &&
          fmax(white->doubts.spread[0], white->doubts.spread[1]) < 0.1 && is_spiky(white)))
         return false;
-    if (t->noise == WEYL_NOISE_CORRELATED &&
-        fabs(t->sides[WEYL_ROWS].lags[0] + t->sides[WEYL_COLS].lags[0]) +
-                fabs(t->sides[WEYL_ROWS].lags[1] + t->sides[WEYL_COLS].lags[1]) <
-            FAINT_CORRELATION)
+    if (t->noise == WEYL_NOISE_CORRELATED && may_be_signal(t))
         return false;
-    if (is_beyond_doubt(white, WEYL_NO_FLOOR)) // Its rank alone was high.
+    if (weyl_is_beyond_doubt(white, WEYL_NO_FLOOR)) // Its rank alone was high.
         return 2 * t->fit.level.rank <= level->rank;
     // Whitening may also bring out components that the noisiest lines hid.
     return t->fit.level.rank <= level->rank || (weyl_has_doubts(&white->doubts) && has_low_rank(t));
@@ -94,7 +91,8 @@ static weyl_status try_candidate(const weyl_problem *p, candidate which, weyl_tr
         if (counts)
             WEYL_TRY(weyl_biwhiten(p, t, &sigma));
         if (!isnan(sigma))
-            WEYL_TRY(fit_freely(p, t));
+            WEYL_TRY(weyl_fit_freely(p, t));
+        sigma *= sqrt(1 - p->gaps.share);
         // Whole numbers with another noise level than their means imply are not counts.
         if (!(t->fit.level.sigma > 0.7 * sigma && t->fit.level.sigma < 2 * sigma))
             weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
@@ -105,7 +103,15 @@ static weyl_status try_candidate(const weyl_problem *p, candidate which, weyl_tr
         WEYL_TRY(weyl_equalise(p, t));
     else if (p->a.data.data && t->sides[side].used >= SHORTEST_SERIES)
         WEYL_TRY(weyl_decorrelate(p, side, t));
-    return weyl_is_whitened(t) ? fit_freely(p, t) : WEYL_OK;
+    return weyl_is_whitened(t) ? weyl_fit_freely(p, t) : WEYL_OK;
+}
+
+weyl_status weyl_prefer_counts(const weyl_problem *p, weyl_trial *t) {
+    WEYL_TRIAL(next);
+    WEYL_TRY(try_candidate(p, COUNTS, &next));
+    if (weyl_is_whitened(&next) && weyl_is_beyond_doubt(&next, WEYL_NO_FLOOR))
+        weyl_move_trial(t, &next);
+    return WEYL_OK;
 }
 
 /// Whether a small sample of a large matrix has lines with clearly unequal noise.
@@ -174,7 +180,7 @@ static weyl_status equalise_sparse(const weyl_problem *p, weyl_trial *t) {
         return WEYL_OK;
     if (change > ONE_ROUND)
         return try_candidate(p, UNEQUAL, t);
-    WEYL_TRY(fit_freely(p, t));
+    WEYL_TRY(weyl_fit_freely(p, t));
     return is_convincing(t) ? WEYL_OK : try_candidate(p, UNEQUAL, t);
 }
 
@@ -191,11 +197,11 @@ static weyl_status candidates_before_white(const weyl_problem *p, candidate *end
     return WEYL_OK;
 }
 
-/// Falls back on the level of the spectrum's low end, so that little signal is lost.
-static weyl_status be_cautious(const weyl_problem *p, weyl_trial *t) {
+weyl_status weyl_be_cautious(const weyl_problem *p, weyl_trial *t) {
     const weyl_spectrum *spectrum = &t->fit.found.spectrum;
-    if (!spectrum->whole || p->options->rank >= 0 || p->gaps.many)
+    if (!spectrum->whole || p->options->rank >= 0)
         return WEYL_OK;
+    t->cautious = true;
     const int64_t j = 3 * spectrum->count / 4;
     const double sigma =
         sqrt(spectrum->tails[j] / ((t->model.rows - (double)j) * (t->model.cols - (double)j)));
@@ -204,7 +210,8 @@ static weyl_status be_cautious(const weyl_problem *p, weyl_trial *t) {
     const double misfit = t->fit.level.misfit;
     const weyl_doubts doubts = t->doubts;
     weyl_apply_options(p->options, p->rule, p->sigma_scale, &t->model);
-    t->model.sigma = sigma;
+    // The low end holds signal too, the more the further the level has fallen on the way there.
+    t->model.sigma = sigma * pow(sigma / t->fit.level.sigma, 0.75);
     t->model.whole = true;
     WEYL_TRY(weyl_fit_trial(p, t));
     t->model.sigma = WEYL_UNKNOWN;
@@ -268,16 +275,18 @@ static weyl_status choose_freely(weyl_problem *p, weyl_trial *t) {
     weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
     WEYL_TRY(weyl_fit_as_asked(p, t));
     if (t->fit.level.left == WEYL_LEFT_NOTHING ||
-        (is_beyond_doubt(t, WEYL_NO_FLOOR) && has_low_rank(t)))
+        (weyl_is_beyond_doubt(t, WEYL_NO_FLOOR) && has_low_rank(t)))
         return WEYL_OK;
     if (fixed)
-        WEYL_TRY(fit_freely(p, t));
+        WEYL_TRY(weyl_fit_freely(p, t));
     if (t->fit.level.left != WEYL_LEFT_NOTHING &&
-        !(is_beyond_doubt(t, WEYL_NO_FLOOR) && has_low_rank(t)))
+        !(weyl_is_beyond_doubt(t, WEYL_NO_FLOOR) && has_low_rank(t)))
         WEYL_TRY(try_the_rest(p, tried, &all, t));
     if (fixed)
         return weyl_fit_as_asked(p, t);
-    return t->fit.level.misfit > WEYL_NO_FLOOR ? be_cautious(p, t) : WEYL_OK;
+    const bool floorless =
+        t->fit.level.misfit > WEYL_NO_FLOOR || (weyl_has_doubts(&t->doubts) && !has_low_rank(t));
+    return floorless ? weyl_be_cautious(p, t) : WEYL_OK;
 }
 
 /// The serial model along the side where it fits, or else rules that need no model.
@@ -286,7 +295,7 @@ static weyl_status choose_correlated(weyl_problem *p, weyl_trial *t) {
     weyl_begin_trial(p, WEYL_NOISE_CORRELATED, t);
     for (candidate which = ALONG_ROWS; which <= ALONG_COLS; which++) {
         WEYL_TRY(try_candidate(p, which, &next));
-        if (weyl_is_whitened(&next) && is_beyond_doubt(&next, WEYL_NO_FLOOR) &&
+        if (weyl_is_whitened(&next) && weyl_is_beyond_doubt(&next, WEYL_NO_FLOOR) &&
             (!weyl_is_whitened(t) || next.fit.level.rank < t->fit.level.rank))
             weyl_move_trial(t, &next);
     }

@@ -11,3 +11,9 @@ weyl_status weyl_fit_as_asked(const weyl_problem *problem, weyl_trial *trial);
 
 /// Whether the noise model is left to weyl.
 bool weyl_noise_is_open(const weyl_problem *problem);
+
+/// Replaces the trial by that of Poisson counts, if they fit.
+weyl_status weyl_prefer_counts(const weyl_problem *problem, weyl_trial *trial);
+
+/// Fits again at the level of the spectrum's low end, so that little signal is lost.
+weyl_status weyl_be_cautious(const weyl_problem *problem, weyl_trial *trial);

@@ -6,6 +6,7 @@
 #include "denoise/certify.h"
 #include "denoise/choice.h"
 #include "denoise/dependent.h"
+#include "denoise/dilution.h"
 #include "denoise/fill.h"
 #include "denoise/noise.h"
 #include "denoise/options.h"

@@ -5,6 +5,3 @@
 
 /// weyl_choose_noise for a matrix with gaps, which end up filled from the estimate.
 weyl_status weyl_fill_gaps(weyl_problem *problem, weyl_trial *trial);
-
-/// Corrects the level and the weights for filled entries, which carry no noise.
-void weyl_allow_for_gaps(const weyl_problem *problem, weyl_trial *trial, weyl_weights *weights);

@@ -1,6 +1,7 @@
 // Using a fitted model: its estimate, and new rows.
 #include <math.h>
 
+#include "denoise/complete.h"
 #include "linalg/basis.h"
 #include "linalg/finite.h"
 #include "linalg/product.h"
@@ -83,15 +84,25 @@ static weyl_status score(weyl_job *job, const weyl_denoise_result *model, const 
                          weyl_scratch *keep, weyl_matrix *scores) {
     WEYL_SCRATCH(scratch);
     const weyl_matrix projection = weyl_transposed(model->projection);
-    weyl_operator a;
+    weyl_operator a = weyl_dense(*y);
     weyl_scan scan;
-    WEYL_TRY(weyl_open(job, *y, (weyl_names){0}, &scratch, &a, &scan));
+    weyl_gaps gaps = {0};
+    bool missing = false;
+    WEYL_TRY(weyl_open_operator(job, (weyl_names){0}, &scratch, &a, &scan, &missing));
+    if (missing) { // In doubles, so that the mean cancels exactly.
+        WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, y->rows, y->cols, &a.data, job->error));
+        weyl_copy(job, a.data, *y);
+        WEYL_TRY(weyl_list_gaps(job, a.data, (weyl_names){0}, &scratch, &gaps));
+        weyl_fill_by_column(&gaps, a.data, model->mean);
+        a = weyl_dense(a.data);
+    }
     if (a.adjust.scale != 0 || model->mean)
         a.type = WEYL_FLOAT64;
     a.adjust = (weyl_adjust){.col_shift = model->mean};
     WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, projection.rows, y->rows, scores, job->error));
     job->stage = "projecting";
-    return a.passes->multiply(&a, job, &projection, scores, NULL);
+    WEYL_TRY(a.passes->multiply(&a, job, &projection, scores, NULL));
+    return missing ? weyl_score_among_gaps(job, model, &gaps, *scores) : WEYL_OK;
 }
 
 static weyl_status check_new_rows(const weyl_denoise_result *model, const weyl_matrix *y,

@@ -9,26 +9,26 @@ enum { ENOUGH_ENTRIES = 1 << 20, ROUGH_RANK = 64, MOST_ROUNDS = 16 };
 
 static const double STRONGEST = 0.999;
 
-/// Adds the sums of x_t x_(t - lag), and the numbers of their terms, over the used lines.
+/// Adds the sums of x_t x_(t - lag), and the numbers of their terms, over the used lines. NaN is
+/// a gap.
 static void add_lags(const weyl_side *side, const double *x, double sums[3], double terms[3]) {
-    double before[3] = {0};
-    int64_t seen = 0;
+    double before[3] = {NAN, NAN, NAN};
     for (int64_t i = 0; i < side->length; i++) {
         if (!weyl_side_uses(side, i))
             continue;
         before[2] = before[1];
         before[1] = before[0];
         before[0] = x[i];
-        seen++;
-        for (int lag = 0; lag < 3; lag++)
-            sums[lag] += x[i] * before[lag];
+        for (int lag = 0; lag < 3; lag++) {
+            const double term = x[i] * before[lag];
+            sums[lag] += isnan(term) ? 0 : term;
+            terms[lag] += !isnan(term);
+        }
     }
-    for (int lag = 0; lag < 3; lag++)
-        terms[lag] += (double)(seen - lag);
 }
 
 /// The components took some noise with them. This adds what the current model expects that to be.
-static weyl_status add_absorbed(weyl_job *job, const weyl_trial *t, int side, double share,
+static weyl_status add_absorbed(weyl_job *job, const weyl_trial *t, int side, double factor,
                                 double sums[3]) {
     WEYL_SCRATCH(scratch);
     const weyl_matrix vectors = t->vectors[side];
@@ -42,10 +42,23 @@ static weyl_status add_absorbed(weyl_job *job, const weyl_trial *t, int side, do
     double unused[3] = {0};
     for (int64_t k = 0; k < vectors.rows; k++) {
         weyl_scale(weyl_row(coloured, k), coloured.cols,
-                   t->fit.level.measured * sqrt(others * share));
+                   t->fit.level.measured * sqrt(others * factor));
         add_lags(t->sides + side, weyl_row(coloured, k), sums, unused);
     }
     return WEYL_OK;
+}
+
+/// Series s of the sample is line s * lines / series.rows.
+static void mark_gaps(const weyl_problem *p, int side, weyl_matrix series) {
+    const int64_t lines = side == WEYL_COLS ? p->a.rows : p->a.cols;
+    for (int64_t i = 0; p->gaps.count > 0 && i < p->a.rows; i++) {
+        for (int64_t gap = p->gaps.starts[i]; gap < p->gaps.starts[i + 1]; gap++) {
+            const int64_t at[2] = {i, p->gaps.cols[gap]};
+            const int64_t s = (at[!side] * series.rows + lines - 1) / lines;
+            if (s < series.rows && s * lines / series.rows == at[!side])
+                weyl_row(series, s)[at[side]] = NAN;
+        }
+    }
 }
 
 /// One step of expectation and maximisation, on a sample of the series.
@@ -72,17 +85,24 @@ static weyl_status measure_lags(const weyl_problem *p, int side, weyl_trial *t) 
             weyl_row(weights, i)[k] = -weyl_row(across, k)[i * a.rows / count];
     }
     WEYL_TRY(weyl_product(job, WEYL_FLOAT64, series, weights, along, &series));
+    mark_gaps(p, side, series);
     double sums[3] = {0};
     double terms[3] = {0};
     for (int64_t i = 0; i < count; i++)
-        add_lags(t->sides + side, weyl_row(series, i), sums, terms);
-    WEYL_TRY(add_absorbed(job, t, side, (double)count / (double)a.rows, sums));
-    const double variance = fmax(sums[0] / terms[0], 0x1p-1000);
-    const double first = fmax(fmin(sums[1] / terms[1] / variance, STRONGEST), -STRONGEST);
+        if (weyl_side_uses(t->sides + !side, i * a.rows / count))
+            add_lags(t->sides + side, weyl_row(series, i), sums, terms);
+    double means[3] = {0};
+    WEYL_TRY(add_absorbed(job, t, side, 1 / (1 - p->gaps.share), means));
+    for (int lag = 0; lag < 3; lag++)
+        means[lag] =
+            means[lag] / (double)(t->sides[!side].used * weyl_max(t->sides[side].used - lag, 1)) +
+            sums[lag] / fmax(terms[lag], 1);
+    const double variance = fmax(means[0], 0x1p-1000);
+    const double first = fmax(fmin(means[1] / variance, STRONGEST), -STRONGEST);
     const double reach = STRONGEST * (1 - first * first); // Of the second, for a stable process.
     t->sides[side].lags[0] = first;
     t->sides[side].lags[1] =
-        first * first + fmax(fmin(sums[2] / terms[2] / variance - first * first, reach), -reach);
+        first * first + fmax(fmin(means[2] / variance - first * first, reach), -reach);
     return WEYL_OK;
 }
 

@@ -65,28 +65,33 @@ static weyl_status remark_on_noisy_columns(weyl_problem *p, const weyl_trial *t,
     return weyl_remark(p, "Treated as mostly noise, and so changed the most: %s.", list.text);
 }
 
-static weyl_status remark_on_side(weyl_problem *p, const weyl_trial *t, int side) {
-    const weyl_side *s = t->sides + side;
-    const int64_t unseen = (side == WEYL_ROWS ? p->rows.live : p->cols.live) - s->used;
-    if (s->kind == WEYL_SIDE_SERIAL)
-        return weyl_remark(
-            p, "The noise is correlated from %s to %s: %.2f at lag 1 and %.2f at lag 2.",
-            KINDS[side], KINDS[side], s->lags[0], s->lags[1]);
-    if (unseen > 0)
-        return weyl_remark(p,
-                           "%" PRId64 " of the %ss had too few counts to take part in the fit, "
-                           "and got their estimates from it afterwards.",
-                           unseen, KINDS[side]);
-    return WEYL_OK;
+static weyl_status remark_on_sides(weyl_problem *p, const weyl_trial *t) {
+    char unseen[2][40] = {"", ""};
+    for (int side = 0; side < 2; side++) {
+        const weyl_side *s = t->sides + side;
+        const int64_t count = (side == WEYL_ROWS ? p->rows.live : p->cols.live) - s->used;
+        if (count > 0)
+            (void)snprintf(unseen[side], sizeof unseen[side], "%s%" PRId64 " %s%s",
+                           unseen[WEYL_ROWS][0] ? " and " : "", count, KINDS[side],
+                           count > 1 ? "s" : "");
+        if (s->kind == WEYL_SIDE_SERIAL)
+            WEYL_TRY(weyl_remark(
+                p, "The noise is correlated from %s to %s: %.2f at lag 1 and %.2f at lag 2.",
+                KINDS[side], KINDS[side], s->lags[0], s->lags[1]));
+    }
+    if (!unseen[WEYL_ROWS][0] && !unseen[WEYL_COLS][0])
+        return WEYL_OK;
+    return weyl_remark(p,
+                       "With too few counts for the fit, %s%s got an estimate from it afterwards.",
+                       unseen[WEYL_ROWS], unseen[WEYL_COLS]);
 }
 
 weyl_status weyl_remark_on_result(weyl_problem *p, const weyl_trial *t, const weyl_factors *f) {
     const weyl_weights *w = &f->weights;
     if (t->fit.level.left == WEYL_LEFT_NOTHING || t->fit.level.left == WEYL_LEFT_TOO_LITTLE)
         return WEYL_OK;
-    WEYL_TRY(remark_on_side(p, t, WEYL_ROWS));
-    WEYL_TRY(remark_on_side(p, t, WEYL_COLS));
-    if (weyl_is_whitened(t))
+    WEYL_TRY(remark_on_sides(p, t));
+    if (weyl_is_whitened(t) && t->noise != WEYL_NOISE_POISSON) // There, levels only follow totals.
         WEYL_TRY(remark_on_noisy_columns(p, t, w));
     if (!t->model.symmetric)
         WEYL_TRY(remark_on_lone_lines(p, t, w->rank));

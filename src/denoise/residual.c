@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "denoise/dilution.h"
 #include "linalg/basis.h"
 
 enum {
@@ -127,8 +128,8 @@ static weyl_status test_lines(const weyl_problem *p, const weyl_trial *t, weyl_d
         // Noise with long tails, or with many zeros, makes its lines' variances scatter more.
         const double tails = 1.25 * fmax(doubts->kurtosis * (1 - p->gaps.share) - 3.3, 0) / freedom;
         doubts->spread[side] = spread.excess - tails;
-        doubts->unequal[side] =
-            doubts->spread[side] > 0.01 && spread.score * doubts->spread[side] > 4 * spread.excess;
+        doubts->unequal[side] = doubts->spread[side] > WEYL_FAINT_SPREAD &&
+                                spread.score * doubts->spread[side] > 4 * spread.excess;
     }
     return WEYL_OK;
 }
@@ -150,8 +151,10 @@ weyl_status weyl_find_doubts(const weyl_problem *p, const weyl_trial *t, weyl_do
         }
         const double rank = (double)t->fit.level.rank;
         const double freedom = sums.count * (1 - rank / t->model.rows) * (1 - rank / t->model.cols);
-        doubts->serial[side] = t->sides[side].used >= SHORTEST_SERIES &&
-                               fabs(doubts->correlation[side]) > fmax(0.1, 4 / sqrt(freedom));
+        doubts->serial[side] =
+            t->sides[side].used >= SHORTEST_SERIES &&
+            fabs(doubts->correlation[side]) >
+                fmax(0.1, 4 / sqrt(freedom)) + weyl_correlation_from_gaps(p, t->sides + side);
     }
     return test_lines(p, t, doubts);
 }

@@ -4,6 +4,7 @@
 #include "denoise/trial.h"
 
 #define WEYL_SPENT_LEVERAGE 0.9 ///< A line that the fit follows this closely shows no residual.
+#define WEYL_FAINT_SPREAD 0.01  ///< Log variances that vary this little count as equal.
 
 weyl_status weyl_find_doubts(const weyl_problem *problem, const weyl_trial *trial,
                              weyl_doubts *doubts);

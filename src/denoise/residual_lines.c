@@ -1,6 +1,7 @@
 // The noise variance of each row and column, from a fit.
 #include <math.h>
 
+#include "denoise/dilution.h"
 #include "denoise/residual.h"
 #include "linalg/basis.h"
 
@@ -25,7 +26,20 @@ static double full_length(const weyl_trial *t, int side) {
 }
 
 double weyl_line_freedom(const weyl_problem *p, const weyl_trial *t, int side) {
-    return fmax(full_length(t, side) * (1 - p->gaps.share) - (double)t->fit.level.rank, 1);
+    const double *missing = side == WEYL_ROWS ? p->gaps.row_shares : p->gaps.col_shares;
+    const double rank = (double)t->fit.level.rank;
+    if (!missing)
+        return fmax(full_length(t, side) - rank, 1);
+    double lines = 0; // A harmonic mean, since chance goes as one over the freedom.
+    double sum = 0;
+    for (int64_t i = 0; i < t->sides[side].length; i++) {
+        const double freedom = full_length(t, side) * (1 - missing[i]) - rank;
+        if (freedom >= 1 && weyl_side_uses(t->sides + side, i)) {
+            lines++;
+            sum += 1 / freedom;
+        }
+    }
+    return lines > 0 ? lines / sum : 1;
 }
 
 weyl_status weyl_log_variances(const weyl_problem *p, const weyl_trial *t,
@@ -60,8 +74,9 @@ weyl_status weyl_log_variances(const weyl_problem *p, const weyl_trial *t,
         const double free = fmax(1 - leverage[i], 0x1p-40);
         // The second form is the error of predicting the line from the others.
         const double own = length * precision[i] * noise;
-        const double variance = predicted ? (own * noise + left / length) / pow(own + free, 2)
-                                          : left / (freedom * free);
+        const double variance =
+            predicted ? (own * noise + left / length) / pow(own + free, 2)
+                      : left / (freedom * (missing ? weyl_share_left(p, 1 - free) : free));
         logs[i] = weyl_side_uses(t->sides + side, line) && freedom >= 1 && variance > 0
                       ? log(variance)
                       : NAN;

@@ -40,6 +40,11 @@ typedef enum { WEYL_WHITEN, WEYL_WHITEN_TRANSPOSED, WEYL_COLOUR } weyl_side_map;
 weyl_status weyl_map_side(weyl_job *job, const weyl_side *side, weyl_side_map map,
                           weyl_matrix vectors);
 
+/// Whether whitening mixes the lines, so that it cannot be done as the matrix is read.
+static inline bool weyl_side_mixes(const weyl_side *side) {
+    return side->kind > WEYL_SIDE_LEVELS;
+}
+
 static inline bool weyl_side_uses(const weyl_side *side, int64_t line) {
     return !side->scales || side->scales[line] != 0;
 }

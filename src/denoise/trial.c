@@ -1,5 +1,6 @@
 #include "denoise/trial.h"
 
+#include "denoise/dilution.h"
 #include "denoise/residual.h"
 #include "linalg/basis.h"
 
@@ -48,14 +49,26 @@ static weyl_status weigh_means(const weyl_problem *p, weyl_trial *t) {
     return WEYL_OK;
 }
 
-/// A side that mixes lines cannot be applied as the matrix is read, so this makes a copy.
+static weyl_status read_copy(weyl_job *job, const weyl_operator *a, const weyl_side *rows,
+                             weyl_scratch *keep, weyl_matrix *copy) {
+    const bool turned = rows->kind == WEYL_SIDE_SERIAL; // A filter runs along memory.
+    WEYL_TRY(weyl_take_matrix(keep, WEYL_FLOAT64, turned ? a->cols : a->rows,
+                              turned ? a->rows : a->cols, copy, job->error));
+    *copy = turned ? weyl_transposed(*copy) : *copy;
+    a->passes->read(a, job, 0, 0, copy);
+    return WEYL_OK;
+}
+
+weyl_status weyl_read_for_sides(const weyl_problem *p, const weyl_trial *t, weyl_scratch *keep,
+                                weyl_matrix *copy) {
+    weyl_operator a = p->a;
+    a.adjust.col_shift = t->mean;
+    return read_copy(p->job, &a, t->sides + WEYL_ROWS, keep, copy);
+}
+
 static weyl_status whiten_copy(const weyl_problem *p, const bool mixes[2], weyl_trial *t) {
-    const bool turned = t->sides[WEYL_ROWS].kind == WEYL_SIDE_SERIAL; // A filter runs along memory.
     weyl_matrix copy;
-    WEYL_TRY(weyl_take_matrix(&t->matrix_memory, WEYL_FLOAT64, turned ? p->a.cols : p->a.rows,
-                              turned ? p->a.rows : p->a.cols, &copy, p->job->error));
-    copy = turned ? weyl_transposed(copy) : copy;
-    t->a.passes->read(&t->a, p->job, 0, 0, &copy);
+    WEYL_TRY(read_copy(p->job, &t->a, t->sides + WEYL_ROWS, &t->matrix_memory, &copy));
     if (mixes[WEYL_COLS])
         WEYL_TRY(weyl_map_side(p->job, t->sides + WEYL_COLS, WEYL_WHITEN, copy));
     if (mixes[WEYL_ROWS])
@@ -76,8 +89,8 @@ weyl_status weyl_whiten_trial(const weyl_problem *p, weyl_trial *t) {
         return WEYL_OK;
     if (t->mean && t->sides[WEYL_ROWS].kind != WEYL_SIDE_WHITE)
         WEYL_TRY(weigh_means(p, t));
-    const bool mixes[2] = {t->sides[WEYL_ROWS].kind > WEYL_SIDE_LEVELS,
-                           t->sides[WEYL_COLS].kind > WEYL_SIDE_LEVELS};
+    const bool mixes[2] = {weyl_side_mixes(t->sides + WEYL_ROWS),
+                           weyl_side_mixes(t->sides + WEYL_COLS)};
     t->a.adjust.col_shift = t->mean;
     t->a.adjust.row_scale = mixes[WEYL_ROWS] ? p->rows.mask : t->sides[WEYL_ROWS].scales;
     t->a.adjust.col_scale = mixes[WEYL_COLS] ? p->cols.mask : t->sides[WEYL_COLS].scales;
@@ -105,7 +118,14 @@ weyl_status weyl_fit_trial(const weyl_problem *p, weyl_trial *t) {
     const weyl_leftover left = t->fit.level.left;
     if (t->model.rough || left == WEYL_LEFT_NOTHING || left == WEYL_LEFT_TOO_LITTLE)
         return WEYL_OK;
+    if (p->gaps.many && !t->model.empirical)
+        weyl_judge_diluted(p, t);
     return weyl_find_doubts(p, t, &t->doubts);
+}
+
+weyl_status weyl_fit_freely(const weyl_problem *p, weyl_trial *t) {
+    WEYL_TRY(weyl_whiten_trial(p, t));
+    return weyl_fit_trial(p, t);
 }
 
 weyl_status weyl_fit_roughly(const weyl_problem *p, double lift, int64_t most, weyl_trial *t) {

@@ -27,6 +27,7 @@ typedef struct {
     weyl_white_fit fit;
     weyl_matrix vectors[2]; ///< The left and right vectors of the level's components.
     weyl_doubts doubts;     ///< Not for a rough fit.
+    bool cautious;          ///< Whether the spectrum had no floor, and its low end set the level.
 
     weyl_scratch side_memory, matrix_memory, fit_memory;
 } weyl_trial;
@@ -43,8 +44,15 @@ void weyl_move_trial(weyl_trial *to, weyl_trial *from);
 /// Sets `a`, `mean`, `scan` and `model` from the sides. The model has neither sigma nor a rank.
 weyl_status weyl_whiten_trial(const weyl_problem *problem, weyl_trial *trial);
 
+/// A copy of the matrix less the trial's means, not whitened, in the order that its sides can map.
+weyl_status weyl_read_for_sides(const weyl_problem *problem, const weyl_trial *trial,
+                                weyl_scratch *keep, weyl_matrix *copy);
+
 /// Fits `trial->model`. A rough fit ignores the caller's solver, so that all solvers agree.
 weyl_status weyl_fit_trial(const weyl_problem *problem, weyl_trial *trial);
+
+/// Whitens, then fits with neither the caller's sigma nor the caller's rank.
+weyl_status weyl_fit_freely(const weyl_problem *problem, weyl_trial *trial);
 
 /// Whitens, then fits roughly what lies `lift` times above the noise: on a large matrix, `most` at
 /// most.
@@ -56,6 +64,16 @@ static inline bool weyl_is_whitened(const weyl_trial *trial) {
            trial->sides[WEYL_COLS].kind != WEYL_SIDE_WHITE;
 }
 
+static inline bool weyl_trial_mixes(const weyl_trial *trial) {
+    return weyl_side_mixes(trial->sides + WEYL_ROWS) || weyl_side_mixes(trial->sides + WEYL_COLS);
+}
+
 static inline bool weyl_has_doubts(const weyl_doubts *d) {
     return d->unequal[0] || d->unequal[1] || d->serial[0] || d->serial[1];
+}
+
+/// Whether the fit leaves white noise, with at most this misfit.
+static inline bool weyl_is_beyond_doubt(const weyl_trial *trial, double misfit) {
+    return trial->fit.level.left == WEYL_LEFT_WHITE && trial->fit.level.misfit <= misfit &&
+           !weyl_has_doubts(&trial->doubts);
 }

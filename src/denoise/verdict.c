@@ -95,7 +95,8 @@ static const char *remedy(const weyl_problem *p) {
 static weyl_status judge_remainder(weyl_problem *p, const weyl_trial *t, weyl_fit *fit) {
     static const char *const kinds[] = {"row", "column"};
     const weyl_doubts *d = &t->doubts;
-    const bool floorless = weyl_noise_is_open(p) && t->fit.level.misfit > WEYL_NO_FLOOR;
+    const bool floorless =
+        t->cautious || (weyl_noise_is_open(p) && t->fit.level.misfit > WEYL_NO_FLOOR);
     if (!floorless && t->fit.level.left == WEYL_LEFT_WHITE && !weyl_has_doubts(d))
         return WEYL_OK;
     *fit = WEYL_FIT_POOR;
@@ -109,11 +110,11 @@ static weyl_status judge_remainder(weyl_problem *p, const weyl_trial *t, weyl_fi
             WEYL_TRY(weyl_remark(p, "What was removed is correlated from %s to %s (%.2f).",
                                  kinds[side], kinds[side], d->correlation[side]));
     }
-    const bool cautious = floorless && p->options->rank < 0 && !p->gaps.many;
     return weyl_remark(
         p, "%s %s",
-        cautious ? "The singular values fall off with no flat floor of noise, so there is no clear "
-                   "rank, and weyl removed only what the smallest of them suggest."
+        t->cautious
+            ? "The singular values fall off with no flat floor of noise, so there is no clear "
+              "rank, and weyl removed only what the smallest of them suggest."
         : t->fit.level.left == WEYL_LEFT_WHITE && !floorless
             ? "Some components may be noise."
             : "What the components leave does not have the spectrum of the model's noise.",
@@ -125,8 +126,14 @@ weyl_status weyl_give_verdict(weyl_problem *p, const weyl_trial *t, const weyl_f
     const weyl_level *level = &t->fit.level;
     *fit = WEYL_FIT_POOR;
     if (level->left == WEYL_LEFT_TOO_LITTLE)
-        return weyl_remark(p, "The table is too small to tell its noise from its signal, so it is "
-                              "returned unchanged. To denoise it, give sigma or the rank.");
+        return weyl_remark(
+            p,
+            "The table is too small to tell its noise from its signal, so %s. To denoise it, give "
+            "sigma or the rank.",
+            p->gaps.share > 0
+                ? "the observed values are returned unchanged, and the gaps filled by regression"
+            : p->gaps.count > 0 ? "the observed values are returned unchanged"
+                                : "it is returned unchanged");
     if (p->gaps.unsettled)
         return weyl_remark(p,
                            "The filled values did not settle. Too few entries may be observed for "

@@ -10,21 +10,57 @@
 enum { FIRST_SHOWN = 4, LAST_SHOWN = 2 }; // So that the summary fits one screen.
 
 static void list_components(FILE *out, const weyl_denoise_result *r) {
-    fprintf(out, "%*s%9s %11s %11s %12s %13s\n", WEYL_TEXT_INDENT, "", "component", "observed",
-            "estimate", "left cosine", "right cosine");
+    const bool comparable = !r->row_noise; // Otherwise `observed` is of the whitened matrix.
+    const int64_t fewer = r->notes.count + (r->missing > 0) + !comparable > 2;
+    const int64_t first = FIRST_SHOWN - 2 * fewer;
+    const int64_t last = LAST_SHOWN - fewer;
+    fprintf(out, "%*s%9s%s %11s %12s %13s\n", WEYL_TEXT_INDENT, "", "component",
+            comparable ? "    observed" : "", "estimate", "left cosine", "right cosine");
     for (int64_t k = 0; k < r->rank; k++) {
-        if (k == FIRST_SHOWN && r->rank > FIRST_SHOWN + LAST_SHOWN + 1) {
+        if (k == first && r->rank > first + last + 1) {
             fprintf(out, "%*s%9s\n", WEYL_TEXT_INDENT, "", "...");
-            k = r->rank - LAST_SHOWN;
+            k = r->rank - last;
         }
         const double sign = r->eigenvalues ? copysign(1, r->eigenvalues[k]) : 1;
-        fprintf(out, "%*s%9" PRId64 " %11.5g %11.5g %12.3f %13.3f\n", WEYL_TEXT_INDENT, "", k + 1,
-                sign * r->observed[k], sign * r->s[k], r->left_cosines[k], r->right_cosines[k]);
+        fprintf(out, "%*s%9" PRId64, WEYL_TEXT_INDENT, "", k + 1);
+        if (comparable)
+            fprintf(out, " %11.5g", sign * r->observed[k]);
+        fprintf(out, " %11.5g %12.3f %13.3f\n", sign * r->s[k], r->left_cosines[k],
+                r->right_cosines[k]);
     }
 }
 
+static const char *noise_in_words(weyl_noise noise) {
+    return noise == WEYL_NOISE_POISSON ? "counting (Poisson)" : weyl_noise_names()[noise];
+}
+
+static void tell_levels(FILE *out, const weyl_denoise_result *r) {
+    char ranges[2][64] = {"", ""};
+    for (int side = 0; side < 2; side++) {
+        const double *levels = side ? r->col_noise : r->row_noise;
+        double least = INFINITY;
+        double most = 0;
+        for (int64_t i = 0; levels && i < (side ? r->cols : r->rows); i++) {
+            least = levels[i] > 0 ? fmin(least, levels[i]) : least;
+            most = fmax(most, levels[i]);
+        }
+        if (most > 1.001 * least)
+            snprintf(ranges[side], sizeof ranges[side], "%s%.3g to %.3g by %s",
+                     ranges[0][0] ? ", " : "", least, most, side ? "column" : "row");
+    }
+    if (ranges[0][0] || ranges[1][0])
+        weyl_say(out, "", "Its level is %s%s.", ranges[0], ranges[1]);
+}
+
+static void tell_missing(FILE *out, int64_t missing, double entries) {
+    if (missing > 0)
+        weyl_say(out, "Missing", "%" PRId64 " value%s (%.3g%%) %s filled in.", missing,
+                 weyl_plural(missing), 100 * (double)missing / entries,
+                 missing == 1 ? "was" : "were");
+}
+
 static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
-    const char *noise = weyl_noise_names()[r->noise];
+    const char *noise = noise_in_words(r->noise);
     const char *means = r->mean ? " besides the column means" : "";
     if (r->sigma == 0) {
         weyl_say(out, "Result", "Rank %" PRId64 "%s, with no noise to remove.", r->rank, means);
@@ -32,10 +68,14 @@ static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
     }
     weyl_say(out, "Result", "Rank %" PRId64 "%s in %s%s noise of sigma %.4g.", r->rank, means,
              r->symmetric ? "symmetric " : "", noise, r->sigma);
+    tell_levels(out, r);
     if (r->rank == 0)
         weyl_say(out, "", "No component is kept, so the estimate is %s.",
                  r->mean ? "those means" : "zero");
-    weyl_say(out, "Fit", "Good: what was removed looks like %s noise.", noise);
+    if (r->rule == WEYL_RULE_SCREENOT || r->rule == WEYL_RULE_OPTSHRINK)
+        weyl_say(out, "Fit", "Good: the rule allows any correlation, so none was tested for.");
+    else
+        weyl_say(out, "Fit", "Good: what was removed looks like %s noise.", noise);
     if (r->rank == 0)
         return;
     if (isnormal(r->expected_mse)) // At extreme scales the square is out of range.
@@ -47,13 +87,14 @@ static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
 
 static void tell_poor_fit(FILE *out, const weyl_denoise_result *r) {
     weyl_say(out, "Fit",
-             "Poor: what was removed does not look like %s noise, so no rank or accuracy can be "
-             "stated. The estimate takes sigma to be %.3g, and may keep noise or have lost signal.",
-             weyl_noise_names()[r->noise], r->sigma);
+             "Poor, as the notes explain, so no rank or accuracy can be stated. The estimate "
+             "assumes %s noise of sigma %.3g, and may keep noise or have lost signal.",
+             noise_in_words(r->noise), r->sigma);
 }
 
 void weyl_summarise_denoise(FILE *out, const void *record) {
     const weyl_denoise_result *r = record;
+    tell_missing(out, r->missing, (double)r->rows * (double)r->cols);
     if (r->unchanged.data) {
         weyl_say(out, "Fit",
                  "Poor: no rank or noise level can be stated, and nothing was removed.");
@@ -62,8 +103,9 @@ void weyl_summarise_denoise(FILE *out, const void *record) {
         (r->fit == WEYL_FIT_GOOD ? tell_good_fit : tell_poor_fit)(out, r);
         if (r->bounds)
             weyl_tell_certificate(out, r->bounds, (double)r->rows * (double)r->cols);
-        weyl_say(out, "Method", "Rule %s, threshold %.5g, solver %s.", weyl_rule_names()[r->rule],
-                 r->threshold, weyl_solver_names()[r->solver]);
+        weyl_say(out, "Method", "Rule %s, threshold %.5g%s, solver %s.", weyl_rule_names()[r->rule],
+                 r->threshold, r->row_noise ? " after whitening" : "",
+                 weyl_solver_names()[r->solver]);
     }
     weyl_say_notes(out, &r->notes);
 }
@@ -98,7 +140,8 @@ void weyl_summarise_stack(FILE *out, const void *record) {
             include(&error, sqrt(r->expected_mse[i]));
         }
     }
-    const char *noise = weyl_noise_names()[r->noise];
+    const char *noise = noise_in_words(r->noise);
+    tell_missing(out, r->missing, (double)r->count * (double)r->rows * (double)r->cols);
     if (good > 0) {
         say_spread(out, "Result", "Rank", rank, good);
         say_spread(out, "", "Sigma", sigma, good);

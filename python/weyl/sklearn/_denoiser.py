@@ -12,7 +12,8 @@ from weyl._denoise import denoise
 class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Learns the signal's subspace from noisy rows, and removes the noise from rows like them.
 
-    The parameters are those of `weyl.denoise`. The output has the input's columns.
+    The parameters are those of `weyl.denoise`. The output has the input's columns. NaN is a
+    missing value, which is filled in.
 
     Attributes
     ----------
@@ -32,6 +33,7 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         rank: int | None = None,
         delta: float = 0.01,
         center: bool = False,
+        col_cov: Any = None,
         solver: str = "auto",
         threads: int | None = None,
         seed: int = 0,
@@ -42,14 +44,14 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.rank = rank
         self.delta = delta
         self.center = center
+        self.col_cov = col_cov
         self.solver = solver
         self.threads = threads
         self.seed = seed
 
     def _validated(self, X: Any, **checks: Any) -> Any:
-        return validate_data(
-            self, X, dtype=[np.float64, np.float32], accept_sparse=["csr", "csc"], **checks
-        )
+        checks |= {"accept_sparse": ["csr", "csc"], "ensure_all_finite": "allow-nan"}
+        return validate_data(self, X, dtype=[np.float64, np.float32], **checks)
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Finds the rank, the noise level and the components of `X`. `y` is ignored."""
@@ -73,4 +75,5 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
         return tags

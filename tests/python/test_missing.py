@@ -1,0 +1,146 @@
+"""Missing values, in the fitted matrix and in new rows."""
+
+import numpy as np
+import pytest
+from noises import levels, sample, serial, signal, squared_error, with_gaps
+from planted import assert_close
+
+import weyl
+from weyl.sklearn import Denoiser
+
+
+def complete(rng, shape=(300, 200, 5), spread=1):
+    truth = signal(rng, *shape)
+    return truth + rng.standard_normal(shape[:2]) * levels(rng, shape[1], spread), truth
+
+
+@pytest.mark.parametrize("shape", [(300, 200, 5), (1000, 30, 3), (40, 800, 3)])
+@pytest.mark.parametrize("spread", [1, 30])
+def test_30_percent_missing_costs_under_twice_the_error(shape, spread):
+    rng = np.random.default_rng(1)
+    y, truth = complete(rng, shape, spread)
+    gapped = with_gaps(rng, y, 0.3)
+    result = weyl.denoise(gapped)
+    assert (result.rank, result.fit, result.missing) == (shape[2], "good", np.isnan(gapped).sum())
+    assert result.noise == ("white" if spread == 1 else "unequal")
+    assert result.sigma == pytest.approx(1, rel=0.05)
+    error = squared_error(result.matrix(), truth)
+    assert error < 2 * squared_error(weyl.denoise(y).matrix(), truth)
+    assert result.expected_mse == pytest.approx(error / y.size, rel=0.35)
+    assert result.bounds.error is None
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_gaps_in_serial_noise_add_no_components(axis):
+    rng = np.random.default_rng(2)
+    truth = signal(rng, 200, 150, 4)
+    y = truth + serial(rng, 200, 150, 0.9, axis)
+    result = weyl.denoise(with_gaps(rng, y, 0.3))
+    assert (result.rank, result.noise, result.fit) == (4, "correlated", "good")
+    assert squared_error(result.matrix(), truth) < 2 * squared_error(
+        weyl.denoise(y).matrix(), truth
+    )
+
+
+def test_a_missing_block_is_filled():
+    y, truth = complete(np.random.default_rng(3), (1000, 30, 3))
+    y[:330, :15] = np.nan
+    result = weyl.denoise(y)
+    assert (result.rank, result.noise, result.fit) == (3, "white", "good")
+    assert np.sqrt(np.mean((result.matrix() - truth)[:330, :15] ** 2)) < 0.8
+
+
+@pytest.mark.parametrize("kind", ["unequal", "counts", "along rows", "covariances"])
+def test_one_gap_changes_nothing_visible(kind):
+    y, truth, known, _ = sample(kind)
+    whole = weyl.denoise(y, **known)
+    y[5, 8] = np.nan
+    result = weyl.denoise(y, **known)
+    assert (result.rank, result.noise, result.fit) == (whole.rank, whole.noise, whole.fit)
+    assert squared_error(result.matrix(), whole.matrix()) < 0.01 * squared_error(
+        whole.matrix(), truth
+    )
+
+
+def test_a_matrix_without_noise_is_completed_exactly():
+    rng = np.random.default_rng(4)
+    truth = signal(rng, 80, 50, 3)
+    result = weyl.denoise(with_gaps(rng, truth, 0.3))
+    assert (result.rank, result.sigma) == (3, 0)
+    assert_close(result.matrix(), truth, 1e-10)
+
+
+@pytest.mark.parametrize("turn", [np.asarray, np.transpose])
+def test_a_narrow_table_is_filled_by_regression(turn):
+    rng = np.random.default_rng(5)
+    covariance = (0.9 + 0.1 * np.eye(4)) * np.outer([1, 30, 0.1, 500], [1, 30, 0.1, 500])
+    table = rng.multivariate_normal([40, 200, 17, 4000], covariance, 300)
+    gaps = np.zeros(table.shape, bool)
+    gaps[np.arange(100), np.arange(100) % 4] = True
+    result = weyl.denoise(turn(np.where(gaps, np.nan, table)))
+    filled = turn(result.matrix())
+    assert np.array_equal(filled[~gaps], table[~gaps])
+    unexplained = 1 / np.diag(np.linalg.inv(covariance))
+    assert np.mean(((filled - table) ** 2 / unexplained)[gaps]) < 1.3
+    assert "regression" in result.notes[-1]
+
+
+def test_lines_with_nothing_observed_get_the_average_and_a_note():
+    y, _ = complete(np.random.default_rng(6), (80, 50, 3))
+    y[3] = y[:, 7] = np.nan
+    result = weyl.denoise(y)
+    estimate = result.matrix()
+    assert result.rank == 3
+    assert_close(estimate[3], np.delete(estimate, 3, 0).mean(axis=0))
+    assert "row 4, which has no values" in result.notes[0]
+    assert "column 8, which has no values" in result.notes[1]
+    with pytest.raises(ValueError, match="every value is missing"):
+        weyl.denoise(np.full((20, 10), np.nan))
+
+
+@pytest.mark.parametrize("spread", [1, 30])
+@pytest.mark.parametrize("options", [{}, {"center": True}, {"rule": "hard"}])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_new_rows_with_gaps_are_scored_from_the_rest(spread, options, dtype):
+    rng = np.random.default_rng(7)
+    y, truth = (a + 50 for a in complete(rng, (400, 100, 4), spread))
+    model = weyl.denoise(y[:300].astype(dtype), **options)
+    new = with_gaps(rng, y[300:], 0.3).astype(dtype)
+    new[0] = y[300]
+    cleaned, whole = model.transform(new), model.transform(y[300:].astype(dtype))
+    assert squared_error(cleaned, truth[300:]) < 1.7 * squared_error(whole, truth[300:])
+    assert_close(cleaned[0], whole[0])
+    assert_close(model.transform(np.where(np.isnan(new), cleaned, new)), cleaned, 1e-4)
+    assert_close(model.scores(new) @ model.vt + (0 if model.mean is None else model.mean), cleaned)
+
+
+def test_fitted_rows_with_gaps_get_their_estimate_again():
+    rng = np.random.default_rng(8)
+    y = with_gaps(rng, complete(rng, spread=10)[0], 0.3)
+    y[9] = np.nan
+    result = weyl.denoise(y)
+    assert_close(result.transform(y), result.matrix(), 5e-3)  # Colouring reweighs the fit a little.
+    assert_close(result.transform(y)[9], result.matrix()[9])
+
+
+@pytest.mark.parametrize("rule", ["shrink", "hard"])
+def test_a_new_row_with_fewer_values_than_components_stays_in_range(rule):
+    y, _ = complete(np.random.default_rng(9))
+    new = np.where(np.arange(200) < 2, y[:50], np.nan)
+    assert np.linalg.norm(weyl.denoise(y, rule=rule).transform(new)) < 1.5 * np.linalg.norm(y[:50])
+
+
+def test_infinity_among_gaps_is_refused():
+    y, _ = complete(np.random.default_rng(10), (40, 20, 2))
+    model = weyl.denoise(y)
+    y[0, 0], y[2, 4] = np.nan, np.inf
+    for function in (weyl.denoise, model.transform):
+        with pytest.raises(ValueError, match="infinity at row 3, column 5"):
+            function(y)
+
+
+def test_the_transformer_takes_gaps_and_a_covariance():
+    y, _, known, _ = sample("variances")
+    y = with_gaps(np.random.default_rng(11), y, 0.1)
+    expected = weyl.denoise(y, col_cov=known["col_cov"]).matrix()
+    assert_close(Denoiser(col_cov=known["col_cov"]).fit_transform(y), expected, 5e-3)
