@@ -18,8 +18,5 @@ weyl_status cli_match_columns(weyl_table *table, const char *const *names, int64
 weyl_status cli_refuse_gaps(const weyl_table *table, const int64_t *places, int64_t count,
                             weyl_error *error);
 
-/// Whether a name occurs twice among the first few thousand.
-bool cli_repeats(const char *const *names, int64_t count);
-
 /// Fails if this entry is not finite, naming its place in the file.
 weyl_status cli_refuse_entry(const weyl_table *table, int64_t row, int64_t col, weyl_error *error);

@@ -21,6 +21,7 @@ static const double ONE_ROUND = 0.4; // A spread of log variances that one round
 static const double CLOSE_FIT = 0.01;
 static const double FAINT_CORRELATION = 0.14; // Of lags 1 and 2 together.
 static const double WEAK_CORRELATION = 0.35;  // At lag 1.
+static const double STEEP_FALL = 0.65;        // Of the level, from the fit to the low end.
 
 bool weyl_noise_is_open(const weyl_problem *p) {
     const weyl_denoise_options *o = p->options;
@@ -211,10 +212,14 @@ weyl_status weyl_be_cautious(const weyl_problem *p, weyl_trial *t) {
     const weyl_doubts doubts = t->doubts;
     weyl_apply_options(p->options, p->rule, p->sigma_scale, &t->model);
     // The low end holds signal too, the more the further the level has fallen on the way there.
-    t->model.sigma = sigma * pow(sigma / t->fit.level.sigma, 0.75);
+    t->model.sigma = sigma * pow(fmin(sigma / t->fit.level.sigma / STEEP_FALL, 1), 2);
     t->model.whole = true;
     WEYL_TRY(weyl_fit_trial(p, t));
     t->model.sigma = WEYL_UNKNOWN;
+    if (t->fit.level.left == WEYL_LEFT_NOTHING) { // An exact rank, higher than the search goes.
+        t->fit.level.sigma = 0;
+        return WEYL_OK;
+    }
     t->fit.level.misfit = misfit;
     t->doubts = doubts;
     return WEYL_OK;
@@ -284,9 +289,7 @@ static weyl_status choose_freely(weyl_problem *p, weyl_trial *t) {
         WEYL_TRY(try_the_rest(p, tried, &all, t));
     if (fixed)
         return weyl_fit_as_asked(p, t);
-    const bool floorless =
-        t->fit.level.misfit > WEYL_NO_FLOOR || (weyl_has_doubts(&t->doubts) && !has_low_rank(t));
-    return floorless ? weyl_be_cautious(p, t) : WEYL_OK;
+    return t->fit.level.misfit > WEYL_NO_FLOOR ? weyl_be_cautious(p, t) : WEYL_OK;
 }
 
 /// The serial model along the side where it fits, or else rules that need no model.

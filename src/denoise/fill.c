@@ -189,14 +189,15 @@ static weyl_status settle(weyl_problem *p, weyl_trial *t, double tolerance, fill
     p->gaps.unsettled = true;
     state->run = 0;
     for (int round = 0; round < MOST_ROUNDS && p->gaps.unsettled; round++) {
-        const int64_t before = state->rank;
+        const fill_state before = *state;
         const bool could_grow = may_grow;
         double step = 0;
         WEYL_TRY(fill_once(p, t, may_grow, state, &step));
         may_grow = step <= CALM * CALM * state->residual;
-        p->gaps.unsettled = !(could_grow && state->rank == before &&
-                              step <= tolerance * tolerance * state->residual) &&
-                            state->residual + step > t->model.rounding / 4;
+        p->gaps.unsettled =
+            !(could_grow && state->rank == before.rank && state->residual > 0.9 * before.residual &&
+              step <= tolerance * tolerance * state->residual) &&
+            state->residual + step > t->model.rounding / 4;
     }
     return WEYL_OK;
 }

@@ -5,11 +5,32 @@
 
 enum {
     ROUNDS = 6,
+    MOST_ISOLATED = 3,
     FIRST_RANK = 32, // A rough fit of a large matrix stops here, and at twice that each round.
 };
 
 static const double SIGNIFICANT = 3;
+static const double ISOLATED = 10; // A ratio of levels.
 static const double SETTLED = 0.03;
+
+/** A few lines far above all others may be variables of their own, such as a time. They get the
+ * level of the loudest of the rest, and so stay in the estimate as components. */
+static void spare_isolated(double *logs, int64_t count) {
+    double loudest[MOST_ISOLATED + 1] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    for (int64_t i = 0; i < count; i++) {
+        double next = logs[i];
+        for (int k = 0; k <= MOST_ISOLATED && next > loudest[MOST_ISOLATED]; k++) {
+            const double lesser = fmin(next, loudest[k]);
+            loudest[k] = fmax(next, loudest[k]);
+            next = lesser;
+        }
+    }
+    int k = (int)weyl_min(MOST_ISOLATED, count / 8);
+    while (k > 0 && !(isfinite(loudest[k]) && loudest[k - 1] - loudest[k] > 2 * log(ISOLATED)))
+        k--;
+    for (int64_t i = 0; k > 0 && i < count; i++)
+        logs[i] = logs[i] > loudest[k] ? loudest[k] : logs[i];
+}
 
 /// Levels are pulled towards their mean by the share of their spread that chance explains.
 static weyl_status level_side(const weyl_problem *p, const weyl_trial *t,
@@ -24,6 +45,8 @@ static weyl_status level_side(const weyl_problem *p, const weyl_trial *t,
     const double visible = weyl_spread_of(logs, old->length, freedom).excess;
     for (int64_t i = 0; old->levels && i < old->length; i++)
         logs[i] += 2 * log(old->levels[i]);
+    if (p->options->noise == WEYL_NOISE_AUTO)
+        spare_isolated(logs, old->length);
     const weyl_spread spread = weyl_spread_of(logs, old->length, freedom);
     *new = weyl_white_side(lines, old->length);
     if (spread.score <= SIGNIFICANT)

@@ -74,9 +74,11 @@ weyl_status weyl_log_variances(const weyl_problem *p, const weyl_trial *t,
         const double free = fmax(1 - leverage[i], 0x1p-40);
         // The second form is the error of predicting the line from the others.
         const double own = length * precision[i] * noise;
-        const double variance =
-            predicted ? (own * noise + left / length) / pow(own + free, 2)
-                      : left / (freedom * (missing ? weyl_share_left(p, 1 - free) : free));
+        double variance = predicted
+                              ? (own * noise + left / length) / pow(own + free, 2)
+                              : left / (freedom * (missing ? weyl_share_left(p, 1 - free) : free));
+        if (!predicted && free < 1e-6) // The line is a component, and shows only rounding.
+            variance = noise;
         logs[i] = weyl_side_uses(t->sides + side, line) && freedom >= 1 && variance > 0
                       ? log(variance)
                       : NAN;

@@ -104,11 +104,12 @@ def test_a_signal_of_full_rank_is_treated_with_caution(share):
     rng = np.random.default_rng(6)
     frequency = np.hypot(*np.meshgrid(np.fft.fftfreq(150), np.fft.fftfreq(200))) + 0.005
     texture = np.fft.ifft2(np.fft.fft2(rng.standard_normal((200, 150))) / frequency**1.2).real
-    truth = 3 * texture / texture.std()  # It has the spectrum of a photograph.
+    truth = 6 * texture / texture.std()  # It has the spectrum of a photograph.
     y = with_gaps(rng, truth + rng.standard_normal(truth.shape), share)
-    result, seen = weyl.denoise(y), ~np.isnan(y)
+    result = weyl.denoise(y)
     assert result.fit == "poor"
-    assert squared_error(result.matrix()[seen], truth[seen]) < squared_error(y[seen], truth[seen])
+    white = weyl.denoise(y, noise="white").matrix()
+    assert squared_error(result.matrix(), truth) < 0.5 * squared_error(white, truth)
 
 
 def test_the_levels_are_returned_in_the_units_of_the_input():
@@ -233,6 +234,27 @@ def test_a_faint_smooth_signal_is_not_taken_for_serial_noise():
     faint = serial(rng, 300, 200, 0.7, 1)
     y = signal(rng, 300, 200, 3) + 0.55 * faint + rng.standard_normal(faint.shape)
     assert weyl.denoise(y).noise == "white"
+
+
+@pytest.mark.parametrize("size", [1, 1e3, 1e7])
+@pytest.mark.parametrize("spread", [1, 10])
+@pytest.mark.parametrize("share", [0, 0.1])
+def test_one_large_column_of_its_own_is_kept_and_named(size, spread, share):
+    rng = np.random.default_rng(15)
+    y = signal(rng, 200, 60, 3) + rng.standard_normal((200, 60)) * levels(rng, 60, spread)
+    time = size * np.arange(200)
+    result = weyl.denoise(np.c_[time, with_gaps(rng, y, share)])
+    assert result.rank == 4
+    assert_close(result.matrix()[:, 0], time, 0.01)
+    assert "lives in one column: column 1" in " ".join(result.notes)
+
+
+def test_an_exact_rank_near_the_size_loses_nothing():
+    rng = np.random.default_rng(16)
+    y = rng.standard_normal((100, 8)) @ rng.standard_normal((8, 10))
+    result = weyl.denoise(y)
+    assert (result.rank, result.sigma) == (8, 0)
+    assert_close(result.matrix(), y, 1e-12)
 
 
 def test_a_noisy_channel_is_named():
