@@ -58,8 +58,8 @@ def test_gaps_are_counted_and_filled_in_fitted_and_new_rows():
     for name in ("a.csv", "b.csv"):
         assert np.std(pd.read_csv(name, index_col=0).to_numpy() - signal) < 0.2
     y[4, 1] = np.inf
-    save_table("y.csv", y)
-    assert "line 6, column 3 (c2): infinity" in refusal("apply", "m.npz", "y.csv", status=1)
+    np.save("y.npy", y)
+    assert "infinity at row 5, column 2" in refusal("apply", "m.npz", "y.npy", status=1)
 
 
 @pytest.mark.parametrize("name", ["pbmc700_counts.mtx.gz", "tenx_chr21_counts.mtx.gz"])
