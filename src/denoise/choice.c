@@ -185,16 +185,37 @@ static weyl_status equalise_sparse(const weyl_problem *p, weyl_trial *t) {
     return is_convincing(t) ? WEYL_OK : try_candidate(p, UNEQUAL, t);
 }
 
+/// Whether the lines' totals are all positive or zero and, were they counts, would rule out white
+/// noise.
+static bool has_uneven_totals(const weyl_problem *p) {
+    double spread = 0;
+    for (int side = 0; side < 2; side++) {
+        const double *totals = side == WEYL_ROWS ? p->scan.rows.sums : p->scan.cols.sums;
+        const int64_t count = side == WEYL_ROWS ? p->a.rows : p->a.cols;
+        double sum = 0;
+        double squares = 0;
+        for (int64_t i = 0; i < count; i++) {
+            if (totals[i] < 0)
+                return false;
+            sum += totals[i];
+            squares += totals[i] * totals[i];
+        }
+        const int64_t live = side == WEYL_ROWS ? p->rows.live : p->cols.live;
+        spread = fmax(spread, squares * (double)live / (sum * sum) - 1);
+    }
+    return spread > 4 * WEYL_FAINT_SPREAD;
+}
+
 /// Under unequal noise the white fit of a large matrix is slow, so there it comes last.
 static weyl_status candidates_before_white(const weyl_problem *p, candidate *end) {
-    *end = COUNTS;
+    *end = has_uneven_totals(p) ? UNEQUAL : COUNTS;
     if ((double)p->a.rows * (double)p->a.cols < LARGE_ENTRIES ||
         weyl_model_size(&p->model) < 2L * GLIMPSE_SIDE)
         return WEYL_OK;
     bool unequal = false;
     if (p->a.data.data)
         WEYL_TRY(glimpse(p, &unequal));
-    *end = unequal ? ALONG_ROWS : p->a.data.data ? COUNTS : UNEQUAL;
+    *end = unequal ? ALONG_ROWS : p->a.data.data ? *end : UNEQUAL;
     return WEYL_OK;
 }
 

@@ -37,10 +37,14 @@ void weyl_judge_diluted(const weyl_problem *p, weyl_trial *t) {
     weyl_level *level = &t->fit.level;
     const double lines[2] = {t->model.rows, t->model.cols};
     const double longer = fmax(lines[0], lines[1]);
+    const double seen = level->misfit;
     // Half as much again: gaps also tie the lines together, through the fit.
     for (int side = 0; side < 2; side++)
         level->misfit -= 1.5 * unevenness(p, t, side) * longer / lines[side];
-    level->left = level->misfit <= WEYL_NO_FLOOR ? WEYL_LEFT_WHITE : WEYL_LEFT_NOT_WHITE;
+    // At a high rank the allowance is so wide that any spectrum would pass.
+    const bool high = 4 * level->rank > weyl_model_size(&t->model);
+    level->left =
+        (high ? seen : level->misfit) <= WEYL_NO_FLOOR ? WEYL_LEFT_WHITE : WEYL_LEFT_NOT_WHITE;
 }
 
 void weyl_allow_for_gaps(const weyl_problem *p, weyl_trial *t, weyl_weights *w) {
