@@ -206,11 +206,15 @@ static bool has_uneven_totals(const weyl_problem *p) {
     return spread > 4 * WEYL_FAINT_SPREAD;
 }
 
+static bool is_large(const weyl_problem *p) {
+    return (double)p->a.rows * (double)p->a.cols >= LARGE_ENTRIES &&
+           weyl_model_size(&p->model) >= 2L * GLIMPSE_SIDE;
+}
+
 /// Under unequal noise the white fit of a large matrix is slow, so there it comes last.
 static weyl_status candidates_before_white(const weyl_problem *p, candidate *end) {
     *end = has_uneven_totals(p) ? UNEQUAL : COUNTS;
-    if ((double)p->a.rows * (double)p->a.cols < LARGE_ENTRIES ||
-        weyl_model_size(&p->model) < 2L * GLIMPSE_SIDE)
+    if (!is_large(p))
         return WEYL_OK;
     bool unequal = false;
     if (p->a.data.data)
@@ -293,7 +297,7 @@ static weyl_status choose_freely(weyl_problem *p, weyl_trial *t) {
             return fixed ? weyl_fit_as_asked(p, t) : WEYL_OK;
         }
     }
-    if (p->a.sparse.offsets && tried == UNEQUAL) {
+    if (p->a.sparse.offsets && is_large(p)) {
         WEYL_TRY(equalise_sparse(p, t));
         if (weyl_is_whitened(t) && (is_convincing(t) || weyl_is_too_large_for_gram(&t->fit.tall)))
             return fixed ? weyl_fit_as_asked(p, t) : WEYL_OK;
