@@ -216,7 +216,7 @@ static void drop_faint_levels(const weyl_problem *p, weyl_trial *t) {
 
 static weyl_status fill_with_levels(weyl_problem *p, weyl_trial *t, fill_state *state) {
     double change = INFINITY;
-    WEYL_TRY(weyl_equalise(p, t));
+    WEYL_TRY(weyl_equalise_roughly(p, t));
     for (int round = 0; round < LEVEL_ROUNDS && change > SAME_LEVELS; round++) {
         *state = FRESH;
         WEYL_TRY(settle(p, t, ROUGHLY_SETTLED, state));

@@ -7,6 +7,9 @@
 /// A level for each row and column, from a few rounds of rough fits.
 weyl_status weyl_equalise(const weyl_problem *problem, weyl_trial *trial);
 
+/// The first rounds of that alone, for a matrix whose gaps still hold the column means.
+weyl_status weyl_equalise_roughly(const weyl_problem *problem, weyl_trial *trial);
+
 /** One round of that, from the trial's current fit.
  * @param change  Receives the root mean square change of the log variances. */
 weyl_status weyl_update_levels(const weyl_problem *problem, bool predicted, bool both_sides,

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "denoise/noise.h"
+#include "denoise/residual.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
 
@@ -106,6 +107,27 @@ static weyl_status measure_lags(const weyl_problem *p, int side, weyl_trial *t) 
     return WEYL_OK;
 }
 
+/// A filter that starts from rest has less noise in its first entry than it has later.
+static weyl_status measure_opening(const weyl_problem *p, int side, weyl_trial *t) {
+    WEYL_SCRATCH(scratch);
+    weyl_side *s = t->sides + side;
+    weyl_line_sums sums;
+    double *logs = NULL;
+    if (t->fit.level.left == WEYL_LEFT_NOTHING)
+        return WEYL_OK;
+    WEYL_TAKE(logs, &scratch, s->length, 1, p->job->error);
+    WEYL_TRY(weyl_sum_residual(p->job, t, &scratch, &sums));
+    WEYL_TRY(weyl_log_variances(p, t, &sums, side, false, 1, logs));
+    int64_t first = 0;
+    while (!weyl_side_uses(s, first))
+        first++;
+    const double freedom = weyl_line_freedom(p, t, side);
+    const double others = weyl_spread_of(logs + first + 1, s->length - first - 1, freedom).mean;
+    const double opening = s->opening + logs[first] - others;
+    s->opening = opening < -3 * sqrt(2 / freedom) ? fmax(opening, log(1 - STRONGEST)) : 0;
+    return WEYL_OK;
+}
+
 weyl_status weyl_decorrelate(const weyl_problem *p, int side, weyl_trial *t) {
     static const double lifts[] = {1.5, 1.3, 1.15};
     weyl_begin_trial(p, WEYL_NOISE_CORRELATED, t);
@@ -121,8 +143,11 @@ weyl_status weyl_decorrelate(const weyl_problem *p, int side, weyl_trial *t) {
         WEYL_TRY(
             weyl_fit_roughly(p, lifts[weyl_min(round, 2)], ROUGH_RANK << weyl_min(round, 2), t));
         WEYL_TRY(measure_lags(p, side, t));
+        if (round > 0)
+            WEYL_TRY(measure_opening(p, side, t));
         const double change = fabs(lags[0] - old.lags[0]) + fabs(lags[1] - old.lags[1]);
-        if (round > 0 && change < 0.01 * width * (1 - fabs(lags[0])))
+        if (round > 0 && change < 0.01 * width * (1 - fabs(lags[0])) &&
+            fabs(t->sides[side].opening - old.opening) < 0.3 * width)
             break;
     }
     return WEYL_OK;

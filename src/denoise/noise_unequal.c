@@ -10,8 +10,9 @@ enum {
 };
 
 static const double SIGNIFICANT = 3;
-static const double ISOLATED = 10; // A ratio of levels.
-static const double SETTLED = 0.03;
+static const double ISOLATED = 10;  // A ratio of levels.
+static const double SETTLED = 0.03; // Changes of the log variances.
+static const double ROUGHLY_SETTLED = 0.3;
 
 /** A few lines far above all others may be variables of their own, such as a time. They get the
  * level of the loudest of the rest, and so stay in the estimate as components. */
@@ -77,7 +78,7 @@ weyl_status weyl_update_levels(const weyl_problem *p, bool predicted, bool both_
     return WEYL_OK;
 }
 
-weyl_status weyl_equalise(const weyl_problem *p, weyl_trial *t) {
+static weyl_status equalise(const weyl_problem *p, double settled, weyl_trial *t) {
     // Predicted variances free a line that has become a component, but alone they settle badly.
     static const struct {
         double lift;
@@ -92,10 +93,18 @@ weyl_status weyl_equalise(const weyl_problem *p, weyl_trial *t) {
         double change = 0;
         const bool both = round > 0 || 2 * t->fit.level.rank <= weyl_model_size(&t->model);
         WEYL_TRY(weyl_update_levels(p, rounds[round].predicted, both, t, &change));
-        if (!rounds[round].predicted && change <= SETTLED)
+        if (!rounds[round].predicted && change <= settled)
             break;
     }
     return WEYL_OK;
+}
+
+weyl_status weyl_equalise(const weyl_problem *p, weyl_trial *t) {
+    return equalise(p, SETTLED, t);
+}
+
+weyl_status weyl_equalise_roughly(const weyl_problem *p, weyl_trial *t) {
+    return equalise(p, ROUGHLY_SETTLED, t);
 }
 
 weyl_status weyl_take_known_sides(const weyl_problem *p, weyl_trial *t) {

@@ -165,6 +165,7 @@ weyl_status weyl_map_side(weyl_job *job, const weyl_side *side, weyl_side_map ma
         return map_dense(job, side, map, vectors);
     filter_row rows[3];
     filter_rows(side->lags, rows);
+    rows[0].own = exp(-side->opening / 2);
     for (int64_t i = 0; i < vectors.rows; i++) {
         double *x = weyl_row(vectors, i);
         if (side->kind == WEYL_SIDE_SERIAL)

@@ -13,11 +13,12 @@ typedef enum {
 
 typedef struct {
     weyl_side_kind kind;
-    int64_t length, used;      ///< All lines, and those that the fit sees.
-    const double *scales;      ///< 0 for a line that the fit does not see; NULL if all are 1.
-    const double *levels;      ///< The roots of C's diagonal; NULL if all are 1.
-    double variance;           ///< The mean of C's diagonal over the used lines.
-    double lags[2];            ///< WEYL_SIDE_SERIAL: the correlations at lags 1 and 2.
+    int64_t length, used; ///< All lines, and those that the fit sees.
+    const double *scales; ///< 0 for a line that the fit does not see; NULL if all are 1.
+    const double *levels; ///< The roots of C's diagonal; NULL if all are 1.
+    double variance;      ///< The mean of C's diagonal over the used lines.
+    double lags[2];       ///< WEYL_SIDE_SERIAL: the correlations at lags 1 and 2.
+    double opening; ///< WEYL_SIDE_SERIAL: the log variance of the first entry, 0 if stationary.
     weyl_matrix root, inverse; ///< WEYL_SIDE_DENSE: R and W.
 } weyl_side;
 

@@ -15,6 +15,7 @@ from noises import (
     with_gaps,
 )
 from planted import ROOT, assert_close
+from scipy.signal import lfilter
 
 import weyl
 
@@ -67,6 +68,15 @@ def test_serial_noise_keeps_the_rank(shape, correlation, axis):
     result = weyl.denoise(signal(rng, *shape) + serial(rng, *shape[:2], correlation, axis))
     assert (result.rank, result.noise, result.fit) == (shape[2], "correlated", "good")
     assert ["row to row", "column to column"][axis] in result.notes[0]
+
+
+@pytest.mark.parametrize("shape", SHAPES[:3])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_serial_noise_may_start_from_rest(shape, axis):
+    rng = np.random.default_rng(17)
+    noise = lfilter([0.19**0.5], [1, -0.9], rng.standard_normal(shape[:2]), axis)
+    result = weyl.denoise(signal(rng, *shape) + noise)
+    assert (result.rank, result.noise, result.fit) == (shape[2], "correlated", "good")
 
 
 @pytest.mark.parametrize("name", ["pbmc700_counts.mtx.gz", "tenx_chr21_counts.mtx.gz"])
