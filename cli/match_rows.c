@@ -224,13 +224,13 @@ weyl_status cli_match_rows(weyl_table *table, const weyl_table *lead, weyl_matri
                          lead->name, count, table->name, rows->rows);
     if (table == lead || count == 0 || cli_settings.reading.labels == WEYL_NO)
         return WEYL_OK;
-    WEYL_TRY(refuse_half_labels(table, lead, error));
-    WEYL_TRY(refuse_half_labels(lead, table, error));
     WEYL_SCRATCH(scratch);
     matching m = {.tables = {table, lead},
                   .first = {"the first labels", {first_labels(table), first_labels(lead)}, true},
                   .scratch = &scratch,
                   .error = error};
+    for (int side = OWN; side <= LEAD; side++)
+        WEYL_TRY(refuse_half_labels(m.tables[side], m.tables[!side], error));
     WEYL_TRY(find_order(&m));
     bool moved = false;
     for (int64_t i = 0; m.places && i < count; i++)

@@ -13,6 +13,7 @@ enum {
     RIDGE_FOLDS = 5,
     RIDGE_COMPONENTS = 10,
     LEAST_TRAINING_ROWS = 3,
+    MOST_PERMUTATIONS = 1000000000,
     MOST_RESAMPLES = 1000000,
 };
 
@@ -254,12 +255,12 @@ static weyl_status check(const weyl_matrix *x, const weyl_matrix *y, const weyl_
         !(o->ridge >= 0 && o->ridge <= 1))
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "ridge is %g; it must be from 0 to 1, or auto",
                          o->ridge);
-    if (o->components < 0 || o->permutations < 0 || o->permutations == INT64_MAX ||
+    if (o->components < 0 || o->permutations < 0 || o->permutations > MOST_PERMUTATIONS ||
         o->bootstrap < 0 || o->bootstrap > MOST_RESAMPLES)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "components, permutations and bootstrap cannot be negative, and "
-                         "bootstrap is at most %d",
-                         MOST_RESAMPLES);
+                         "the most is %d permutations and %d for bootstrap",
+                         MOST_PERMUTATIONS, MOST_RESAMPLES);
     WEYL_TRY(weyl_check_matrix(x, TABLE_NAMES[WEYL_SIDE_X], error));
     WEYL_TRY(check_rows(x, y, WEYL_SIDE_X, WEYL_SIDE_Y, error));
     if (o->confounds.rows != 0 || o->confounds.cols != 0)

@@ -3,14 +3,13 @@
 #include <matio.h>
 #include <stdio.h>
 #include <string.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include "io/catalog.h"
 #include "io/compressed.h"
 #include "io/library.h"
+#include "io/matlab_check.h"
 
-enum { HEADER_SIZE = 128, TAG_SIZE = 8, OLD_HEADER_SIZE = 20, LONGEST_NAME = 256, STEP = 1 << 16 };
+enum { HEADER_SIZE = 128, TAG_SIZE = 8, OLD_HEADER_SIZE = 20, LONGEST_NAME = 256 };
 
 static void *library;
 #define MAT(name) WEYL_SYMBOL(library, Mat_##name)
@@ -74,23 +73,11 @@ static bool is_whole(const weyl_source *source) {
     return at == source->size;
 }
 
-/// Whether the variable at `at` passes its checksum, if it has one. matio does not compare it.
 static bool is_intact(weyl_reader *reader, size_t at) {
     const weyl_source *source = &reader->source;
-    if (end_of(source, at) == at ||
-        word_at(source, at, source->data[126] == 'M') != MAT_T_COMPRESSED)
-        return true;
-    Bytef unpacked[STEP];
-    z_stream stream = {.next_in = (const Bytef *)source->data + at + TAG_SIZE,
-                       .avail_in = (uInt)(end_of(source, at) - at - TAG_SIZE)};
-    int result = inflateInit(&stream);
-    while (result == Z_OK && weyl_proceed(&reader->job, NAN)) {
-        stream.next_out = unpacked;
-        stream.avail_out = sizeof unpacked;
-        result = inflate(&stream, Z_NO_FLUSH);
-    }
-    (void)inflateEnd(&stream);
-    return result == Z_STREAM_END;
+    const size_t size = end_of(source, at) - at;
+    return size == 0 ||
+           weyl_matlab_is_sound(source->data + at, size, source->data[126] == 'M', &reader->job);
 }
 
 static weyl_status damaged(const weyl_reader *reader) {

@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import struct
 import zipfile
+import zlib
 from pathlib import Path
 
 import h5py
@@ -217,3 +219,22 @@ def test_scipy_reads_the_matrix_market_output(noisy, options):
     assert np.load("out.npy").shape == noisy.shape
     for name in ("out.mtx", "out.mtx.gz"):
         np.testing.assert_allclose(scipy.io.mmread(name), np.load("out.npy"), rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("in_struct", [False, True])
+def test_a_matlab_array_must_fill_its_shape(packed, in_struct):
+    matrix = np.random.default_rng(0).standard_normal((7, 9))
+    fields_of_run = {"note": "text", "empty": np.zeros((0, 0)), "inner": {"y": matrix}, "z": "end"}
+    scipy.io.savemat("m.mat", {"run": fields_of_run} if in_struct else {"y": matrix})
+    whole = Path("m.mat").read_bytes()
+    for shape in ((7, 9), (7, 10), (7, 8), (15000, 15000)):
+        body = whole[128:].replace(struct.pack("<2i", 7, 9), struct.pack("<2i", *shape))
+        if packed:
+            body = zlib.compress(body)
+            body = struct.pack("<2i", 15, len(body)) + body
+        Path("m.mat").write_bytes(whole[:128] + body)
+        if shape == matrix.shape:
+            assert fields("spectrum", "m.mat")["frobenius"] == pytest.approx(np.linalg.norm(matrix))
+        else:
+            assert "damaged" in refusal("spectrum", "m.mat", status=1)

@@ -289,6 +289,7 @@ def test_refusals():
         (y, {"confounds": x}, "X is constant or explained"),
         (y, {"components": 3}, "allow 1 to 2"),
         (y, {"ridge": 2}, "from 0 to 1"),
+        (y, {"permutations": 10**14}, "1000000000 permutations"),
         (y, {"folds": 41}, "folds is 41"),
     ]:
         with pytest.raises(ValueError, match=message):
