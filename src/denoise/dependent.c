@@ -17,19 +17,25 @@ static int64_t count_zeros(const weyl_spectrum *spectrum) {
     return 0;
 }
 
-weyl_status weyl_allow_for_dependence(weyl_problem *p, const weyl_trial *t, bool *again) {
-    const weyl_denoise_options *options = p->options;
-    const weyl_level *level = &t->fit.level;
-    const weyl_spectrum *spectrum = &t->fit.found.spectrum;
+int64_t weyl_dependent_lines(const weyl_denoise_options *options, const weyl_white_model *model,
+                             const weyl_level *level, const weyl_spectrum *spectrum) {
     const bool fits = level->left == WEYL_LEFT_WHITE && level->misfit <= WEYL_NO_FLOOR;
     const bool exact = level->left == WEYL_LEFT_NOTHING && level->sigma == 0;
-    if (fits || exact || !spectrum->whole || weyl_has_dependent_lines(p) || p->gaps.count > 0 ||
-        options->noise != WEYL_NOISE_AUTO || weyl_takes_matrix_whole(options) ||
-        fabs(t->model.rows - t->model.cols) < LEAST_OVERHANG)
-        return WEYL_OK;
+    if (fits || exact || !spectrum->whole || weyl_takes_matrix_whole(options) ||
+        fabs(model->rows - model->cols) < LEAST_OVERHANG)
+        return 0;
     const int64_t zeros = count_zeros(spectrum);
     const bool told = options->sigma >= 0 || options->rank >= 0;
-    if (zeros == 0 || (told && level->rank + zeros >= spectrum->count))
+    return told && level->rank + zeros >= spectrum->count ? 0 : zeros;
+}
+
+weyl_status weyl_allow_for_dependence(weyl_problem *p, const weyl_trial *t, bool *again) {
+    if (weyl_has_dependent_lines(p) || p->gaps.count > 0 ||
+        (p->options->noise != WEYL_NOISE_AUTO && !p->spectrum_only))
+        return WEYL_OK;
+    const int64_t zeros =
+        weyl_dependent_lines(p->options, &t->model, &t->fit.level, &t->fit.found.spectrum);
+    if (zeros == 0)
         return WEYL_OK;
     const bool wide = t->model.rows < t->model.cols;
     p->dependent[wide ? WEYL_ROWS : WEYL_COLS] = zeros;

@@ -20,7 +20,7 @@ typedef struct {
     weyl_scratch *scratch; ///< Lasts as long as the job.
     weyl_scratch *keep;    ///< Goes to the result.
     weyl_notes notes;
-    bool spectrum_only; ///< Whether the verdict leaves out the tests of single lines.
+    bool spectrum_only; ///< For a stack's white model: no tests of single lines.
 
     weyl_operator a; ///< Lines that were set aside are zero, and means are its `col_shift`.
     weyl_scan scan;  ///< Of `a`.

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "denoise/dependent.h"
 #include "denoise/lines.h"
 #include "denoise/residual.h"
 #include "denoise/stack.h"
@@ -155,7 +156,8 @@ static void fit_lane(const weyl_stack_worker *worker, weyl_lanes *l, int lane, i
     weyl_white_model model = *worker->model;
     model.rounding *= raw_total;
     fit->level = weyl_find_level(&model, spectrum);
-    if (fit->level.left != WEYL_LEFT_WHITE && fit->level.left != WEYL_LEFT_NOT_WHITE)
+    if ((fit->level.left != WEYL_LEFT_WHITE && fit->level.left != WEYL_LEFT_NOT_WHITE) ||
+        weyl_dependent_lines(worker->options, &model, &fit->level, spectrum) > 0)
         return;
     weyl_apply_rule(worker->shrinker, spectrum, &fit->level, model.rank >= 0, &fit->weights);
     fit->good = fit->level.left == WEYL_LEFT_WHITE && !weyl_sigma_misfits(&model, &fit->level);

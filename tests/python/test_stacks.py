@@ -41,3 +41,13 @@ def test_text_forms_stay_short():
     fields = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     assert fields["rank"] == result.rank.tolist()
     assert fields["fit"] == result.fit.tolist()
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_members_that_were_centred_beforehand_keep_their_rank(dtype):
+    rng = np.random.default_rng(0)
+    signal = rng.standard_normal((100, 12, 2)) @ rng.standard_normal((100, 2, 400))
+    y = 2 * signal + rng.standard_normal(signal.shape)
+    found = weyl.denoise((y - y.mean(axis=1, keepdims=True)).astype(dtype))
+    assert np.mean(found.rank == 2) >= 0.95
+    assert np.median(found.sigma) == pytest.approx(1, abs=0.05)
