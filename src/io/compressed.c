@@ -1,9 +1,12 @@
 #include "io/compressed.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 enum { BYTES_PER_LINE = 32 }; // The least that any use of the matrix takes for a row or column.
+// Empty lines cost time and memory but no bytes, so a tiny file could ask for any amount.
+enum { MOST_FREE_LINES = 1 << 23, MOST_LINES_PER_ENTRY = 100 };
 
 static weyl_status check_size(const weyl_reader *reader, const int64_t shape[2], int64_t stored,
                               size_t entry_size) {
@@ -11,9 +14,15 @@ static weyl_status check_size(const weyl_reader *reader, const int64_t shape[2],
         return weyl_fail(reader->job.error, WEYL_ERR_DATA,
                          "its matrix is empty; save one with rows and columns");
     const double lines = (double)shape[0] + (double)shape[1];
-    return weyl_check_memory("its sparse matrix",
-                             BYTES_PER_LINE * lines + (double)stored * (double)entry_size,
-                             reader->options.memory, reader->job.error);
+    WEYL_TRY(weyl_check_memory("its sparse matrix",
+                               BYTES_PER_LINE * lines + (double)stored * (double)entry_size,
+                               reader->options.memory, reader->job.error));
+    if (lines <= MOST_FREE_LINES + MOST_LINES_PER_ENTRY * (double)stored)
+        return WEYL_OK;
+    return weyl_fail(reader->job.error, WEYL_ERR_DATA,
+                     "it claims %" PRId64 " rows and %" PRId64 " columns for only %" PRId64
+                     " entries; correct its size, or save it without its empty rows and columns",
+                     shape[0], shape[1], stored);
 }
 
 static weyl_status take_arrays(weyl_scratch *of_indices, weyl_scratch *of_values, int64_t stored,

@@ -54,6 +54,7 @@ TEST(faults_are_named) {
         {COORDINATE "2 2 1\n1 1 1\n2 2 1\n", "promises 1 entries"},
         {COORDINATE "2 2 999999999999999\n1 1 1\n", "cut off"},
         {COORDINATE "999999999999 999999999999 1\n1 1 1\n", "--memory"},
+        {COORDINATE "10000000 10000000 1\n1 1 1\n", "for only 1 entries"},
         {COORDINATE "2 2\n", "rows, columns and entries"},
         {COORDINATE "% only a comment", "cut off"},
         {ARRAY "999999999999 999999999999\n1\n", "cut off"},
