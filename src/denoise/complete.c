@@ -97,10 +97,10 @@ weyl_status weyl_score_among_gaps(weyl_job *job, const weyl_denoise_result *mode
                                   const weyl_gaps *gaps, weyl_matrix scores) {
     WEYL_SCRATCH(scratch);
     const int64_t rank = scores.rows;
-    const int64_t cols = model->projection.rows;
+    const int64_t length = model->projection.rows;
     if (rank == 0)
         return WEYL_OK;
-    if (!model->s || model->vt.rows != rank || model->vt.cols != cols || model->u.cols != rank)
+    if (!model->s || model->vt.rows != rank || model->vt.cols != length || model->u.cols != rank)
         return weyl_fail(job->error, WEYL_ERR_ARGUMENT,
                          "rows with missing values need the model's u, s and vt; pass all of it");
     double *ridges = NULL;
@@ -108,10 +108,10 @@ weyl_status weyl_score_among_gaps(weyl_job *job, const weyl_denoise_result *mode
     describe_fitted_rows(model, ridges, ridges + rank);
     completion c = {job, gaps, .ridges = ridges, .average = ridges + rank, .scores = scores};
     const int parts = weyl_parts(job, 8 * (double)gaps->count * (double)(rank * rank));
-    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, cols, rank, &c.components, job->error));
-    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, cols, rank, &c.projection, job->error));
-    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, parts, rank * (rank + 1 + 2 * cols), &c.rooms,
-                             job->error));
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, length, rank, &c.components, job->error));
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, length, rank, &c.projection, job->error));
+    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, parts, rank * (rank + 1 + 2 * length),
+                             &c.rooms, job->error));
     weyl_copy(job, c.components, weyl_transposed(model->vt));
     weyl_copy(job, c.projection, model->projection);
     job->stage = "filling gaps";

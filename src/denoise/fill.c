@@ -21,6 +21,10 @@ static const double CALM = 0.03;
 static const double ROUGHLY_SETTLED = 0.01;
 static const double SETTLED = 1e-3;
 
+// With too few observations a gap can grow without end. It is held at this multiple of the
+// largest of them, and counts as unsettled.
+static const double REACH = 5;
+
 static const double SAME_LEVELS = 0.1; // A change of the log variances.
 
 typedef struct {
@@ -56,6 +60,7 @@ static void refill_part(void *context, int part, int parts) {
     const weyl_matrix *y = &p->a.data;
     const double *scales[2] = {r->t->sides[WEYL_ROWS].scales, r->t->sides[WEYL_COLS].scales};
     const double scale = weyl_scale_of(&p->a);
+    const double reach = p->gaps.largest * scale * REACH;
     const weyl_matrix room = weyl_rows_of(r->blocks, (int64_t)part * BLOCK_ROWS, BLOCK_ROWS);
     const int64_t end = weyl_split(y->rows, BLOCK_ROWS, part + 1, parts);
     double step = 0;
@@ -81,8 +86,9 @@ static void refill_part(void *context, int part, int parts) {
                 p->gaps.estimates[gap] = estimate;
                 onward += change * weight * move * weight;
                 step += change * weight * change * weight;
+                const double new = old + r->stretch *change + r->momentum *move;
                 if (weight != 0)
-                    weyl_set(y, i, j, (old + r->stretch * change + r->momentum * move) / scale);
+                    weyl_set(y, i, j, (fabs(new) > reach ? copysign(reach, new) : new) / scale);
             }
         }
     }
@@ -199,6 +205,9 @@ static weyl_status settle(weyl_problem *p, weyl_trial *t, double tolerance, fill
               step <= tolerance * tolerance * state->residual) &&
             state->residual + step > t->model.rounding / 4;
     }
+    const double reach = p->gaps.largest * weyl_scale_of(&p->a) * REACH;
+    for (int64_t gap = 0; gap < p->gaps.count; gap++)
+        p->gaps.unsettled |= fabs(p->gaps.estimates[gap]) > reach;
     return WEYL_OK;
 }
 

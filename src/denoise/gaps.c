@@ -42,8 +42,13 @@ static void survey(weyl_matrix y, weyl_gaps *gaps, double *means) {
     const double weight = 1 / (double)y.rows;
     gaps->among_counts = true;
     for (int64_t i = 0; i < y.rows; i++) {
-        for (int64_t j = 0; j < y.cols; j++)
-            means[j] += weyl_get(&y, i, j) * weight;
+        double largest = gaps->largest;
+        for (int64_t j = 0; j < y.cols; j++) {
+            const double value = weyl_get(&y, i, j);
+            means[j] += value * weight;
+            largest = fabs(value) > largest ? fabs(value) : largest;
+        }
+        gaps->largest = largest;
         for (int64_t j = 0; gaps->negative[0] < 0 && j < y.cols; j++) {
             const double value = weyl_get(&y, i, j);
             gaps->among_counts = gaps->among_counts && value >= 0 && value == floor(value);

@@ -9,6 +9,7 @@ typedef struct {
     double share;           ///< Of all entries, not counting lines with nothing observed.
     double *row_shares, *col_shares; ///< The same for each line: 1 if it has nothing observed.
     double *estimates;               ///< Of each gap, in the last round of filling.
+    double largest;                  ///< The largest magnitude that was observed.
     bool many;                       ///< Whether the filled entries dilute the noise noticeably.
     bool among_counts;               ///< Whether every observed entry is whole and not negative.
     int64_t negative[2];             ///< The first negative entry, or -1.

@@ -130,6 +130,15 @@ def test_a_new_row_with_fewer_values_than_components_stays_in_range(rule):
     assert np.linalg.norm(weyl.denoise(y, rule=rule).transform(new)) < 1.5 * np.linalg.norm(y[:50])
 
 
+def test_too_few_observations_do_not_blow_up():
+    rng = np.random.default_rng(12)
+    for _ in range(6):
+        y = with_gaps(rng, complete(rng, (30, 55, 1))[0], 0.85)
+        result = weyl.denoise(y, noise="unequal", rank=3)
+        growth = np.abs(result.matrix()).max() / np.nanmax(np.abs(y))
+        assert growth < (5 if result.fit == "good" else 15)
+
+
 def test_infinity_among_gaps_is_refused():
     y, _ = complete(np.random.default_rng(10), (40, 20, 2))
     model = weyl.denoise(y)
