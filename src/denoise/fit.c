@@ -7,14 +7,19 @@
 // that.
 enum { LARGEST_WHOLE_SPECTRUM = 10000, LARGEST_WHOLE_IF_SPARSE = 4096 };
 
+// With a few entries in each line, noise makes thousands of components, and no solver could end.
+enum { MOST_IF_SPARSE = 200 };
+
 typedef struct {
     const weyl_white_model *model;
     weyl_level *level;
+    bool capped;
 } judge_context;
 
 static weyl_demand judge(void *context, const weyl_spectrum *spectrum) {
     const judge_context *c = context;
     *c->level = weyl_find_level(c->model, spectrum);
+    c->level->demand.rough = c->capped && c->level->rank == MOST_IF_SPARSE;
     return c->level->demand;
 }
 
@@ -41,14 +46,18 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, double total,
                            weyl_white_fit *fit) {
     const bool turned = a->rows < a->cols || (a->rows == a->cols && !weyl_stored_by_rows(&a->data));
     *fit = (weyl_white_fit){.turned = turned, .tall = turned ? weyl_operator_transposed(*a) : *a};
-    judge_context context = {model, &fit->level};
+    weyl_white_model limited = *model;
+    const bool capped = a->sparse.offsets && weyl_is_too_large_for_gram(&fit->tall) &&
+                        model->rank < 0 && model->most > MOST_IF_SPARSE;
+    limited.most = capped ? MOST_IF_SPARSE : model->most;
+    judge_context context = {&limited, &fit->level, capped};
     weyl_request request = {
         weyl_model_size(model), total, solver, model->whole, judge, &context, model->rough};
     WEYL_TRY(weyl_decompose(job, &fit->tall, &request, keep, &fit->found));
     if (fit->level.left != WEYL_LEFT_UNTESTED || model->rough)
         return WEYL_OK;
     WEYL_TRY(test_remainder(job, model, fit));
-    if (fit->level.left == WEYL_LEFT_WHITE)
+    if (fit->level.left == WEYL_LEFT_WHITE && !fit->level.demand.rough)
         return WEYL_OK;
     // Looking for masked components, which takes every value, is pointless once the count is fixed.
     const bool fixed = model->rank >= 0 || model->sigma >= 0 || fit->level.rank == model->most;

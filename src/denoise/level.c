@@ -185,7 +185,7 @@ static bool reaches_edge(const weyl_white_model *model, const weyl_spectrum *spe
 static weyl_level level_at(const weyl_white_model *model, const weyl_spectrum *spectrum,
                            int64_t k) {
     weyl_level level = {.rank = k, .left = WEYL_LEFT_UNTESTED};
-    level.demand = (weyl_demand){k, model->rounding, model->rounding};
+    level.demand = (weyl_demand){k, model->rounding, model->rounding, false};
     if (k > spectrum->count)
         return level;
     if (is_rounding(model, spectrum, k)) {

@@ -15,7 +15,7 @@ file(GLOB sources CONFIGURE_DEPENDS ../../src/base/*.c ../../src/io/*.c ../../sr
 add_library(readers STATIC ${sources})
 target_link_libraries(readers PUBLIC weyl_formats OpenMP::OpenMP_C m)
 
-foreach(target table npz number)
+foreach(target table npz matlab number)
   add_executable(fuzz_${target} fuzz_${target}.c check_table.c)
   target_link_libraries(fuzz_${target} PRIVATE readers)
 endforeach()
