@@ -56,6 +56,8 @@ static weyl_status denoise_alone(const weyl_stack_worker *worker, int64_t index,
     result->threshold[index] = alone->threshold;
     result->expected_mse[index] = alone->expected_mse;
     result->fit[index] = alone->fit;
+    if (index == 0)
+        result->noise = alone->noise;
     return WEYL_OK;
 }
 
@@ -209,7 +211,8 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
     WEYL_TRY(weyl_poll(job, 1));
     WEYL_TRY(report_first(s.failures, parts, job->error));
     result->missing = s.missing;
-    result->noise = options->noise;
+    if (s.in_lanes)
+        result->noise = options->noise;
     result->rule = options->rule;
     result->solver =
         options->solver == WEYL_SOLVER_AUTO && s.in_lanes ? WEYL_SOLVER_GRAM : options->solver;
