@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "denoise/dependent.h"
 #include "denoise/factors.h"
 #include "denoise/noise.h"
 #include "denoise/options.h"
@@ -225,7 +226,8 @@ static weyl_status candidates_before_white(const weyl_problem *p, candidate *end
 
 weyl_status weyl_be_cautious(const weyl_problem *p, weyl_trial *t) {
     const weyl_spectrum *spectrum = &t->fit.found.spectrum;
-    if (!spectrum->whole || p->options->rank >= 0)
+    // Zeros from dependent lines are no sign of a low level, and the fit is repeated without them.
+    if (!spectrum->whole || p->options->rank >= 0 || weyl_unmet_dependence(p, t) > 0)
         return WEYL_OK;
     t->cautious = true;
     const int64_t j = 3 * spectrum->count / 4;

@@ -29,12 +29,15 @@ int64_t weyl_dependent_lines(const weyl_denoise_options *options, const weyl_whi
     return told && level->rank + zeros >= spectrum->count ? 0 : zeros;
 }
 
-weyl_status weyl_allow_for_dependence(weyl_problem *p, const weyl_trial *t, bool *again) {
+int64_t weyl_unmet_dependence(const weyl_problem *p, const weyl_trial *t) {
     if (weyl_has_dependent_lines(p) || p->gaps.count > 0 ||
         (p->options->noise != WEYL_NOISE_AUTO && !p->spectrum_only))
-        return WEYL_OK;
-    const int64_t zeros =
-        weyl_dependent_lines(p->options, &t->model, &t->fit.level, &t->fit.found.spectrum);
+        return 0;
+    return weyl_dependent_lines(p->options, &t->model, &t->fit.level, &t->fit.found.spectrum);
+}
+
+weyl_status weyl_allow_for_dependence(weyl_problem *p, const weyl_trial *t, bool *again) {
+    const int64_t zeros = weyl_unmet_dependence(p, t);
     if (zeros == 0)
         return WEYL_OK;
     const bool wide = t->model.rows < t->model.cols;
