@@ -9,11 +9,12 @@ enum { LEAST_OVERHANG = 8 };
 
 static const double CLIFF = 1e-4; // Between squares. It allows for a file with few digits.
 
+/// The values after the first cliff in the last quarter. Many of them mean an exact rank instead.
 static int64_t count_zeros(const weyl_spectrum *spectrum) {
     const int64_t n = spectrum->count;
-    for (int64_t zeros = weyl_min(weyl_max(n / 8, 1), n - 3); zeros > 0; zeros--)
-        if (spectrum->squares[n - zeros] < CLIFF * spectrum->squares[n - zeros - 1])
-            return zeros;
+    for (int64_t i = weyl_max(3 * n / 4, 3); i < n; i++)
+        if (spectrum->squares[i] < CLIFF * spectrum->squares[i - 1])
+            return n - i <= weyl_max(n / 8, 1) ? n - i : 0;
     return 0;
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { BLOCK_ROWS = 48, BLOCK_DEPTH = 256, BLOCK_BYTES = 384 << 10, COPY_TILE = 64 };
+enum { BLOCK_ROWS = 96, BLOCK_DEPTH = 256, BLOCK_BYTES = 512 << 10, COPY_TILE = 64 };
 
 typedef struct {
     weyl_matrix a, b, out; ///< Blocks in the kernels' type; `out` only if it cannot be direct.
