@@ -26,5 +26,3 @@ foreach(page weyl.1 weyl.bash)
   add_custom_command(OUTPUT ${page} COMMAND weyl_generate ${page} > ${page} DEPENDS weyl_generate)
 endforeach()
 add_custom_target(weyl_pages ALL DEPENDS weyl.1 weyl.bash)
-
-include(cmake/install.cmake)

@@ -7,8 +7,8 @@ install(DIRECTORY include/weyl TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/weyl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/weyl.bash RENAME weyl
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES LICENSE README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
 
 # find_package(weyl) gives weyl::weyl and weyl::static.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weyl)

@@ -1,4 +1,4 @@
-"""The ways to install. Each builds the extension and needs a package index."""
+"""The installed extension, and the ways to install, each of which needs a package index."""
 
 import os
 import subprocess
@@ -6,6 +6,8 @@ import sys
 
 import pytest
 from planted import ROOT
+
+from weyl import _core
 
 DENOISE = """
 import sys, numpy as np, weyl
@@ -54,3 +56,7 @@ def test_installs_into_a_clean_environment(source, tmp_path):
     pip = [sys.executable, "-m", "pip", "--python", python]
     run(tmp_path, *pip, "install", "--no-compile", source(tmp_path))
     assert run(tmp_path, python, "-c", DENOISE).split() == ["2", "2"]
+
+
+def test_the_extension_exports_only_its_entry_point(tmp_path):
+    assert run(tmp_path, "nm", "-D", "--defined-only", "-j", _core.__file__) == "PyInit__core\n"
