@@ -20,25 +20,11 @@ static bool borrow(PyObject *capsules, const char *name, void *slot) {
     return routine != NULL;
 }
 
-// OpenBLAS maps a work area on first use, and retries for ever if memory has run out by then.
-static bool claim_work_area(void) {
-    int size = 160; // Large enough for the blocked algorithm.
-    int entries = size * size;
-    int info = 0;
-    WEYL_SCRATCH(scratch);
-    double *a = weyl_take_zeros(&scratch, 3, entries, sizeof *a);
-    if (!a)
-        return PyErr_NoMemory();
-    double *work = a + entries;
-    weyl_lapack.dgeqrf(&size, &size, a, &size, work + entries, work, &entries, &info);
-    return true;
-}
-
 bool py_borrow_lapack(void) {
     PY_OWNED lapack = PyImport_ImportModule("scipy.linalg.cython_lapack");
     PY_OWNED capsules = lapack ? PyObject_GetAttrString(lapack, "__pyx_capi__") : NULL;
     bool whole = capsules != NULL;
 #define BORROW(name) whole = whole && borrow(capsules, #name, &weyl_lapack.name);
     WEYL_LAPACK_ROUTINES(BORROW)
-    return whole && claim_work_area();
+    return whole;
 }

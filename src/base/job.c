@@ -2,10 +2,11 @@
 
 #include <math.h>
 #include <omp.h>
-#include <pthread.h>
 #include <sched.h>
 
-enum { MOST_THREADS = 256, SPINS_BEFORE_YIELD = 64 };
+#include "base/threads.h"
+
+enum { SPINS_BEFORE_YIELD = 64 };
 static const double REPORT_SECONDS = 0.05;
 static const double WORK_PER_PART = 2e5;
 
@@ -16,38 +17,10 @@ struct weyl_team {
     atomic_int parts, unfinished;
     atomic_uint round;
     atomic_bool dismissed;
-    atomic_bool open[MOST_THREADS]; // Parts of this round that no thread has claimed.
+    atomic_bool open[WEYL_MOST_THREADS]; // Parts of this round that no thread has claimed.
 };
 
 static _Thread_local char this_thread;
-static _Thread_local int threads_started = 1; // The size of this thread's last OpenMP team.
-
-// A child of fork inherits libgomp's record of threads but not the threads, and would hang.
-static void retire_threads(void) {
-    (void)omp_pause_resource_all(omp_pause_hard);
-    threads_started = 1;
-}
-
-static void *do_nothing(void *unused) {
-    return unused;
-}
-
-// libgomp ends the process if it cannot start a thread, so try first. Fewer do the same parts.
-static int startable(int wanted) {
-    pthread_t trials[MOST_THREADS];
-    int count = 0;
-    while (threads_started + count < wanted &&
-           pthread_create(&trials[count], NULL, do_nothing, NULL) == 0)
-        count++;
-    for (int i = 0; i < count; i++)
-        (void)pthread_join(trials[i], NULL);
-    threads_started = threads_started + count < wanted ? threads_started + count : wanted;
-    return threads_started;
-}
-
-__attribute__((constructor)) static void prepare_for_fork(void) {
-    (void)pthread_atfork(retire_threads, NULL, NULL);
-}
 
 weyl_status weyl_start(weyl_job *job, const weyl_run *run, weyl_error *error) {
     *job = (weyl_job){.error = error, .stage = "working", .caller = &this_thread};
@@ -57,9 +30,9 @@ weyl_status weyl_start(weyl_job *job, const weyl_run *run, weyl_error *error) {
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "threads is %d; use 1 or more, or 0 for all",
                          job->run.threads);
     if (job->run.threads == 0)
-        job->run.threads = omp_get_max_threads();
-    if (job->run.threads > MOST_THREADS)
-        job->run.threads = MOST_THREADS;
+        job->run.threads = weyl_default_threads();
+    if (job->run.threads > WEYL_MOST_THREADS)
+        job->run.threads = WEYL_MOST_THREADS;
     if (job->run.progress)
         job->next_report = omp_get_wtime() + REPORT_SECONDS;
     return WEYL_OK;
@@ -193,19 +166,28 @@ void weyl_parallel(weyl_job *job, int parts, weyl_part_function *function, void 
     }
 }
 
+static weyl_status lead(struct weyl_team *team, int threads, weyl_status (*body)(void *),
+                        void *context) {
+    weyl_status status = WEYL_OK;
+#pragma omp parallel num_threads(threads)
+    if (omp_get_thread_num() == 0) {
+        weyl_count_started_threads();
+        status = body(context);
+        team->dismissed = true;
+    } else {
+        stand_by(team, omp_get_thread_num());
+    }
+    return status;
+}
+
 weyl_status weyl_with_team(weyl_job *job, double work, weyl_status (*body)(void *), void *context) {
     if (job->team || weyl_parts(job, work) == 1)
         return body(context);
     struct weyl_team team = {.processor = current_processor()};
-    weyl_status status = WEYL_OK;
+    const int threads = weyl_startable_threads(job->run.threads);
     job->team = &team;
-#pragma omp parallel num_threads(startable(job->run.threads))
-    if (omp_get_thread_num() == 0) {
-        status = body(context);
-        team.dismissed = true;
-    } else {
-        stand_by(&team, omp_get_thread_num());
-    }
+    // Even a region of one thread needs memory, and libgomp exits if there is none.
+    const weyl_status status = threads > 1 ? lead(&team, threads, body, context) : body(context);
     job->team = NULL;
     return status;
 }

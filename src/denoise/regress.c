@@ -84,6 +84,7 @@ weyl_status weyl_regress_gaps(weyl_problem *p) {
     for (int64_t j = 0; j < t.y.cols && t.count < MOST; j++)
         if (weyl_is_live(turned ? &p->rows : &p->cols, j))
             t.cols[t.count++] = j;
+    WEYL_USE_LAPACK(p->job);
     for (int round = 0; round < ROUNDS; round++) {
         update_mean(&t);
         if (!update_precision(&t))

@@ -71,6 +71,7 @@ static weyl_status add_correlations(weyl_job *job, weyl_matrix c, const char *na
     }
     int n = (int)size;
     int info = 0;
+    WEYL_USE_LAPACK(job);
     weyl_lapack.dpotrf("U", &n, side->root.data, &n, &info); // Upper, in Fortran's order.
     for (int i = 0; info == 0 && i < n; i++)
         if (!(pow(weyl_row(side->root, i)[i], 2) > 4 * weyl_epsilon(c.type) * sqrt(n)))

@@ -2,6 +2,8 @@
 // extension borrows SciPy's. Arguments are LAPACK's own, without Fortran's string lengths.
 #pragma once
 
+#include "base/job.h"
+
 typedef struct {
     void (*dgeqrf)(int *m, int *n, double *a, int *lda, double *tau, double *work, int *lwork,
                    int *info);
@@ -19,3 +21,12 @@ typedef struct {
 #define WEYL_LAPACK_ROUTINES(X) X(dgeqrf) X(dgesdd) X(dgesvd) X(dstedc) X(dpotrf) X(dtrtri)
 
 extern weyl_lapack_table weyl_lapack;
+
+/** Stands before any call of these, after the caller's own allocations. It returns WEYL_ERR_MEMORY
+ * from the caller if the BLAS lacks room, and keeps it within the job's threads until the scope
+ * ends. */
+#define WEYL_USE_LAPACK(job)                                                                       \
+    __attribute__((cleanup(weyl_leave_lapack))) int threads_before_ = 0;                           \
+    WEYL_TRY(weyl_enter_lapack(job, &threads_before_))
+weyl_status weyl_enter_lapack(const weyl_job *job, int *threads_before);
+void weyl_leave_lapack(const int *threads_before);

@@ -26,7 +26,8 @@ weyl_status weyl_svd(weyl_job *job, weyl_matrix a, double *u, double *s, double 
     // The documented minima, since a workspace query overflows, and room for blocked steps.
     const double room = (vectors ? 4 * (double)least * (double)least : 0) + 74 * (double)least +
                         32 * (double)weyl_max(a.rows, a.cols);
-    WEYL_TRY(check_size(job, fmax(room, (double)a.rows * (double)a.cols), a.rows, a.cols));
+    // dgesvd adds the size of the matrix to its needs, in 32 bits, to see whether a copy would fit.
+    WEYL_TRY(check_size(job, room + (double)a.rows * (double)a.cols, a.rows, a.cols));
     int m = (int)a.cols;
     int n = (int)a.rows;
     int k = (int)least;
@@ -42,6 +43,7 @@ weyl_status weyl_svd(weyl_job *job, weyl_matrix a, double *u, double *s, double 
         WEYL_TAKE(u, &scratch, vectors ? n : 1, k, job->error);
     if (!vt)
         WEYL_TAKE(vt, &scratch, vectors ? m : 1, k, job->error);
+    WEYL_USE_LAPACK(job);
     char *mode = vectors ? "S" : "N";
     weyl_copy(job, weyl_doubles(copy, n, m), a);
     weyl_lapack.dgesdd(mode, &m, &n, copy, &m, s, vt, &m, u, &k, work, &work_size, integers, &info);
@@ -76,6 +78,7 @@ weyl_status weyl_r_factor(weyl_job *job, const weyl_operator *a, double *r) {
         row += fresh.rows;
         int m = (int)(kept + fresh.rows);
         int info = 0;
+        WEYL_USE_LAPACK(job);
         weyl_lapack.dgeqrf(&m, &n, block, &stride, work, work + cols, &work_size, &info);
         kept = weyl_min(m, cols);
         for (int64_t j = 0; j + 1 < kept; j++)

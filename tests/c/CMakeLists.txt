@@ -4,10 +4,11 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(weyl_test_support STATIC ${support_sources})
 target_include_directories(weyl_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(weyl_test_support PUBLIC weyl_static ${CMOCKA_LIBRARY} LAPACK::LAPACK m)
+target_link_libraries(weyl_test_support PUBLIC weyl_static ${CMOCKA_LIBRARY} LAPACK::LAPACK
+                                               OpenMP::OpenMP_C m)
 # Building inputs would otherwise take longer than the code under test.
 target_compile_options(weyl_test_support PRIVATE -O3 -fno-sanitize=all)
-target_link_options(weyl_test_support INTERFACE -Wl,--wrap=malloc,--wrap=free)
+target_link_options(weyl_test_support INTERFACE -Wl,--wrap=malloc,--wrap=realloc,--wrap=free)
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c linalg/test_*.c)
 foreach(source ${test_sources})

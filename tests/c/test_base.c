@@ -1,4 +1,6 @@
 // Scratch memory, the division of work, and random numbers.
+#include <omp.h>
+
 #include "base/job.h"
 #include "base/random.h"
 #include "support/allocations.h"
@@ -64,6 +66,27 @@ TEST(every_part_runs_once_with_or_without_a_team) {
         assert_same(counts.visits[part], 2 * ROUNDS * (THREADS - part));
 }
 
+TEST(a_job_inside_the_callers_region_has_one_thread_unless_regions_nest) {
+    for (int levels = 1; levels <= 2; levels++) {
+        omp_set_max_active_levels(levels);
+        tally counts[2] = {0};
+        int by_default[2] = {0};
+#pragma omp parallel for num_threads(2)
+        for (int i = 0; i < 2; i++) {
+            omp_set_num_threads(300);
+            (void)weyl_start(&counts[i].job, NULL, NULL);
+            by_default[i] = counts[i].job.run.threads;
+            (void)weyl_start(&counts[i].job, &(weyl_run){.threads = THREADS}, NULL);
+            (void)weyl_with_team(&counts[i].job, 1e12, run_rounds, &counts[i]);
+        }
+        for (int i = 0; i < 2; i++) {
+            assert_same(by_default[i], levels == 1 ? 1 : 256);
+            for (int part = 0; part < THREADS; part++)
+                assert_same(counts[i].visits[part], ROUNDS * (THREADS - part));
+        }
+    }
+}
+
 TEST(random_numbers_are_splitmix64_and_normal) {
     assert_true(weyl_random_bits(0, 0) == 0xE220A8397B1DCDAFU);
     enum { DRAWS = 200001 };
@@ -79,4 +102,5 @@ TEST(random_numbers_are_splitmix64_and_normal) {
 
 RUN_TESTS(CASE(scratch_is_aligned_checked_and_released_with_its_scope),
           CASE(parts_cover_the_work_evenly), CASE(every_part_runs_once_with_or_without_a_team),
+          CASE(a_job_inside_the_callers_region_has_one_thread_unless_regions_nest),
           CASE(random_numbers_are_splitmix64_and_normal))

@@ -1,7 +1,9 @@
-// Bad input, cancelling, and failures of malloc and LAPACK: a status, a message and no leak.
+// Bad input, cancelling, and failures of LAPACK: a status, a message and no leak.
+#include <omp.h>
 #include <pthread.h>
 
 #include "linalg/lapack.h"
+#include "linalg/svd.h"
 #include "support/allocations.h"
 #include "support/results.h"
 
@@ -102,48 +104,6 @@ TEST(a_bad_option_is_refused_by_name) {
     assert_option_refused(run.threads, -1, "threads");
 }
 
-TEST(every_allocation_may_fail) {
-    const weyl_matrix live = sample(70, 52);
-    const weyl_matrix inputs[] = {
-        sample(230, 200),
-        stored_as(sample(24, 90), WEYL_FLOAT32, STRIDED),
-        noisy(planted((shape){60, 40, 3}, 1e9, 2), 1),
-        side_by_side(side_by_side(live, weyl_block_of(live, 0, 0, 70, 3)), zeros(70, 2)),
-        planted((shape){50, 4, 4}, 50, 1),
-    };
-    for (unsigned run = 0; run < COUNT(inputs) * SOLVERS; run++) {
-        weyl_denoise_options options = with_solver(run % SOLVERS);
-        options.center = run % 3 == 0;
-        bool failed = true;
-        for (int64_t successes = 0; failed; successes++) {
-            describe_case("run %u, allocation %" PRId64, run, successes);
-            fail_allocation_after(successes);
-            const outcome call = attempt(&inputs[run / SOLVERS], options);
-            failed = stop_failing_allocations();
-            assert_same(call.status, failed ? WEYL_ERR_MEMORY : WEYL_OK);
-            assert_same(failed || successes > 0, true);
-        }
-    }
-}
-
-TEST(so_may_those_of_a_model_in_use) {
-    const weyl_matrix y = sample(90, 40);
-    const weyl_matrix out = blank(90, 40, WEYL_FLOAT32, STRIDED);
-    const weyl_denoise_result *model = denoise(y, weyl_denoise_defaults());
-    const int64_t held = live_allocations();
-    for (unsigned call = 0; call < 2; call++) {
-        bool failed = true;
-        for (int64_t successes = 0; failed; successes++) {
-            fail_allocation_after(successes);
-            const weyl_status status = call ? weyl_transform(model, &y, &out, NULL, NULL)
-                                            : weyl_estimate(model, 0, &out, NULL, NULL);
-            failed = stop_failing_allocations();
-            assert_same(status, failed ? WEYL_ERR_MEMORY : WEYL_OK);
-            assert_same(live_allocations(), held);
-        }
-    }
-}
-
 static weyl_lapack_table linked;
 static int sabotaged;
 
@@ -187,6 +147,67 @@ TEST(a_failing_svd_is_retried_and_then_reported) {
     refusal(&y, options, WEYL_ERR_CONVERGENCE, "converge");
 }
 
+static void failing_dstedc(char *compz, int *n, double *d, double *e, double *z, int *ldz,
+                           double *work, int *lwork, int *iwork, int *liwork, int *info) {
+    linked.dstedc(compz, n, d, e, z, ldz, work, lwork, iwork, liwork, info);
+    spoil(z, lwork, info);
+}
+
+TEST(a_failing_divide_and_conquer_is_reported) {
+    linked = weyl_lapack;
+    defer(restore_lapack, &linked);
+    weyl_lapack.dstedc = failing_dstedc;
+    const weyl_matrix white = orthonormal(200, 100); // Its values are all the same.
+    weyl_whiten_options options = weyl_whiten_defaults();
+    options.center = false;
+    weyl_whiten_result result;
+    weyl_error error;
+    assert_same(weyl_whiten(&white, &options, &result, &error), WEYL_ERR_CONVERGENCE);
+    assert_mentions(error.message, "converge");
+}
+
+TEST(sizes_past_32_bits_are_refused) {
+    double entry = 1;
+    weyl_error error;
+    weyl_job job;
+    assert_same(weyl_start(&job, NULL, &error), WEYL_OK);
+    // The matrix and the work area each fit, and their sum does not.
+    const weyl_matrix a = {&entry, WEYL_FLOAT64, 100000, 20000, 0, 0};
+    assert_same(weyl_svd(&job, a, &entry, &entry, &entry), WEYL_ERR_DATA);
+    assert_mentions(error.message, "32-bit");
+}
+
+static int blas_threads;
+
+static void watching_dgesdd(char *jobz, int *m, int *n, double *a, int *lda, double *s, double *u,
+                            int *ldu, double *vt, int *ldvt, double *work, int *lwork, int *iwork,
+                            int *info) {
+    blas_threads = omp_get_max_threads();
+    linked.dgesdd(jobz, m, n, a, lda, s, u, ldu, vt, ldvt, work, lwork, iwork, info);
+}
+
+TEST(the_blas_gets_only_threads_that_the_job_has_and_openmp_will_give) {
+    const weyl_matrix y = sample(30, 20);
+    const int usual = omp_get_max_threads();
+    linked = weyl_lapack;
+    defer(restore_lapack, &linked);
+    weyl_lapack.dgesdd = watching_dgesdd;
+    omp_set_num_threads(3);
+    const struct {
+        int threads, dynamic, levels, expected;
+    } cases[] = {{2, 0, 1, 1}, {3, 1, 1, 1}, {3, 0, 0, 1}, {3, 0, 1, 3}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        omp_set_dynamic(cases[i].dynamic);
+        omp_set_max_active_levels(cases[i].levels);
+        weyl_denoise_options options = with_solver(WEYL_SOLVER_EXACT);
+        options.run.threads = cases[i].threads;
+        assert_same(attempt(&y, options).status, WEYL_OK);
+        assert_same(blas_threads, cases[i].expected);
+        assert_same(omp_get_max_threads(), 3);
+    }
+    omp_set_num_threads(usual);
+}
+
 typedef struct {
     pthread_t caller;
     int calls;
@@ -222,5 +243,6 @@ TEST(the_progress_callback_cancels) {
 
 RUN_TESTS(CASE(infinity_is_refused_by_row_and_column), CASE(a_message_uses_the_names_of_lines),
           CASE(an_empty_or_malformed_matrix_is_refused), CASE(a_bad_option_is_refused_by_name),
-          CASE(every_allocation_may_fail), CASE(so_may_those_of_a_model_in_use),
+          CASE(a_failing_divide_and_conquer_is_reported), CASE(sizes_past_32_bits_are_refused),
+          CASE(the_blas_gets_only_threads_that_the_job_has_and_openmp_will_give),
           CASE(a_failing_svd_is_retried_and_then_reported), CASE(the_progress_callback_cancels))

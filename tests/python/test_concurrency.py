@@ -97,3 +97,35 @@ def test_fork_after_the_parent_has_used_threads(forking_thread):
             threading.Thread(target=fork).start()
     """)
     assert printed.split() == ["3"] * 7
+
+
+def test_a_limit_on_tasks_means_fewer_threads():
+    printed = output_of("""
+        import os, resource
+        y = noisy(2000, 300)
+        expected = weyl.denoise(y, threads=1).s
+        if os.getuid() == 0:  # The limit does not bind root.
+            os.setuid(2**31 - 7)
+        tasks = len(os.listdir("/proc/self/task")) + 5
+        resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
+        for threads in (32, 32, 2, 9, 32):
+            assert_close(weyl.denoise(y, threads=threads).s, expected)
+        print("done")
+    """)
+    assert printed == "done"
+
+
+def test_the_interpreter_may_fork_and_exit_while_another_thread_is_in_a_call():
+    printed = output_of("""
+        import os, threading
+        line = np.random.default_rng(0).standard_normal(4_000_000)
+        y = np.lib.stride_tricks.sliding_window_view(line, 4000)
+        working = threading.Event()
+        options = {"threads": 2, "progress": lambda *_: working.set()}
+        threading.Thread(target=weyl.denoise, args=[y], kwargs=options, daemon=True).start()
+        working.wait()
+        if os.fork() == 0:
+            os._exit(weyl.denoise(noisy(600, 100), threads=2).rank)
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """)
+    assert printed == "3"
