@@ -54,6 +54,18 @@ static const weyl_field fields[] = {
     {0},
 };
 
+typedef struct {
+    char text[16];
+} chance;
+
+/// A p-value that underflowed is not 0.
+static chance chance_of(double p, int digits) {
+    chance shown = {"<1e-300"};
+    if (!(p < 1e-300))
+        snprintf(shown.text, sizeof shown.text, "%.*g", digits, p);
+    return shown;
+}
+
 static void list_pairs(FILE *out, const weyl_cca_result *r) {
     const struct {
         const char *title;
@@ -76,10 +88,10 @@ static void list_pairs(FILE *out, const weyl_cca_result *r) {
                 continue;
             if (k < 0 || isnan(columns[i].values[k]))
                 fprintf(out, " %12s", k < 0 ? columns[i].title : "-");
-            else if (columns[i].chance && columns[i].values[k] < 1e-300)
-                fprintf(out, " %12s", "<1e-300");
+            else if (columns[i].chance)
+                fprintf(out, " %12s", chance_of(columns[i].values[k], 3).text);
             else
-                fprintf(out, columns[i].chance ? " %12.3g" : " %12.4f", columns[i].values[k]);
+                fprintf(out, " %12.4f", columns[i].values[k]);
         }
         fputc('\n', out);
     }
@@ -102,9 +114,9 @@ static void tell_plain(FILE *out, const weyl_cca_result *r) {
                                 : "s are",
              r->permutation_p_values ? "permutation" : "Wilks", r->chance_correlation);
     list_pairs(out, r);
-    weyl_say(out, "Overall", "Pillai %.4g (p %.2g), Hotelling %.4g (p %.2g), Roy %.4g (p %.2g).",
-             r->pillai, r->pillai_p_value, r->hotelling, r->hotelling_p_value, r->roy,
-             r->roy_p_value);
+    weyl_say(out, "Overall", "Pillai %.4g (p %s), Hotelling %.4g (p %s), Roy %.4g (p %s).",
+             r->pillai, chance_of(r->pillai_p_value, 2).text, r->hotelling,
+             chance_of(r->hotelling_p_value, 2).text, r->roy, chance_of(r->roy_p_value, 2).text);
     weyl_say(out, "", "Tests assume independent rows, and all but permutations Gaussian ones.");
 }
 

@@ -1,8 +1,9 @@
 #include "report/fields.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "report/collect.h"
 
 static weyl_value read_pointer(const void *member, int64_t length, bool may_be_empty) {
     weyl_value value = {.length = length};
@@ -46,17 +47,19 @@ weyl_value weyl_read_field(const weyl_field *field, const void *record) {
     return (weyl_value){.null = true};
 }
 
+typedef struct {
+    const weyl_record_type *type;
+    const void *record;
+} subject;
+
+static weyl_status print_summary(FILE *out, void *context) {
+    const subject *s = context;
+    s->type->summarise(out, s->record);
+    return WEYL_OK;
+}
+
 char *weyl_summary_text(const weyl_record_type *type, const void *record) {
     char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
-    type->summarise(out, record);
-    const bool failed = ferror(out);
-    if (fclose(out) != 0 || failed) {
-        free(text);
-        return NULL;
-    }
+    (void)weyl_collect(print_summary, &(subject){type, record}, &text, NULL);
     return text;
 }

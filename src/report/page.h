@@ -43,6 +43,7 @@ weyl_status weyl_render(const weyl_record_type *type, const void *record,
 
 /// Starts a group of figures.
 void weyl_section(weyl_page *page, const char *title);
+void weyl_end_section(weyl_page *page);
 /// A paragraph across the section.
 void weyl_remark_on_page(weyl_page *page, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -50,11 +51,17 @@ void weyl_remark_on_page(weyl_page *page, const char *format, ...)
 void weyl_figure(weyl_page *page, const weyl_chart *chart, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/// With the shape of a sparse input, and then no data. All zeros if there are no numbers.
+weyl_matrix weyl_shape_of_input(const weyl_report_input *input);
+/// A page that is passed on should not reveal where its data was.
+const char *weyl_without_folder(const char *path);
+
 /// Refuses an empty result, and input `index` if it has numbers of another shape.
 weyl_status weyl_check_input(const weyl_page *page, int index, int64_t rows, int64_t cols);
 
 // The parts that every page has.
 
+void weyl_begin_page(const weyl_page *page, const char *title);
 /// The command's summary, led by its verdict.
 weyl_status weyl_write_summary(weyl_page *page, const weyl_page_kind *kind, const void *record);
 void weyl_write_fields(const weyl_page *page, const weyl_page_kind *kind, const void *record);

@@ -29,7 +29,6 @@ static void put_label(FILE *out, const char *line, const char *after) {
 
 /// Adds one line of the summary, and returns what it is part of.
 static place put_line(FILE *out, const char *line, place last) {
-
     const bool labelled = line[0] != ' ';
     const bool tabular = is_tabular(line);
     place now = tabular ? TABLE : last == TABLE || labelled ? WORDS : last;

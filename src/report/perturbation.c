@@ -91,7 +91,7 @@ static void summarise_compare(FILE *out, const void *record) {
                  " turned by sines of %.4g (left) and %.4g (right).",
                  r->rank, r->left_sin, r->right_sin);
     weyl_say(out, "Bound",
-             "With a gap of %.4g, %s gives %s in its sharp form, and %s in the lectures' form.",
+             "With a gap of %.4g, %s gives %s in its sharp form, and %s in the usual, weaker one.",
              r->gap, symmetric ? "Davis-Kahan" : "Wedin", at_most(r->bound).text,
              at_most(r->lecture_bound).text);
     weyl_say(out, "Vectors",
