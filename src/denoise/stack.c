@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/arguments.h"
 #include "base/notes.h"
 #include "denoise/denoise.h"
 #include "denoise/options.h"
@@ -15,11 +16,15 @@ typedef struct {
     weyl_error error;
 } failure;
 
+enum { MOST_CHOICES = 8 }; // Of a rule or a solver.
+_Static_assert((int)WEYL_RULE_OPTSHRINK < MOST_CHOICES, "a tally has a place for each rule");
+
 typedef struct {
     weyl_stack_worker worker;
     bool in_lanes;
     int64_t run; ///< Matrices that a thread takes at a time.
     _Atomic int64_t next, missing;
+    _Atomic int64_t rules[MOST_CHOICES], solvers[MOST_CHOICES]; ///< How many matrices had each.
     atomic_bool failed;
     failure *failures; ///< One for each part.
 } stack_job;
@@ -32,8 +37,8 @@ static weyl_status denoise_alone(const weyl_stack_worker *worker, int64_t index,
     WEYL_TRY(weyl_denoise_member(job, weyl_member_of(worker->y, index), worker->options, alone));
     const int64_t rank = result->rank[index] = alone->rank;
     member->unchanged = alone->unchanged.data;
-    WEYL_TAKE(member->weights, worker->keep, 4 * rank + (alone->mean ? result->cols : 0), 1,
-              job->error);
+    WEYL_TAKE_ZEROS(member->weights, worker->keep,
+                    4 * rank + (worker->options->center ? result->cols : 0), 1, job->error);
     const int64_t entries = rank * (result->rows + result->cols) +
                             (member->unchanged ? result->rows * result->cols : 0);
     member->vectors = weyl_take(worker->keep, entries, 1, weyl_type_size(result->type));
@@ -91,15 +96,20 @@ static weyl_status work_through(stack_job *s, const weyl_stack_worker *worker, i
         int count = (int)weyl_min(s->run, total - *at);
         for (int i = 0; i < count; i++)
             indices[i] = *at + i;
+        const int taken = count;
         if (s->in_lanes && worker->result->type == WEYL_FLOAT32)
             WEYL_TRY(try_lanes(worker, WEYL_FLOAT32, &scratch, lanes, indices, &count));
         if (s->in_lanes)
             WEYL_TRY(try_lanes(worker, WEYL_FLOAT64, &scratch, lanes + 1, indices, &count));
+        s->rules[worker->options->rule] += taken - count;
+        s->solvers[WEYL_SOLVER_GRAM] += taken - count;
         for (int i = 0; i < count; i++) {
             __attribute__((cleanup(weyl_denoise_free))) weyl_denoise_result alone = {0};
             *at = indices[i];
             WEYL_TRY(denoise_alone(worker, *at, &alone));
             s->missing += alone.missing;
+            s->rules[alone.rule]++;
+            s->solvers[alone.solver]++;
         }
     }
     return WEYL_OK;
@@ -155,6 +165,36 @@ static weyl_status take_result(const weyl_stack *y, int parts, weyl_stack_result
     store->part_count = parts + 1;
     store->memory = weyl_keep(&keep);
     return WEYL_OK;
+}
+
+static int commonest(const _Atomic int64_t *tally) {
+    int best = 0;
+    for (int choice = 1; choice < MOST_CHOICES; choice++)
+        best = tally[choice] > tally[best] ? choice : best;
+    return best;
+}
+
+/// Names what most matrices had, and says where that of the options had to give way.
+static weyl_status name_methods(const stack_job *s, weyl_scratch *keep) {
+    weyl_stack_result *r = s->worker.result;
+    const weyl_denoise_options *o = s->worker.options;
+    weyl_error *error = s->worker.job->error;
+    r->rule = (weyl_rule)commonest(s->rules);
+    r->solver = (weyl_solver)commonest(s->solvers);
+    for (unsigned rule = 0; rule < MOST_CHOICES; rule++)
+        if (rule != o->rule && s->rules[rule] > 0)
+            WEYL_TRY(weyl_note(&r->notes, keep, error,
+                               "No serial model fits the noise in %" PRId64 " of %" PRId64
+                               " matrices, so there the rule %s took over from %s.",
+                               (int64_t)s->rules[rule], r->count, weyl_rule_names()[rule],
+                               weyl_rule_names()[o->rule]));
+    const int64_t others = r->count - s->solvers[o->solver];
+    if (o->solver == WEYL_SOLVER_AUTO || others == 0)
+        return WEYL_OK;
+    return weyl_note(&r->notes, keep, error,
+                     "Another solver took over from %s in %" PRId64 " of %" PRId64
+                     " matrices. Denoise one alone to see why.",
+                     weyl_solver_names()[o->solver], others, r->count);
 }
 
 static weyl_status sum_up(weyl_stack_result *r, weyl_scratch *keep, weyl_error *error) {
@@ -213,24 +253,36 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
     result->missing = s.missing;
     if (s.in_lanes)
         result->noise = options->noise;
-    result->rule = options->rule;
-    result->solver =
-        options->solver == WEYL_SOLVER_AUTO && s.in_lanes ? WEYL_SOLVER_GRAM : options->solver;
+    WEYL_TRY(name_methods(&s, store->parts + parts));
     return sum_up(result, store->parts + parts, job->error);
+}
+
+/// Apart from these rules, `delta` and `max_rank` serve only the bounds of a single matrix.
+static weyl_status refuse_idle_options(const weyl_denoise_options *o, weyl_error *error) {
+    if (o->delta != weyl_denoise_defaults().delta && o->rule != WEYL_RULE_SVT)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "a stack has no bounds, so only the rule svt uses delta; leave it out");
+    if (o->max_rank != WEYL_UNKNOWN && !weyl_is_empirical(o->rule) &&
+        o->noise != WEYL_NOISE_CORRELATED)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "a stack has no bounds, so only the rules screenot and optshrink use "
+                         "max_rank; leave it out, or give rank");
+    return WEYL_OK;
 }
 
 weyl_status weyl_denoise_stack(const weyl_stack *y, const weyl_denoise_options *options,
                                weyl_stack_result *result, weyl_error *error) {
-    if (!y || !result)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the stack or the result is NULL; pass both");
-    *result = (weyl_stack_result){0};
+    WEYL_TRY(weyl_clear_result(result, sizeof *result, error));
+    if (!y)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the stack is NULL; pass a view of the numbers");
     if (y->count < 1)
         return weyl_fail(error, WEYL_ERR_DATA, "the stack is empty; it needs at least one matrix");
     weyl_denoise_options o = options ? *options : weyl_denoise_defaults();
     weyl_job job;
     WEYL_TRY(weyl_check_denoise(&y->first, &o, error));
+    WEYL_TRY(refuse_idle_options(&o, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
-    if (o.noise == WEYL_NOISE_AUTO && !weyl_has_covariance(&o))
+    if (o.noise == WEYL_NOISE_AUTO && !weyl_has_covariance(&o) && !weyl_is_empirical(o.rule))
         o.noise = WEYL_NOISE_WHITE;
     const weyl_status status = denoise_stack(&job, y, &o, result);
     if (status != WEYL_OK)

@@ -53,7 +53,8 @@ static void estimate_part(void *context, int part, int parts) {
     const int64_t first = weyl_split(r->count, 1, part, parts);
     const int64_t end = weyl_split(r->count, 1, part + 1, parts);
     for (int64_t i = first; i < end; i++) {
-        if (i % 64 == 0 && !weyl_proceed(e->job, (double)(i - first) / (double)(end - first)))
+        if ((!small || i % 64 == 0) &&
+            !weyl_proceed(e->job, (double)(i - first) / (double)(end - first)))
             return;
         const weyl_member_view model = weyl_view_member(r, i);
         const weyl_matrix out = weyl_member_of(e->out, i);
