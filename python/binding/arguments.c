@@ -17,6 +17,13 @@ static void *take(py_holder *holder, int64_t count, size_t size) {
     return memory ? memory : PyErr_NoMemory();
 }
 
+static bool is_aligned(const Py_buffer *view) {
+    size_t offsets = (uintptr_t)view->buf;
+    for (int axis = 0; axis < view->ndim; axis++)
+        offsets |= view->shape[axis] > 1 ? (size_t)view->strides[axis] : 0;
+    return view->len == 0 || offsets % (size_t)view->itemsize == 0;
+}
+
 // `formats` lists the struct module's codes that will do.
 static const Py_buffer *hold(py_holder *holder, PyObject *array, int flags, int dimensions,
                              const char *formats) {
@@ -28,8 +35,7 @@ static const Py_buffer *hold(py_holder *holder, PyObject *array, int flags, int 
     const Py_buffer *view = &held->view;
     const char *format = view->format + strspn(view->format, PY_LITTLE_ENDIAN ? "@=<" : "@=>");
     if (view->ndim == dimensions && strlen(format) == 1 && strchr(formats, *format) &&
-        view->itemsize == (*format == 'f' ? 4 : 8) &&
-        (view->len == 0 || (uintptr_t)view->buf % (size_t)view->itemsize == 0))
+        view->itemsize == (*format == 'f' ? 4 : 8) && is_aligned(view))
         return view;
     PyErr_Format(PyExc_ValueError, "expected an aligned %d-D array of type [%s], not %d-D of '%s'",
                  dimensions, formats, view->ndim, view->format);
@@ -195,7 +201,14 @@ static void name_the_field(const weyl_field *field) {
     PY_OWNED cause = NULL;
     PY_OWNED traceback = NULL;
     PyErr_Fetch(&type, &cause, &traceback);
+    PyErr_NormalizeException(&type, &cause, &traceback);
     PyErr_Format(wrong_type ? PyExc_TypeError : PyExc_ValueError, "%s: %S", field->name, cause);
+}
+
+PyObject *py_lookup(PyObject *dict, const char *key) {
+    PY_OWNED name = PyUnicode_FromString(key);
+    PyObject *value = name ? PyDict_GetItemWithError(dict, name) : NULL;
+    return value || PyErr_Occurred() ? value : Py_None;
 }
 
 bool py_fill(py_holder *holder, const weyl_field *fields, PyObject *values, void *target) {
@@ -207,8 +220,8 @@ bool py_fill(py_holder *holder, const weyl_field *fields, PyObject *values, void
         for (const weyl_field *field = fields; field->name; field++) {
             if ((field->kind == WEYL_FIELD_INTEGER) != (pass == 0))
                 continue;
-            PyObject *value = PyDict_GetItemString(values, field->name);
-            if (value && value != Py_None && !set_field(holder, field, value, target)) {
+            PyObject *value = py_lookup(values, field->name);
+            if (!value || (value != Py_None && !set_field(holder, field, value, target))) {
                 name_the_field(field);
                 return false;
             }

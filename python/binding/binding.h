@@ -37,6 +37,9 @@ bool py_stack(py_holder *holder, PyObject *array, py_access access, weyl_stack *
 /// A sequence of `count` strings, or None for NULL.
 bool py_names(py_holder *holder, PyObject *names, int64_t count, const char *const **texts);
 
+/// Borrows the value of `key`, or None if it is absent. PyDict_GetItemString would hide an error.
+PyObject *py_lookup(PyObject *dict, const char *key);
+
 /** Sets the members of `target` from a dict. A member whose key is absent or None stays as it is.
  * It serves both options and the results that come back from a file or a pickle. */
 bool py_fill(py_holder *holder, const weyl_field *fields, PyObject *values, void *target);
@@ -48,6 +51,8 @@ typedef struct {
     weyl_error error;
     PyObject *progress;
     PyThreadState *thread;
+    PyObject *record; ///< In PY_COMPUTE, what is being made,
+    void *result;     ///< and the struct inside it.
 } py_call;
 
 /// An "O&" converter from what weyl._run.run_options returns to a py_call.
@@ -59,6 +64,26 @@ bool py_finish(py_call *call, weyl_status status);
 /// Evaluates `job`, which should use `call.run` and `call.error`, without the GIL.
 #define PY_RUN(call, job) ((call).thread = PyEval_SaveThread(), py_finish(&(call), (job)))
 
+/// PY_RUN for a function that returns None.
+#define PY_PERFORM(call, job) (PY_RUN(call, job) ? py_none() : NULL)
+
+/// PY_RUN for a function that returns a record of `kind`. `job` should fill `call.result`.
+#define PY_COMPUTE(call, kind, job)                                                                \
+    (((call).record = py_new_record(kind, &(call).result))                                         \
+         ? py_keep_if(PY_RUN(call, job), (call).record)                                            \
+         : NULL)
+
+static inline PyObject *py_keep_if(bool wanted, PyObject *object) {
+    if (!wanted)
+        Py_CLEAR(object);
+    return object;
+}
+
+/// In the headers of 3.12 and 3.13, Py_RETURN_NONE leaves out the reference that 3.11 needs.
+static inline PyObject *py_none(void) {
+    return Py_NewRef(Py_None);
+}
+
 // Results (record.c).
 
 typedef struct {
@@ -66,6 +91,14 @@ typedef struct {
     size_t size;
     void (*release)(void *result); ///< May be NULL.
 } py_kind;
+
+/// Defines `variable` as the kind of a weyl_NAME_result, which has a weyl_NAME_free.
+#define PY_KIND(variable, name)                                                                    \
+    static void release_##name(void *result) {                                                     \
+        weyl_##name##_free(result);                                                                \
+    }                                                                                              \
+    static const py_kind variable = {&weyl_##name##_record, sizeof(weyl_##name##_result),          \
+                                     release_##name}
 
 /// A Python object that owns a zeroed result struct, whose address goes to `result`.
 PyObject *py_new_record(const py_kind *kind, void **result);

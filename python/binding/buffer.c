@@ -10,13 +10,25 @@ typedef struct {
 
 static PyObject *exporter_type, *as_array;
 
+static bool has_order(const Py_buffer *view, int flags) {
+    if ((flags & PyBUF_ANY_CONTIGUOUS) == PyBUF_ANY_CONTIGUOUS)
+        return PyBuffer_IsContiguous(view, 'A');
+    if ((flags & PyBUF_F_CONTIGUOUS) == PyBUF_F_CONTIGUOUS)
+        return PyBuffer_IsContiguous(view, 'F');
+    if ((flags & PyBUF_C_CONTIGUOUS) == PyBUF_C_CONTIGUOUS)
+        return PyBuffer_IsContiguous(view, 'C');
+    return (flags & PyBUF_STRIDES) == PyBUF_STRIDES;
+}
+
 static int get_buffer(PyObject *object, Py_buffer *view, int flags) {
-    if ((flags & PyBUF_WRITABLE) || (flags & PyBUF_STRIDES) != PyBUF_STRIDES) {
+    const Py_buffer *own = &((exporter *)object)->view;
+    if ((flags & PyBUF_WRITABLE) || !has_order(own, flags)) {
         view->obj = NULL;
         PyErr_SetString(PyExc_BufferError, "a result's arrays are read-only and strided");
         return -1;
     }
-    *view = ((exporter *)object)->view;
+    *view = *own;
+    view->format = flags & PyBUF_FORMAT ? own->format : NULL;
     view->obj = Py_NewRef(object);
     return 0;
 }
@@ -61,5 +73,9 @@ PyObject *py_array(PyObject *owner, const void *data, const char *format, int di
         self->strides[axis] = strides[axis] * size;
         self->view.len *= shape[axis];
     }
-    return PyObject_CallFunctionObjArgs(as_array, object, NULL);
+    // If NumPy has no memory to take a buffer, it drops the error and tries a sequence. `object`
+    // would then become an array of one object, whereas a memoryview is copied or refuses.
+    PY_OWNED memory = PyMemoryView_FromObject(object);
+    PyObject *array = memory ? PyObject_CallFunctionObjArgs(as_array, memory, NULL) : NULL;
+    return !array && PyErr_ExceptionMatches(PyExc_NotImplementedError) ? PyErr_NoMemory() : array;
 }

@@ -3,11 +3,7 @@
 
 #include "report/correlate.h"
 
-static void release(void *result) {
-    weyl_cca_free(result);
-}
-
-static const py_kind kind = {&weyl_cca_record, sizeof(weyl_cca_result), release};
+PY_KIND(kind, cca);
 
 static const weyl_field option_fields[] = {
     {WEYL_FIELD(weyl_cca_options, components, INTEGER)},
@@ -39,11 +35,7 @@ static PyObject *cca(PY_UNUSED PyObject *module, PyObject *arguments) {
         !py_names(&holder, names[3], options.confounds.cols, &options.confound_names))
         return NULL;
     options.run = call.run;
-    void *result = NULL;
-    PY_OWNED record = py_new_record(&kind, &result);
-    return record && PY_RUN(call, weyl_cca(&x, &y, &options, result, &call.error))
-               ? Py_NewRef(record)
-               : NULL;
+    return PY_COMPUTE(call, &kind, weyl_cca(&x, &y, &options, call.result, &call.error));
 }
 
 // cca_scores(record, side, rows, confounds or None, out, run)
@@ -62,11 +54,11 @@ static PyObject *cca_scores(PY_UNUSED PyObject *module, PyObject *arguments) {
         !py_matrix(&holder, given[3], PY_WRITE, &out))
         return NULL;
     const weyl_cca_result *model = py_record_data(given[0], &kind);
-    if (!model || !PY_RUN(call, weyl_cca_scores(model, (weyl_side)side, &rows,
-                                                given[2] == Py_None ? NULL : &confounds, &out,
-                                                &call.run, &call.error)))
+    if (!model)
         return NULL;
-    Py_RETURN_NONE;
+    return PY_PERFORM(call, weyl_cca_scores(model, (weyl_side)side, &rows,
+                                            given[2] == Py_None ? NULL : &confounds, &out,
+                                            &call.run, &call.error));
 }
 
 static PyMethodDef functions[] = {PY_FUNCTION(cca), PY_FUNCTION(cca_scores), {0}};

@@ -3,11 +3,7 @@
 
 #include "report/denoise.h"
 
-static void release(void *result) {
-    weyl_denoise_free(result);
-}
-
-static const py_kind kind = {&weyl_denoise_record, sizeof(weyl_denoise_result), release};
+PY_KIND(kind, denoise);
 
 static const weyl_field option_fields[] = {
     {WEYL_FIELD(weyl_denoise_options, rule, NAME), .names = weyl_rule_names},
@@ -47,11 +43,7 @@ static PyObject *denoise(PY_UNUSED PyObject *module, PyObject *arguments) {
         !py_names(&holder, row_names, y.rows, &options.row_names) ||
         !py_names(&holder, col_names, y.cols, &options.col_names))
         return NULL;
-    void *result = NULL;
-    PY_OWNED record = py_new_record(&kind, &result);
-    if (!record || !PY_RUN(call, weyl_denoise(&y, &options, result, &call.error)))
-        return NULL;
-    return Py_NewRef(record);
+    return PY_COMPUTE(call, &kind, weyl_denoise(&y, &options, call.result, &call.error));
 }
 
 // estimate(record, out, run)
@@ -64,10 +56,9 @@ static PyObject *estimate(PY_UNUSED PyObject *module, PyObject *arguments) {
     PY_HOLDER(holder);
     weyl_matrix out;
     const weyl_denoise_result *model = py_record_data(record, &kind);
-    if (!model || !py_matrix(&holder, array, PY_WRITE, &out) ||
-        !PY_RUN(call, weyl_estimate(model, 0, &out, &call.run, &call.error)))
+    if (!model || !py_matrix(&holder, array, PY_WRITE, &out))
         return NULL;
-    Py_RETURN_NONE;
+    return PY_PERFORM(call, weyl_estimate(model, 0, &out, &call.run, &call.error));
 }
 
 typedef weyl_status row_function(const weyl_denoise_result *model, const weyl_matrix *y,
@@ -86,10 +77,9 @@ static PyObject *apply(row_function *function, PyObject *arguments) {
     weyl_matrix out;
     const weyl_denoise_result *model = py_record_data(record, &kind);
     if (!model || !py_matrix(&holder, source, PY_READ, &y) ||
-        !py_matrix(&holder, target, PY_WRITE, &out) ||
-        !PY_RUN(call, function(model, &y, &out, &call.run, &call.error)))
+        !py_matrix(&holder, target, PY_WRITE, &out))
         return NULL;
-    Py_RETURN_NONE;
+    return PY_PERFORM(call, function(model, &y, &out, &call.run, &call.error));
 }
 
 static PyObject *scores(PY_UNUSED PyObject *module, PyObject *arguments) {

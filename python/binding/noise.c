@@ -2,12 +2,7 @@
 #include "binding.h"
 #include "report/theory.h"
 
-static void release_spectrum(void *result) {
-    weyl_spectrum_free(result);
-}
-
-static const py_kind spectrum_kind = {&weyl_spectrum_record, sizeof(weyl_spectrum_result),
-                                      release_spectrum};
+PY_KIND(spectrum_kind, spectrum);
 static const py_kind bounds_kind = {&weyl_bounds_record, sizeof(weyl_bounds_result), NULL};
 static const py_kind simulate_kind = {&weyl_simulate_record, sizeof(weyl_simulate_result), NULL};
 
@@ -17,13 +12,11 @@ static PyObject *spectrum(PY_UNUSED PyObject *module, PyObject *arguments) {
     py_call call;
     PY_HOLDER(holder);
     weyl_matrix y;
-    void *result = NULL;
-    PY_OWNED record = py_new_record(&spectrum_kind, &result);
-    if (!record || !PyArg_ParseTuple(arguments, "OO&", &array, py_call_from, &call) ||
-        !py_matrix(&holder, array, PY_READ, &y) ||
-        !PY_RUN(call, weyl_spectrum_of(&y, &call.run, result, &call.error)))
+    if (!PyArg_ParseTuple(arguments, "OO&", &array, py_call_from, &call) ||
+        !py_matrix(&holder, array, PY_READ, &y))
         return NULL;
-    return Py_NewRef(record);
+    return PY_COMPUTE(call, &spectrum_kind,
+                      weyl_spectrum_of(&y, &call.run, call.result, &call.error));
 }
 
 /// Reads (options, run).
@@ -47,12 +40,9 @@ static PyObject *bounds(PY_UNUSED PyObject *module, PyObject *arguments) {
     };
     weyl_bounds_options options = weyl_bounds_defaults();
     py_call call;
-    void *result = NULL;
-    PY_OWNED record = py_new_record(&bounds_kind, &result);
-    if (!record || !read_options(arguments, fields, &options, &call) ||
-        !PY_RUN(call, weyl_bounds(&options, result, &call.error)))
+    if (!read_options(arguments, fields, &options, &call))
         return NULL;
-    return Py_NewRef(record);
+    return PY_COMPUTE(call, &bounds_kind, weyl_bounds(&options, call.result, &call.error));
 }
 
 // simulate(options, run) -> record
@@ -72,11 +62,7 @@ static PyObject *simulate(PY_UNUSED PyObject *module, PyObject *arguments) {
     if (!read_options(arguments, fields, &options, &call))
         return NULL;
     options.run = call.run;
-    void *result = NULL;
-    PY_OWNED record = py_new_record(&simulate_kind, &result);
-    if (!record || !PY_RUN(call, weyl_simulate(&options, result, &call.error)))
-        return NULL;
-    return Py_NewRef(record);
+    return PY_COMPUTE(call, &simulate_kind, weyl_simulate(&options, call.result, &call.error));
 }
 
 static PyMethodDef spectrum_functions[] = {PY_FUNCTION(spectrum), {0}};

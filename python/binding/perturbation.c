@@ -2,18 +2,8 @@
 #include "binding.h"
 #include "report/theory.h"
 
-static void release_angles(void *result) {
-    weyl_angles_free(result);
-}
-
-static void release_compare(void *result) {
-    weyl_compare_free(result);
-}
-
-static const py_kind angles_kind = {&weyl_angles_record, sizeof(weyl_angles_result),
-                                    release_angles};
-static const py_kind compare_kind = {&weyl_compare_record, sizeof(weyl_compare_result),
-                                     release_compare};
+PY_KIND(angles_kind, angles);
+PY_KIND(compare_kind, compare);
 
 static const weyl_field option_fields[] = {{WEYL_FIELD(weyl_compare_options, rank, INTEGER)}, {0}};
 
@@ -32,13 +22,10 @@ static PyObject *run_pair(const py_kind *kind, PyObject *arguments) {
         !py_fill(&holder, option_fields, values, &options))
         return NULL;
     options.run = call.run;
-    void *result = NULL;
-    PY_OWNED record = py_new_record(kind, &result);
-    if (!record ||
-        !PY_RUN(call, kind == &angles_kind ? weyl_angles(&a, &b, &call.run, result, &call.error)
-                                           : weyl_compare(&a, &b, &options, result, &call.error)))
-        return NULL;
-    return Py_NewRef(record);
+    return PY_COMPUTE(call, kind,
+                      kind == &angles_kind
+                          ? weyl_angles(&a, &b, &call.run, call.result, &call.error)
+                          : weyl_compare(&a, &b, &options, call.result, &call.error));
 }
 
 static PyObject *angles(PY_UNUSED PyObject *module, PyObject *arguments) {

@@ -113,7 +113,7 @@ static PyObject *new_value(PyObject *capsule, const weyl_field *field, weyl_valu
     case WEYL_FIELD_RECORD:
         return new_nested(capsule, field->record, value.record);
     }
-    Py_RETURN_NONE;
+    return py_none();
 }
 
 static const record *only_record(PyObject *arguments) {
@@ -170,17 +170,21 @@ static PyObject *summary(PY_UNUSED PyObject *module, PyObject *arguments) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tables nest.
-static void null_absent_numbers(const weyl_field *entry, PyObject *values, char *data) {
+static bool null_absent_numbers(const weyl_field *entry, PyObject *values, char *data) {
     for (; entry->name; entry++) {
-        PyObject *value = PyDict_GetItemString(values, entry->name);
+        PyObject *value = py_lookup(values, entry->name);
         void *member = data + entry->offset;
-        if (entry->kind == WEYL_FIELD_REAL && !value)
+        if (!value)
+            return false;
+        if (entry->kind == WEYL_FIELD_REAL && value == Py_None)
             *(double *)member = NAN;
-        if (entry->kind == WEYL_FIELD_INTEGER && !value)
+        if (entry->kind == WEYL_FIELD_INTEGER && value == Py_None)
             *(int64_t *)member = -1;
-        if (entry->kind == WEYL_FIELD_RECORD && *(void **)member)
-            null_absent_numbers(entry->record->fields, value, *(void **)member);
+        if (entry->kind == WEYL_FIELD_RECORD && *(void **)member &&
+            !null_absent_numbers(entry->record->fields, value, *(void **)member))
+            return false;
     }
+    return true;
 }
 
 // restore(kind, {name: value}) -> record
@@ -192,9 +196,9 @@ static PyObject *restore(PY_UNUSED PyObject *module, PyObject *arguments) {
     const py_kind *kind = py_kind_named(name);
     record *self = NULL;
     PY_OWNED capsule = kind ? new_capsule(kind->type, kind->size, &self) : NULL;
-    if (!capsule || !py_fill(&self->holder, kind->type->fields, values, self->data))
+    if (!capsule || !py_fill(&self->holder, kind->type->fields, values, self->data) ||
+        !null_absent_numbers(kind->type->fields, values, self->data))
         return NULL;
-    null_absent_numbers(kind->type->fields, values, self->data);
     return Py_NewRef(capsule);
 }
 

@@ -14,8 +14,8 @@ static const weyl_field input_fields[] = {
 
 static bool read_names(py_holder *holder, PyObject *values, const char *key,
                        const char *const **texts) {
-    PyObject *names = PyDict_GetItemString(values, key);
-    return !names || names == Py_None || py_names(holder, names, PySequence_Size(names), texts);
+    PyObject *names = py_lookup(values, key);
+    return names == Py_None || (names && py_names(holder, names, PySequence_Size(names), texts));
 }
 
 // report(record, plot, first input, second input, run) -> str
@@ -36,8 +36,8 @@ static PyObject *report(PY_UNUSED PyObject *module, PyObject *arguments) {
             !read_names(&holder, inputs[i], "col_names", &options.inputs[i].col_names))
             return NULL;
     PY_SPARSE(sparse);
-    PyObject *parts = PyDict_GetItemString(inputs[0], "sparse");
-    if (parts && !py_sparse(&sparse, parts))
+    PyObject *parts = py_lookup(inputs[0], "sparse");
+    if (!parts || (parts != Py_None && !py_sparse(&sparse, parts)))
         return NULL;
     options.inputs[0].sparse = sparse.matrix;
     const weyl_record_type *type = NULL;

@@ -48,11 +48,8 @@ static PyObject *denoise_sparse(PY_UNUSED PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "OOO&", &parts, &values, py_call_from, &call) ||
         !py_sparse(&y, parts) || !py_denoise_options(&holder, values, &call, &options))
         return NULL;
-    void *result = NULL;
-    PY_OWNED record = py_new_record(py_kind_named("denoise"), &result);
-    if (!record || !PY_RUN(call, weyl_denoise_sparse(&y.matrix, &options, result, &call.error)))
-        return NULL;
-    return Py_NewRef(record);
+    return PY_COMPUTE(call, py_kind_named("denoise"),
+                      weyl_denoise_sparse(&y.matrix, &options, call.result, &call.error));
 }
 
 static PyMethodDef functions[] = {PY_FUNCTION(denoise_sparse), {0}};

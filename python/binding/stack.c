@@ -1,13 +1,10 @@
 // Denoising a stack of matrices.
 #include "denoise.h"
 
+#include "denoise/stack.h"
 #include "report/denoise.h"
 
-static void release(void *result) {
-    weyl_stack_free(result);
-}
-
-static const py_kind kind = {&weyl_stack_record, sizeof(weyl_stack_result), release};
+PY_KIND(kind, stack);
 
 // denoise_stack(y, options, run) -> record
 static PyObject *denoise_stack(PY_UNUSED PyObject *module, PyObject *arguments) {
@@ -21,11 +18,7 @@ static PyObject *denoise_stack(PY_UNUSED PyObject *module, PyObject *arguments) 
         !py_stack(&holder, array, PY_READ, &y) ||
         !py_denoise_options(&holder, values, &call, &options))
         return NULL;
-    void *result = NULL;
-    PY_OWNED record = py_new_record(&kind, &result);
-    if (!record || !PY_RUN(call, weyl_denoise_stack(&y, &options, result, &call.error)))
-        return NULL;
-    return Py_NewRef(record);
+    return PY_COMPUTE(call, &kind, weyl_denoise_stack(&y, &options, call.result, &call.error));
 }
 
 // stack_estimate(record, out, run), for a record that was computed and not restored
@@ -38,10 +31,9 @@ static PyObject *stack_estimate(PY_UNUSED PyObject *module, PyObject *arguments)
     PY_HOLDER(holder);
     weyl_stack out;
     const weyl_stack_result *result = py_record_data(record, &kind);
-    if (!result || !py_stack(&holder, array, PY_WRITE, &out) ||
-        !PY_RUN(call, weyl_stack_estimate(result, &out, &call.run, &call.error)))
+    if (!result || !py_stack(&holder, array, PY_WRITE, &out))
         return NULL;
-    Py_RETURN_NONE;
+    return PY_PERFORM(call, weyl_stack_estimate(result, &out, &call.run, &call.error));
 }
 
 // stack_factors(record, observed, s, left_cosines, right_cosines, mean, u, vt)
@@ -73,7 +65,7 @@ static PyObject *stack_factors(PY_UNUSED PyObject *module, PyObject *arguments) 
     PyThreadState *thread = PyEval_SaveThread();
     weyl_stack_factors(result, &out);
     PyEval_RestoreThread(thread);
-    Py_RETURN_NONE;
+    return py_none();
 }
 
 typedef struct {
@@ -81,21 +73,19 @@ typedef struct {
     weyl_matrix s, mean;
 } stored_factors;
 
-static weyl_matrix layer(const weyl_stack *stack, int64_t index) {
-    weyl_matrix a = stack->first;
-    a.data = (char *)a.data + index * stack->stride * (int64_t)weyl_type_size(a.type);
-    return a;
-}
-
 static weyl_status estimate_each(const stored_factors *f, py_call *call) {
+    weyl_job job;
+    WEYL_TRY(weyl_start(&job, &call->run, &call->error));
+    job.stage = "building the estimates";
     for (int64_t i = 0; i < f->out.count; i++) {
-        const weyl_matrix out = layer(&f->out, i);
+        WEYL_TRY(weyl_poll(&job, (double)i / (double)f->out.count));
+        const weyl_matrix out = weyl_member_of(&f->out, i);
         const weyl_denoise_result model = {.rows = out.rows,
                                            .cols = out.cols,
                                            .rank = f->s.cols,
-                                           .u = layer(&f->u, i),
+                                           .u = weyl_member_of(&f->u, i),
                                            .s = weyl_address(&f->s, i, 0),
-                                           .vt = layer(&f->vt, i),
+                                           .vt = weyl_member_of(&f->vt, i),
                                            .mean = weyl_address(&f->mean, i, 0)};
         WEYL_TRY(weyl_estimate(&model, 0, &out, &call->run, &call->error));
     }
@@ -115,9 +105,9 @@ static PyObject *stack_product(PY_UNUSED PyObject *module, PyObject *arguments) 
         !py_matrix(&holder, arrays[1], PY_READ, &f.s) ||
         !py_stack(&holder, arrays[2], PY_READ, &f.vt) ||
         !py_matrix(&holder, arrays[3], PY_READ, &f.mean) ||
-        !py_stack(&holder, arrays[4], PY_WRITE, &f.out) || !PY_RUN(call, estimate_each(&f, &call)))
+        !py_stack(&holder, arrays[4], PY_WRITE, &f.out))
         return NULL;
-    Py_RETURN_NONE;
+    return PY_PERFORM(call, estimate_each(&f, &call));
 }
 
 static PyMethodDef functions[] = {PY_FUNCTION(denoise_stack),

@@ -3,11 +3,7 @@
 
 #include "report/correlate.h"
 
-static void release(void *result) {
-    weyl_whiten_free(result);
-}
-
-static const py_kind kind = {&weyl_whiten_record, sizeof(weyl_whiten_result), release};
+PY_KIND(kind, whiten);
 
 static const weyl_field option_fields[] = {
     {WEYL_FIELD(weyl_whiten_options, method, NAME), .names = weyl_method_names},
@@ -32,11 +28,7 @@ static PyObject *whiten(PY_UNUSED PyObject *module, PyObject *arguments) {
         !py_names(&holder, given[3], x.cols, &options.col_names))
         return NULL;
     options.run = call.run;
-    void *result = NULL;
-    PY_OWNED record = py_new_record(&kind, &result);
-    return record && PY_RUN(call, weyl_whiten(&x, &options, result, &call.error))
-               ? Py_NewRef(record)
-               : NULL;
+    return PY_COMPUTE(call, &kind, weyl_whiten(&x, &options, call.result, &call.error));
 }
 
 // whiten_rows(record, inverse, rows, out, run)
@@ -53,10 +45,10 @@ static PyObject *whiten_rows(PY_UNUSED PyObject *module, PyObject *arguments) {
         !py_matrix(&holder, given[2], PY_WRITE, &out))
         return NULL;
     const weyl_whiten_result *model = py_record_data(given[0], &kind);
-    if (!model || !PY_RUN(call, (inverse ? weyl_whiten_inverse : weyl_whiten_transform)(
-                                    model, &rows, &out, &call.run, &call.error)))
+    if (!model)
         return NULL;
-    Py_RETURN_NONE;
+    return PY_PERFORM(call, (inverse ? weyl_whiten_inverse : weyl_whiten_transform)(
+                                model, &rows, &out, &call.run, &call.error));
 }
 
 static PyMethodDef functions[] = {PY_FUNCTION(whiten), PY_FUNCTION(whiten_rows), {0}};

@@ -89,7 +89,7 @@ def test_running_out_of_memory_leaves_the_interpreter_working(solver):
         y += 3
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         most = resource.getrlimit(resource.RLIMIT_AS)[1]
-        for spare in range(0, 30 * 2**20, 2**20):
+        for spare in range(0, 400 * 2**20, 2**20):
             resource.setrlimit(resource.RLIMIT_AS, (used + spare, most))
             try:
                 print(weyl.denoise(y, solver={solver!r}).rank)
@@ -123,3 +123,57 @@ def test_a_lapack_with_wide_integers_is_refused():
         '''], check=True)
     """)
     assert "32-bit integers" in printed
+
+
+def test_any_allocation_of_the_interpreter_may_fail():
+    pytest.importorskip("_testcapi")
+    printed = output_of("""
+        import _testcapi, scipy.sparse
+        from weyl import _core
+        from weyl._run import run_options
+        from weyl._sparse import compressed
+
+        y, run, names = noisy(12, 8), run_options(1), list("abcdefgh")
+        options = {"rule": "hard", "rank": 2, "center": True}
+        model, sparse = weyl.denoise(y), compressed(scipy.sparse.csr_array(y))
+        stored, shown = model._stored(), {"matrix": y, "name": "y", "col_names": names}
+        stored["bounds"] = {"delta": 0.5}
+        field = _core.field
+        calls = [
+            lambda: field(_core.denoise(y, options, None, names, run), "s"),
+            lambda: field(_core.denoise_sparse(sparse, options, run), "vt"),
+            lambda: field(_core.denoise_stack(y[None], options, run), "fit"),
+            lambda: field(_core.whiten(y, {"method": "pca"}, None, names, run), "matrix"),
+            lambda: field(_core.bounds({"rows": 9, "cols": 5, "sigma": 3.0}, run), "edge"),
+            lambda: _core.summary(_core.restore("denoise", stored)),
+            lambda: _core.fields(field(model._record, "bounds")[0]),
+            lambda: _core.report(model._record, False, shown, {}, run),
+        ]
+        for call in calls:
+            expected, outcomes = repr(call()), []
+            while outcomes[-15:] != [expected] * 15:
+                _testcapi.set_nomemory(len(outcomes), len(outcomes) + 1)
+                try:
+                    outcome = call()
+                except MemoryError:
+                    outcome = MemoryError
+                finally:
+                    _testcapi.remove_mem_hooks()
+                outcomes.append(repr(outcome))
+            assert set(outcomes) == {expected, repr(MemoryError)}, set(outcomes)
+        print("done")
+    """)
+    assert printed == "done"
+
+
+def test_a_results_memory_is_not_passed_off_as_contiguous():
+    buffers = pytest.importorskip("_testbuffer")
+    for array in (result := weyl.denoise(noisy())).u, result.vt:
+        for order in "CF":
+            flags = getattr(buffers, f"PyBUF_{order}_CONTIGUOUS")
+            try:
+                buffers.ndarray(array.base.obj, getbuf=flags)
+                granted = True
+            except BufferError:
+                granted = False
+            assert granted == array.flags[order]
