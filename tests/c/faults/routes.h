@@ -1,0 +1,44 @@
+// A small job for each public function and each route through it. A new solver, noise model, source
+// or format adds its own, and is then tested with failing allocations, cancelling and threads.
+#pragma once
+
+#include "report/fields.h"
+#include "support/signals.h"
+
+/// One call of a route.
+typedef struct {
+    weyl_run run;
+    weyl_error error;
+    uint64_t digest; ///< Of every number that came out.
+} attempt;
+
+/// It asserts nothing and frees what it gets, so any thread may call it.
+typedef weyl_status route_function(const void *inputs, attempt *a);
+
+typedef struct route {
+    char name[80];
+    route_function *function;
+    const void *inputs;
+    struct route *next;
+} route;
+
+/// They last until the test ends, and work in a folder of their own.
+const route *all_routes(void);
+
+// For the files that define routes.
+
+/// `inputs` is a pointer to a struct, which is copied.
+#define ADD_ROUTE(function, inputs, ...) add_route(function, inputs, sizeof *(inputs), __VA_ARGS__)
+void add_route(route_function *function, const void *inputs, size_t size, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+void add_denoise_routes(void);
+void add_other_routes(void);
+void add_file_routes(void);
+
+void digest_matrix(attempt *a, weyl_matrix matrix);
+/// Digests a result and, unless `inputs` is NULL, its page and its plot.
+weyl_status present(attempt *a, const weyl_record_type *type, const void *result,
+                    const weyl_report_options *inputs);
+
+#define FREED_BY(release) __attribute__((cleanup(release)))

@@ -1,0 +1,173 @@
+// Denoising: dense, sparse and stacked, and the use of a model.
+#include "report/denoise.h"
+#include "routes.h"
+#include "support/compressed.h"
+#include "support/noises.h"
+#include "support/results.h"
+
+typedef struct {
+    weyl_matrix y;
+    weyl_denoise_options options;
+    weyl_sparse sparse; ///< In place of `y`, if it has offsets.
+    int64_t count;      ///< Of a stack, whose matrices lie one under another in `y`.
+    bool used;          ///< Apply the model, and make its report.
+} inputs;
+
+static weyl_status use_model(const weyl_denoise_result *model, const inputs *in, attempt *a) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix out;
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT32, model->rows, model->cols, &out, &a->error));
+    WEYL_TRY(weyl_estimate(model, 0, &out, &a->run, &a->error));
+    digest_matrix(a, out);
+    WEYL_TRY(weyl_transform(model, &in->y, &out, &a->run, &a->error));
+    out.cols = model->rank;
+    WEYL_TRY(weyl_scores(model, &in->y, &out, &a->run, &a->error));
+    out.cols = model->cols;
+    digest_matrix(a, out);
+    const weyl_report_input shown = in->sparse.offsets ? (weyl_report_input){.sparse = in->sparse}
+                                                       : (weyl_report_input){.matrix = in->y};
+    return present(a, &weyl_denoise_record, model, &(weyl_report_options){.inputs = {shown}});
+}
+
+static weyl_status denoise_matrix(const void *context, attempt *a) {
+    const inputs *in = context;
+    weyl_denoise_options options = in->options;
+    options.run = a->run;
+    FREED_BY(weyl_denoise_free) weyl_denoise_result result = {0};
+    WEYL_TRY(in->sparse.offsets ? weyl_denoise_sparse(&in->sparse, &options, &result, &a->error)
+                                : weyl_denoise(&in->y, &options, &result, &a->error));
+    return in->used ? use_model(&result, in, a) : present(a, &weyl_denoise_record, &result, NULL);
+}
+
+static weyl_status denoise_stack(const void *context, attempt *a) {
+    WEYL_SCRATCH(scratch);
+    const inputs *in = context;
+    weyl_denoise_options options = in->options;
+    options.run = a->run;
+    const int64_t rows = in->y.rows / in->count;
+    const weyl_stack y = {weyl_rows_of(in->y, 0, rows), in->count, rows * in->y.row_stride};
+    FREED_BY(weyl_stack_free) weyl_stack_result result = {0};
+    WEYL_TRY(weyl_denoise_stack(&y, &options, &result, &a->error));
+    weyl_matrix all;
+    WEYL_TRY(weyl_take_matrix(&scratch, in->y.type, in->y.rows, in->y.cols, &all, &a->error));
+    const weyl_stack out = {weyl_rows_of(all, 0, rows), in->count, rows * all.cols};
+    WEYL_TRY(weyl_stack_estimate(&result, &out, &a->run, &a->error));
+    digest_matrix(a, all);
+    const weyl_report_options shown = {.inputs = {{.matrix = y.first, .count = y.count}}};
+    return present(a, &weyl_stack_record, &result, in->used ? &shown : NULL);
+}
+
+static weyl_matrix sample(int64_t rows, int64_t cols) {
+    return noisy(clear_signal((shape){rows, cols, 2}), 1);
+}
+
+static weyl_matrix with_gaps(weyl_matrix a) {
+    const weyl_matrix y = affine(a, 1, 0);
+    punch_gaps(y, 0.05);
+    return y;
+}
+
+static weyl_matrix mirrored(weyl_matrix a, bool hollow) {
+    const weyl_matrix y = sum(a, weyl_transposed(a));
+    for (int64_t i = 0; hollow && i < y.rows; i++)
+        weyl_set(&y, i, i, 0);
+    return y;
+}
+
+static weyl_matrix with_spikes(weyl_matrix a, int count, double size) {
+    const weyl_matrix y = affine(a, 1, 0);
+    for (int i = 0; i < count; i++)
+        weyl_set(&y, whole_number(0, y.rows - 1), whole_number(0, y.cols - 1), size);
+    return y;
+}
+
+static void add_shapes(void) {
+    const weyl_matrix plain = sample(48, 36);
+    const struct {
+        const char *name;
+        weyl_matrix y;
+    } cases[] = {
+        {"large", sample(230, 200)},
+        {"wide float32", stored_as(sample(24, 90), WEYL_FLOAT32, STRIDED)},
+        {"steep", noisy(planted((shape){60, 40, 3}, 1e9, 2), 1)},
+        {"steep float32",
+         stored_as(noisy(planted((shape){60, 40, 3}, 1e3, 2), 1), WEYL_FLOAT32, FORTRAN_ORDER)},
+        {"huge", affine(plain, 1e200, 0)},
+        {"copied and dead lines",
+         side_by_side(side_by_side(plain, weyl_block_of(plain, 0, 0, 48, 3)), zeros(48, 2))},
+        {"dependent lines", side_by_side(plain, product(plain, noise(GAUSSIAN, 36, 2)))},
+        {"narrow", planted((shape){50, 4, 4}, 50, 1)},
+        {"narrow with gaps", with_gaps(planted((shape){50, 4, 4}, 50, 1))},
+        {"repeated values", planted((shape){40, 30, 12}, 5, 5)},
+        {"zero", zeros(9, 12)},
+        {"outlier", with_spikes(plain, 1, 1e3)},
+        {"heavy tails", with_spikes(plain, 12, 9)},
+        {"symmetric", mirrored(sample(40, 40), false)},
+        {"hollow", mirrored(sample(40, 40), true)},
+        {"symmetric with gaps", mirrored(with_gaps(sample(30, 30)), false)},
+    };
+    for (unsigned run = 0; run < COUNT(cases) * SOLVERS; run++) {
+        inputs in = {cases[run / SOLVERS].y, with_solver(run % SOLVERS),
+                     .used = run % SOLVERS == 0};
+        in.options.center = run % 5 == 2;
+        ADD_ROUTE(denoise_matrix, &in, "%s, %s", cases[run / SOLVERS].name,
+                  weyl_solver_names()[in.options.solver]);
+    }
+}
+
+static void add_noises(void) {
+    for (unsigned run = 0; run < 4 * KINDS; run++) {
+        const problem drawn = draw(run / 4, (shape){32, 40, 1});
+        const problem p = run & 1 ? turned(drawn) : drawn;
+        inputs in = {run & 2 ? with_gaps(p.y) : p.y, p.options, .used = run % 4 == 3};
+        in.options.center = run % 3 == 0;
+        if (run & 1 && run / 4 < VARIANCES)
+            in.options.noise = p.model;
+        ADD_ROUTE(denoise_matrix, &in, "noise %u, variant %u", run / 4, run % 4);
+    }
+    for (weyl_rule rule = WEYL_RULE_SVT; rule <= WEYL_RULE_OPTSHRINK; rule++) {
+        inputs in = {sample(40, 30), weyl_denoise_defaults(), .used = rule >= RULES};
+        in.options.rule = rule;
+        in.options.rank = rule % 3 ? WEYL_UNKNOWN : 3;
+        in.options.sigma = rule < WEYL_RULE_SOFT ? 1 : WEYL_UNKNOWN;
+        in.options.noise = rule == WEYL_RULE_SVT ? WEYL_NOISE_SUBGAUSSIAN : WEYL_NOISE_AUTO;
+        ADD_ROUTE(denoise_matrix, &in, "rule %s", weyl_rule_names()[rule]);
+    }
+}
+
+static void add_sparse(void) {
+    const weyl_matrix cases[] = {thinned(sample(150, 120), 0.15),
+                                 thinned(draw(COUNTS, (shape){50, 70, 2}).y, 0.2),
+                                 mirrored(thinned(sample(40, 40), 0.1), true), sample(20, 15),
+                                 thinned(with_gaps(sample(40, 30)), 0.3)};
+    for (unsigned run = 0; run < 2 * SOLVERS + 3; run++) {
+        const weyl_matrix y = cases[run < 2 * SOLVERS ? run / SOLVERS : run - 2 * SOLVERS + 2];
+        inputs in = {y, with_solver(run % SOLVERS), compressed(y, run % 2), .used = run < 2};
+        in.options.center = run % 3 == 0;
+        ADD_ROUTE(denoise_matrix, &in, "sparse %u", run);
+    }
+}
+
+static void add_stacks(void) {
+    enum { COUNT = 40, ROWS = 16, COLS = 10 };
+    const weyl_matrix y = sample((int64_t)COUNT * ROWS, COLS);
+    copy_into(weyl_rows_of(y, 0, ROWS), with_gaps(sample(ROWS, COLS)));
+    copy_into(weyl_rows_of(y, ROWS, ROWS), noisy(planted((shape){ROWS, COLS, 2}, 1e3, 2), 1));
+    copy_into(weyl_rows_of(y, y.rows - ROWS, ROWS), planted((shape){ROWS, COLS, COLS}, 100, 0.1));
+    inputs in = {stored_as(y, WEYL_FLOAT32, PADDED_ROWS), weyl_denoise_defaults(), .count = COUNT,
+                 .used = true};
+    ADD_ROUTE(denoise_stack, &in, "stack in lanes");
+    in = (inputs){sample(120, 30), weyl_denoise_defaults(), .count = 4};
+    in.options.noise = WEYL_NOISE_UNEQUAL;
+    in.options.center = true;
+    ADD_ROUTE(denoise_stack, &in, "stack in unequal noise");
+    in = (inputs){sample(280, 135), weyl_denoise_defaults(), .count = 2};
+    ADD_ROUTE(denoise_stack, &in, "stack of a few large matrices");
+}
+
+void add_denoise_routes(void) {
+    add_shapes();
+    add_noises();
+    add_sparse();
+    add_stacks();
+}

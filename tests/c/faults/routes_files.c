@@ -1,0 +1,101 @@
+// Reading and writing tables and models.
+#include <stdio.h>
+#include <unistd.h>
+
+#include "../io/files.h"
+#include "io/npz_model.h"
+#include "report/denoise.h"
+#include "routes.h"
+#include "support/results.h"
+
+typedef struct {
+    const char *path; ///< To read, or the ending of the one to write.
+    weyl_read_options options;
+    weyl_rows rows;
+    const weyl_denoise_result *model;
+} inputs;
+
+static weyl_status read_path(const char *path, const inputs *in, attempt *a) {
+    FREED_BY(weyl_table_free) weyl_table table = {0};
+    WEYL_TRY(weyl_read_table(path, &in->options, &a->run, &table, &a->error));
+    const weyl_sparse s = table.sparse;
+    digest_matrix(a, s.offsets ? weyl_row_major(s.values, s.type, 1,
+                                                s.offsets[s.by_columns ? s.cols : s.rows])
+                               : table.matrix);
+    return WEYL_OK;
+}
+
+static weyl_status read_file(const void *context, attempt *a) {
+    const inputs *in = context;
+    return read_path(in->path, in, a);
+}
+
+typedef struct {
+    char path[64];
+} own_file;
+
+static own_file name_own_file(const char *ending) {
+    own_file file;
+    (void)snprintf(file.path, sizeof file.path, "%d%s", gettid(), ending);
+    return file;
+}
+
+static weyl_status write_and_read(const void *context, attempt *a) {
+    const inputs *in = context;
+    const own_file file = name_own_file(in->path);
+    WEYL_TRY(weyl_write_table(file.path, &in->rows, &a->run, &a->error));
+    return read_path(file.path, in, a);
+}
+
+static weyl_status save_and_load(const void *context, attempt *a) {
+    const inputs *in = context;
+    const own_file file = name_own_file(".npz");
+    const weyl_model_names names[] = {{"col_names", (const char *[]){"a", "b", "c", "d"}, 4}, {0}};
+    WEYL_NPZ(arrays);
+    WEYL_TRY(weyl_store_model(&arrays, &weyl_denoise_record, in->model, names, &a->error));
+    WEYL_TRY(weyl_npz_write(&arrays, file.path, &a->run, &a->error));
+    FREED_BY(weyl_model_free) weyl_model model = {0};
+    WEYL_TRY(weyl_load_model(file.path, 0, &a->run, &model, &a->error));
+    digest_matrix(a, model.denoise.vt);
+    return WEYL_OK;
+}
+
+/// Each is long enough for two threads to have a piece of it.
+static void save_long_files(void) {
+    enum { LINES = 9000 };
+    FILE *table = fopen("long.csv", "w");
+    FILE *market = fopen("long.mtx", "w");
+    assert_true(table && market);
+    (void)fputs("label,a,b,note\n", table);
+    (void)fprintf(market, "%%%%MatrixMarket matrix coordinate real general\n300 200 %d\n", LINES);
+    for (int line = 0; line < LINES; line++) {
+        (void)fprintf(table, "row%d,%.20f,%.20f,\"x, y\"\n", line, uniform(0, 1), uniform(0, 1));
+        (void)fprintf(market, "%u %u %.54f\n", 1 + one_of(300), 1 + one_of(200), uniform(0, 1));
+    }
+    assert_same(fclose(table) | fclose(market), 0);
+}
+
+void add_file_routes(void) {
+    enter_new_folder();
+    save_long_files();
+    save("latin.csv", "# Gr\xf6\xdf"
+                      "e\nname;a;b;c\nx;1,5;2;NA\ny;3;4,5;6\nz;7;8;9\n");
+    save("mirror.mtx", "%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n2 1 4\n3 3 1\n");
+    const inputs reads[] = {
+        {.path = "long.mtx", .options = {.keep_sparse = true}},
+        {.path = "mirror.mtx"},
+        {.path = "latin.csv", .options = {.columns = "a,c", .transpose = true}}};
+    for (int i = 0; i < COUNT(reads); i++)
+        ADD_ROUTE(read_file, &reads[i], "read %s", reads[i].path);
+    const weyl_table *like = table_in("long.csv", NO_OPTIONS);
+    inputs in = {".csv", .rows = rows_of(like->matrix, like)};
+    ADD_ROUTE(write_and_read, &in, "write and read a long table");
+    in.rows = rows_of(noise(GAUSSIAN, 20, 4), NULL);
+    const char *endings[] = {".tsv.gz", ".npy", ".mtx"};
+    for (int i = 0; i < COUNT(endings); i++) {
+        in.path = endings[i];
+        ADD_ROUTE(write_and_read, &in, "write and read %s", in.path);
+    }
+    in.model = denoise(noisy(clear_signal((shape){60, 4, 1}), 1), weyl_denoise_defaults());
+    ADD_ROUTE(save_and_load, &in, "save and load a model");
+}

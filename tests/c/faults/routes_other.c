@@ -1,0 +1,147 @@
+// Whitening, CCA, and the jobs of the theory.
+#include "report/correlate.h"
+#include "report/theory.h"
+#include "routes.h"
+
+typedef struct {
+    weyl_matrix x, y;
+    weyl_whiten_options whiten;
+    weyl_cca_options cca;
+    weyl_simulate_options simulate;
+    bool reported;
+} inputs;
+
+static weyl_status finish(attempt *a, const weyl_record_type *type, const void *result,
+                          const inputs *in) {
+    const weyl_report_options shown = {.inputs = {{.matrix = in->x}, {.matrix = in->y}}};
+    return present(a, type, result, in->reported ? &shown : NULL);
+}
+
+static weyl_status whiten(const void *context, attempt *a) {
+    WEYL_SCRATCH(scratch);
+    const inputs *in = context;
+    weyl_whiten_options options = in->whiten;
+    options.run = a->run;
+    FREED_BY(weyl_whiten_free) weyl_whiten_result result = {0};
+    WEYL_TRY(weyl_whiten(&in->x, &options, &result, &a->error));
+    weyl_matrix white;
+    weyl_matrix back;
+    WEYL_TRY(
+        weyl_take_matrix(&scratch, WEYL_FLOAT64, in->x.rows, result.components, &white, &a->error));
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT32, in->x.rows, in->x.cols, &back, &a->error));
+    WEYL_TRY(weyl_whiten_transform(&result, &in->x, &white, &a->run, &a->error));
+    WEYL_TRY(weyl_whiten_inverse(&result, &white, &back, &a->run, &a->error));
+    digest_matrix(a, back);
+    return finish(a, &weyl_whiten_record, &result, in);
+}
+
+static weyl_status cca(const void *context, attempt *a) {
+    WEYL_SCRATCH(scratch);
+    const inputs *in = context;
+    weyl_cca_options options = in->cca;
+    options.run = a->run;
+    FREED_BY(weyl_cca_free) weyl_cca_result result = {0};
+    WEYL_TRY(weyl_cca(&in->x, &in->y, &options, &result, &a->error));
+    weyl_matrix out;
+    WEYL_TRY(
+        weyl_take_matrix(&scratch, WEYL_FLOAT64, in->y.rows, result.components, &out, &a->error));
+    WEYL_TRY(weyl_cca_scores(&result, WEYL_SIDE_Y, &in->y,
+                             options.confounds.data ? &options.confounds : NULL, &out, &a->run,
+                             &a->error));
+    digest_matrix(a, out);
+    return finish(a, &weyl_cca_record, &result, in);
+}
+
+static weyl_status compare(const void *context, attempt *a) {
+    const inputs *in = context;
+    FREED_BY(weyl_compare_free) weyl_compare_result result = {0};
+    WEYL_TRY(weyl_compare(&in->x, &in->y, &(weyl_compare_options){2, a->run}, &result, &a->error));
+    return finish(a, &weyl_compare_record, &result, in);
+}
+
+static weyl_status angles(const void *context, attempt *a) {
+    const inputs *in = context;
+    FREED_BY(weyl_angles_free) weyl_angles_result result = {0};
+    WEYL_TRY(weyl_angles(&in->x, &in->y, &a->run, &result, &a->error));
+    return finish(a, &weyl_angles_record, &result, in);
+}
+
+static weyl_status spectrum(const void *context, attempt *a) {
+    const inputs *in = context;
+    FREED_BY(weyl_spectrum_free) weyl_spectrum_result result = {0};
+    WEYL_TRY(weyl_spectrum_of(&in->x, &a->run, &result, &a->error));
+    return finish(a, &weyl_spectrum_record, &result, in);
+}
+
+static weyl_status bounds(const void *context, attempt *a) {
+    weyl_bounds_result result;
+    WEYL_TRY(weyl_bounds(&(weyl_bounds_options){90, 40, 1, 2, 0.01}, &result, &a->error));
+    return finish(a, &weyl_bounds_record, &result, context);
+}
+
+static weyl_status simulate(const void *context, attempt *a) {
+    const inputs *in = context;
+    weyl_simulate_options options = in->simulate;
+    options.run = a->run;
+    weyl_simulate_result result;
+    WEYL_TRY(weyl_simulate(&options, &result, &a->error));
+    return finish(a, &weyl_simulate_record, &result, in);
+}
+
+enum { PLAIN, ILL_CONDITIONED, DEFICIENT, WIDE, TABLES };
+
+static weyl_matrix table(unsigned which, int64_t rows) {
+    const weyl_matrix plain = noise(GAUSSIAN, rows, which == WIDE ? rows + 6 : 8);
+    if (which == ILL_CONDITIONED)
+        return planted((shape){rows, 8, 8}, 1, 1e-8);
+    return which == DEFICIENT ? side_by_side(plain, side_by_side(plain, zeros(rows, 1))) : plain;
+}
+
+static void add_correlations(void) {
+    for (unsigned run = 0; run < TABLES * (WEYL_METHOD_PCA_COR + 1); run++) {
+        inputs in = {table(run % TABLES, 30), .whiten = weyl_whiten_defaults(),
+                     .reported = run < 2};
+        in.whiten.method = run / TABLES;
+        in.whiten.ridge = run % 3 == 0 ? WEYL_RIDGE_AUTO : 0;
+        if (in.whiten.method >= WEYL_METHOD_CHOLESKY && run % TABLES >= DEFICIENT)
+            in.whiten.ridge = 0.1;
+        ADD_ROUTE(whiten, &in, "whiten %s, table %u", weyl_method_names()[in.whiten.method],
+                  run % TABLES);
+    }
+    for (unsigned run = 0; run < TABLES * 2; run++) {
+        inputs in = {table(run / 2, 40), stored_as(table(PLAIN, 40), run % 2, FORTRAN_ORDER),
+                     .cca = weyl_cca_defaults(), .reported = run < 2};
+        in.cca.permutations = 9;
+        in.cca.folds = in.cca.bootstrap = 3;
+        in.cca.ridge = run % 4 == 1 ? WEYL_RIDGE_AUTO : WEYL_RIDGE_IF_NEEDED;
+        if (run % 3 == 0)
+            in.cca.confounds = noise(GAUSSIAN, 40, 2);
+        ADD_ROUTE(cca, &in, "cca %u", run);
+    }
+}
+
+static void add_theory(void) {
+    const weyl_matrix square = noise(GAUSSIAN, 20, 20);
+    const weyl_matrix symmetric = sum(square, weyl_transposed(square));
+    for (unsigned run = 0; run <= TABLES + 1; run++) {
+        inputs in = {run < TABLES    ? table(run, run == PLAIN ? 600 : 30)
+                     : run == TABLES ? symmetric
+                                     : planted((shape){30, 12, 3}, 1, 1),
+                     .reported = run % TABLES == 0};
+        ADD_ROUTE(spectrum, &in, "spectrum %u", run);
+        in.y = run == TABLES ? affine(in.x, 1, 0.01) : noisy(in.x, 1e-3);
+        ADD_ROUTE(compare, &in, "compare %u", run);
+        ADD_ROUTE(angles, &in, "angles %u", run);
+    }
+    inputs in = {.simulate = weyl_simulate_defaults(), .reported = true};
+    ADD_ROUTE(bounds, &in, "bounds");
+    in.simulate.rows = in.simulate.cols = 16;
+    in.simulate.trials = 4;
+    for (; weyl_claim_names()[in.simulate.claim]; in.simulate.claim++)
+        ADD_ROUTE(simulate, &in, "simulate %s", weyl_claim_names()[in.simulate.claim]);
+}
+
+void add_other_routes(void) {
+    add_correlations();
+    add_theory();
+}
