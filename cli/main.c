@@ -9,6 +9,7 @@
 #include "report/text.h"
 #include "settings.h"
 #include "signals.h"
+#include "weyl/paging.h"
 
 enum { EXIT_DONE, EXIT_FAULT, EXIT_USAGE };
 
@@ -36,6 +37,8 @@ static weyl_status run_command(const cli_command *command, int argc, const char 
     if (arguments->help)
         return WEYL_OK;
     WEYL_TRY(cli_check_pages(arguments->operands, error));
+    const int64_t memory = cli_settings.memory > 0 ? cli_settings.memory : WEYL_MEMORY_AUTO;
+    WEYL_TRY(weyl_limit_memory(memory, NULL, error));
     if (!cli_settings.quiet)
         cli_progress_start();
     return command->run(arguments->operands, error);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/matrix.h"
 #include "io/cell.h"
+#include "linalg/panel.h"
 
 typedef struct {
     const char *name;
@@ -67,8 +67,15 @@ bool cli_repeats(cli_names list) {
 weyl_status cli_gather(weyl_scratch *keep, weyl_matrix a, const int64_t *places, int64_t count,
                        weyl_matrix *out, weyl_error *error) {
     WEYL_TRY(weyl_take_matrix(keep, a.type, count, a.cols, out, error));
-    for (int64_t i = 0; i < count; i++)
-        for (int64_t j = 0; j < a.cols; j++)
+    if (weyl_stored_by_rows(&a)) {
+        for (int64_t i = 0; i < count; i++)
+            for (int64_t j = 0; j < a.cols; j++)
+                weyl_set(out, i, j, weyl_get(&a, places[i], j));
+        return WEYL_OK;
+    }
+    *out = weyl_col_major(out->data, a.type, count, a.cols); // So that both are walked in order.
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < count; i++)
             weyl_set(out, i, j, weyl_get(&a, places[i], j));
     return WEYL_OK;
 }

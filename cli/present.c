@@ -29,6 +29,7 @@ weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_re
 
 weyl_status cli_tell(const weyl_table *inputs, int input_count, const weyl_record_type *type,
                      const void *record, weyl_error *error) {
+    WEYL_TRY(weyl_check_inputs(error));
     cli_progress_stop();
     FILE *out = cli_output_is_standard() || cli_page_is_standard() ? stderr : stdout;
     if (cli_settings.json)

@@ -34,8 +34,9 @@ static const cli_option input_options[] = {
      .help = "the decimal mark: point or comma"},
     {"encoding", CLI_TEXT, &cli_settings.reading.encoding, "E",
      .help = "the text's encoding, such as windows-1252"},
-    {"memory", CLI_SIZE, &cli_settings.reading.memory, "SIZE",
-     .help = "the most that a file may unpack to, such as 8G (default: the machine's memory)"},
+    {"memory", CLI_SIZE, &cli_settings.memory, "SIZE",
+     .help = "the memory to stay within, such as 8G; larger data is read in blocks (default: 80% "
+             "of what there is)"},
     {0},
 };
 

@@ -9,7 +9,7 @@ typedef struct {
     const char *report, *plot;
     const char *save; ///< The target of CLI_SAVE_OPTION, or NULL.
     bool json, quiet;
-    int64_t threads, seed;
+    int64_t threads, seed, memory;
     weyl_read_options reading;
 } cli_shared_settings;
 

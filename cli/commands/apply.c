@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "base/matrix.h"
+#include "base/paging.h"
 #include "files.h"
 #include "io/writer.h"
 #include "match.h"
@@ -64,7 +65,8 @@ typedef struct {
     outcome outcome;
     const char *const *wanted;    ///< The names of the input's columns, or NULL.
     const char *const *new_names; ///< Of the output's, or NULL if they are the input's.
-    weyl_matrix in, confounds, out;
+    weyl_matrix in, confounds;
+    weyl_matrix out; ///< It has no data if its rows are computed as they are written.
     const int64_t *places;
 } application;
 
@@ -168,33 +170,72 @@ static weyl_status read_confounds(application *a, weyl_error *error) {
     return cli_refuse_gaps(table, places, count, error);
 }
 
-static weyl_status compute(const application *a, weyl_error *error) {
+static weyl_status apply_model(const application *a, int64_t first_row, const weyl_matrix *out,
+                               const weyl_run *run, weyl_error *error) {
     const weyl_model *m = &a->model;
-    const weyl_run run = cli_run();
-    if (m->type == &weyl_cca_record)
-        return weyl_cca_scores(&m->cca, side, &a->in, confounds_path ? &a->confounds : NULL,
-                               &a->out, &run, error);
+    const weyl_matrix in = weyl_rows_of(a->in, first_row, out->rows);
     if (m->type == &weyl_whiten_record)
-        return (inverse ? weyl_whiten_inverse : weyl_whiten_transform)(&m->whiten, &a->in, &a->out,
-                                                                       &run, error);
-    return (scores ? weyl_scores : weyl_transform)(&m->denoise, &a->in, &a->out, &run, error);
+        return (inverse ? weyl_whiten_inverse : weyl_whiten_transform)(&m->whiten, &in, out, run,
+                                                                       error);
+    if (m->type == &weyl_denoise_record)
+        return (scores ? weyl_scores : weyl_transform)(&m->denoise, &in, out, run, error);
+    const weyl_matrix confounds =
+        confounds_path ? weyl_rows_of(a->confounds, first_row, out->rows) : a->confounds;
+    return weyl_cca_scores(&m->cca, side, &in, confounds_path ? &confounds : NULL, out, run, error);
+}
+
+/// Fills `out` with the result's rows from `first_row` on. A fault is placed in the file.
+static weyl_status compute(const application *a, int64_t first_row, const weyl_matrix *out,
+                           const weyl_run *run, weyl_error *error) {
+    const weyl_status status = apply_model(a, first_row, out, run, error);
+    const bool fills_gaps = a->model.type == &weyl_denoise_record;
+    if (status != WEYL_OK && error->row >= 0 && fills_gaps)
+        WEYL_TRY(cli_refuse_entry(a->tables, first_row + error->row,
+                                  a->places ? a->places[error->col] : error->col, error));
+    else if (status != WEYL_OK && error->row >= 0) // Find it again, in the file's order.
+        WEYL_TRY(cli_refuse_gaps(a->tables, a->places, a->in.cols, error));
+    return cli_blame(a->tables, status, error);
+}
+
+static weyl_status fill_result(void *context, int64_t first_row, const weyl_matrix *block,
+                               weyl_error *error) {
+    const application *a = context;
+    const weyl_run silent = {.threads = cli_run().threads}; // The writer reports the progress.
+    return a->out.data ? weyl_copy_rows(&(weyl_stack){a->out, 1, 0}, first_row, block, error)
+                       : compute(a, first_row, block, &silent, error);
 }
 
 /// The file's own rows, with the model's columns replaced where they stand.
 static weyl_status fill_in_place(void *context, int64_t first_row, const weyl_matrix *block,
                                  weyl_error *error) {
+    WEYL_SCRATCH(scratch);
     const application *a = context;
+    weyl_matrix result;
+    WEYL_TRY(weyl_take_matrix(&scratch, a->out.type, block->rows, a->out.cols, &result, error));
+    WEYL_TRY(fill_result(context, first_row, &result, error));
     WEYL_TRY(weyl_copy_rows(&(weyl_stack){a->tables->matrix, 1, 0}, first_row, block, error));
     for (int64_t i = 0; i < block->rows; i++)
-        for (int64_t j = 0; j < a->out.cols; j++)
-            weyl_set(block, i, a->places[j], weyl_get(&a->out, first_row + i, j));
+        for (int64_t j = 0; j < result.cols; j++)
+            weyl_set(block, i, a->places[j], weyl_get(&result, i, j));
     return WEYL_OK;
 }
 
+/// The result is held whole if it fits, so that a fault shows before any output, or if it is drawn.
+static weyl_status prepare_result(application *a, weyl_error *error) {
+    a->out = weyl_row_major(NULL, a->in.type, a->in.rows, a->outcome.output_cols);
+    const double bytes = (double)a->out.rows * (double)(a->out.cols + a->in.cols) *
+                         (double)weyl_type_size(a->out.type);
+    if (bytes > (double)weyl_memory_limit() / 2 && a->out.cols > 0 && cli_settings.output &&
+        !cli_settings.report && !cli_settings.plot)
+        return WEYL_OK;
+    const weyl_run run = cli_run();
+    WEYL_TRY(weyl_take_matrix(&a->scratch, a->out.type, a->out.rows, a->out.cols, &a->out, error));
+    return compute(a, 0, &a->out, &run, error);
+}
+
 static weyl_status write_result(application *a, weyl_error *error) {
-    weyl_stack whole = {a->out, 1, 0};
-    weyl_rows rows = {a->out.type, a->out.rows, a->out.cols, weyl_copy_rows,
-                      &whole,      a->tables,   a->new_names};
+    weyl_rows rows = {a->out.type, a->out.rows, a->out.cols, fill_result,
+                      a,           a->tables,   a->new_names};
     // Without names, only the model's own order tells which column is which.
     const weyl_table bare = {.matrix = a->out, .transposed = a->tables->transposed};
     if (cli_settings.output && !weyl_output_has_names(cli_settings.output)) {
@@ -202,7 +243,6 @@ static weyl_status write_result(application *a, weyl_error *error) {
     } else if (a->places && !a->new_names) {
         rows.cols = a->tables->matrix.cols;
         rows.fill = fill_in_place;
-        rows.context = a;
     }
     return cli_write(&rows, error);
 }
@@ -211,7 +251,7 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     __attribute__((cleanup(release))) application a = {0};
     const weyl_run loading = cli_run();
     WEYL_TRY(cli_protect(operands[0], error));
-    WEYL_TRY(weyl_load_model(operands[0], cli_settings.reading.memory, &loading, &a.model, error));
+    WEYL_TRY(weyl_load_model(operands[0], &loading, &a.model, error));
     WEYL_TRY(check_kind(operands[0], a.model.type, error));
     WEYL_TRY(plan(&a, error));
     WEYL_TRY(read_for_model(operands[1], a.wanted, a.outcome.cols, a.tables, error));
@@ -221,16 +261,7 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     a.outcome.rows = a.in.rows;
     WEYL_TRY(cli_match_columns(a.tables, a.wanted, a.outcome.cols, &a.in, &a.places, error));
     WEYL_TRY(read_confounds(&a, error));
-    WEYL_TRY(
-        weyl_take_matrix(&a.scratch, a.in.type, a.in.rows, a.outcome.output_cols, &a.out, error));
-    const weyl_status status = compute(&a, error);
-    const bool fills_gaps = a.model.type == &weyl_denoise_record;
-    if (status != WEYL_OK && error->row >= 0 && fills_gaps)
-        WEYL_TRY(cli_refuse_entry(a.tables, error->row,
-                                  a.places ? a.places[error->col] : error->col, error));
-    else if (status != WEYL_OK && error->row >= 0) // Find it again, in the file's order.
-        WEYL_TRY(cli_refuse_gaps(a.tables, a.places, a.in.cols, error));
-    WEYL_TRY(cli_blame(a.tables, status, error));
+    WEYL_TRY(prepare_result(&a, error));
     WEYL_TRY(write_result(&a, error));
     const weyl_table drawn[] = {a.tables[0],
                                 {.name = "Result",

@@ -98,7 +98,7 @@ static weyl_status read_covariance(const char *path, weyl_table *table, weyl_mat
     if (!path)
         return WEYL_OK;
     const weyl_read_options of_data = cli_settings.reading;
-    cli_settings.reading = (weyl_read_options){.memory = of_data.memory};
+    cli_settings.reading = (weyl_read_options){0};
     const weyl_status status = cli_read_matrix(path, table, error);
     cli_settings.reading = of_data;
     *covariance = table->matrix;

@@ -9,6 +9,7 @@
 #include "weyl/cca.h"
 #include "weyl/core.h"
 #include "weyl/denoise.h"
+#include "weyl/paging.h"
 #include "weyl/perturbation.h"
 #include "weyl/report.h"
 #include "weyl/simulate.h"

@@ -11,9 +11,12 @@ typedef struct {
 
 #define WEYL_SCRATCH(name) __attribute__((cleanup(weyl_release))) weyl_scratch name = {0}
 
-/// Uninitialised room for rows x cols items, aligned to 64 bytes. NULL on failure or overflow.
+/** Uninitialised room for rows x cols items, aligned to 64 bytes. NULL on failure or overflow.
+ * Beyond the memory limit it lives in a temporary file. */
 void *weyl_take(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
 void *weyl_take_zeros(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
+/// Never in a file: for a buffer whose size the caller has fitted to the limit.
+void *weyl_take_resident(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
 void weyl_release(weyl_scratch *scratch);
 
 /// Hands the blocks over to a result's `memory` field, to be freed by weyl_release_kept.

@@ -28,7 +28,7 @@ weyl_status weyl_check_array(const weyl_npy *a, weyl_error *error) {
 
 weyl_status weyl_take_array(weyl_reader *reader, weyl_npy *a) {
     const double bytes = weyl_npy_count(a) * (double)a->size;
-    WEYL_TRY(weyl_check_memory("its array", bytes, reader->options.memory, reader->job.error));
+    WEYL_TRY(weyl_check_room("its array", bytes, reader->options.room, reader->job.error));
     if (bytes > 0x1p53) // Beyond this the count is not exact.
         return weyl_no_memory(reader->job.error);
     WEYL_TAKE(a->data, &reader->table->contents, (int64_t)bytes, 1, reader->job.error);
@@ -118,9 +118,9 @@ static void convert_part(void *context, int part, int parts) {
 static weyl_status convert(weyl_reader *reader, conversion *c) {
     weyl_job *job = &reader->job;
     const int64_t entries = c->outer * c->kept * c->inner;
-    WEYL_TRY(weyl_check_memory("the converted array",
-                               (double)entries * (double)weyl_type_size(c->to.type),
-                               reader->options.memory, job->error));
+    WEYL_TRY(weyl_check_room("the converted array",
+                             (double)entries * (double)weyl_type_size(c->to.type),
+                             reader->options.room, job->error));
     WEYL_TRY(weyl_take_matrix(&reader->table->memory, c->to.type, entries, 1, &c->to, job->error));
     weyl_parallel(job, weyl_parts(job, (double)entries), convert_part, c);
     return weyl_poll(job, 1);
@@ -147,6 +147,7 @@ static weyl_status adopt(weyl_reader *reader, const weyl_npy *a, bool lasting) {
         WEYL_TRY(convert(reader, &c));
         weyl_release(&table->contents);
     }
+    reader->in_place = (uintptr_t)c.to.data - (uintptr_t)reader->source.data < reader->source.size;
     table->matrix =
         (weyl_matrix){c.to.data, type, rows, c.kept, a->fortran ? count : c.kept, c.inner};
     if (a->axes == 3)

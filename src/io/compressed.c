@@ -14,9 +14,9 @@ static weyl_status check_size(const weyl_reader *reader, const int64_t shape[2],
         return weyl_fail(reader->job.error, WEYL_ERR_DATA,
                          "its matrix is empty; save one with rows and columns");
     const double lines = (double)shape[0] + (double)shape[1];
-    WEYL_TRY(weyl_check_memory("its sparse matrix",
-                               BYTES_PER_LINE * lines + (double)stored * (double)entry_size,
-                               reader->options.memory, reader->job.error));
+    WEYL_TRY(weyl_check_room("its sparse matrix",
+                             BYTES_PER_LINE * lines + (double)stored * (double)entry_size,
+                             reader->options.room, reader->job.error));
     if (lines <= MOST_FREE_LINES + MOST_LINES_PER_ENTRY * (double)stored)
         return WEYL_OK;
     return weyl_fail(reader->job.error, WEYL_ERR_DATA,
@@ -222,12 +222,8 @@ weyl_status weyl_finish_sparse(weyl_reader *reader) {
     if (reader->options.keep_sparse)
         return WEYL_OK;
     const double bytes = (double)s->rows * (double)s->cols * (double)weyl_type_size(s->type);
-    if (bytes > (double)reader->options.memory)
-        return weyl_fail(reader->job.error, WEYL_ERR_MEMORY,
-                         "only denoise keeps a matrix sparse, and dense this one of %" PRId64
-                         " x %" PRId64 " would take %.0f MiB, more than the %.0f MiB of memory "
-                         "allowed; choose fewer columns with --columns, or raise --memory",
-                         s->rows, s->cols, bytes / 0x1p20, (double)reader->options.memory / 0x1p20);
+    WEYL_TRY(weyl_check_room("only denoise keeps a matrix sparse, and dense this one", bytes,
+                             reader->options.room, reader->job.error));
     WEYL_TRY(weyl_expand_sparse(&reader->job, &table->memory, s, &table->matrix));
     weyl_release(&table->indices);
     weyl_release(&table->contents);

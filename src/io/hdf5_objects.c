@@ -124,6 +124,20 @@ static weyl_status check_filters(weyl_reader *reader, hid_t properties) {
     return WEYL_OK;
 }
 
+const char *weyl_hdf5_in_place(const weyl_reader *reader, hid_t array, hid_t type, double bytes) {
+    H5_OWNED stored = H5(Dget_type)(array);
+    const haddr_t offset =
+        H5(Dget_offset)(array); // Defined only if it is contiguous, in this file.
+    H5_OWNED file = H5(Iget_file_id)(array);
+    char name[PATH_MAX] = ""; // A link may have led to another file.
+    (void)H5(Fget_name)(file, name, sizeof name);
+    const bool plain = offset != HADDR_UNDEF && H5(Tequal)(stored, type) > 0 &&
+                       strcmp(name, reader->path) == 0 &&
+                       (double)H5(Dget_storage_size)(array) == bytes &&
+                       (double)offset + bytes <= (double)reader->source.size;
+    return plain ? reader->source.data + offset : NULL;
+}
+
 // A slab of whole chunks at a time, so that the job can report progress and be cancelled.
 weyl_status weyl_hdf5_read(weyl_reader *reader, hid_t array, hid_t type, const void *out) {
     H5_OWNED properties = H5(Dget_create_plist)(array);
@@ -143,7 +157,7 @@ weyl_status weyl_hdf5_read(weyl_reader *reader, hid_t array, hid_t type, const v
         width *= shape[axis];
         chunk_bytes *= (double)chunk[axis];
     }
-    WEYL_TRY(weyl_check_memory("one of its chunks", chunk_bytes, reader->options.memory,
+    WEYL_TRY(weyl_check_memory("one of its chunks", chunk_bytes, reader->options.room,
                                reader->job.error));
     const hsize_t height = chunk[0] ? chunk[0] : 1;
     const hsize_t step = (SLAB_ENTRIES / (width ? width : 1) / height + 1) * height;
@@ -179,7 +193,9 @@ static const char **read_strings(weyl_reader *reader, hid_t object, hid_t text, 
     const bool variable = H5(Tis_variable_str)(text) > 0;
     const size_t size = H5(Tget_size)(text);
     if (H5(Tget_class)(text) != H5T_STRING ||
-        (double)count * (double)(size + 128) > (double)reader->options.memory)
+        ((count > 1 || size > SLAB_ENTRIES) &&
+         weyl_check_memory("", (double)count * (double)(size + 128), reader->options.room, NULL) !=
+             WEYL_OK))
         return NULL;
     H5_OWNED record = H5(Tcreate)(H5T_COMPOUND, size);
     char *raw = weyl_take_zeros(&scratch, count, 1, size);

@@ -26,6 +26,9 @@ bool weyl_hdf5_has(hid_t parent, const char *path);
  * complex numbers, and 0 if `object` is no array of numbers. */
 weyl_npy weyl_hdf5_describe(hid_t object);
 
+/// Where the `bytes` of an array lie in the reader's source, if they are there as `type`; or NULL.
+const char *weyl_hdf5_in_place(const weyl_reader *reader, hid_t array, hid_t type, double bytes);
+
 /// Reads all of a described array as `type`, one of HDF5's native types.
 weyl_status weyl_hdf5_read(weyl_reader *reader, hid_t array, hid_t type, const void *out);
 

@@ -180,6 +180,14 @@ static weyl_status read_sparse(weyl_reader *reader, hid_t group, const stored *m
     return read_at(reader, group, "data", real_type(&m->array), s->values);
 }
 
+static weyl_status read_dense(weyl_reader *reader, hid_t object, weyl_npy *a) {
+    a->data = weyl_hdf5_in_place(reader, object, real_type(a), weyl_npy_count(a) * (double)a->size);
+    if (a->data)
+        return WEYL_OK;
+    WEYL_TRY(weyl_take_array(reader, a));
+    return weyl_hdf5_read(reader, object, real_type(a), a->data);
+}
+
 weyl_status weyl_read_hdf5(weyl_reader *reader) {
     H5_OWNED file = -1;
     WEYL_TRY(weyl_hdf5_open_file(reader, &file));
@@ -189,11 +197,8 @@ weyl_status weyl_read_hdf5(weyl_reader *reader) {
     H5_OWNED object = weyl_hdf5_open(file, reader->table->dataset);
     stored m = describe(reader, object);
     WEYL_TRY(weyl_check_array(&m.array, reader->job.error));
-    WEYL_TRY(m.offsets ? read_sparse(reader, object, &m) : weyl_take_array(reader, &m.array));
+    WEYL_TRY(m.offsets ? read_sparse(reader, object, &m) : read_dense(reader, object, &m.array));
     if (m.array.axes == 2 && (anndata || m.offsets))
         read_names(&r, object, m.array.shape, anndata);
-    if (m.offsets)
-        return WEYL_OK;
-    WEYL_TRY(weyl_hdf5_read(reader, object, real_type(&m.array), m.array.data));
-    return weyl_adopt_array(reader, &m.array);
+    return m.offsets ? WEYL_OK : weyl_adopt_array(reader, &m.array);
 }

@@ -144,7 +144,7 @@ static weyl_status read_matrix(const reading *r, matvar_t *v) {
     // Until a sparse matrix is read, `nbytes` is the number of entries that it has room for.
     const double bytes = sparse ? 12 * (double)v->nbytes + 4 * (double)a.shape[1]
                                 : weyl_npy_count(&a) * (double)MAT(SizeOfClass)((int)v->class_type);
-    WEYL_TRY(weyl_check_memory("its array", bytes, reader->options.memory, reader->job.error));
+    WEYL_TRY(weyl_check_memory("its array", bytes, reader->options.room, reader->job.error));
     const bool intact = is_intact(reader, r->at); // First, as matio believes any size it meets.
     WEYL_TRY(weyl_poll(&reader->job, NAN));
     complained = false;

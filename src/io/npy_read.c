@@ -121,7 +121,5 @@ weyl_status weyl_read_npy(weyl_reader *reader) {
     array a = {0};
     WEYL_TRY(weyl_npy_parse(&reader->source, &a, reader->job.error));
     WEYL_TRY(check_size(reader, &a));
-    WEYL_TRY(weyl_adopt_array(reader, &a));
-    reader->in_place = reader->table->matrix.data == a.data;
-    return WEYL_OK;
+    return weyl_adopt_array(reader, &a);
 }

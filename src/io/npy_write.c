@@ -3,10 +3,13 @@
 #include <string.h>
 
 #include "base/matrix.h"
+#include "base/paging.h"
 #include "io/npy.h"
 #include "io/writer.h"
 
 enum { PREFIX_SIZE = 10, BLOCK_ENTRIES = 1 << 19 };
+// Each block pays for preparing the model, so long rows come several at a time.
+enum { WANTED_ROWS = 32, MOST_BLOCK_ENTRIES = 1 << 24 };
 
 void weyl_npy_header(const weyl_npy *a, char header[WEYL_NPY_HEADER_SIZE]) {
     char shape[24 * WEYL_NPY_AXES] = "";
@@ -47,7 +50,10 @@ static weyl_status write_header(weyl_writer *writer) {
 weyl_status weyl_write_npy(weyl_writer *writer) {
     WEYL_SCRATCH(scratch);
     weyl_matrix block;
-    WEYL_TRY(weyl_take_block(writer, BLOCK_ENTRIES, &scratch, &block));
+    const int64_t most =
+        weyl_min(MOST_BLOCK_ENTRIES, weyl_memory_limit() / 8 / (int64_t)sizeof(double));
+    const int64_t entries = weyl_min(WANTED_ROWS * writer->rows->cols, most);
+    WEYL_TRY(weyl_take_block(writer, weyl_max(entries, BLOCK_ENTRIES), &scratch, &block));
     WEYL_TRY(write_header(writer));
     for (int64_t first = 0; first < writer->rows->rows; first += block.rows) {
         WEYL_TRY(weyl_fill_block(writer, first, &block));

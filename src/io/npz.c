@@ -11,6 +11,7 @@
 enum {
     MOST_DEFLATION = 1032, // Deflate cannot pack more bytes than this into one.
     MOST_ENTRIES = 4096,
+    MOST_OVERHEAD = 512, // Of a member's headers without its name, or of the archive's end.
     CHUNK = 1 << 20,
     PEEKED = 1 << 14,       // NumPy itself reads no longer header by default.
     FIXED_TIME = 946771200, // So that equal models give equal files.
@@ -32,10 +33,6 @@ zip_t *weyl_npz_open(const char *path, const weyl_source *bytes) {
 void weyl_npz_close(zip_t **archive) {
     if (*archive)
         zip_discard(*archive);
-}
-
-static void drop_source(zip_source_t **source) {
-    zip_source_free(*source);
 }
 
 static void drop_member(zip_file_t **member) {
@@ -147,19 +144,66 @@ static bool pack_entry(zip_t *archive, const weyl_npz_entry *entry) {
            zip_file_set_mtime(archive, (zip_uint64_t)index, FIXED_TIME, 0) == 0;
 }
 
-/// Builds the archive in `packed`, which can fail only for lack of memory.
-static bool pack(const weyl_npz *file, zip_source_t *packed) {
-    DROPPED_BY(weyl_npz_close) zip_t *archive = zip_open_from_source(packed, ZIP_TRUNCATE, NULL);
-    if (!archive)
+/// Room that is known to be enough for an archive. Unlike libzip's own, it obeys the memory limit.
+typedef struct {
+    char *bytes;
+    zip_uint64_t capacity, size, at;
+    zip_error_t error;
+} packing;
+
+static zip_int64_t fail_packing(packing *p, int cause) {
+    zip_error_set(&p->error, cause, 0);
+    return -1;
+}
+
+static zip_int64_t serve_libzip(void *context, void *data, zip_uint64_t size,
+                                zip_source_cmd_t command) {
+    packing *p = context;
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_WRITABLE;
+    case ZIP_SOURCE_STAT: // An empty file.
+        zip_stat_init(data);
+        ((zip_stat_t *)data)->valid = ZIP_STAT_SIZE;
+        return sizeof(zip_stat_t);
+    case ZIP_SOURCE_ERROR:
+        return zip_error_to_data(&p->error, data, size);
+    case ZIP_SOURCE_TELL_WRITE:
+        return (zip_int64_t)p->at;
+    case ZIP_SOURCE_SEEK_WRITE: {
+        const zip_int64_t to =
+            zip_source_seek_compute_offset(p->at, p->size, data, size, &p->error);
+        p->at = to < 0 ? p->at : (zip_uint64_t)to;
+        return to < 0 ? -1 : 0;
+    }
+    case ZIP_SOURCE_WRITE:
+        if (size > p->capacity - p->at)
+            return fail_packing(p, ZIP_ER_MEMORY);
+        memcpy(p->bytes + p->at, data, size);
+        p->at += size;
+        p->size = p->at > p->size ? p->at : p->size;
+        return (zip_int64_t)size;
+    default:
+        return 0;
+    }
+}
+
+/// Builds the archive, which can fail only for lack of memory.
+static bool pack(const weyl_npz *file, packing *p) {
+    zip_source_t *source = zip_source_function_create(serve_libzip, p, NULL);
+    DROPPED_BY(weyl_npz_close)
+    zip_t *archive = source ? zip_open_from_source(source, ZIP_TRUNCATE, NULL) : NULL;
+    if (!archive) {
+        zip_source_free(source);
         return false;
-    zip_source_keep(packed);
+    }
     for (const weyl_npz_entry *entry = file->first; entry; entry = entry->next)
         if (!pack_entry(archive, entry))
             return false;
     if (zip_close(archive) != 0)
         return false;
     archive = NULL;
-    return zip_source_open(packed) == 0;
+    return true;
 }
 
 weyl_status weyl_npz_write(const weyl_npz *file, const char *path, const weyl_run *run,
@@ -167,20 +211,21 @@ weyl_status weyl_npz_write(const weyl_npz *file, const char *path, const weyl_ru
     WEYL_SCRATCH(scratch);
     WEYL_OUTPUT(output);
     weyl_job job;
-    char *chunk = NULL;
     WEYL_TRY(weyl_start(&job, run, error));
     job.stage = "saving";
-    WEYL_TAKE(chunk, &scratch, CHUNK, 1, error);
-    DROPPED_BY(drop_source) zip_source_t *packed = zip_source_buffer_create(NULL, 0, 0, NULL);
-    if (!packed || !pack(file, packed))
+    int64_t capacity = MOST_OVERHEAD;
+    for (const weyl_npz_entry *entry = file->first; entry; entry = entry->next)
+        capacity += MOST_OVERHEAD + 2 * (int64_t)strlen(entry->name) + WEYL_NPY_HEADER_SIZE +
+                    entry->count * entry->array.size;
+    packing p = {.capacity = (zip_uint64_t)capacity};
+    WEYL_TAKE(p.bytes, &scratch, capacity, 1, error);
+    if (!pack(file, &p))
         return weyl_no_memory(error);
     WEYL_TRY(weyl_output_open(&output, path, error));
-    for (zip_int64_t size = 1; size > 0;) {
-        size = zip_source_read(packed, chunk, CHUNK);
-        if (size < 0)
-            return weyl_no_memory(error);
-        WEYL_TRY(weyl_output_write(&output, chunk, (size_t)size, error));
-        WEYL_TRY(weyl_poll(&job, NAN));
+    for (int64_t done = 0, size = (int64_t)p.size; done < size; done += CHUNK) {
+        WEYL_TRY(weyl_output_write(&output, p.bytes + done, (size_t)weyl_min(CHUNK, size - done),
+                                   error));
+        WEYL_TRY(weyl_poll(&job, (double)done / (double)size));
     }
     return weyl_output_commit(&output, error);
 }
@@ -242,14 +287,13 @@ weyl_status weyl_npz_unpack(weyl_npz *file, zip_t *archive, uint64_t index, doub
     return WEYL_OK;
 }
 
-weyl_status weyl_npz_read(weyl_npz *file, const char *path, int64_t memory, const weyl_run *run,
+weyl_status weyl_npz_read(weyl_npz *file, const char *path, const weyl_run *run,
                           weyl_error *error) {
-    memory = weyl_memory_limit(memory);
     WEYL_SOURCE(bytes);
     weyl_job job;
     WEYL_TRY(weyl_start(&job, run, error));
     job.stage = "reading";
-    WEYL_TRY(weyl_source_open(&bytes, path, memory, &job));
+    WEYL_TRY(weyl_source_open(&bytes, path, 0, &job));
     DROPPED_BY(weyl_npz_close) zip_t *archive = weyl_npz_open(NULL, &bytes);
     if (!archive)
         return weyl_fail(error, WEYL_ERR_DATA, "it is not a whole .npz archive");
@@ -263,9 +307,8 @@ weyl_status weyl_npz_read(weyl_npz *file, const char *path, int64_t memory, cons
         claimed +=
             zip_stat_index(archive, (zip_uint64_t)i, 0, &about) == 0 ? (double)about.size : 0;
     }
-    if (claimed > (double)memory && claimed <= budget)
-        return weyl_fail(error, WEYL_ERR_MEMORY,
-                         "its arrays would take more than the memory allowed; raise --memory");
+    if (claimed <= budget) // Otherwise it is damaged.
+        WEYL_TRY(weyl_check_room("its arrays", claimed, 0, error));
     for (zip_int64_t i = 0; i < count; i++)
         WEYL_TRY(weyl_npz_unpack(file, archive, (zip_uint64_t)i, &budget, &job));
     return WEYL_OK;

@@ -1,4 +1,4 @@
-// NumPy's .npz format: named arrays in a zip archive, held in memory.
+// NumPy's .npz format: named arrays in a zip archive.
 #pragma once
 
 #include "base/memory.h"
@@ -32,10 +32,8 @@ weyl_status weyl_npz_add_texts(weyl_npz *file, const char *name, const char *con
 weyl_status weyl_npz_write(const weyl_npz *file, const char *path, const weyl_run *run,
                            weyl_error *error);
 
-/** Reads every array and checks it. Damage is WEYL_ERR_DATA, with a message that names no file.
- * `memory` is as in weyl_read_options. */
-weyl_status weyl_npz_read(weyl_npz *file, const char *path, int64_t memory, const weyl_run *run,
-                          weyl_error *error);
+/// Reads every array and checks it. Damage is WEYL_ERR_DATA, with a message that names no file.
+weyl_status weyl_npz_read(weyl_npz *file, const char *path, const weyl_run *run, weyl_error *error);
 
 struct zip;
 /// The archive at `path` or, if that is NULL, in `bytes`. NULL if it is not a whole one.

@@ -182,9 +182,9 @@ static const struct {
              {&weyl_cca_record, check_cca}};
 
 /// Leaves `model->type` NULL for a format or a kind that it cannot apply.
-static weyl_status load(const char *path, int64_t memory, const weyl_run *run, weyl_model *model,
-                        int64_t *version, const char **kind, weyl_error *error) {
-    WEYL_TRY(weyl_npz_read(&model->file, path, memory, run, error));
+static weyl_status load(const char *path, const weyl_run *run, weyl_model *model, int64_t *version,
+                        const char **kind, weyl_error *error) {
+    WEYL_TRY(weyl_npz_read(&model->file, path, run, error));
     WEYL_TRY(load_count(&model->file, "format_version", version, error));
     if (*version < 1)
         return weyl_fail(error, WEYL_ERR_DATA, "it has no format_version");
@@ -199,13 +199,13 @@ static weyl_status load(const char *path, int64_t memory, const weyl_run *run, w
     return WEYL_OK;
 }
 
-weyl_status weyl_load_model(const char *path, int64_t memory, const weyl_run *run,
-                            weyl_model *model, weyl_error *error) {
+weyl_status weyl_load_model(const char *path, const weyl_run *run, weyl_model *model,
+                            weyl_error *error) {
     memset(model, 0, sizeof *model);
     int64_t version = 0;
     const char *kind = "";
     weyl_error cause = {0};
-    const weyl_status status = load(path, memory, run, model, &version, &kind, &cause);
+    const weyl_status status = load(path, run, model, &version, &kind, &cause);
     if (status == WEYL_ERR_DATA)
         return weyl_fail(error, status,
                          "%.200s is damaged or is not a weyl model: %s; make one with --save", path,

@@ -32,6 +32,6 @@ typedef struct {
 } weyl_model;
 
 /// Checks every shape that applying the model relies on. Nested results are not loaded.
-weyl_status weyl_load_model(const char *path, int64_t memory, const weyl_run *run,
-                            weyl_model *model, weyl_error *error);
+weyl_status weyl_load_model(const char *path, const weyl_run *run, weyl_model *model,
+                            weyl_error *error);
 void weyl_model_free(weyl_model *model);

@@ -1,4 +1,5 @@
 // A matrix from an .npz: one of its arrays, or what scipy.sparse.save_npz wrote.
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <zip.h>
@@ -40,13 +41,13 @@ static weyl_status damaged(const weyl_reader *reader, const char *name) {
 static weyl_status unpack(reading *r, const char *name, weyl_npy *a) {
     weyl_reader *reader = r->reader;
     const int64_t index = find(r, name);
-    double budget = (double)reader->options.memory;
+    double budget = INFINITY; // The size is checked here.
     zip_stat_t about = {0};
     weyl_npz_free(&r->held);
     if (index < 0 || zip_stat_index(r->archive, (uint64_t)index, 0, &about) != 0)
         return weyl_refuse_parts(reader);
-    WEYL_TRY(weyl_check_memory("its array", (double)about.size, reader->options.memory,
-                               reader->job.error));
+    WEYL_TRY(
+        weyl_check_room("its array", (double)about.size, reader->options.room, reader->job.error));
     if (weyl_npz_unpack(&r->held, r->archive, (uint64_t)index, &budget, &reader->job) != WEYL_OK) {
         WEYL_TRY(weyl_poll(&reader->job, 1));
         return damaged(reader, name);

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/source.h"
+
 enum { MOST_LINKS = 40, MOST_NAMES = 1000 };
 
 static weyl_status unwritable(const char *name, weyl_error *error) {
@@ -148,19 +150,25 @@ weyl_status weyl_check_output(const char *path, weyl_error *error) {
     return weyl_output_open(&trial, path, error);
 }
 
-weyl_status weyl_output_write(weyl_output *output, const void *bytes, size_t size,
-                              weyl_error *error) {
+bool weyl_write_all(int descriptor, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
-        const ssize_t written = write(output->descriptor, (const char *)bytes + done, size - done);
+        const ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
-            return unwritable(output->name, error);
+            return false;
     }
-    return WEYL_OK;
+    return true;
+}
+
+weyl_status weyl_output_write(weyl_output *output, const void *bytes, size_t size,
+                              weyl_error *error) {
+    return weyl_write_all(output->descriptor, bytes, size) ? WEYL_OK
+                                                           : unwritable(output->name, error);
 }
 
 weyl_status weyl_output_commit(weyl_output *output, weyl_error *error) {
+    WEYL_TRY(weyl_check_inputs(error));
     const bool replaces = output->target[0];
     if (replaces && !output->temporary[0] && !take_name(output, 0))
         return unwritable(output->name, error);

@@ -30,5 +30,8 @@ weyl_status weyl_output_write(weyl_output *output, const void *bytes, size_t siz
 weyl_status weyl_output_commit(weyl_output *output, weyl_error *error);
 void weyl_output_discard(weyl_output *output);
 
+/// False, with the cause in errno, if not every byte could be written.
+bool weyl_write_all(int descriptor, const void *bytes, size_t size);
+
 /// Whether `path` is "-", a device or a pipe.
 bool weyl_is_stream(const char *path);

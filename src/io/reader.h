@@ -7,9 +7,9 @@
 typedef struct {
     weyl_source source;
     const char *path; ///< A regular file that holds the bytes of `source`, or NULL.
-    int copy;         ///< The descriptor of such a file made in memory, or -1.
+    int copy;         ///< The descriptor of such a file that has no name, or -1.
     char copy_path[32];
-    weyl_read_options options; ///< With `memory` settled.
+    weyl_read_options options;
     weyl_job job;
     weyl_table *table; ///< To be filled as the file has it: transposing comes afterwards.
     bool in_place;     ///< Set by a reader whose matrix points into `source`.

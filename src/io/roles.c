@@ -154,5 +154,6 @@ weyl_status weyl_note_roles(const weyl_frame *frame, const weyl_role *roles, wey
     WEYL_TRY(note_role(frame, roles, WEYL_ROLE_LABEL,
                        "an index, ID, year or time is a label (--labels no makes it data)", table,
                        error));
-    return note_role(frame, roles, WEYL_ROLE_UNCHOSEN, "left out by --columns", table, error);
+    return note_role(frame, roles, WEYL_ROLE_UNCHOSEN, "not among the columns chosen", table,
+                     error);
 }

@@ -1,5 +1,6 @@
 #include "io/table.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -7,6 +8,7 @@
 
 #include "base/matrix.h"
 #include "base/notes.h"
+#include "base/paging.h"
 #include "io/compressed.h"
 #include "io/frame.h"
 #include "io/output.h"
@@ -52,9 +54,13 @@ static bool starts_with(const weyl_source *source, const char *magic) {
 weyl_status weyl_require_path(weyl_reader *reader) {
     if (reader->path)
         return WEYL_OK;
-    reader->copy = memfd_create("weyl", MFD_CLOEXEC);
+    const weyl_region *region = reader->source.region;
+    reader->copy =
+        region ? fcntl(region->file, F_DUPFD_CLOEXEC, 0) : memfd_create("weyl", MFD_CLOEXEC);
     (void)snprintf(reader->copy_path, sizeof reader->copy_path, "/proc/self/fd/%d", reader->copy);
     reader->path = reader->copy_path;
+    if (region)
+        return WEYL_OK;
     weyl_output copy = {.name = "its copy in memory", .descriptor = reader->copy};
     return weyl_output_write(&copy, reader->source.data, reader->source.size, reader->job.error);
 }
@@ -79,11 +85,23 @@ static const char *text_option(const weyl_read_options *options) {
                                : NULL;
 }
 
+static weyl_status note_blocks(const weyl_reader *reader) {
+    weyl_table *table = reader->table;
+    const bool paged = reader->in_place
+                           ? weyl_paged(table->matrix.data) &&
+                                 (int64_t)reader->source.size > weyl_memory_limit() / 2
+                           : weyl_paged(table->matrix.data) || weyl_paged(table->sparse.values);
+    if (!paged)
+        return WEYL_OK;
+    return weyl_note(&table->notes, &table->memory, reader->job.error,
+                     "The file was read in blocks, to stay within --memory.");
+}
+
 static weyl_status read_contents(weyl_reader *reader) {
     weyl_source *source = &reader->source;
     weyl_error *error = reader->job.error;
     if (starts_with(source, "\x1F\x8B")) {
-        WEYL_TRY(weyl_source_gunzip(source, reader->options.memory, &reader->job));
+        WEYL_TRY(weyl_source_gunzip(source, reader->options.room, &reader->job));
         reader->path = NULL;
     }
     if (source->size == 0)
@@ -105,10 +123,10 @@ static weyl_status read_contents(weyl_reader *reader) {
     WEYL_TRY(status);
     if (reader->table->sparse.offsets)
         WEYL_TRY(weyl_finish_sparse(reader));
+    WEYL_TRY(note_blocks(reader));
     if (reader->in_place) {
-        reader->table->mapping = source->mapping;
-        reader->table->mapped = source->mapped;
-        source->mapping = NULL;
+        reader->table->source = *source;
+        *source = (weyl_source){0};
     }
     if (reader->options.transpose)
         transpose(reader->table);
@@ -133,11 +151,10 @@ static weyl_status read_input(const char *path, weyl_source bytes, const weyl_re
         reader.path = path;
     if (options)
         reader.options = *options;
-    reader.options.memory = weyl_memory_limit(reader.options.memory);
     weyl_status status = weyl_start(&reader.job, run, error);
     reader.job.stage = "reading";
     if (status == WEYL_OK && path)
-        status = weyl_source_open(&reader.source, path, reader.options.memory, &reader.job);
+        status = weyl_source_open(&reader.source, path, reader.options.room, &reader.job);
     if (status == WEYL_OK)
         status = read_contents(&reader);
     weyl_source_close(&reader.source);
@@ -162,7 +179,7 @@ weyl_status weyl_read_bytes(const void *bytes, size_t size, const weyl_read_opti
 }
 
 void weyl_table_free(weyl_table *table) {
-    weyl_source_close(&(weyl_source){.mapping = table->mapping, .mapped = table->mapped});
+    weyl_source_close(&table->source);
     weyl_release(&table->memory);
     weyl_release(&table->contents);
     weyl_release(&table->indices);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "io/source.h"
 #include "weyl/sparse.h"
 #include "weyl/stack.h"
 
@@ -18,8 +19,8 @@ typedef struct {
     weyl_choice labels;    ///< Whether the first column holds labels. No: all numbers are data.
     bool transpose;        ///< The file's columns are the observations.
     bool keep_sparse;      ///< Otherwise a sparse matrix is made dense.
-    bool shared;    ///< With other files, so an option that this format has no use for is no error.
-    int64_t memory; ///< Most bytes that the contents may take. 0: the machine's memory.
+    bool shared;  ///< With other files, so an option that this format has no use for is no error.
+    int64_t room; ///< Most bytes that the contents may take. 0: as many as can be held.
     /// The columns that a model needs, or NULL: they are data, and a row of them is a header.
     const char *const *needed;
     int64_t needed_count;
@@ -38,8 +39,7 @@ typedef struct {
     bool transposed;                ///< `matrix` is the transpose of what the file holds.
     const int64_t *places;          ///< Per column of numbers, its column in the file, or NULL.
     const struct weyl_frame *frame; ///< Private: what a text table holds besides numbers.
-    void *mapping;                  ///< Private.
-    size_t mapped;                  ///< Private.
+    weyl_source source;             ///< Private: what `matrix` points into, if it is read in place.
     weyl_scratch memory, contents, indices; ///< Private.
 } weyl_table;
 

@@ -59,7 +59,7 @@ static weyl_status decode(weyl_reader *reader, weyl_cursor *start) {
     else if (has_prefix(source, "\xFF\xFE", 2) || has_prefix(source, "\xFE\xFF", 2))
         encoding = "UTF-16";
     if (encoding && !has_prefix(source, "\xEF\xBB\xBF", 3))
-        WEYL_TRY(weyl_source_to_utf8(source, encoding, reader->options.memory, &reader->job));
+        WEYL_TRY(weyl_source_to_utf8(source, encoding, reader->options.room, &reader->job));
     start->at = source->data + (has_prefix(source, "\xEF\xBB\xBF", 3) ? 3 : 0);
     start->end = source->data + source->size;
     if (memchr(start->at, '\0', (size_t)weyl_min(start->end - start->at, BINARY_PROBE)))
@@ -105,7 +105,7 @@ static weyl_status keep_text(reading *r, int64_t col, weyl_scratch *kept) {
         WEYL_TRY(weyl_check_field(&field, r->frame->lines[row], col, r->frame->names, error));
         if (field.size >= room) {
             WEYL_TRY(weyl_poll(&r->reader->job, NAN));
-            room = field.size + 1 + weyl_min(BLOCK, 8 * (r->body.rows - row));
+            room = field.size + 1 + weyl_min(BLOCK + 8 * row, 8 * (r->body.rows - row));
             WEYL_TAKE(space, kept, room, 1, error);
         }
         cells[row] = space;
@@ -145,8 +145,8 @@ static weyl_status allocate(reading *r, int64_t data_cols, weyl_scratch *kept) {
     weyl_error *error = r->reader->job.error;
     weyl_frame *frame = r->frame;
     const int64_t rows = r->body.rows;
-    WEYL_TRY(weyl_check_memory("the table", 8 * (double)rows * (double)(frame->width + 1),
-                               r->reader->options.memory, error));
+    WEYL_TRY(weyl_check_room("the table", 8 * (double)rows * (double)(frame->width + 1),
+                             r->reader->options.room, error));
     WEYL_TAKE(frame->lines, kept, rows, 1, error);
     WEYL_TAKE_ZEROS(frame->text, kept, frame->width, 1, error);
     for (int64_t col = 0; col < frame->width; col++)
@@ -257,8 +257,8 @@ static weyl_status prepare_columns(reading *r, weyl_scratch *scratch) {
     const weyl_read_options *options = &r->reader->options;
     weyl_error *error = r->reader->job.error;
     const int64_t width = r->frame->width;
-    WEYL_TRY(weyl_check_memory("its columns", (double)width * sizeof *r->tallies, options->memory,
-                               error));
+    WEYL_TRY(
+        weyl_check_room("its columns", (double)width * sizeof *r->tallies, options->room, error));
     WEYL_TAKE(r->tallies, scratch, width, 1, error);
 
     WEYL_TAKE(r->roles, scratch, width, 1, error);

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "base/matrix.h"
+#include "base/paging.h"
 #include "io/cell.h"
 #include "io/frame.h"
 #include "io/number.h"
@@ -17,6 +18,7 @@
 enum {
     ENTRIES_PER_SLICE = 1 << 14,
     SLICES_PER_THREAD = 8,
+    BYTES_PER_ENTRY = 80, // As a number, and as text in two buffers with room to grow.
     STRIP_ENTRIES = 1 << 25,
     BLOCK_ENTRIES = 1 << 17
 };
@@ -247,6 +249,8 @@ static weyl_status write_rows(weyl_writer *writer) {
     w.slices = (int)weyl_min(rows->rows * w.frame.width / ENTRIES_PER_SLICE + 1,
                              (int64_t)SLICES_PER_THREAD * writer->job.run.threads);
     const int64_t per_slice = weyl_max(ENTRIES_PER_SLICE, rows->cols);
+    const int64_t affordable = weyl_memory_limit() / 4 / BYTES_PER_ENTRY / per_slice;
+    w.slices = (int)weyl_min(w.slices, weyl_max(affordable, 1));
     WEYL_TRY(weyl_take_block(writer, w.slices * per_slice, &scratch, &w.block));
     WEYL_TAKE_ZEROS(w.formatted, &scratch, w.slices, 1, error);
     WEYL_TAKE_ZEROS(w.waiting, &scratch, w.slices, 1, error);
@@ -301,7 +305,9 @@ weyl_status weyl_write_text(weyl_writer *writer) {
         return write_rows(writer);
     WEYL_SCRATCH(scratch);
     const weyl_rows *given = writer->rows;
-    const int64_t width = weyl_min(given->cols, STRIP_ENTRIES / given->rows + 1);
+    const int64_t entries =
+        weyl_max(weyl_min(STRIP_ENTRIES, weyl_memory_limit() / 32), BLOCK_ENTRIES);
+    const int64_t width = weyl_min(given->cols, entries / given->rows + 1);
     turning t = {.given = given, .job = &writer->job};
     WEYL_TRY(weyl_take_block(writer, BLOCK_ENTRIES, &scratch, &t.block));
     WEYL_TRY(

@@ -1,16 +1,26 @@
 // Cache-sized runs of rows of a dense operator, in the form that the kernels read.
 #pragma once
 
+#include "base/regions.h"
 #include "linalg/operator.h"
+
+/// How one thread gets the rows of a matrix that may be paged.
+typedef struct {
+    weyl_walk walk;
+    /// If it is paged and stored by columns, room for a copy of many rows; else it has no data.
+    weyl_matrix strip;
+    int64_t first, end; ///< The rows that `strip` holds.
+} weyl_feed;
 
 /// One thread's way through its rows.
 typedef struct {
     const weyl_operator *a;
     const weyl_kernels *kernels;
-    bool by_rows;   ///< Whether the kernels' lines are the operator's rows, as in C order.
-    int64_t height; ///< The most rows in a panel.
-    void *copy;     ///< Room for a panel, or NULL if the data can be read where it is.
-    double *scores; ///< Room for a panel's products with `deflated`.
+    bool by_rows;       ///< Whether the kernels' lines are the operator's rows, as in C order.
+    int64_t height;     ///< The most rows in a panel.
+    void *copy;         ///< Room for a panel, or NULL if the data can be read where it is.
+    double *scores;     ///< Room for a panel's products with `deflated`.
+    weyl_feed feeds[2]; ///< Of the operator's `data` and `beside`.
 
     int64_t first, end;  ///< The current panel's first row, and the end of this thread's rows.
     weyl_matrix stored;  ///< The current panel, transposed unless `by_rows`.

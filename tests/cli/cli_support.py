@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,13 @@ def refusal(*arguments, status, **options):
     assert not done.stdout, done.stdout
     assert re.fullmatch(r"weyl: .+\n", done.stderr), done.stderr
     return done.stderr
+
+
+def peak_bytes(*arguments):
+    """From a small parent: a child's peak starts at the size of the process that forked it."""
+    script = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); "
+    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    return 1024 * int(run(sys.executable, "-c", script, WEYL, *arguments, "--quiet").stdout)
 
 
 def command_names():

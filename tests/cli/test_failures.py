@@ -6,13 +6,12 @@ import resource
 import select
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from cli_support import WEYL, planted, refusal, run, save_table, weyl
+from cli_support import WEYL, peak_bytes, planted, refusal, save_table, weyl
 
 
 @pytest.fixture
@@ -130,11 +129,7 @@ def test_interrupt_while_writing_leaves_no_trace(number):
 @pytest.mark.optimised
 def test_memory_stays_near_the_size_of_the_input():
     def peak(name):
-        # From a small parent: a child's peak starts at the size of the process that forked it.
-        script = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); "
-        script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-        command = (WEYL, "denoise", name, "--quiet", "--threads", 2, "-o", "clean.npy")
-        return 1024 * int(run(sys.executable, "-c", script, *command).stdout)
+        return peak_bytes("denoise", name, "--threads", 2, "-o", "clean.npy")
 
     large = planted(20000, 600)[1]
     np.save("large.npy", large)

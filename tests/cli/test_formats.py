@@ -193,12 +193,6 @@ def test_bad_indices_are_refused(part, place, value, words, y):
         assert words in refusal("denoise", name, status=1)
 
 
-@pytest.mark.parametrize("name", WRITERS)
-def test_memory_limits_what_a_file_unpacks_to(name, y):
-    WRITERS[name](name, y)
-    assert "--memory" in refusal("denoise", name, "--memory", "20K", status=1)
-
-
 def test_impossible_sizes_are_refused():
     with h5py.File("huge.h5", "w") as file:
         file.create_dataset("y", (10**9, 10**9), "f8", chunks=(10, 10))

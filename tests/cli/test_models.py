@@ -229,7 +229,8 @@ def test_models_that_cannot_be_used():
     near(np.load("again.npy"), np.load("z.npy"), 0)
 
     np.savez_compressed("large.npz", **arrays, later=np.zeros(1 << 18))
-    assert "--memory" in refusal("apply", "large.npz", "a.csv", "--memory", "1M", status=1)
+    weyl("apply", "large.npz", "a.csv", "--memory", "1M", "-o", "again.npy")
+    near(np.load("again.npy"), np.load("z.npy"), 1e-12)
 
     whole = Path("m.npz").read_bytes()
     at = whole.index(arrays["matrix"].tobytes())

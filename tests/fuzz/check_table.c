@@ -15,7 +15,7 @@ void check_table(const void *data, size_t size, weyl_read_options options) {
     const weyl_run run = {.threads = 1};
     weyl_table table;
     weyl_error error = {0};
-    options.memory = 1 << 20;
+    options.room = 1 << 20;
     if (weyl_read_bytes(data, size, &options, &run, &table, &error) != WEYL_OK) {
         require(strlen(error.message) > 20);
         require(strcmp(error.message, "input: the first rows are not like the rest") != 0);

@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/io.cmake)
 find_package(ZLIB REQUIRED)
 
-foreach(name numbers text npy market collection output)
+foreach(name numbers text npy market collection output paging)
   add_executable(test_io_${name} test_${name}.c files.c)
   target_link_libraries(test_io_${name} PRIVATE weyl_io weyl_test_support ZLIB::ZLIB)
   add_test(NAME test_io_${name} COMMAND test_io_${name})

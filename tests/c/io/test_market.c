@@ -53,7 +53,7 @@ TEST(faults_are_named) {
         {COORDINATE "2 2 2\n1 1 1\n", "cut off"},
         {COORDINATE "2 2 1\n1 1 1\n2 2 1\n", "promises 1 entries"},
         {COORDINATE "2 2 999999999999999\n1 1 1\n", "cut off"},
-        {COORDINATE "999999999999 999999999999 1\n1 1 1\n", "--memory"},
+        {COORDINATE "999999999999 999999999999 1\n1 1 1\n", "MiB of memory"},
         {COORDINATE "10000000 10000000 1\n1 1 1\n", "for only 1 entries"},
         {COORDINATE "2 2\n", "rows, columns and entries"},
         {COORDINATE "% only a comment", "cut off"},
@@ -65,7 +65,7 @@ TEST(faults_are_named) {
     };
     for (int i = 0; i < COUNT(cases); i++)
         assert_mentions(refusal_of(cases[i][0], NO_OPTIONS), cases[i][1]);
-    assert_mentions(refusal_of(COORDINATE "9000 9000 0\n", WITH(.memory = 1 << 20)),
+    assert_mentions(refusal_of(COORDINATE "9000 9000 0\n", WITH(.room = 1 << 20)),
                     "only denoise keeps a matrix sparse");
     assert_mentions(refusal_of(COORDINATE "1 1 0\n", WITH(.name = "x")), "leave out --name");
 }

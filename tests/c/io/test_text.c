@@ -224,7 +224,7 @@ TEST(gzip_must_be_whole_and_within_the_limit) {
     const char *packed = contents_of("a.gz");
     assert_usual(table_of_bytes(packed, size, NO_OPTIONS));
     assert_mentions(refusal_of_bytes(packed, size - 1, NO_OPTIONS), "cut off");
-    assert_mentions(refusal_of_bytes(packed, size, WITH(.memory = 20)), "memory allowed");
+    assert_mentions(refusal_of_bytes(packed, size, WITH(.room = 20)), "MiB of memory");
 }
 
 static const char *rewritten(const char *text, weyl_read_options options, const char *path) {
