@@ -67,6 +67,12 @@ WEYL_API weyl_status weyl_cca(const weyl_matrix *x, const weyl_matrix *y,
                               const weyl_cca_options *options, weyl_cca_result *result,
                               weyl_error *error);
 
+/** The same for a matrix that is read in blocks, whose columns are those of X, then Y, then any
+ * confounds. `options->confounds` must be empty. */
+WEYL_API weyl_status weyl_cca_blocks(const weyl_blocks *tables, int64_t x_cols, int64_t y_cols,
+                                     const weyl_cca_options *options, weyl_cca_result *result,
+                                     weyl_error *error);
+
 WEYL_API void weyl_cca_free(weyl_cca_result *result);
 
 /** Writes the scores of rows of one table to `out` (rows->rows x components, either type).

@@ -2,6 +2,7 @@
 #ifndef WEYL_DENOISE_H
 #define WEYL_DENOISE_H
 
+#include "weyl/blocks.h"
 #include "weyl/certificate.h"
 
 /// What becomes of a singular value.
@@ -112,6 +113,10 @@ WEYL_API weyl_denoise_options weyl_denoise_defaults(void);
  * @param result   On failure it is zeroed, and freeing it is harmless. */
 WEYL_API weyl_status weyl_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
                                   weyl_denoise_result *result, weyl_error *error);
+
+/// The same for a matrix that is read in blocks. weyl_estimate builds its estimate in blocks.
+WEYL_API weyl_status weyl_denoise_blocks(const weyl_blocks *y, const weyl_denoise_options *options,
+                                         weyl_denoise_result *result, weyl_error *error);
 
 WEYL_API void weyl_denoise_free(weyl_denoise_result *result);
 

@@ -6,6 +6,7 @@
 #ifndef WEYL_WEYL_H
 #define WEYL_WEYL_H
 
+#include "weyl/blocks.h"
 #include "weyl/cca.h"
 #include "weyl/core.h"
 #include "weyl/denoise.h"

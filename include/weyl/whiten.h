@@ -60,6 +60,10 @@ WEYL_API weyl_whiten_options weyl_whiten_defaults(void);
 WEYL_API weyl_status weyl_whiten(const weyl_matrix *x, const weyl_whiten_options *options,
                                  weyl_whiten_result *result, weyl_error *error);
 
+/// The same for a matrix that is read in blocks.
+WEYL_API weyl_status weyl_whiten_blocks(const weyl_blocks *x, const weyl_whiten_options *options,
+                                        weyl_whiten_result *result, weyl_error *error);
+
 WEYL_API void weyl_whiten_free(weyl_whiten_result *result);
 
 /// Writes `(x - mean) matrix` to `out` (x->rows x components, either type). `run` may be NULL.

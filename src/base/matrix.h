@@ -64,5 +64,14 @@ static inline weyl_matrix weyl_doubles(const double *data, int64_t rows, int64_t
 weyl_status weyl_take_matrix(weyl_scratch *scratch, weyl_type type, int64_t rows, int64_t cols,
                              weyl_matrix *matrix, weyl_error *error);
 
+/// Refuses a NULL result, and zeroes any other.
+#define WEYL_CLEAR_RESULT(result, error)                                                           \
+    do {                                                                                           \
+        if (!(result))                                                                             \
+            return weyl_fail(error, WEYL_ERR_ARGUMENT,                                             \
+                             "the result is NULL; pass a struct to fill");                         \
+        *(result) = (__typeof__(*(result))){0};                                                    \
+    } while (0)
+
 /// Refuses a view that is NULL, empty or of no known type. `name` is as in "the matrix".
 weyl_status weyl_check_matrix(const weyl_matrix *a, const char *name, weyl_error *error);

@@ -7,6 +7,7 @@
 #include "correlate/algebra.h"
 #include "correlate/resample.h"
 #include "correlate/ridge.h"
+#include "correlate/shared.h"
 #include "laws/canonical.h"
 
 enum {
@@ -249,8 +250,7 @@ static weyl_status check_rows(const weyl_matrix *a, const weyl_matrix *b, int fi
                      a->rows, TABLE_NAMES[first], b->rows, TABLE_NAMES[second]);
 }
 
-static weyl_status check(const weyl_matrix *x, const weyl_matrix *y, const weyl_cca_options *o,
-                         weyl_error *error) {
+static weyl_status check(int64_t rows, const weyl_cca_options *o, weyl_error *error) {
     if (o->ridge != WEYL_RIDGE_IF_NEEDED && o->ridge != WEYL_RIDGE_AUTO &&
         !(o->ridge >= 0 && o->ridge <= 1))
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "ridge is %g; it must be from 0 to 1, or auto",
@@ -261,56 +261,116 @@ static weyl_status check(const weyl_matrix *x, const weyl_matrix *y, const weyl_
                          "components, permutations and bootstrap cannot be negative, and "
                          "the most is %d permutations and %d for bootstrap",
                          MOST_PERMUTATIONS, MOST_RESAMPLES);
-    WEYL_TRY(weyl_check_matrix(x, TABLE_NAMES[WEYL_SIDE_X], error));
-    WEYL_TRY(check_rows(x, y, WEYL_SIDE_X, WEYL_SIDE_Y, error));
-    if (o->confounds.rows != 0 || o->confounds.cols != 0)
-        WEYL_TRY(check_rows(x, &o->confounds, WEYL_SIDE_X, WEYL_CONFOUNDS, error));
-    if (x->rows < 3 + o->center)
+    if (rows < 3 + o->center)
         return weyl_fail(error, WEYL_ERR_DATA,
-                         "there are too few rows (%" PRId64 "); CCA needs %d or more", x->rows,
+                         "there are too few rows (%" PRId64 "); CCA needs %d or more", rows,
                          3 + o->center);
-    if (o->folds != 0 && (o->folds < 2 || o->folds > x->rows))
+    if (o->folds != 0 && (o->folds < 2 || o->folds > rows))
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "folds is %" PRId64 "; it must be from 2 to the number of rows, %" PRId64,
-                         o->folds, x->rows);
+                         o->folds, rows);
+    return WEYL_OK;
+}
+
+/// With a `stream`, the tables are only shapes.
+static weyl_status run(weyl_job *job, const weyl_matrix tables[WEYL_CCA_TABLES],
+                       weyl_stream *stream, const weyl_cca_options *o, weyl_cca_result *result) {
+    WEYL_SCRATCH(scratch);
+    WEYL_SCRATCH(keep);
+    const weyl_cca_data data = {
+        {{tables[0], TABLE_NAMES[0], {o->row_names, o->x_names}, stream},
+         {tables[1], TABLE_NAMES[1], {o->row_names, o->y_names}, stream},
+         {tables[2], TABLE_NAMES[2], {o->row_names, o->confound_names}, stream}},
+        o->center};
+    analysis a = {.fit = {.job = job, .data = data},
+                  .options = o,
+                  .scratch = &scratch,
+                  .keep = &keep,
+                  .result = {.rows = tables[0].rows,
+                             .cols = tables[0].cols + tables[1].cols,
+                             .x_cols = tables[0].cols,
+                             .y_cols = tables[1].cols,
+                             .confound_cols = tables[2].cols,
+                             .permutations = o->permutations,
+                             .bootstrap = o->bootstrap}};
+    weyl_cca_result *r = &a.result;
+    r->chance_correlation = r->pillai = r->hotelling = r->roy = NAN;
+    r->pillai_p_value = r->hotelling_p_value = r->roy_p_value = NAN;
+    const double fits = 1 + (double)o->permutations + (double)o->bootstrap;
+    WEYL_TRY(weyl_run_on_stream(
+        job, stream, fits * (double)r->rows * (double)r->cols * (double)r->cols, analyse, &a));
+    *result = *r;
+    result->memory = weyl_keep(&keep);
     return WEYL_OK;
 }
 
 weyl_status weyl_cca(const weyl_matrix *x, const weyl_matrix *y, const weyl_cca_options *options,
                      weyl_cca_result *result, weyl_error *error) {
-    if (!result)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the result is NULL; pass a struct to fill");
-    *result = (weyl_cca_result){0};
+    WEYL_CLEAR_RESULT(result, error);
     const weyl_cca_options o = options ? *options : weyl_cca_defaults();
-    WEYL_TRY(check(x, y, &o, error));
     weyl_job job;
+    WEYL_TRY(weyl_check_matrix(x, TABLE_NAMES[WEYL_SIDE_X], error));
+    WEYL_TRY(check_rows(x, y, WEYL_SIDE_X, WEYL_SIDE_Y, error));
+    if (o.confounds.rows != 0 || o.confounds.cols != 0)
+        WEYL_TRY(check_rows(x, &o.confounds, WEYL_SIDE_X, WEYL_CONFOUNDS, error));
+    WEYL_TRY(check(x->rows, &o, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
-    WEYL_SCRATCH(scratch);
-    WEYL_SCRATCH(keep);
-    const weyl_cca_data data = {{{*x, TABLE_NAMES[0], {o.row_names, o.x_names}},
-                                 {*y, TABLE_NAMES[1], {o.row_names, o.y_names}},
-                                 {o.confounds, TABLE_NAMES[2], {o.row_names, o.confound_names}}},
-                                o.center};
-    analysis a = {.fit = {.job = &job, .data = data},
-                  .options = &o,
-                  .scratch = &scratch,
-                  .keep = &keep,
-                  .result = {.rows = x->rows,
-                             .cols = x->cols + y->cols,
-                             .x_cols = x->cols,
-                             .y_cols = y->cols,
-                             .confound_cols = o.confounds.cols,
-                             .permutations = o.permutations,
-                             .bootstrap = o.bootstrap}};
-    weyl_cca_result *r = &a.result;
-    r->chance_correlation = r->pillai = r->hotelling = r->roy = NAN;
-    r->pillai_p_value = r->hotelling_p_value = r->roy_p_value = NAN;
-    const double fits = 1 + (double)o.permutations + (double)o.bootstrap;
-    WEYL_TRY(weyl_with_team(&job, fits * (double)r->rows * (double)r->cols * (double)r->cols,
-                            analyse, &a));
-    *result = *r;
-    result->memory = weyl_keep(&keep);
+    return run(&job, (weyl_matrix[]){*x, *y, o.confounds}, NULL, &o, result);
+}
+
+/// Reads the stream whole, and gives each table its own type back.
+static weyl_status hold_tables(weyl_job *job, weyl_stream *stream, weyl_scratch *keep,
+                               weyl_matrix tables[WEYL_CCA_TABLES]) {
+    weyl_matrix whole;
+    WEYL_TRY(weyl_hold(job, stream, keep, &whole));
+    for (int64_t t = 0, first = 0; t < WEYL_CCA_TABLES && tables[t].cols > 0; t++) {
+        const weyl_matrix part = weyl_cols_of(whole, first, tables[t].cols);
+        first += part.cols;
+        if (tables[t].type == part.type)
+            tables[t] = part;
+        else
+            WEYL_TRY(weyl_scaled(job, keep, tables[t].type, part, NULL, NULL, tables + t));
+    }
     return WEYL_OK;
+}
+
+weyl_status weyl_cca_shared(const weyl_blocks *source, const weyl_workers *workers,
+                            const weyl_matrix shapes[3], const weyl_cca_options *options,
+                            weyl_cca_result *result, weyl_error *error) {
+    WEYL_CLEAR_RESULT(result, error);
+    const weyl_cca_options o = options ? *options : weyl_cca_defaults();
+    WEYL_SCRATCH(scratch);
+    weyl_job job;
+    weyl_stream stream;
+    weyl_matrix tables[WEYL_CCA_TABLES] = {shapes[0], shapes[1], shapes[2]};
+    WEYL_TRY(weyl_open_stream(source, workers, &stream, error));
+    if (tables[0].cols < 1 || tables[1].cols < 1 || tables[2].cols < 0 || o.confounds.cols != 0)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "X and Y each need at least one of the source's %" PRId64
+                         " columns, and any confounds must be the rest",
+                         source->cols);
+    WEYL_TRY(check(source->rows, &o, error));
+    WEYL_TRY(weyl_start(&job, &o.run, error));
+    const bool resampled = o.permutations > 0 || o.bootstrap > 0 || o.folds > 0 ||
+                           (o.ridge != 0 && o.ridge != WEYL_RIDGE_IF_NEEDED);
+    if (!resampled && !weyl_is_short(source))
+        return run(&job, tables, &stream, &o, result);
+    if (!weyl_is_short(source) && !weyl_may_hold(&stream))
+        return weyl_refuse_whole(&stream, "a ridge, folds, permutations or a bootstrap", error);
+    WEYL_TRY(hold_tables(&job, &stream, &scratch, tables));
+    return run(&job, tables, NULL, &o, result);
+}
+
+weyl_status weyl_cca_blocks(const weyl_blocks *tables, int64_t x_cols, int64_t y_cols,
+                            const weyl_cca_options *options, weyl_cca_result *result,
+                            weyl_error *error) {
+    weyl_matrix shapes[WEYL_CCA_TABLES] = {0};
+    if (tables && x_cols > 0 && x_cols < tables->cols && y_cols > 0) {
+        const int64_t cols[] = {x_cols, y_cols, tables->cols - x_cols - y_cols};
+        for (int t = 0; t < WEYL_CCA_TABLES; t++)
+            shapes[t] = weyl_row_major(NULL, tables->type, tables->rows, cols[t]);
+    }
+    return weyl_cca_shared(tables, NULL, shapes, options, result, error);
 }
 
 void weyl_cca_free(weyl_cca_result *result) {

@@ -4,8 +4,8 @@
 
 #include "base/notes.h"
 #include "correlate/algebra.h"
-
-enum { BLOCK_ENTRIES = 1 << 14 };
+#include "linalg/extremes.h"
+#include "linalg/stream.h"
 
 // Sums of squares outside this range may have overflowed or underflowed.
 static const double WIDEST_SQUARES = 0x1p600;
@@ -38,21 +38,55 @@ weyl_status weyl_require_finite(const weyl_named_table *table, weyl_error *error
     return WEYL_OK;
 }
 
+static weyl_status blame_later_column(int64_t before, weyl_error *error) {
+    if (error)
+        error->col += before;
+    return WEYL_ERR_DATA;
+}
+
 static weyl_status require_all_finite(const weyl_named_table *tables, int count,
                                       weyl_error *error) {
     int64_t before = 0;
     for (int i = 0; i < count; before += tables[i++].data.cols) {
-        if (weyl_require_finite(&tables[i], error) == WEYL_OK)
-            continue;
-        if (error)
-            error->col += before;
-        return WEYL_ERR_DATA;
+        if (weyl_require_finite(&tables[i], error) != WEYL_OK)
+            return blame_later_column(before, error);
+    }
+    return WEYL_OK;
+}
+
+static weyl_status require_finite_stream(weyl_job *job, const weyl_operator *a,
+                                         const weyl_named_table *tables, int count) {
+    WEYL_SCRATCH(scratch);
+    weyl_scan scan;
+    weyl_extremes rows;
+    WEYL_TRY(a->passes->scan(a, job, &scratch, &scan));
+    WEYL_TRY(weyl_find_extremes(job, a, &scratch, &rows, NULL));
+    int64_t row = 0;
+    while (row < a->rows && !isnan(scan.rows.squares[row]) && isfinite(rows.least[row]) &&
+           isfinite(rows.greatest[row]))
+        row++;
+    if (row == a->rows)
+        return WEYL_OK;
+    weyl_matrix line;
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, 1, a->cols, &line, job->error));
+    a->passes->read(a, job, row, 0, &line);
+    line.row_stride = 0; // So that it answers to its row's number.
+    for (int64_t i = 0, before = 0; i < count; before += tables[i++].data.cols) {
+        weyl_named_table table = tables[i];
+        table.data = weyl_cols_of(line, before, table.data.cols);
+        for (int64_t j = 0; j < table.data.cols; j++)
+            if (weyl_require_entry(&table, row, j, job->error) != WEYL_OK)
+                return blame_later_column(before, job->error);
     }
     return WEYL_OK;
 }
 
 static weyl_status join(weyl_job *job, weyl_scratch *keep, const weyl_named_table *tables,
                         int count, weyl_operator *a) {
+    if (tables->stream) {
+        *a = weyl_streamed(tables->stream);
+        return WEYL_OK;
+    }
     if (count == 1) {
         *a = weyl_dense(tables[0].data);
         return WEYL_OK;
@@ -73,24 +107,12 @@ static weyl_status join(weyl_job *job, weyl_scratch *keep, const weyl_named_tabl
 /// Sets each column's scale to the power of two that brings its largest entry near 1.
 static weyl_status scale_by_largest(weyl_job *job, weyl_columns *c) {
     WEYL_SCRATCH(scratch);
-    const weyl_operator *a = &c->a;
-    weyl_matrix block;
-    double *largest = NULL;
-    WEYL_TAKE_ZEROS(largest, &scratch, a->cols, 1, job->error);
-    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, BLOCK_ENTRIES / a->cols + 1, a->cols, &block,
-                             job->error));
-    for (int64_t row = 0; row < a->rows; row += block.rows) {
-        block.rows = weyl_min(block.rows, a->rows - row);
-        a->passes->read(a, job, row, 0, &block);
-        for (int64_t i = 0; i < block.rows; i++) {
-            const double *x = weyl_row(block, i);
-            for (int64_t j = 0; j < a->cols; j++)
-                largest[j] = fabs(x[j]) > largest[j] ? fabs(x[j]) : largest[j];
-        }
-        WEYL_TRY(weyl_poll(job, (double)row / (double)a->rows));
+    weyl_extremes cols;
+    WEYL_TRY(weyl_find_extremes(job, &c->a, &scratch, NULL, &cols));
+    for (int64_t j = 0; j < c->a.cols; j++) {
+        const double largest = fmax(-cols.least[j], cols.greatest[j]);
+        c->scale[j] = largest > 0 ? ldexp(1, -(int)weyl_max(ilogb(largest), -1000)) : 1;
     }
-    for (int64_t j = 0; j < a->cols; j++)
-        c->scale[j] = largest[j] > 0 ? ldexp(1, -(int)weyl_max(ilogb(largest[j]), -1000)) : 1;
     c->a.adjust.col_scale = c->scale;
     return WEYL_OK;
 }
@@ -100,6 +122,7 @@ static weyl_status scan_columns(weyl_job *job, weyl_scratch *keep, const weyl_co
     weyl_operator a = c->a;
     weyl_scan scan;
     a.type = WEYL_FLOAT64;
+    a.purpose = WEYL_SCAN_COLUMNS;
     WEYL_TRY(a.passes->scan(&a, job, keep, &scan));
     *moments = scan.cols;
     return WEYL_OK;
@@ -155,7 +178,8 @@ weyl_status weyl_open_columns(weyl_job *job, weyl_scratch *keep, const weyl_name
         in_range &= moments.squares[j] < WIDEST_SQUARES && moments.squares[j] > 1 / WIDEST_SQUARES;
     }
     if (!finite)
-        WEYL_TRY(require_all_finite(tables, count, job->error));
+        WEYL_TRY(c->a.stream ? require_finite_stream(job, &c->a, tables, count)
+                             : require_all_finite(tables, count, job->error));
     if (!in_range) {
         WEYL_TRY(scale_by_largest(job, c));
         WEYL_TRY(scan_columns(job, &scratch, c, &moments));

@@ -8,6 +8,8 @@ typedef struct {
     weyl_matrix data;
     const char *name; ///< As in "X", or NULL if there is only one.
     weyl_names names;
+    /// If not NULL, `data` is only a shape, and this holds all of a job's tables side by side.
+    struct weyl_stream *stream;
 } weyl_named_table;
 
 typedef struct {

@@ -9,6 +9,7 @@
 #include "correlate/affine.h"
 #include "correlate/algebra.h"
 #include "correlate/root.h"
+#include "correlate/shared.h"
 #include "correlate/shrinkage.h"
 
 enum { WIDEST_SQUARE = 30000 }; // Two matrices of this side take 14 GB.
@@ -24,6 +25,7 @@ typedef struct {
     weyl_job *job;
     const weyl_whiten_options *options;
     weyl_matrix x;
+    weyl_stream *stream;
     weyl_scratch *scratch, *keep;
     weyl_columns columns;
     double *unit, *per_unit; ///< The length of each column, and its inverse; 0 if constant.
@@ -269,7 +271,8 @@ static weyl_status publish(whitening *w) {
 static weyl_status whiten(void *context) {
     whitening *w = context;
     const weyl_whiten_options *o = w->options;
-    const weyl_named_table table = {.data = w->x, .names = {o->row_names, o->col_names}};
+    const weyl_named_table table = {
+        .data = w->x, .names = {o->row_names, o->col_names}, .stream = w->stream};
     w->job->stage = "whitening";
     WEYL_TRY(weyl_open_columns(w->job, w->scratch, &table, 1, o->center, &w->columns));
     if (w->columns.live == 0 && !(o->ridge > 0))
@@ -295,7 +298,6 @@ static weyl_status check(const weyl_matrix *x, const weyl_whiten_options *o, wey
     if (o->ridge != WEYL_RIDGE_AUTO && !(o->ridge >= 0 && isfinite(o->ridge)))
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "ridge is %g; it must be finite and 0 or more, or auto", o->ridge);
-    WEYL_TRY(weyl_check_matrix(x, "the matrix", error));
     if (x->rows < 2 && (o->center || o->divisor == WEYL_DIVISOR_N_MINUS_1))
         return weyl_fail(error, WEYL_ERR_DATA,
                          "the matrix has 1 row; a covariance needs 2 or more");
@@ -307,27 +309,56 @@ static weyl_status check(const weyl_matrix *x, const weyl_whiten_options *o, wey
     return WEYL_OK;
 }
 
-weyl_status weyl_whiten(const weyl_matrix *x, const weyl_whiten_options *options,
-                        weyl_whiten_result *result, weyl_error *error) {
-    if (!result)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the result is NULL; pass a struct to fill");
-    *result = (weyl_whiten_result){0};
-    const weyl_whiten_options o = options ? *options : weyl_whiten_defaults();
+/// With a `stream`, `x` is only a shape.
+static weyl_status run(weyl_job *job, weyl_matrix x, weyl_stream *stream,
+                       const weyl_whiten_options *o, weyl_whiten_result *result) {
     WEYL_SCRATCH(scratch);
     WEYL_SCRATCH(keep);
-    weyl_job job;
-    WEYL_TRY(check(x, &o, error));
-    WEYL_TRY(weyl_start(&job, &o.run, error));
-    whitening w = {.job = &job, .options = &o, .x = *x, .scratch = &scratch, .keep = &keep};
-    w.result = (weyl_whiten_result){.rows = x->rows,
-                                    .cols = x->cols,
-                                    .method = o.method,
-                                    .divisor = o.divisor,
-                                    .ridge = o.ridge};
-    WEYL_TRY(weyl_with_team(&job, (double)x->rows * (double)x->cols * (double)x->cols, whiten, &w));
+    whitening w = {
+        .job = job, .options = o, .x = x, .stream = stream, .scratch = &scratch, .keep = &keep};
+    w.result = (weyl_whiten_result){.rows = x.rows,
+                                    .cols = x.cols,
+                                    .method = o->method,
+                                    .divisor = o->divisor,
+                                    .ridge = o->ridge};
+    const double work = (double)x.rows * (double)x.cols * (double)x.cols;
+    WEYL_TRY(weyl_run_on_stream(job, stream, work, whiten, &w));
     *result = w.result;
     result->memory = weyl_keep(&keep);
     return WEYL_OK;
+}
+
+weyl_status weyl_whiten(const weyl_matrix *x, const weyl_whiten_options *options,
+                        weyl_whiten_result *result, weyl_error *error) {
+    WEYL_CLEAR_RESULT(result, error);
+    const weyl_whiten_options o = options ? *options : weyl_whiten_defaults();
+    weyl_job job;
+    WEYL_TRY(weyl_check_matrix(x, "the matrix", error));
+    WEYL_TRY(check(x, &o, error));
+    WEYL_TRY(weyl_start(&job, &o.run, error));
+    return run(&job, *x, NULL, &o, result);
+}
+
+weyl_status weyl_whiten_shared(const weyl_blocks *x, const weyl_workers *workers,
+                               const weyl_whiten_options *options, weyl_whiten_result *result,
+                               weyl_error *error) {
+    WEYL_CLEAR_RESULT(result, error);
+    const weyl_whiten_options o = options ? *options : weyl_whiten_defaults();
+    WEYL_SCRATCH(scratch);
+    weyl_job job;
+    weyl_stream stream;
+    WEYL_TRY(weyl_open_stream(x, workers, &stream, error));
+    weyl_matrix table = weyl_row_major(NULL, x->type, x->rows, x->cols);
+    WEYL_TRY(check(&table, &o, error));
+    WEYL_TRY(weyl_start(&job, &o.run, error));
+    if (weyl_is_short(x))
+        WEYL_TRY(weyl_hold(&job, &stream, &scratch, &table));
+    return run(&job, table, table.data ? NULL : &stream, &o, result);
+}
+
+weyl_status weyl_whiten_blocks(const weyl_blocks *x, const weyl_whiten_options *options,
+                               weyl_whiten_result *result, weyl_error *error) {
+    return weyl_whiten_shared(x, NULL, options, result, error);
 }
 
 void weyl_whiten_free(weyl_whiten_result *result) {

@@ -3,17 +3,19 @@
 #include <math.h>
 
 #include "denoise/dependent.h"
-#include "denoise/factors.h"
+#include "denoise/left.h"
 #include "denoise/noise.h"
 #include "denoise/options.h"
 #include "denoise/residual.h"
+#include "linalg/stream.h"
 
 enum {
     FEWEST_LINES = 8,
     SHORTEST_SERIES = 20,
     STRONGEST = 8,
     GLIMPSE_RUN = 16,
-    GLIMPSE_SIDE = 12 * GLIMPSE_RUN,
+    GLIMPSE_RUNS = 12,
+    GLIMPSE_SIDE = GLIMPSE_RUNS * GLIMPSE_RUN,
     LARGE_ENTRIES = 3 << 20, // From here on a glimpse costs a few percent of a fit.
 };
 
@@ -50,8 +52,8 @@ static bool is_spiky(const weyl_trial *t) {
     const int64_t count = weyl_min(t->fit.level.rank, STRONGEST);
     int64_t spikes = 0;
     for (int64_t k = 0; k < count; k++)
-        spikes += weyl_dominant_line(t->vectors[WEYL_ROWS], k, 0.4) >= 0 &&
-                  weyl_dominant_line(t->vectors[WEYL_COLS], k, 0.4) >= 0;
+        spikes += weyl_dominant_line(t, WEYL_ROWS, k, 0.4) >= 0 &&
+                  weyl_dominant_line(t, WEYL_COLS, k, 0.4) >= 0;
     return 2 * spikes > count;
 }
 
@@ -101,10 +103,13 @@ static weyl_status try_candidate(const weyl_problem *p, candidate which, weyl_tr
         return WEYL_OK;
     }
     const int side = which == ALONG_ROWS ? WEYL_ROWS : WEYL_COLS;
-    if (which == UNEQUAL)
+    if (which == UNEQUAL) {
         WEYL_TRY(weyl_equalise(p, t));
-    else if (p->a.data.data && t->sides[side].used >= SHORTEST_SERIES)
-        WEYL_TRY(weyl_decorrelate(p, side, t));
+    } else if (t->sides[side].used >= SHORTEST_SERIES) {
+        WEYL_TRY(weyl_prefer_whole(&p->a));
+        if (p->a.data.data)
+            WEYL_TRY(weyl_decorrelate(p, side, t));
+    }
     return weyl_is_whitened(t) ? weyl_fit_freely(p, t) : WEYL_OK;
 }
 
@@ -123,13 +128,14 @@ static weyl_status glimpse(const weyl_problem *p, bool *unequal) {
     weyl_matrix sample;
     WEYL_TRY(
         weyl_take_matrix(&scratch, p->a.type, GLIMPSE_SIDE, GLIMPSE_SIDE, &sample, p->job->error));
-    for (int64_t i = 0; i < GLIMPSE_SIDE; i += GLIMPSE_RUN) {
-        for (int64_t j = 0; j < GLIMPSE_SIDE; j += GLIMPSE_RUN) {
-            const weyl_matrix block = weyl_block_of(sample, i, j, GLIMPSE_RUN, GLIMPSE_RUN);
-            p->a.passes->read(&p->a, p->job, i * p->a.rows / GLIMPSE_SIDE,
-                              j * p->a.cols / GLIMPSE_SIDE, &block);
-        }
-    }
+    weyl_piece pieces[GLIMPSE_RUNS * GLIMPSE_RUNS];
+    int64_t count = 0;
+    for (int64_t i = 0; i < GLIMPSE_SIDE; i += GLIMPSE_RUN)
+        for (int64_t j = 0; j < GLIMPSE_SIDE; j += GLIMPSE_RUN)
+            pieces[count++] =
+                (weyl_piece){i * p->a.rows / GLIMPSE_SIDE, j * p->a.cols / GLIMPSE_SIDE,
+                             weyl_block_of(sample, i, j, GLIMPSE_RUN, GLIMPSE_RUN)};
+    weyl_read_pieces(p->job, &p->a, pieces, count);
     weyl_problem small = {.job = p->job, .options = p->options, .a = weyl_dense(sample)};
     small.rows = small.cols = (weyl_line_set){.live = GLIMPSE_SIDE};
     WEYL_TRY(small.a.passes->scan(&small.a, p->job, &scratch, &small.scan));
@@ -218,9 +224,9 @@ static weyl_status candidates_before_white(const weyl_problem *p, candidate *end
     if (!is_large(p))
         return WEYL_OK;
     bool unequal = false;
-    if (p->a.data.data)
+    if (!p->a.sparse.offsets)
         WEYL_TRY(glimpse(p, &unequal));
-    *end = unequal ? ALONG_ROWS : p->a.data.data ? *end : UNEQUAL;
+    *end = unequal ? ALONG_ROWS : p->a.sparse.offsets ? UNEQUAL : *end;
     return WEYL_OK;
 }
 

@@ -3,11 +3,13 @@
 
 #include <math.h>
 
+#include "base/paging.h"
 #include "denoise/certify.h"
 #include "denoise/choice.h"
 #include "denoise/dependent.h"
 #include "denoise/dilution.h"
 #include "denoise/fill.h"
+#include "denoise/left.h"
 #include "denoise/noise.h"
 #include "denoise/options.h"
 #include "denoise/remarks.h"
@@ -21,6 +23,14 @@ typedef struct {
     weyl_denoise_result result;
 } denoising;
 
+/// Whether the result's `u` will be the rows' scores over `s`.
+static bool left_follows_from_scores(const weyl_problem *p, const weyl_weights *w) {
+    for (int64_t k = 0; k < w->rank; k++)
+        if (w->s[k] == 0)
+            return false;
+    return w->rank > 0 && !weyl_restoring_adds(p);
+}
+
 /// The estimate of the whitened matrix.
 static weyl_status estimate(weyl_problem *p, weyl_trial *t, weyl_factors *f) {
     if (weyl_model_size(&p->model) == 0) { // Every line was set aside.
@@ -28,7 +38,7 @@ static weyl_status estimate(weyl_problem *p, weyl_trial *t, weyl_factors *f) {
         WEYL_TRY(weyl_whiten_trial(p, t));
         t->fit.level = (weyl_level){.left = WEYL_LEFT_NOTHING};
         t->fit.found.solver = p->options->solver ? p->options->solver : WEYL_SOLVER_GRAM;
-        return weyl_take_factors(p, 0, f);
+        return weyl_take_factors(p, 0, p->a.rows, f);
     }
     WEYL_TRY(p->gaps.share > 0 ? weyl_fill_gaps(p, t) : weyl_choose_noise(p, t));
     const weyl_shrinker shrinker =
@@ -38,7 +48,10 @@ static weyl_status estimate(weyl_problem *p, weyl_trial *t, weyl_factors *f) {
     f->weights = weyl_weights_in(room, t->fit.level.rank);
     weyl_apply_rule(&shrinker, &t->fit.found.spectrum, &t->fit.level, t->model.rank >= 0,
                     &f->weights);
+    if (!left_follows_from_scores(p, &f->weights))
+        WEYL_TRY(weyl_gather_left(p->job, t));
     f->left = weyl_rows_of(t->vectors[WEYL_ROWS], 0, f->weights.rank);
+    f->lazy = weyl_has_lazy_left(t);
     f->right = weyl_rows_of(t->vectors[WEYL_COLS], 0, f->weights.rank);
     return weyl_project_by_weights(p, f);
 }
@@ -60,6 +73,10 @@ static weyl_status publish_spectrum(weyl_problem *p, const weyl_trial *t,
 static weyl_status describe(weyl_problem *p, const weyl_trial *t, weyl_denoise_result *result) {
     const weyl_denoise_options *options = p->options;
     if (t->fit.level.left == WEYL_LEFT_TOO_LITTLE) {
+        if (p->a.stream && !weyl_may_hold(p->a.stream))
+            return weyl_fail(
+                p->job->error, WEYL_ERR_DATA,
+                "with so few lines, noise cannot be told from signal; give sigma or the rank");
         weyl_operator input = p->a;
         input.adjust = (weyl_adjust){0};
         WEYL_TRY(weyl_take_matrix(p->keep, input.data.type, input.rows, input.cols,
@@ -102,6 +119,10 @@ static weyl_status denoise(void *context) {
     WEYL_TRY(weyl_remark_on_result(p, &trial, &factors));
     if (weyl_is_whitened(&trial))
         WEYL_TRY(weyl_unwhiten(p, &trial, &factors));
+    const bool all_seen = trial.sides[WEYL_ROWS].used == p->a.rows;
+    if (factors.lazy && !(factors.skewed && all_seen)) // Copies and unseen rows count from here on.
+        WEYL_TRY(
+            weyl_stand_in(p->job, &trial, NULL, factors.weights.rank, p->scratch, &factors.left));
     if (p->gaps.share > 0)
         weyl_allow_for_gaps(p, &trial, &factors.weights);
     p->a.adjust.col_shift = trial.mean;
@@ -122,7 +143,7 @@ static weyl_status run(weyl_problem problem, weyl_denoise_result *result) {
     d.problem.keep = &keep;
     const double entries = (double)problem.a.rows * (double)problem.a.cols;
     const double work = problem.options->solver == WEYL_SOLVER_EXACT ? 0 : 8 * entries;
-    WEYL_TRY(weyl_with_team(problem.job, work, denoise, &d));
+    WEYL_TRY(weyl_run_on_stream(problem.job, problem.a.stream, work, denoise, &d));
     *result = d.result;
     result->memory = weyl_keep(&keep);
     return WEYL_OK;
@@ -144,13 +165,19 @@ weyl_status weyl_denoise_member(weyl_job *job, weyl_matrix y, const weyl_denoise
 
 weyl_status weyl_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
                          weyl_denoise_result *result, weyl_error *error) {
-    if (!result)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the result is NULL; pass a struct to fill");
-    *result = (weyl_denoise_result){0};
+    WEYL_CLEAR_RESULT(result, error);
     const weyl_denoise_options o = options ? *options : weyl_denoise_defaults();
     weyl_job job;
     WEYL_TRY(weyl_check_denoise(y, &o, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
+    const double paging = weyl_paging_cost(y->data);
+    if (paging > 0) { // As a stream, it gets its Gram matrix from the first pass.
+        weyl_stream stream = weyl_stream_of_view(*y, paging);
+        const weyl_operator streamed = weyl_streamed(&stream);
+        const weyl_operator tall = weyl_unturned(&streamed);
+        if (weyl_gram_saves_time(&tall))
+            return weyl_denoise_stream(&job, &stream, &o, result);
+    }
     return weyl_denoise_operator(&job, weyl_dense(*y), &o, result);
 }
 

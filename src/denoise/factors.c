@@ -5,16 +5,17 @@
 #include "linalg/basis.h"
 #include "linalg/finite.h"
 #include "linalg/product.h"
+#include "linalg/profile.h"
 #include "linalg/svd.h"
 
-weyl_status weyl_take_factors(weyl_problem *p, int64_t count, weyl_factors *f) {
+weyl_status weyl_take_factors(weyl_problem *p, int64_t count, int64_t length, weyl_factors *f) {
     weyl_error *error = p->job->error;
     double *room = NULL;
     WEYL_TAKE(room, p->keep, 4, count, error);
     f->weights = weyl_weights_in(room, count);
     f->weights.rank = count;
-    f->skewed = f->refactored = false;
-    WEYL_TRY(weyl_take_lines(p->scratch, WEYL_FLOAT64, count, p->a.rows, &f->left, error));
+    f->skewed = f->refactored = f->lazy = false;
+    WEYL_TRY(weyl_take_lines(p->scratch, WEYL_FLOAT64, count, length, &f->left, error));
     WEYL_TRY(weyl_take_lines(p->scratch, WEYL_FLOAT64, count, p->a.cols, &f->right, error));
     return weyl_take_lines(p->scratch, WEYL_FLOAT64, count, p->a.cols, &f->projection, error);
 }
@@ -47,6 +48,13 @@ static weyl_status observe_input(weyl_problem *p, weyl_factors *f) {
     WEYL_SCRATCH(scratch);
     weyl_operator whole = p->a;
     whole.adjust = (weyl_adjust){.scale = p->a.adjust.scale, .col_shift = p->a.adjust.col_shift};
+    if (f->lazy) {
+        weyl_profile profile;
+        WEYL_TRY(weyl_profile_image(p->job, &whole, f->right, NULL, 0, &scratch, &profile));
+        for (int64_t i = 0; i < f->right.rows; i++)
+            f->weights.observed[i] = sqrt(weyl_row(profile.gram, i)[i]);
+        return WEYL_OK;
+    }
     weyl_matrix image;
     WEYL_TRY(
         weyl_take_lines(&scratch, WEYL_FLOAT64, f->right.rows, whole.rows, &image, p->job->error));
@@ -90,7 +98,7 @@ weyl_status weyl_refactor(weyl_problem *p, bool observe, weyl_factors *f) {
            values[rank - 1] <= 32 * weyl_epsilon(WEYL_FLOAT64) * fmax(values[0], means))
         rank--;
     weyl_factors new;
-    WEYL_TRY(weyl_take_factors(p, rank, &new));
+    WEYL_TRY(weyl_take_factors(p, rank, f->left.cols, &new));
     const weyl_matrix to_right = weyl_rows_of(right_rotation, 0, rank);
     const weyl_matrix to_scores = weyl_rows_of(core, 0, rank);
     WEYL_TRY(weyl_product(job, WEYL_FLOAT64, new.left, weyl_rows_of(left_rotation, 0, rank),
@@ -107,33 +115,11 @@ weyl_status weyl_refactor(weyl_problem *p, bool observe, weyl_factors *f) {
     new.weights.threshold = f->weights.threshold;
     new.weights.loss = f->weights.loss;
     new.refactored = true;
+    new.lazy = f->lazy;
     weyl_copy(job, weyl_doubles(new.weights.observed, 1, rank),
               weyl_doubles(f->weights.observed, 1, rank));
     *f = new;
     return observe || rank != k ? observe_input(p, f) : WEYL_OK;
-}
-
-int64_t weyl_peak(const double *x, int64_t length) {
-    int64_t peak = 0;
-    double largest = 0;
-    for (int64_t i = 0; i < length; i++) {
-        if (fabs(x[i]) > largest) {
-            largest = fabs(x[i]);
-            peak = i;
-        }
-    }
-    return peak;
-}
-
-int64_t weyl_dominant_line(weyl_matrix vectors, int64_t index, double share) {
-    const double *x = weyl_row(vectors, index);
-    double seen = 0;
-    for (int64_t i = 0; i < vectors.cols && seen < 1 - share; i++) {
-        if (x[i] * x[i] > share)
-            return i;
-        seen += x[i] * x[i];
-    }
-    return -1;
 }
 
 typedef struct {
@@ -162,6 +148,23 @@ static weyl_status publish_vectors(weyl_problem *p, const double *signs, weyl_ma
     return WEYL_OK;
 }
 
+/// In place of lazy left vectors, a view that repeats their means: all that new rows need of them.
+static weyl_status publish_average(weyl_problem *p, const weyl_factors *f, const double *signs,
+                                   weyl_matrix *to) {
+    const double *mean = p->a.adjust.col_shift;
+    WEYL_TRY(weyl_take_matrix(p->keep, p->a.data.type, f->weights.rank, 1, to, p->job->error));
+    for (int64_t k = 0; k < to->rows; k++) {
+        double score = 0;
+        for (int64_t j = 0; j < p->a.cols; j++)
+            score += (p->totals[j] / (double)p->a.rows - (mean ? mean[j] : 0)) *
+                     weyl_row(f->projection, k)[j];
+        weyl_set(to, k, 0, signs[k] * score / weyl_scale_of(&p->a) / f->weights.s[k]);
+    }
+    to->cols = p->a.rows;
+    to->col_stride = 0;
+    return WEYL_OK;
+}
+
 weyl_status weyl_publish(weyl_problem *p, weyl_factors *f, weyl_denoise_result *result) {
     const weyl_weights *w = &f->weights;
     const double scale = weyl_scale_of(&p->a);
@@ -176,7 +179,8 @@ weyl_status weyl_publish(weyl_problem *p, weyl_factors *f, weyl_denoise_result *
             return weyl_fail(p->job->error, WEYL_ERR_DATA,
                              "the largest singular value is past 1.8e308; use smaller units");
     }
-    WEYL_TRY(publish_vectors(p, signs, f->left, &result->u));
+    WEYL_TRY(f->lazy ? publish_average(p, f, signs, &result->u)
+                     : publish_vectors(p, signs, f->left, &result->u));
     WEYL_TRY(publish_vectors(p, signs, f->right, &result->vt));
     WEYL_TRY(publish_vectors(p, signs, f->projection, &result->projection));
     result->u = weyl_transposed(result->u);

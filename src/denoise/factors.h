@@ -10,10 +10,12 @@ typedef struct {
     weyl_matrix projection; ///< A centred row's product with row i is its score on component i.
     bool skewed;     ///< Whether the vectors have been mapped, and are no longer orthonormal.
     bool refactored; ///< Whether the components are no longer those of the fitted matrix.
+    bool lazy;       ///< Whether `left` is only to be a stand-in, as weyl_stand_in makes.
 } weyl_factors;
 
-/// Takes room for `count` components.
-weyl_status weyl_take_factors(weyl_problem *problem, int64_t count, weyl_factors *factors);
+/// Takes room for `count` components, whose left vectors have `length` entries.
+weyl_status weyl_take_factors(weyl_problem *problem, int64_t count, int64_t length,
+                              weyl_factors *factors);
 
 /// Sets `projection` so that the fitted rows get the scores `left` times `s`.
 weyl_status weyl_project_by_weights(weyl_problem *problem, weyl_factors *factors);
@@ -23,16 +25,13 @@ weyl_status weyl_project_by_weights(weyl_problem *problem, weyl_factors *factors
  * along each new component. */
 weyl_status weyl_refactor(weyl_problem *problem, bool observe, weyl_factors *factors);
 
+/// Whether putting back the constant lines may add components.
+bool weyl_restoring_adds(const weyl_problem *problem);
+
 /// Puts back the lines that were set aside, and leaves an SVD. That can make the fit poor.
 weyl_status weyl_restore_lines(weyl_problem *problem, weyl_factors *factors, weyl_fit *fit);
 
 /// Fills the result's rank, arrays and matrices, in the input's units and type.
 weyl_status weyl_publish(weyl_problem *problem, weyl_factors *factors, weyl_denoise_result *result);
 
-/// The index of the entry of largest magnitude.
-int64_t weyl_peak(const double *x, int64_t length);
-
 #define WEYL_OUTLIER_SHARE 0.98 ///< Of a component's weight, on one row and on one column.
-
-/// The entry that holds more than `share` of unit vector `index`'s weight, or -1.
-int64_t weyl_dominant_line(weyl_matrix vectors, int64_t index, double share);

@@ -41,18 +41,21 @@ static weyl_status test_remainder(weyl_job *job, const weyl_white_model *model,
     return WEYL_OK;
 }
 
-weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, double total,
+weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_scan *scan,
                            const weyl_white_model *model, weyl_solver solver, weyl_scratch *keep,
                            weyl_white_fit *fit) {
     const bool turned = a->rows < a->cols || (a->rows == a->cols && !weyl_stored_by_rows(&a->data));
     *fit = (weyl_white_fit){.turned = turned, .tall = turned ? weyl_operator_transposed(*a) : *a};
+    fit->tall.gram = scan->gram;
+    // A rough fit depends on its route, so it takes the one that it would take in memory.
+    fit->tall.pass_cost = model->rough || scan->gram.data ? 0 : weyl_pass_cost(a);
     weyl_white_model limited = *model;
     const bool capped = a->sparse.offsets && weyl_is_too_large_for_gram(&fit->tall) &&
                         model->rank < 0 && model->most > MOST_IF_SPARSE;
     limited.most = capped ? MOST_IF_SPARSE : model->most;
     judge_context context = {&limited, &fit->level, capped};
     weyl_request request = {
-        weyl_model_size(model), total, solver, model->whole, judge, &context, model->rough};
+        weyl_model_size(model), scan->total, solver, model->whole, judge, &context, model->rough};
     WEYL_TRY(weyl_decompose(job, &fit->tall, &request, keep, &fit->found));
     if (fit->level.left != WEYL_LEFT_UNTESTED || model->rough)
         return WEYL_OK;

@@ -10,8 +10,8 @@ typedef struct {
     bool turned;
 } weyl_white_fit;
 
-/// `total` is the squared Frobenius norm of `a`. Results are taken from `keep`.
-weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, double total,
+/// `scan` is that of `a`. Results are taken from `keep`.
+weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_scan *scan,
                            const weyl_white_model *model, weyl_solver solver, weyl_scratch *keep,
                            weyl_white_fit *fit);
 

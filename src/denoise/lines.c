@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "linalg/extremes.h"
+#include "linalg/finite.h"
 
 static uint64_t mix(uint64_t hash, double value) {
     uint64_t bits = 0;
@@ -46,24 +48,57 @@ static bool may_be_constant(const weyl_operator *a, weyl_moments moments, int64_
     return square - moments.sums[row] * moments.sums[row] <= 1e-12 * (double)a->cols * square;
 }
 
-/// In data with few distinct values, such as ratings, a short row can be constant by chance.
-static bool chance_makes_constants(const weyl_job *job, const weyl_operator *a,
-                                   weyl_moments moments) {
-    double expected = 0;
-    double sampled = 0;
-    for (int64_t row = 0; row < a->rows; row += a->rows / SAMPLED_ROWS + 1) {
-        double run[RUN];
-        const int64_t count = read_run(job, a, row, 0, run);
-        double pairs = 0;
-        for (int64_t i = 0; i < count; i++)
-            for (int64_t j = 0; j < i; j++)
-                pairs += run[i] == run[j] && run[i] != 0;
-        if (may_be_constant(a, moments, row) && matches(job, a, row, row))
-            continue;
-        expected += pow(2 * pairs / (double)(count * (count - 1)), (double)a->cols - 1);
-        sampled++;
+/// Tells which rows are constant. A stream answers for all in one pass, once it is first asked.
+typedef struct {
+    weyl_job *job;
+    const weyl_operator *a;
+    weyl_moments moments;
+    weyl_extremes extremes;
+    weyl_scratch *scratch;
+} constancy;
+
+/// Sets `*value` to NaN unless the row is constant.
+static weyl_status constant_value(constancy *c, int64_t row, double *value) {
+    *value = c->moments.squares[row] == 0 ? 0 : NAN;
+    if (*value == 0 || !may_be_constant(c->a, c->moments, row))
+        return WEYL_OK;
+    if (!c->a->stream) {
+        if (matches(c->job, c->a, row, row))
+            *value = weyl_entry(c->job, c->a, row, 0) * weyl_scale_of(c->a);
+        return WEYL_OK;
     }
-    return a->cols < WEYL_SHORTEST_CONSTANT || expected * (double)a->rows > BY_CHANCE * sampled;
+    if (!c->extremes.least)
+        WEYL_TRY(weyl_find_extremes(c->job, c->a, c->scratch, &c->extremes, NULL));
+    if (c->extremes.least[row] == c->extremes.greatest[row])
+        *value = c->extremes.least[row];
+    return WEYL_OK;
+}
+
+/// In data with few distinct values, such as ratings, a short row can be constant by chance.
+static weyl_status chance_makes_constants(constancy *c, bool *by_chance) {
+    const weyl_operator *a = c->a;
+    const int64_t length = weyl_min(RUN, a->cols);
+    double runs[SAMPLED_ROWS][RUN];
+    weyl_piece pieces[SAMPLED_ROWS] = {0};
+    int64_t sampled = 0;
+    for (int64_t row = 0; row < a->rows; row += a->rows / SAMPLED_ROWS + 1) {
+        double value = NAN;
+        WEYL_TRY(constant_value(c, row, &value));
+        pieces[sampled] = (weyl_piece){row, 0, weyl_doubles(runs[sampled], 1, length)};
+        sampled += isnan(value) != 0;
+    }
+    weyl_read_pieces(c->job, a, pieces, sampled);
+    double expected = 0;
+    for (int64_t s = 0; s < sampled; s++) {
+        double pairs = 0;
+        for (int64_t i = 0; i < length; i++)
+            for (int64_t j = 0; j < i; j++)
+                pairs += runs[s][i] == runs[s][j] && runs[s][i] != 0;
+        expected += pow(2 * pairs / (double)(length * (length - 1)), (double)a->cols - 1);
+    }
+    *by_chance = a->cols < WEYL_SHORTEST_CONSTANT ||
+                 expected * (double)a->rows > BY_CHANCE * (double)sampled;
+    return WEYL_OK;
 }
 
 static weyl_status set_aside(weyl_line_set *rows, int64_t row, int64_t source, weyl_scratch *keep,
@@ -145,26 +180,37 @@ static weyl_status moments_repeat(weyl_job *job, int64_t count, weyl_moments mom
     return WEYL_OK;
 }
 
-/// Rows of counts often share their moments, so the product with a random vector tells them apart.
+/** Rows of counts often share their moments, so products with random vectors tell them apart. Every
+ * column has an equal say in those, and a stream, where reading is dear, takes their word. */
 static weyl_status find_copies(weyl_job *job, const weyl_operator *a, weyl_moments moments,
-                               weyl_scratch *keep, weyl_line_set *rows) {
+                               weyl_moments across, weyl_scratch *keep, weyl_line_set *rows) {
     WEYL_SCRATCH(scratch);
     const uint64_t size = table_size(a->rows);
     int64_t *table = NULL; // A row's number plus one.
     double *numbers = NULL;
     WEYL_TAKE_ZEROS(table, &scratch, (int64_t)size, 1, job->error);
-    WEYL_TAKE(numbers, &scratch, a->rows + a->cols, 1, job->error);
-    const weyl_matrix products = weyl_doubles(numbers, 1, a->rows);
-    const weyl_matrix random = weyl_doubles(numbers + a->rows, 1, a->cols);
-    weyl_random_normals(0, a->cols, random.data);
-    WEYL_TRY(a->passes->multiply(a, job, &random, &products, NULL));
+    WEYL_TAKE(numbers, &scratch, a->rows + a->cols, 2, job->error);
+    const double *second = numbers + a->rows;
+    double *weights = numbers + 2 * a->rows;
+    const weyl_matrix products = weyl_doubles(numbers, 2, a->rows);
+    const weyl_matrix random = weyl_doubles(weights, 2, a->cols);
+    weyl_random_normals(0, 2 * a->cols, weights);
+    for (int64_t j = 0; j < 2 * a->cols; j++)
+        weights[j] /= across.squares[j % a->cols] > 0 ? sqrt(across.squares[j % a->cols]) : 1;
+    weyl_operator precise = *a;
+    precise.type = a->stream ? WEYL_FLOAT64 : a->type;
+    WEYL_TRY(a->passes->multiply(&precise, job, &random, &products, NULL));
     for (int64_t i = 0; i < a->rows; i++) {
         if (!weyl_is_live(rows, i))
             continue;
         uint64_t slot = mix(hash_of(moments, i), numbers[i]) & (size - 1);
-        while (table[slot] != 0 &&
-               !(numbers[table[slot] - 1] == numbers[i] && matches(job, a, i, table[slot] - 1)))
-            slot = (slot + 1) & (size - 1);
+        for (; table[slot] != 0; slot = (slot + 1) & (size - 1)) {
+            const int64_t other = table[slot] - 1;
+            if (numbers[other] == numbers[i] && second[other] == second[i] &&
+                (a->stream ? hash_of(moments, other) == hash_of(moments, i)
+                           : matches(job, a, i, other)))
+                break;
+        }
         if (table[slot] == 0)
             table[slot] = i + 1;
         else
@@ -173,20 +219,35 @@ static weyl_status find_copies(weyl_job *job, const weyl_operator *a, weyl_momen
     return WEYL_OK;
 }
 
-weyl_status weyl_sort_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
-                           weyl_scratch *keep, weyl_line_set *rows) {
-    int by_chance = -1; // Not yet known.
-    for (int64_t i = 0; i < a->rows; i++) {
-        if (!may_be_constant(a, moments, i) || !weyl_is_live(rows, i) ||
-            (moments.squares[i] > 0 && !matches(job, a, i, i)))
+static weyl_status find_constants(constancy *c, weyl_scratch *keep, weyl_line_set *rows) {
+    bool asked = false;
+    bool by_chance = false;
+    for (int64_t i = 0; i < c->a->rows; i++) {
+        double value = NAN;
+        if (weyl_is_live(rows, i))
+            WEYL_TRY(constant_value(c, i, &value));
+        if (isnan(value))
             continue;
-        if (moments.squares[i] > 0 && by_chance < 0)
-            by_chance = chance_makes_constants(job, a, moments);
-        if (moments.squares[i] == 0 || !by_chance)
-            WEYL_TRY(set_aside(rows, i, WEYL_CONSTANT_LINE, keep, job->error));
+        if (value != 0 && !asked)
+            WEYL_TRY(chance_makes_constants(c, &by_chance));
+        asked |= value != 0;
+        if (value != 0 && by_chance)
+            continue;
+        WEYL_TRY(set_aside(rows, i, WEYL_CONSTANT_LINE, keep, c->job->error));
+        if (value != 0 && !rows->values)
+            WEYL_TAKE_ZEROS(rows->values, keep, c->a->rows, 1, c->job->error);
+        if (value != 0)
+            rows->values[i] = value;
     }
+    return WEYL_OK;
+}
+
+weyl_status weyl_sort_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
+                           weyl_moments across, weyl_scratch *keep, weyl_line_set *rows) {
+    WEYL_SCRATCH(scratch);
+    WEYL_TRY(find_constants(&(constancy){job, a, moments, .scratch = &scratch}, keep, rows));
     bool repeat = false;
     if (a->cols >= WEYL_SHORTEST_COPY)
         WEYL_TRY(moments_repeat(job, a->rows, moments, rows, &repeat));
-    return repeat ? find_copies(job, a, moments, keep, rows) : WEYL_OK;
+    return repeat ? find_copies(job, a, moments, across, keep, rows) : WEYL_OK;
 }

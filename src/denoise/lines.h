@@ -13,7 +13,12 @@ typedef struct {
     int64_t live, constant, copies, empty;
     int64_t *source; ///< For each line: itself, the line that it copies, or one of the above.
     double *mask;    ///< 1 for a live line, else 0.
+    double *values;  ///< Of the constant lines, as the operator has them. NULL if all are 0.
 } weyl_line_set;
+
+static inline double weyl_constant_of(const weyl_line_set *lines, int64_t line) {
+    return lines->values ? lines->values[line] : 0;
+}
 
 static inline bool weyl_is_live(const weyl_line_set *lines, int64_t line) {
     return !lines->source || lines->source[line] == line;
@@ -28,6 +33,6 @@ weyl_status weyl_list_lines(int64_t count, const double *missing, weyl_scratch *
 /// noise.
 void weyl_reconsider_copies(weyl_line_set *rows, weyl_line_set *cols);
 
-/// Sets aside the constant and copied rows of `a`, whose moments are given.
+/// Sets aside the constant and copied rows of `a`, given its rows' and columns' moments.
 weyl_status weyl_sort_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
-                           weyl_scratch *keep, weyl_line_set *rows);
+                           weyl_moments across, weyl_scratch *keep, weyl_line_set *rows);

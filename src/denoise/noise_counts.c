@@ -4,6 +4,7 @@
 
 #include "denoise/noise.h"
 #include "linalg/basis.h"
+#include "linalg/extremes.h"
 #include "linalg/finite.h"
 
 enum { MOST_ROUNDS = 200, FEWEST_LINES = 4, SAMPLED_ROWS = 64, SAMPLED_RUN = 1024 };
@@ -15,32 +16,14 @@ static const double BALANCED = 1e-4;
 static weyl_operator counts_of(const weyl_problem *p) {
     weyl_operator a = p->a;
     a.adjust.col_shift = NULL;
+    a.purpose = WEYL_SCAN_ALL;
     return a;
 }
 
-/// Reads up to `length` entries of `rows` rows, and finds one that is negative or, if asked, not
-/// whole.
-static weyl_status find_noncount(const weyl_problem *p, int64_t rows, int64_t length, bool whole,
-                                 int64_t at[2]) {
-    WEYL_SCRATCH(scratch);
+static weyl_operator raw_of(const weyl_problem *p) {
     weyl_operator a = p->a;
     a.adjust = (weyl_adjust){0};
-    double *x = NULL;
-    WEYL_TAKE(x, &scratch, length, 1, p->job->error);
-    const weyl_matrix line = weyl_doubles(x, 1, length);
-    for (int64_t i = 0; i < rows; i++) {
-        const int64_t first = i * (a.cols - length) / rows;
-        at[0] = i * a.rows / rows;
-        a.passes->read(&a, p->job, at[0], first, &line);
-        for (int64_t j = 0; j < length; j++) {
-            at[1] = first + j;
-            if (x[j] < 0 || (whole && x[j] != 0 && x[j] != floor(x[j])))
-                return WEYL_OK;
-        }
-        WEYL_TRY(weyl_poll(p->job, (double)i / (double)rows));
-    }
-    at[0] = -1;
-    return WEYL_OK;
+    return a;
 }
 
 static bool is_not_negative(double value) {
@@ -60,10 +43,42 @@ weyl_status weyl_holds_counts(const weyl_problem *p, bool *counts) {
         *counts = weyl_all_stored(&p->a.sparse, is_count);
         return WEYL_OK;
     }
-    int64_t at[2];
-    WEYL_TRY(find_noncount(p, weyl_min(p->a.rows, SAMPLED_ROWS), weyl_min(p->a.cols, SAMPLED_RUN),
-                           true, at));
-    *counts = at[0] < 0;
+    WEYL_SCRATCH(scratch);
+    const weyl_operator a = raw_of(p);
+    const int64_t rows = weyl_min(a.rows, SAMPLED_ROWS);
+    const int64_t length = weyl_min(a.cols, SAMPLED_RUN);
+    weyl_piece pieces[SAMPLED_ROWS];
+    double *x = NULL;
+    WEYL_TAKE(x, &scratch, rows, length, p->job->error);
+    for (int64_t i = 0; i < rows; i++)
+        pieces[i] = (weyl_piece){i * a.rows / rows, i * (a.cols - length) / rows,
+                                 weyl_doubles(x + i * length, 1, length)};
+    *counts = true;
+    // The first row rules out most matrices.
+    for (int64_t first = 0, end = 1; *counts && first < rows; first = end, end = rows) {
+        weyl_read_pieces(p->job, &a, pieces + first, end - first);
+        for (int64_t i = first * length; i < end * length; i++)
+            *counts &= x[i] >= 0 && x[i] == floor(x[i]);
+    }
+    return WEYL_OK;
+}
+
+/// Sets `at` to the first negative entry, if there is one.
+static weyl_status find_negative(const weyl_problem *p, int64_t at[2]) {
+    WEYL_SCRATCH(scratch);
+    const weyl_operator a = raw_of(p);
+    weyl_extremes rows;
+    weyl_matrix line;
+    WEYL_TRY(weyl_find_extremes(p->job, &a, &scratch, &rows, NULL));
+    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, 1, a.cols, &line, p->job->error));
+    at[0] = -1;
+    for (int64_t i = a.rows - 1; i >= 0; i--)
+        at[0] = rows.least[i] < 0 ? i : at[0];
+    if (at[0] < 0)
+        return WEYL_OK;
+    a.passes->read(&a, p->job, at[0], 0, &line);
+    for (int64_t j = a.cols - 1; j >= 0; j--)
+        at[1] = weyl_row(line, 0)[j] < 0 ? j : at[1];
     return WEYL_OK;
 }
 
@@ -72,7 +87,7 @@ weyl_status weyl_check_counts(const weyl_problem *p) {
     if (p->a.sparse.offsets && weyl_all_stored(&p->a.sparse, is_not_negative))
         return WEYL_OK;
     if (p->gaps.count == 0)
-        WEYL_TRY(find_noncount(p, p->a.rows, p->a.cols, false, at));
+        WEYL_TRY(find_negative(p, at));
     if (at[0] < 0)
         return WEYL_OK;
     return weyl_fail_at(p->job->error, at[0], at[1],

@@ -5,6 +5,7 @@
 
 #include "denoise/options.h"
 #include "denoise/symmetric.h"
+#include "linalg/stream.h"
 
 static weyl_status remark_on_lines(weyl_problem *p, const weyl_line_set *lines, const char *kind,
                                    const char *const *names) {
@@ -40,8 +41,9 @@ static weyl_status set_lines_aside(weyl_problem *p) {
     WEYL_TRY(weyl_list_lines(p->a.rows, p->gaps.row_shares, p->scratch, &p->rows, p->job->error));
     WEYL_TRY(weyl_list_lines(p->a.cols, p->gaps.col_shares, p->scratch, &p->cols, p->job->error));
     if (!weyl_takes_matrix_whole(p->options)) {
-        WEYL_TRY(weyl_sort_rows(p->job, &p->a, p->scan.rows, p->scratch, &p->rows));
-        WEYL_TRY(weyl_sort_rows(p->job, &transposed, p->scan.cols, p->scratch, &p->cols));
+        WEYL_TRY(weyl_sort_rows(p->job, &p->a, p->scan.rows, p->scan.cols, p->scratch, &p->rows));
+        WEYL_TRY(
+            weyl_sort_rows(p->job, &transposed, p->scan.cols, p->scan.rows, p->scratch, &p->cols));
         weyl_reconsider_copies(&p->rows, &p->cols);
     }
     if (!p->rows.mask && !p->cols.mask)
@@ -63,10 +65,10 @@ static void update_means(weyl_problem *p, const weyl_scan *scan) {
     }
     for (int64_t j = 0; j < p->a.cols; j++) {
         const int64_t source = p->cols.source ? p->cols.source[j] : j;
-        mean[j] = source == WEYL_CONSTANT_LINE || p->rows.live == 0
-                      ? weyl_entry(p->job, &p->a, 0, j) * weyl_scale_of(&p->a)
-                  : source == WEYL_EMPTY_LINE ? average
-                                              : mean[source];
+        mean[j] = source == WEYL_CONSTANT_LINE ? weyl_constant_of(&p->cols, j)
+                  : p->rows.live == 0          ? weyl_constant_of(&p->rows, 0)
+                  : source == WEYL_EMPTY_LINE  ? average
+                                               : mean[source];
     }
 }
 
@@ -92,6 +94,7 @@ weyl_status weyl_rescan(weyl_problem *p) {
 static weyl_status center(weyl_problem *p) {
     WEYL_TAKE_ZEROS(p->a.adjust.col_shift, p->scratch, p->a.cols, 1, p->job->error);
     update_means(p, &p->scan);
+    p->a.purpose = WEYL_SCAN_BEFORE_FIT;
     return p->a.passes->scan(&p->a, p->job, p->scratch, &p->scan);
 }
 
@@ -99,9 +102,10 @@ static weyl_status open_matrix(weyl_problem *p) {
     const weyl_names names = {p->options->row_names, p->options->col_names};
     bool missing = false;
     WEYL_TRY(weyl_open_operator(p->job, names, p->scratch, &p->a, &p->scan,
-                                p->a.data.data ? &missing : NULL));
+                                p->a.sparse.offsets ? NULL : &missing));
     if (!missing)
         return WEYL_OK;
+    WEYL_TRY(weyl_require_whole(&p->a, "filling in missing values", p->job->error));
     weyl_matrix filled;
     WEYL_TRY(weyl_find_gaps(p->job, p->a.data, names, p->scratch, &p->gaps, &filled));
     return weyl_open(p->job, filled, names, p->scratch, &p->a, &p->scan);
@@ -110,14 +114,15 @@ static weyl_status open_matrix(weyl_problem *p) {
 weyl_status weyl_prepare(weyl_problem *p, weyl_operator a) {
     const weyl_denoise_options *options = p->options;
     p->a = a;
+    p->a.purpose = options->center ? WEYL_SCAN_ALL : WEYL_SCAN_BEFORE_FIT;
     p->rule = options->rule;
     WEYL_TRY(open_matrix(p));
+    p->totals = p->scan.cols.sums;
     p->sigma_scale = weyl_scale_of(&p->a) * sqrt(1 - p->gaps.share);
     WEYL_TRY(set_lines_aside(p));
     p->model = weyl_white_model_of((double)weyl_max(p->rows.live - options->center, 0),
                                    (double)p->cols.live, a.data.type, p->scan.total);
-    if ((a.data.data || a.sparse.offsets) && options->noise <= WEYL_NOISE_SUBGAUSSIAN &&
-        !weyl_has_covariance(options))
+    if (options->noise <= WEYL_NOISE_SUBGAUSSIAN && !weyl_has_covariance(options))
         WEYL_TRY(weyl_recognise_symmetry(p));
     return options->center ? center(p) : WEYL_OK;
 }

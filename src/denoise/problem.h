@@ -12,6 +12,7 @@ typedef struct {
     double kurtosis;  ///< Of a graph's entries.
     bool placeholder; ///< Whether the diagonal says nothing about the signal.
     int fills;        ///< How often that diagonal has been replaced.
+    double *diagonal; ///< Of the data, as it now is.
 } weyl_symmetry;
 
 typedef struct {
@@ -22,8 +23,9 @@ typedef struct {
     weyl_notes notes;
     bool spectrum_only; ///< For a stack's white model: no tests of single lines.
 
-    weyl_operator a; ///< Lines that were set aside are zero, and means are its `col_shift`.
-    weyl_scan scan;  ///< Of `a`.
+    weyl_operator a;      ///< Lines that were set aside are zero, and means are its `col_shift`.
+    weyl_scan scan;       ///< Of `a`.
+    const double *totals; ///< The sums of the columns, before any line was set aside or centred.
     weyl_line_set rows, cols;
     int64_t dependent[2]; ///< Live rows, and columns, that `model` does not count.
     weyl_symmetry symmetry;

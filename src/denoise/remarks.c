@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "denoise/left.h"
 #include "linalg/basis.h"
 
 enum { MOST_NAMED = 5, FEWEST_LINES = 8 };
@@ -33,8 +34,8 @@ static weyl_status remark_on_lone_lines(weyl_problem *p, const weyl_trial *t, in
         line_list list;
         list.count = list.length = 0;
         for (int64_t k = 0; k < rank && t->sides[side].used >= FEWEST_LINES; k++) {
-            const int64_t line = weyl_dominant_line(t->vectors[side], k, ONE_LINE_SHARE);
-            if (line >= 0 && weyl_dominant_line(t->vectors[!side], k, WEYL_OUTLIER_SHARE) < 0)
+            const int64_t line = weyl_dominant_line(t, side, k, ONE_LINE_SHARE);
+            if (line >= 0 && weyl_dominant_line(t, !side, k, WEYL_OUTLIER_SHARE) < 0)
                 add_line(p, side, line, &list);
         }
         if (list.count > 0)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "denoise/dilution.h"
+#include "denoise/left.h"
 #include "linalg/basis.h"
 
 enum {
@@ -13,7 +14,6 @@ enum {
     LAGS = 3,
     SHORTEST_SERIES = 20,
     FEWEST_LINES = 8,
-    LINES_TESTED = 768,
 };
 
 typedef struct {
@@ -23,13 +23,14 @@ typedef struct {
 } sample_sums;
 
 /// What a residual is multiplied by on each line to have the noise's variance; 0 if it has none.
-static int64_t line_weights(const weyl_trial *t, int side, int64_t first, int64_t count,
+static int64_t line_weights(const weyl_trial *t, int side, int64_t first, weyl_matrix vectors,
                             double *weights) {
+    const int64_t count = vectors.cols;
     int64_t live = 0;
     for (int64_t j = 0; j < count; j++)
         weights[j] = 0;
-    for (int64_t k = 0; k < t->vectors[side].rows; k++) {
-        const double *x = weyl_row(t->vectors[side], k) + first;
+    for (int64_t k = 0; k < vectors.rows; k++) {
+        const double *x = weyl_row(vectors, k);
         for (int64_t j = 0; j < count; j++)
             weights[j] += x[j] * x[j];
     }
@@ -42,40 +43,40 @@ static int64_t line_weights(const weyl_trial *t, int side, int64_t first, int64_
     return live;
 }
 
-static void add_taken(const weyl_trial *t, int side, int64_t first, int64_t count, int64_t others,
+static void add_taken(const weyl_trial *t, int side, weyl_matrix vectors, int64_t others,
                       double taken[LAGS]) {
-    const weyl_matrix vectors = t->vectors[side];
+    const int64_t count = vectors.cols;
     const double used = (double)t->sides[side].used;
     for (int64_t lag = 1; lag <= LAGS && lag < count; lag++) {
         double sum = side == WEYL_ROWS && t->mean ? (double)(count - lag) / used : 0;
         for (int64_t k = 0; k < vectors.rows; k++)
-            sum += weyl_dot(weyl_row(vectors, k) + first, weyl_row(vectors, k) + first + lag,
-                            count - lag);
+            sum += weyl_dot(weyl_row(vectors, k), weyl_row(vectors, k) + lag, count - lag);
         taken[lag - 1] += sum * (double)others * used / fmax(used - (double)vectors.rows, 1);
     }
 }
 
-/// `block` has LAGS spare entries after each row, which are zero, so that a lag is one long dot.
-static void add_block(const weyl_job *job, const weyl_trial *t, int64_t row, int64_t col,
-                      weyl_matrix block, double *room, sample_sums *sums) {
+/** The piece has LAGS spare entries after each row, which are zero, so that a lag is one long dot.
+ * `left` is the part of the left vectors that goes with it. */
+static void add_block(const weyl_job *job, const weyl_trial *t, weyl_piece piece, weyl_matrix left,
+                      double *room, sample_sums *sums) {
     const int64_t rank = t->fit.level.rank;
+    const weyl_matrix block = piece.out;
+    const weyl_matrix right = weyl_block_of(t->vectors[WEYL_COLS], 0, piece.col, rank, block.cols);
     double *row_weights = room;
     double *col_weights = row_weights + block.rows;
     const weyl_matrix scores = weyl_doubles(col_weights + block.cols, rank, block.rows);
-    const int64_t rows = line_weights(t, WEYL_ROWS, row, block.rows, row_weights);
-    const int64_t cols = line_weights(t, WEYL_COLS, col, block.cols, col_weights);
+    const int64_t rows = line_weights(t, WEYL_ROWS, piece.row, left, row_weights);
+    const int64_t cols = line_weights(t, WEYL_COLS, piece.col, right, col_weights);
     sums->count += (double)(rows * cols);
-    add_taken(t, WEYL_ROWS, row, block.rows, cols, sums->taken[WEYL_ROWS]);
-    add_taken(t, WEYL_COLS, col, block.cols, rows, sums->taken[WEYL_COLS]);
+    add_taken(t, WEYL_ROWS, left, cols, sums->taken[WEYL_ROWS]);
+    add_taken(t, WEYL_COLS, right, rows, sums->taken[WEYL_COLS]);
     for (int64_t k = 0; k < rank; k++) {
         const double value = sqrt(t->fit.found.spectrum.squares[k]);
         for (int64_t i = 0; i < block.rows; i++)
-            weyl_row(scores, k)[i] = -value * weyl_row(t->vectors[WEYL_ROWS], k)[row + i];
+            weyl_row(scores, k)[i] = -value * weyl_row(left, k)[i];
     }
     const weyl_matrix weights = weyl_transposed(scores);
-    const weyl_matrix right = weyl_block_of(t->vectors[WEYL_COLS], 0, col, rank, block.cols);
     const weyl_kernels *kernels = weyl_kernels_for(job, WEYL_FLOAT64);
-    t->a.passes->read(&t->a, job, row, col, &block);
     kernels->combine(weyl_lines_of(block), &weights, weyl_lines_of(right), block.cols, true, NULL);
     for (int64_t i = 0; i < block.rows; i++)
         for (int64_t j = 0; j < block.cols; j++)
@@ -94,21 +95,39 @@ static void add_block(const weyl_job *job, const weyl_trial *t, int64_t row, int
 }
 
 /// Blocks along the diagonal: all of a small matrix.
-static weyl_status sample_residual(const weyl_job *job, const weyl_trial *t, sample_sums *sums) {
+static weyl_status sample_residual(weyl_job *job, const weyl_trial *t, sample_sums *sums) {
     WEYL_SCRATCH(scratch);
     const int64_t m = t->a.rows;
     const int64_t n = t->a.cols;
     const bool whole = m * n <= (int64_t)BLOCKS * BLOCK_ENTRIES;
     const int64_t cols = whole ? n : weyl_min(n, BLOCK_ENTRIES / weyl_min(m, BLOCK_SIDE));
     const int64_t rows = whole ? m : weyl_min(m, BLOCK_ENTRIES / cols);
-    weyl_matrix block = {NULL, WEYL_FLOAT64, rows, cols, cols + LAGS, 1};
+    const int64_t count = whole ? 1 : BLOCKS;
+    const int64_t rank = t->fit.level.rank;
+    const bool lazy = weyl_has_lazy_left(t); // The pieces' whole rows then give their left vectors.
+    const int64_t size = (rows + LAGS) * (cols + LAGS);
+    weyl_piece pieces[2 * BLOCKS];
     double *room = NULL;
-    WEYL_TAKE_ZEROS(room, &scratch, rows + LAGS, block.row_stride, job->error);
-    block.data = room;
-    WEYL_TAKE(room, &scratch, rows * (t->fit.level.rank + 1) + cols, 1, job->error);
-    for (int64_t i = 0; i < (whole ? 1 : BLOCKS); i++)
-        add_block(job, t, i * (m - rows) / (BLOCKS - 1), i * (n - cols) / (BLOCKS - 1), block, room,
-                  sums);
+    WEYL_TAKE_ZEROS(room, &scratch, count, size, job->error);
+    for (int64_t i = 0; i < count; i++) {
+        pieces[i] = (weyl_piece){i * (m - rows) / (BLOCKS - 1),
+                                 i * (n - cols) / (BLOCKS - 1),
+                                 {room + i * size, WEYL_FLOAT64, rows, cols, cols + LAGS, 1}};
+        pieces[count + i] = (weyl_piece){.row = pieces[i].row};
+        if (lazy)
+            WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, rows, n, &pieces[count + i].out,
+                                      job->error));
+    }
+    weyl_read_pieces(job, &t->a, pieces, lazy ? 2 * count : count);
+    WEYL_TAKE(room, &scratch, rows * (2 * rank + 1) + cols, 1, job->error);
+    for (int64_t i = 0; i < count; i++) {
+        const weyl_matrix left =
+            lazy ? weyl_doubles(room, rank, rows)
+                 : weyl_block_of(t->vectors[WEYL_ROWS], 0, pieces[i].row, rank, rows);
+        if (lazy)
+            weyl_dots(job, pieces[count + i].out, t->left_weights, room);
+        add_block(job, t, pieces[i], left, room + rank * rows, sums);
+    }
     return WEYL_OK;
 }
 
@@ -117,10 +136,10 @@ static weyl_status test_lines(const weyl_problem *p, const weyl_trial *t, weyl_d
     weyl_line_sums sums;
     double *logs = NULL;
     WEYL_TRY(weyl_sum_residual(p->job, t, &scratch, &sums));
-    WEYL_TAKE(logs, &scratch, weyl_min(weyl_max(t->a.rows, t->a.cols), LINES_TESTED), 1,
+    WEYL_TAKE(logs, &scratch, weyl_min(weyl_max(t->a.rows, t->a.cols), WEYL_LINES_TESTED), 1,
               p->job->error);
     for (int side = 0; side < 2; side++) {
-        const int64_t step = (t->sides[side].length - 1) / LINES_TESTED + 1;
+        const int64_t step = weyl_tested_step(t, side);
         const double freedom = weyl_line_freedom(p, t, side);
         WEYL_TRY(weyl_log_variances(p, t, &sums, side, false, step, logs));
         const weyl_spread spread =

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "denoise/dilution.h"
+#include "denoise/left.h"
 #include "denoise/residual.h"
 #include "linalg/basis.h"
 
@@ -46,31 +47,20 @@ weyl_status weyl_log_variances(const weyl_problem *p, const weyl_trial *t,
                                const weyl_line_sums *sums, int side, bool predicted, int64_t step,
                                double *logs) {
     WEYL_SCRATCH(scratch);
-    const weyl_matrix vectors = t->vectors[side];
-    const double *squares = t->fit.found.spectrum.squares;
-    const int64_t count = (vectors.cols - 1) / step + 1;
-    double *leverage = NULL;
-    WEYL_TAKE_ZEROS(leverage, &scratch, 3, count, p->job->error);
-    double *fitted = leverage + count;
-    double *precision = fitted + count;
-    for (int64_t k = 0; k < vectors.rows; k++) {
-        const double *x = weyl_row(vectors, k);
-        const double inverse = 1 / squares[k];
-        for (int64_t i = 0; i < count; i++) {
-            const double share = x[i * step] * x[i * step];
-            leverage[i] += share;
-            fitted[i] += share * squares[k];
-            precision[i] += share * inverse;
-        }
-    }
+    weyl_matrix energies;
+    WEYL_TRY(weyl_line_energies(p->job, t, side, step, &scratch, &energies));
+    const double *leverage = weyl_row(energies, WEYL_LEVERAGE);
+    const double *fitted = weyl_row(energies, WEYL_FITTED);
+    const double *precision = weyl_row(energies, WEYL_PRECISION);
+    const double rank = (double)t->vectors[side].rows;
     const double length = full_length(t, side);
     const double noise = t->fit.level.measured * t->fit.level.measured;
     const double *missing = side == WEYL_ROWS ? p->gaps.row_shares : p->gaps.col_shares;
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < energies.cols; i++) {
         const int64_t line = i * step;
         const double sum = sums->squares[side][line];
         const double left = sums->of_residual ? sum : fmax(sum - fitted[i], 0x1p-48 * sum);
-        const double freedom = length * (1 - (missing ? missing[line] : 0)) - (double)vectors.rows;
+        const double freedom = length * (1 - (missing ? missing[line] : 0)) - rank;
         const double free = fmax(1 - leverage[i], 0x1p-40);
         // The second form is the error of predicting the line from the others.
         const double own = length * precision[i] * noise;

@@ -5,7 +5,6 @@
 
 #include "denoise/factors.h"
 #include "linalg/basis.h"
-#include "linalg/finite.h"
 #include "linalg/product.h"
 
 enum { MOST_ADDED = 3 };
@@ -36,7 +35,6 @@ typedef enum { COLUMN_VALUES, ROW_VALUES, ROW_MEANS } addition;
 /// Writes one of the exact components as number `f->weights.rank`, and counts it unless it is zero.
 static void add_component(const weyl_problem *p, addition kind, weyl_factors *f) {
     const int64_t at = f->weights.rank;
-    const double scale = weyl_scale_of(&p->a);
     const double *mean = p->a.adjust.col_shift;
     double *left = weyl_row(f->left, at);
     double *right = weyl_row(f->right, at);
@@ -44,13 +42,13 @@ static void add_component(const weyl_problem *p, addition kind, weyl_factors *f)
         const bool constant = is_constant(&p->rows, i);
         left[i] = kind == COLUMN_VALUES ? 1
                   : !constant           ? 0
-                  : kind == ROW_VALUES  ? weyl_entry(p->job, &p->a, i, 0) * scale
+                  : kind == ROW_VALUES  ? weyl_constant_of(&p->rows, i)
                                         : -1;
     }
     for (int64_t j = 0; j < p->a.cols; j++) {
         const double shift = mean ? mean[j] : 0;
         if (is_constant(&p->cols, j))
-            right[j] = kind == COLUMN_VALUES ? weyl_entry(p->job, &p->a, 0, j) * scale - shift : 0;
+            right[j] = kind == COLUMN_VALUES ? weyl_constant_of(&p->cols, j) - shift : 0;
         else
             right[j] = kind == ROW_VALUES ? 1 : kind == ROW_MEANS ? shift : 0;
     }
@@ -82,22 +80,29 @@ static weyl_status check_range(weyl_problem *p, const weyl_factors *all, int64_t
     return WEYL_OK;
 }
 
+bool weyl_restoring_adds(const weyl_problem *p) {
+    return p->rows.values || (p->options->center ? p->rows.constant > 0 : p->cols.values != NULL);
+}
+
 weyl_status weyl_restore_lines(weyl_problem *p, weyl_factors *f, weyl_fit *fit) {
     if (!p->rows.source && !p->cols.source)
         return f->skewed ? weyl_refactor(p, false, f) : WEYL_OK;
     const int64_t k = f->weights.rank;
-    fill_lines(&p->rows, f->left, true);
+    if (!f->lazy)
+        fill_lines(&p->rows, f->left, true);
     fill_lines(&p->cols, f->right, true);
     fill_lines(&p->cols, f->projection, false);
     if (p->rows.live > 0 && p->cols.live > 0)
         f->weights.loss *= (1 + (double)p->rows.copies / (double)p->rows.live) *
                            (1 + (double)p->cols.copies / (double)p->cols.live);
 
-    weyl_factors all;
-    WEYL_TRY(weyl_take_factors(p, k + MOST_ADDED, &all));
-    all.weights.rank = k;
-    for (addition kind = COLUMN_VALUES; kind <= ROW_MEANS; kind++)
-        add_component(p, kind, &all);
+    weyl_factors all = {.weights.rank = k};
+    if (weyl_restoring_adds(p)) {
+        WEYL_TRY(weyl_take_factors(p, k + MOST_ADDED, p->a.rows, &all));
+        all.weights.rank = k;
+        for (addition kind = COLUMN_VALUES; kind <= ROW_MEANS; kind++)
+            add_component(p, kind, &all);
+    }
     if (all.weights.rank == k) {
         const bool grown = p->rows.copies + p->cols.copies + p->rows.empty + p->cols.empty > 0;
         return grown || f->skewed ? weyl_refactor(p, !f->skewed, f) : WEYL_OK;

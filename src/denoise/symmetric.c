@@ -7,6 +7,8 @@
 #include "linalg/basis.h"
 #include "linalg/finite.h"
 #include "linalg/product.h"
+#include "linalg/profile.h"
+#include "linalg/stream.h"
 #include "linalg/symmetry.h"
 
 /// Each fill cuts the diagonal's error by about twice a line's leverage, so large matrices need
@@ -31,7 +33,7 @@ static bool is_binary(const weyl_problem *p) {
             return false;
     if (p->a.sparse.offsets)
         return weyl_all_stored(&p->a.sparse, is_link);
-    for (int64_t i = 0; i < p->a.rows; i++)
+    for (int64_t i = 0; !p->a.stream && i < p->a.rows; i++)
         for (int64_t j = i; j < p->a.cols; j++)
             if (!is_link(weyl_get(&p->a.data, i, j)))
                 return false;
@@ -48,10 +50,13 @@ weyl_status weyl_recognise_symmetry(weyl_problem *p) {
         WEYL_TRY(weyl_acts_symmetric(p->job, p->a, &p->symmetry.found));
     if (!p->symmetry.found || p->options->center)
         return WEYL_OK;
+    WEYL_TRY(weyl_prefer_whole(&p->a));
+    WEYL_TAKE(p->symmetry.diagonal, p->scratch, y->rows, 1, p->job->error);
+    WEYL_TRY(weyl_read_diagonal(p->job, &p->a, p->symmetry.diagonal));
     double least = INFINITY;
     double most = -INFINITY;
     for (int64_t i = 0; i < y->rows; i++) {
-        const double value = weyl_is_live(&p->rows, i) ? weyl_entry(p->job, &p->a, i, i) : NAN;
+        const double value = weyl_is_live(&p->rows, i) ? p->symmetry.diagonal[i] : NAN;
         least = fmin(least, value);
         most = fmax(most, value);
     }
@@ -114,6 +119,7 @@ weyl_status weyl_fill_diagonal(weyl_problem *p, const weyl_level *level, const w
             weyl_set(&p->a.data, i, i,
                      p->symmetry.graph ? fmin(fmax(diagonal[i], 0), 1)
                                        : diagonal[i] / weyl_scale_of(&p->a));
+    WEYL_TRY(weyl_read_diagonal(p->job, &p->a, p->symmetry.diagonal));
     return p->a.passes->scan(&p->a, p->job, p->scratch, &p->scan);
 }
 
@@ -122,8 +128,7 @@ static double lean_of_remainder(const weyl_problem *p, const weyl_factors *f) {
     double trace = 0;
     double squares = p->scan.total;
     for (int64_t i = 0; i < p->a.rows; i++)
-        trace +=
-            weyl_is_live(&p->rows, i) ? weyl_entry(p->job, &p->a, i, i) * weyl_scale_of(&p->a) : 0;
+        trace += weyl_is_live(&p->rows, i) ? p->symmetry.diagonal[i] * weyl_scale_of(&p->a) : 0;
     for (int64_t k = 0; k < f->weights.rank; k++) {
         const double value = f->weights.observed[k];
         trace -= value * weyl_dot(weyl_row(f->left, k), weyl_row(f->right, k), p->a.rows);

@@ -1,8 +1,10 @@
 #include "denoise/trial.h"
 
 #include "denoise/dilution.h"
+#include "denoise/left.h"
 #include "denoise/residual.h"
 #include "linalg/basis.h"
+#include "linalg/stream.h"
 
 // Up to this side the Gram solver is quick, and makes a rough fit the same on every machine.
 enum { SMALL_SIDE = 256 };
@@ -68,6 +70,7 @@ weyl_status weyl_read_for_sides(const weyl_problem *p, const weyl_trial *t, weyl
 
 static weyl_status whiten_copy(const weyl_problem *p, const bool mixes[2], weyl_trial *t) {
     weyl_matrix copy;
+    WEYL_TRY(weyl_require_whole(&p->a, "correlated noise", p->job->error));
     WEYL_TRY(read_copy(p->job, &t->a, t->sides + WEYL_ROWS, &t->matrix_memory, &copy));
     if (mixes[WEYL_COLS])
         WEYL_TRY(weyl_map_side(p->job, t->sides + WEYL_COLS, WEYL_WHITEN, copy));
@@ -111,10 +114,8 @@ weyl_status weyl_fit_trial(const weyl_problem *p, weyl_trial *t) {
                                                : WEYL_SOLVER_AUTO;
     weyl_release(&t->fit_memory);
     t->doubts = (weyl_doubts){0};
-    WEYL_TRY(
-        weyl_fit_white(p->job, &t->a, t->scan.total, &t->model, solver, &t->fit_memory, &t->fit));
-    WEYL_TRY(weyl_fit_vectors(p->job, &t->fit, t->fit.level.rank, &t->fit_memory,
-                              t->vectors + WEYL_ROWS, t->vectors + WEYL_COLS));
+    WEYL_TRY(weyl_fit_white(p->job, &t->a, &t->scan, &t->model, solver, &t->fit_memory, &t->fit));
+    WEYL_TRY(weyl_find_vectors(p->job, t));
     const weyl_leftover left = t->fit.level.left;
     if (t->model.rough || left == WEYL_LEFT_NOTHING || left == WEYL_LEFT_TOO_LITTLE)
         return WEYL_OK;

@@ -4,6 +4,7 @@
 #include "denoise/fit.h"
 #include "denoise/problem.h"
 #include "denoise/side.h"
+#include "linalg/profile.h"
 
 enum { WEYL_ROWS, WEYL_COLS };
 
@@ -26,8 +27,11 @@ typedef struct {
 
     weyl_white_fit fit;
     weyl_matrix vectors[2]; ///< The left and right vectors of the level's components.
-    weyl_doubts doubts;     ///< Not for a rough fit.
-    bool cautious;          ///< Whether the spectrum had no floor, and its low end set the level.
+    /// If this has data, the left vectors have none, and are `a` times its rows. See left.h.
+    weyl_matrix left_weights;
+    weyl_profile left_profile;
+    weyl_doubts doubts; ///< Not for a rough fit.
+    bool cautious;      ///< Whether the spectrum had no floor, and its low end set the level.
 
     weyl_scratch side_memory, matrix_memory, fit_memory;
 } weyl_trial;

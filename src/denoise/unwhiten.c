@@ -2,25 +2,41 @@
 
 #include <math.h>
 
+#include "denoise/left.h"
 #include "denoise/spike.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
 
 static const double LEAST_OVERLAP = 0.01; // A component that was found keeps some weight.
 
+/// The products of one side's live lines, not whitened on that side, with the other side's vectors.
+static weyl_status project_lines(const weyl_problem *p, const weyl_trial *t, int side,
+                                 weyl_matrix image) {
+    WEYL_SCRATCH(scratch);
+    weyl_operator a = t->a;
+    if (side == WEYL_COLS && weyl_has_lazy_left(t)) {
+        weyl_matrix x;
+        WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, image.rows, a.cols, &x, p->job->error));
+        weyl_copy(p->job, x, weyl_rows_of(t->left_weights, 0, x.rows));
+        WEYL_TRY(weyl_map_side(p->job, t->sides + WEYL_COLS, WEYL_WHITEN, x));
+        a.adjust.col_scale = p->cols.mask;
+        return a.passes->multiply(&a, p->job, &x, NULL, &image);
+    }
+    a = side == WEYL_ROWS ? a : weyl_operator_transposed(a);
+    a.adjust.row_scale = side == WEYL_ROWS ? p->rows.mask : p->cols.mask;
+    const weyl_matrix others = weyl_rows_of(t->vectors[!side], 0, image.rows);
+    return a.passes->multiply(&a, p->job, &others, &image, NULL);
+}
+
 /// Lines that the fit did not see get their regression on the other side's vectors.
 static weyl_status regress_unseen(const weyl_problem *p, const weyl_trial *t, int side,
                                   const weyl_weights *w, weyl_matrix vectors) {
     WEYL_SCRATCH(scratch);
-    weyl_operator a = t->a;
-    a = side == WEYL_ROWS ? a : weyl_operator_transposed(a);
-    a.adjust.row_scale = side == WEYL_ROWS ? p->rows.mask : p->cols.mask;
-    const weyl_matrix others = weyl_rows_of(t->vectors[!side], 0, w->rank);
     weyl_matrix image;
-    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, w->rank, a.rows, &image, p->job->error));
-    WEYL_TRY(a.passes->multiply(&a, p->job, &others, &image, NULL));
+    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, w->rank, vectors.cols, &image, p->job->error));
+    WEYL_TRY(project_lines(p, t, side, image));
     for (int64_t k = 0; k < w->rank; k++)
-        for (int64_t i = 0; i < a.rows && w->observed[k] > 0; i++)
+        for (int64_t i = 0; i < image.cols && w->observed[k] > 0; i++)
             if (!weyl_side_uses(t->sides + side, i))
                 weyl_row(vectors, k)[i] = weyl_row(image, k)[i] / w->observed[k];
     return WEYL_OK;
@@ -58,10 +74,25 @@ static void reweigh(const weyl_problem *p, const weyl_trial *t, const weyl_matri
     w->right_cosines[k] *= spike.right / fmax(white.right, LEAST_OVERLAP);
 }
 
+/// Colouring undoes the rows' scales, but for the zeros among them.
+static weyl_status colour_lazy_left(weyl_problem *p, const weyl_trial *t, int64_t rank,
+                                    weyl_matrix *coloured) {
+    WEYL_SCRATCH(scratch);
+    const weyl_side *rows = t->sides + WEYL_ROWS;
+    double *used = NULL;
+    if (rows->used < rows->length)
+        WEYL_TAKE(used, &scratch, rows->length, 1, p->job->error);
+    for (int64_t i = 0; used && i < rows->length; i++)
+        used[i] = weyl_side_uses(rows, i);
+    return weyl_stand_in(p->job, t, used, rank, p->scratch, coloured);
+}
+
 weyl_status weyl_unwhiten(weyl_problem *p, const weyl_trial *t, weyl_factors *f) {
     weyl_weights *w = &f->weights;
     weyl_matrix coloured[2];
-    for (int side = 0; side < 2; side++) {
+    if (f->lazy)
+        WEYL_TRY(colour_lazy_left(p, t, w->rank, coloured + WEYL_ROWS));
+    for (int side = f->lazy; side < 2; side++) {
         WEYL_TRY(weyl_take_lines(p->scratch, WEYL_FLOAT64, w->rank, t->sides[side].length,
                                  coloured + side, p->job->error));
         weyl_copy(p->job, coloured[side], side == WEYL_ROWS ? f->left : f->right);
@@ -69,7 +100,7 @@ weyl_status weyl_unwhiten(weyl_problem *p, const weyl_trial *t, weyl_factors *f)
     }
     for (int64_t k = 0; k < w->rank; k++)
         reweigh(p, t, coloured, k, w);
-    for (int side = 0; side < 2; side++)
+    for (int side = f->lazy; side < 2; side++)
         if (t->sides[side].used < (side == WEYL_ROWS ? p->rows.live : p->cols.live))
             WEYL_TRY(regress_unseen(p, t, side, w, coloured[side]));
     WEYL_TRY(weyl_project_by_weights(p, f));

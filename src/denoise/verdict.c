@@ -3,18 +3,20 @@
 #include <math.h>
 
 #include "denoise/choice.h"
+#include "denoise/left.h"
 #include "denoise/options.h"
 #include "denoise/symmetric.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
+#include "linalg/stream.h"
 
-static weyl_status find_outlier(weyl_problem *p, const weyl_factors *f, weyl_fit *fit) {
-    const bool turned = f->left.cols < f->right.cols; // The short side is quicker to rule out.
+static weyl_status find_outlier(weyl_problem *p, const weyl_trial *t, const weyl_factors *f,
+                                weyl_fit *fit) {
+    const bool turned = p->a.rows < p->a.cols; // The short side is quicker to rule out.
     for (int64_t k = 0; k < f->weights.rank; k++) {
-        int64_t lines[2] = {weyl_dominant_line(turned ? f->left : f->right, k, WEYL_OUTLIER_SHARE),
-                            -1};
+        int64_t lines[2] = {weyl_dominant_line(t, !turned, k, WEYL_OUTLIER_SHARE), -1};
         if (lines[0] >= 0)
-            lines[1] = weyl_dominant_line(turned ? f->right : f->left, k, WEYL_OUTLIER_SHARE);
+            lines[1] = weyl_dominant_line(t, turned, k, WEYL_OUTLIER_SHARE);
         if (lines[1] < 0)
             continue;
         *fit = WEYL_FIT_POOR;
@@ -61,7 +63,7 @@ static weyl_status clipped_rank(weyl_job *job, const weyl_trial *t, const weyl_f
     weyl_scan scan;
     weyl_white_fit fit;
     WEYL_TRY(a.passes->scan(&a, job, &scratch, &scan));
-    WEYL_TRY(weyl_fit_white(job, &a, scan.total, &t->model, WEYL_SOLVER_AUTO, &scratch, &fit));
+    WEYL_TRY(weyl_fit_white(job, &a, &scan, &t->model, WEYL_SOLVER_AUTO, &scratch, &fit));
     *rank = fit.level.rank;
     return WEYL_OK;
 }
@@ -70,9 +72,19 @@ static weyl_status clipped_rank(weyl_job *job, const weyl_trial *t, const weyl_f
 static weyl_status find_heavy_tails(weyl_problem *p, const weyl_trial *t, const weyl_factors *f,
                                     weyl_fit *fit) {
     int64_t rank = t->fit.level.rank;
-    if (t->doubts.kurtosis > WEYL_HEAVY_KURTOSIS && t->model.rank < 0 && !p->symmetry.graph &&
-        t->noise != WEYL_NOISE_POISSON && p->a.data.data && !p->gaps.many)
-        WEYL_TRY(clipped_rank(p->job, t, f, &rank));
+    if (!(t->doubts.kurtosis > WEYL_HEAVY_KURTOSIS) || t->model.rank >= 0 || p->symmetry.graph ||
+        t->noise == WEYL_NOISE_POISSON || p->a.sparse.offsets || p->gaps.many)
+        return WEYL_OK;
+    WEYL_TRY(weyl_prefer_whole(&p->a));
+    if (p->a.stream) {
+        *fit = WEYL_FIT_POOR;
+        return weyl_remark(
+            p,
+            "The noise has heavy tails (kurtosis %.3g; Gaussian noise has 3), and the "
+            "matrix is too large to copy and test whether they made components.",
+            t->doubts.kurtosis);
+    }
+    WEYL_TRY(clipped_rank(p->job, t, f, &rank));
     if (rank == t->fit.level.rank)
         return WEYL_OK;
     *fit = WEYL_FIT_POOR;
@@ -100,6 +112,9 @@ static weyl_status judge_remainder(weyl_problem *p, const weyl_trial *t, weyl_fi
     if (!floorless && t->fit.level.left == WEYL_LEFT_WHITE && !weyl_has_doubts(d))
         return WEYL_OK;
     *fit = WEYL_FIT_POOR;
+    if (p->a.stream && !weyl_may_hold(p->a.stream) && weyl_noise_is_open(p))
+        WEYL_TRY(
+            weyl_remark(p, "No serial noise model was tried, as the matrix is too large to copy."));
     for (int side = 0; side < 2; side++) {
         if (d->unequal[side])
             WEYL_TRY(weyl_remark(p,
@@ -156,6 +171,6 @@ weyl_status weyl_give_verdict(weyl_problem *p, const weyl_trial *t, const weyl_f
         WEYL_TRY(weyl_judge_symmetric(p, level, f, fit));
     if (*fit == WEYL_FIT_GOOD && !weyl_is_empirical(p->rule))
         WEYL_TRY(judge_remainder(p, t, fit));
-    WEYL_TRY(find_outlier(p, f, fit));
+    WEYL_TRY(find_outlier(p, t, f, fit));
     return *fit == WEYL_FIT_GOOD ? find_heavy_tails(p, t, f, fit) : WEYL_OK;
 }

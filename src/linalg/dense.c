@@ -243,7 +243,7 @@ static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_ma
 }
 
 weyl_operator weyl_dense(weyl_matrix data) {
-    static const weyl_passes passes = {scan, multiply, weyl_dense_gram, weyl_dense_read};
+    static const weyl_passes passes = {scan, multiply, weyl_dense_gram, weyl_dense_read, NULL};
     return (weyl_operator){
         .passes = &passes, .rows = data.rows, .cols = data.cols, .type = data.type, .data = data};
 }

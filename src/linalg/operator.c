@@ -13,7 +13,47 @@ weyl_operator weyl_operator_transposed(weyl_operator a) {
 weyl_operator weyl_operator_deflated(weyl_operator a, weyl_matrix vectors) {
     a.type = WEYL_FLOAT64;
     a.deflated = vectors;
+    a.gram = (weyl_matrix){0};
+    a.purpose = WEYL_SCAN_ALL;
     return a;
+}
+
+void weyl_read_pieces(const weyl_job *job, const weyl_operator *a, const weyl_piece *pieces,
+                      int64_t count) {
+    if (a->passes->gather)
+        a->passes->gather(a, job, pieces, count);
+    for (int64_t i = 0; !a->passes->gather && i < count; i++)
+        a->passes->read(a, job, pieces[i].row, pieces[i].col, &pieces[i].out);
+}
+
+static const double *from(const double *array, int64_t first) {
+    return array ? array + first : NULL;
+}
+
+weyl_adjust weyl_adjust_from(weyl_adjust adjust, int64_t row, int64_t col) {
+    return (weyl_adjust){adjust.scale, from(adjust.row_shift, row), from(adjust.col_shift, col),
+                         from(adjust.row_scale, row), from(adjust.col_scale, col)};
+}
+
+weyl_status weyl_read_diagonal(weyl_job *job, const weyl_operator *a, double *diagonal) {
+    WEYL_SCRATCH(scratch);
+    weyl_operator data = *a;
+    data.adjust = (weyl_adjust){0};
+    const int64_t side = a->stream ? 64 : 1; // A stream pays for each piece.
+    const int64_t count = (a->rows - 1) / side + 1;
+    weyl_piece *tiles = NULL;
+    double *entries = NULL;
+    WEYL_TAKE(tiles, &scratch, count, 1, job->error);
+    WEYL_TAKE(entries, &scratch, count, side * side, job->error);
+    for (int64_t t = 0; t < count; t++) {
+        const int64_t own = weyl_min(side, a->rows - t * side);
+        tiles[t] =
+            (weyl_piece){t * side, t * side, weyl_doubles(entries + t * side * side, own, own)};
+    }
+    weyl_read_pieces(job, &data, tiles, count);
+    for (int64_t i = 0; i < a->rows; i++)
+        diagonal[i] = weyl_get(&tiles[i / side].out, i % side, i % side);
+    return WEYL_OK;
 }
 
 double weyl_entry(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t col) {

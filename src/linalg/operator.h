@@ -11,7 +11,21 @@ typedef struct weyl_operator weyl_operator;
 typedef struct {
     weyl_moments rows, cols;
     double total;
+    weyl_matrix gram; ///< Along the shorter side, if a stream found it on the way; else no data.
 } weyl_scan;
+
+/// What a scan is for. A stream uses it to save traffic, or a later pass.
+typedef enum { WEYL_SCAN_ALL, WEYL_SCAN_COLUMNS, WEYL_SCAN_BEFORE_FIT } weyl_scan_purpose;
+
+/// A block to copy to `out`, and the place of its first entry.
+typedef struct {
+    int64_t row, col;
+    weyl_matrix out;
+} weyl_piece;
+
+static inline weyl_piece weyl_piece_transposed(weyl_piece piece) {
+    return (weyl_piece){piece.col, piece.row, weyl_transposed(piece.out)};
+}
 
 typedef struct {
     /// Fills arrays that it takes from `keep`.
@@ -25,6 +39,9 @@ typedef struct {
     /// Copies the block whose first entry is (row, col). It ignores `deflated`.
     void (*read)(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
                  const weyl_matrix *out);
+    /// Several reads at once. NULL where that is no quicker.
+    void (*gather)(const weyl_operator *a, const weyl_job *job, const weyl_piece *pieces,
+                   int64_t count);
 } weyl_passes;
 
 /// The matrix A = adjust(data) (I - V'V), where the rows of V = `deflated` are orthonormal.
@@ -38,6 +55,10 @@ struct weyl_operator {
     weyl_matrix deflated;
     weyl_sparse sparse;           ///< In place of `data`, if its `offsets` is not NULL.
     const struct weyl_cuts *cuts; ///< Of `sparse`.
+    struct weyl_stream *stream;   ///< In place of `data`, if not NULL.
+    weyl_scan_purpose purpose;
+    weyl_matrix gram; ///< A scan's, for a solver to use in place of passes; usually no data.
+    double pass_cost; ///< What a solver should reckon for a pass, beyond its arithmetic.
 };
 
 /// The operator of a matrix in memory, which it does not copy.
@@ -51,6 +72,15 @@ weyl_operator weyl_operator_transposed(weyl_operator a);
 
 /// `a`, in double precision, without the directions in the rows of `vectors`.
 weyl_operator weyl_operator_deflated(weyl_operator a, weyl_matrix vectors);
+
+void weyl_read_pieces(const weyl_job *job, const weyl_operator *a, const weyl_piece *pieces,
+                      int64_t count);
+
+/// The adjustments of the block whose first entry is (row, col).
+weyl_adjust weyl_adjust_from(weyl_adjust adjust, int64_t row, int64_t col);
+
+/// Copies the diagonal of a square operator's data, not adjusted.
+weyl_status weyl_read_diagonal(weyl_job *job, const weyl_operator *a, double *diagonal);
 
 /// One entry of the data, not adjusted.
 double weyl_entry(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t col);

@@ -4,7 +4,7 @@
 #include "linalg/basis.h"
 #include "linalg/solvers.h"
 
-enum { PROBES = 24, PROBE_STREAM = 1000, USUAL_RANK = 4 };
+enum { PROBES = 24, PROBE_STREAM = 1000 };
 
 // With a wider range of kept squares, A v / s is no longer orthogonal to working precision.
 static const double ORTHOGONAL_RANGE = 1e3;
@@ -30,7 +30,7 @@ static bool favours_lanczos(const weyl_solve *solve) {
     if (solve->request->whole || solve->request->solver != WEYL_SOLVER_AUTO)
         return !solve->request->whole && solve->request->solver == WEYL_SOLVER_LANCZOS;
     const int block = weyl_first_block(solve->job, a);
-    return weyl_lanczos_cost(a, weyl_expected_dimension(a, block, USUAL_RANK)) <
+    return weyl_lanczos_cost(a, weyl_expected_dimension(a, block, WEYL_USUAL_RANK)) <
            0.8 * weyl_gram_cost(a);
 }
 

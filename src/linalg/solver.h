@@ -62,5 +62,11 @@ weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
 bool weyl_gram_resolves(weyl_type arithmetic, weyl_type data, int64_t size, double total,
                         double largest, double smallest);
 
+/// What a pass over a stream or over paged memory costs beyond its arithmetic, for `pass_cost`.
+double weyl_pass_cost(const weyl_operator *a);
+
+/// Whether forming the Gram matrix of `tall` in one pass beats the passes of Lanczos.
+bool weyl_gram_saves_time(const weyl_operator *tall);
+
 /// Fills `tails` from the small end, for a whole spectrum, after raising negative squares to zero.
 void weyl_sum_tails(weyl_spectrum *spectrum);

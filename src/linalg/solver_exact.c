@@ -1,5 +1,6 @@
 // QR, then the SVD of the triangle, in double precision.
 #include "linalg/solvers.h"
+#include "linalg/stream.h"
 #include "linalg/svd.h"
 
 weyl_status weyl_solve_exact(const weyl_solve *solve) {
@@ -12,7 +13,9 @@ weyl_status weyl_solve_exact(const weyl_solve *solve) {
     WEYL_TAKE(r, &scratch, n, n, job->error);
     WEYL_TAKE(vt, solve->keep, n, n, job->error);
     job->stage = "exact SVD";
-    WEYL_TRY(weyl_r_factor(job, solve->a, r));
+    WEYL_TRY(solve->a->stream
+                 ? weyl_stream_square(job, solve->a, WEYL_PASS_FACTOR, weyl_doubles(r, n, n))
+                 : weyl_r_factor(job, solve->a, r));
     WEYL_TRY(weyl_svd(job, weyl_doubles(r, n, n), NULL, spectrum->squares, vt));
     spectrum->count = solve->request->size;
     spectrum->whole = true;

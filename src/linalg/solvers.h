@@ -40,6 +40,8 @@ double weyl_lanczos_cost(const weyl_operator *a, double dimension);
 /// The number of vectors that Lanczos starts with.
 int weyl_first_block(const weyl_job *job, const weyl_operator *a);
 
+enum { WEYL_USUAL_RANK = 4 }; ///< What costs are reckoned for before anything is known.
+
 /// The size of basis at which Lanczos usually ends, given this many components.
 double weyl_expected_dimension(const weyl_operator *a, int block, double components);
 

@@ -1,0 +1,32 @@
+// A fit's singular vectors, as its tests see them. The left ones of a tall matrix that other
+// processes hold are never gathered: they are A x, and each question about them is a pass.
+#pragma once
+
+#include "denoise/trial.h"
+
+/// Sets the trial's vectors after a fit.
+weyl_status weyl_find_vectors(weyl_job *job, weyl_trial *trial);
+
+/// Gathers the left vectors if they are lazy.
+weyl_status weyl_gather_left(weyl_job *job, weyl_trial *trial);
+
+static inline bool weyl_has_lazy_left(const weyl_trial *trial) {
+    return trial->left_weights.data != NULL;
+}
+
+enum { WEYL_LINES_TESTED = 768 };
+
+/// The step at which the tests of a fit sample the lines of one side.
+int64_t weyl_tested_step(const weyl_trial *trial, int side);
+
+/// The WEYL_ENERGIES of every `step`-th line of one side.
+weyl_status weyl_line_energies(weyl_job *job, const weyl_trial *trial, int side, int64_t step,
+                               weyl_scratch *keep, weyl_matrix *energies);
+
+/// The line that holds more than `share` of the weight of one vector of a full fit, or -1.
+int64_t weyl_dominant_line(const weyl_trial *trial, int side, int64_t index, double share);
+
+/** `count` short vectors with the inner products that the lazy left vectors have, if the rows are
+ * scaled by `row_scale` (or NULL) in place of the trial's own scales. */
+weyl_status weyl_stand_in(weyl_job *job, const weyl_trial *trial, const double *row_scale,
+                          int64_t count, weyl_scratch *keep, weyl_matrix *vectors);
