@@ -277,11 +277,11 @@ static weyl_status run(weyl_job *job, const weyl_matrix tables[WEYL_CCA_TABLES],
                        weyl_stream *stream, const weyl_cca_options *o, weyl_cca_result *result) {
     WEYL_SCRATCH(scratch);
     WEYL_SCRATCH(keep);
-    const weyl_cca_data data = {
-        {{tables[0], TABLE_NAMES[0], {o->row_names, o->x_names}, stream},
-         {tables[1], TABLE_NAMES[1], {o->row_names, o->y_names}, stream},
-         {tables[2], TABLE_NAMES[2], {o->row_names, o->confound_names}, stream}},
-        o->center};
+    const weyl_cca_data data = {{{tables[0], TABLE_NAMES[0], {o->row_names, o->x_names}},
+                                 {tables[1], TABLE_NAMES[1], {o->row_names, o->y_names}},
+                                 {tables[2], TABLE_NAMES[2], {o->row_names, o->confound_names}}},
+                                o->center,
+                                stream};
     analysis a = {.fit = {.job = job, .data = data},
                   .options = o,
                   .scratch = &scratch,

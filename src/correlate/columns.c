@@ -83,10 +83,6 @@ static weyl_status require_finite_stream(weyl_job *job, const weyl_operator *a,
 
 static weyl_status join(weyl_job *job, weyl_scratch *keep, const weyl_named_table *tables,
                         int count, weyl_operator *a) {
-    if (tables->stream) {
-        *a = weyl_streamed(tables->stream);
-        return WEYL_OK;
-    }
     if (count == 1) {
         *a = weyl_dense(tables[0].data);
         return WEYL_OK;
@@ -159,10 +155,13 @@ static weyl_status finish_scales(weyl_job *job, weyl_columns *c, const double *s
 }
 
 weyl_status weyl_open_columns(weyl_job *job, weyl_scratch *keep, const weyl_named_table *tables,
-                              int count, bool center, weyl_columns *c) {
+                              int count, weyl_stream *stream, bool center, weyl_columns *c) {
     WEYL_SCRATCH(scratch);
     *c = (weyl_columns){0};
-    WEYL_TRY(join(job, keep, tables, count, &c->a));
+    if (stream)
+        c->a = weyl_streamed(stream);
+    else
+        WEYL_TRY(join(job, keep, tables, count, &c->a));
     const int64_t cols = c->a.cols;
     WEYL_TAKE_ZEROS(c->mean, keep, 3, cols, job->error);
     c->scale = c->mean + cols;

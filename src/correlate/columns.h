@@ -8,8 +8,6 @@ typedef struct {
     weyl_matrix data;
     const char *name; ///< As in "X", or NULL if there is only one.
     weyl_names names;
-    /// If not NULL, `data` is only a shape, and this holds all of a job's tables side by side.
-    struct weyl_stream *stream;
 } weyl_named_table;
 
 typedef struct {
@@ -21,9 +19,11 @@ typedef struct {
 } weyl_columns;
 
 /** Scans up to three tables with the same rows, and refuses entries that are not finite.
- * A third table may have no columns; otherwise it is copied together with the second. */
+ * A third table may have no columns; otherwise it is copied together with the second.
+ * @param stream  NULL, or the tables side by side. Their `data` are then only shapes. */
 weyl_status weyl_open_columns(weyl_job *job, weyl_scratch *keep, const weyl_named_table *tables,
-                              int count, bool center, weyl_columns *columns);
+                              int count, struct weyl_stream *stream, bool center,
+                              weyl_columns *columns);
 
 /// Refuses the first entry that is not finite, if there is one.
 weyl_status weyl_require_finite(const weyl_named_table *table, weyl_error *error);

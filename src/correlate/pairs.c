@@ -34,8 +34,8 @@ weyl_status weyl_reduce(weyl_job *job, weyl_scratch *keep, const weyl_cca_data *
     for (int i = 0; i < WEYL_CCA_TABLES; i++)
         d->first[i + 1] = d->first[i] + data->tables[i].data.cols;
     weyl_root root;
-    WEYL_TRY(
-        weyl_open_columns(job, keep, data->tables, WEYL_CCA_TABLES, data->center, &d->columns));
+    WEYL_TRY(weyl_open_columns(job, keep, data->tables, WEYL_CCA_TABLES, data->stream, data->center,
+                               &d->columns));
     WEYL_TRY(weyl_root_of(job, keep, &d->columns, NULL, &root));
     d->r = root.r;
     d->solver = root.inverse.data ? WEYL_SOLVER_GRAM : WEYL_SOLVER_EXACT;

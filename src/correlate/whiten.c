@@ -271,10 +271,9 @@ static weyl_status publish(whitening *w) {
 static weyl_status whiten(void *context) {
     whitening *w = context;
     const weyl_whiten_options *o = w->options;
-    const weyl_named_table table = {
-        .data = w->x, .names = {o->row_names, o->col_names}, .stream = w->stream};
+    const weyl_named_table table = {.data = w->x, .names = {o->row_names, o->col_names}};
     w->job->stage = "whitening";
-    WEYL_TRY(weyl_open_columns(w->job, w->scratch, &table, 1, o->center, &w->columns));
+    WEYL_TRY(weyl_open_columns(w->job, w->scratch, &table, 1, w->stream, o->center, &w->columns));
     if (w->columns.live == 0 && !(o->ridge > 0))
         return weyl_fail(w->job->error, WEYL_ERR_DATA,
                          "every column is constant; whitening needs one that varies");
