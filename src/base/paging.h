@@ -19,9 +19,6 @@ const weyl_region *weyl_spill(int64_t bytes);
 /// Maps an input for reading, or gives NULL.
 const weyl_region *weyl_map_input(int file, size_t size);
 
-/// Says why memory could not be had: the temporary directory's fault, if the last spill failed.
-void weyl_describe_shortage(weyl_error *error);
-
 /// The region that holds `address`, or NULL if there is none or everything has fitted the limit.
 const weyl_region *weyl_paged(const void *address);
 

@@ -75,6 +75,10 @@ static inline weyl_member_view weyl_view_member(const weyl_stack_result *r, int6
 /// A member as a single result, with the fields that weyl_estimate reads.
 weyl_denoise_result weyl_member_factors(const weyl_stack_result *result, int64_t index);
 
+/// weyl_stack_estimate for the `out->count` members from `first` on. It checks no shapes.
+weyl_status weyl_estimate_members(const weyl_stack_result *result, int64_t first,
+                                  const weyl_stack *out, const weyl_run *run, weyl_error *error);
+
 /// The room in which matrices are denoised side by side, in one precision.
 typedef struct weyl_lanes weyl_lanes;
 

@@ -31,6 +31,7 @@ void weyl_stack_free(weyl_stack_result *result) {
 typedef struct {
     weyl_job *job;
     const weyl_stack_result *result;
+    int64_t offset; ///< The member that `out` begins with.
     const weyl_stack *out;
     char *rooms;
     int64_t room_bytes;
@@ -50,17 +51,17 @@ static void estimate_part(void *context, int part, int parts) {
     const weyl_run alone = {.threads = parts == 1 ? e->job->run.threads : 1,
                             .kernels = e->job->run.kernels};
     const bool small = weyl_suits_lanes(r->rows, r->cols);
-    const int64_t first = weyl_split(r->count, 1, part, parts);
-    const int64_t end = weyl_split(r->count, 1, part + 1, parts);
+    const int64_t first = weyl_split(e->out->count, 1, part, parts);
+    const int64_t end = weyl_split(e->out->count, 1, part + 1, parts);
     for (int64_t i = first; i < end; i++) {
         if ((!small || i % 64 == 0) &&
             !weyl_proceed(e->job, (double)(i - first) / (double)(end - first)))
             return;
-        const weyl_member_view model = weyl_view_member(r, i);
+        const weyl_member_view model = weyl_view_member(r, e->offset + i);
         const weyl_matrix out = weyl_member_of(e->out, i);
         weyl_prefetch_member(e->out, i + 2);
         if (!small || !is_plain(&model, out)) {
-            const weyl_denoise_result factors = weyl_member_factors(r, i);
+            const weyl_denoise_result factors = weyl_member_factors(r, e->offset + i);
             if (weyl_estimate(&factors, 0, &out, &alone, NULL) != WEYL_OK)
                 e->failed = true;
             continue;
@@ -75,20 +76,14 @@ static void estimate_part(void *context, int part, int parts) {
     }
 }
 
-weyl_status weyl_stack_estimate(const weyl_stack_result *result, const weyl_stack *out,
-                                const weyl_run *run, weyl_error *error) {
+weyl_status weyl_estimate_members(const weyl_stack_result *result, int64_t first,
+                                  const weyl_stack *out, const weyl_run *run, weyl_error *error) {
     WEYL_SCRATCH(scratch);
     weyl_job job;
     WEYL_TRY(weyl_start(&job, run, error));
-    if (!result || !result->memory || !out || !out->first.data || out->count != result->count ||
-        out->first.rows != result->rows || out->first.cols != result->cols ||
-        out->first.type != result->type)
-        return weyl_fail(
-            error, WEYL_ERR_ARGUMENT,
-            "pass a result of weyl_denoise_stack, and an output of its shape and type");
-    const double work = 16 * (double)result->count * (double)result->rows * (double)result->cols;
-    const int parts = result->count < job.run.threads ? 1 : weyl_parts(&job, work);
-    estimating e = {.job = &job, .result = result, .out = out};
+    const double work = 16 * (double)out->count * (double)result->rows * (double)result->cols;
+    const int parts = out->count < job.run.threads ? 1 : weyl_parts(&job, work);
+    estimating e = {.job = &job, .result = result, .offset = first, .out = out};
     e.room_bytes = result->largest_rank * weyl_padded(result->cols, result->type) *
                    (int64_t)weyl_type_size(result->type);
     WEYL_TAKE(e.rooms, &scratch, parts, e.room_bytes, error);
@@ -97,6 +92,17 @@ weyl_status weyl_stack_estimate(const weyl_stack_result *result, const weyl_stac
     if (e.failed)
         return weyl_no_memory(error);
     return weyl_poll(&job, 1);
+}
+
+weyl_status weyl_stack_estimate(const weyl_stack_result *result, const weyl_stack *out,
+                                const weyl_run *run, weyl_error *error) {
+    if (!result || !result->memory || !out || !out->first.data || out->count != result->count ||
+        out->first.rows != result->rows || out->first.cols != result->cols ||
+        out->first.type != result->type)
+        return weyl_fail(
+            error, WEYL_ERR_ARGUMENT,
+            "pass a result of weyl_denoise_stack, and an output of its shape and type");
+    return weyl_estimate_members(result, 0, out, run, error);
 }
 
 /// Writes `from` into the top left corner of matrix `index` of an array, and zeros around it.
