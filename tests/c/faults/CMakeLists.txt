@@ -4,6 +4,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/io.cmake)
 add_library(weyl_test_routes OBJECT routes.c routes_denoise.c routes_files.c routes_other.c hooks.c
                                     ../io/files.c)
 target_link_libraries(weyl_test_routes PUBLIC weyl_io weyl_test_support Threads::Threads)
+target_compile_definitions(weyl_test_routes PRIVATE SEEDS="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds/")
 foreach(function omp_get_wtime weyl_parts weyl_parallel weyl_with_team)
   target_link_options(weyl_test_routes INTERFACE -Wl,--wrap=${function})
 endforeach()

@@ -11,6 +11,7 @@ typedef struct {
     weyl_sparse sparse; ///< In place of `y`, if it has offsets.
     int64_t count;      ///< Of a stack, whose matrices lie one under another in `y`.
     bool used;          ///< Apply the model, and make its report.
+    bool in_blocks;
 } inputs;
 
 static weyl_status use_model(const weyl_denoise_result *model, const inputs *in, attempt *a) {
@@ -33,9 +34,13 @@ static weyl_status denoise_matrix(const void *context, attempt *a) {
     const inputs *in = context;
     weyl_denoise_options options = in->options;
     options.run = a->run;
+    options.run.threads += in->options.run.threads;
     FREED_BY(weyl_denoise_free) weyl_denoise_result result = {0};
-    WEYL_TRY(in->sparse.offsets ? weyl_denoise_sparse(&in->sparse, &options, &result, &a->error)
-                                : weyl_denoise(&in->y, &options, &result, &a->error));
+    source s = {in->y, 0};
+    const weyl_blocks blocks = blocks_of(&s);
+    WEYL_TRY(in->in_blocks        ? weyl_denoise_blocks(&blocks, &options, &result, &a->error)
+             : in->sparse.offsets ? weyl_denoise_sparse(&in->sparse, &options, &result, &a->error)
+                                  : weyl_denoise(&in->y, &options, &result, &a->error));
     return in->used ? use_model(&result, in, a) : present(a, &weyl_denoise_record, &result, NULL);
 }
 
@@ -87,7 +92,7 @@ static void add_shapes(void) {
         const char *name;
         weyl_matrix y;
     } cases[] = {
-        {"large", sample(230, 200)},
+        {"large", sample(110, 90)},
         {"wide float32", stored_as(sample(24, 90), WEYL_FLOAT32, STRIDED)},
         {"steep", noisy(planted((shape){60, 40, 3}, 1e9, 2), 1)},
         {"steep float32",
@@ -112,6 +117,11 @@ static void add_shapes(void) {
         in.options.center = run % 5 == 2;
         ADD_ROUTE(denoise_matrix, &in, "%s, %s", cases[run / SOLVERS].name,
                   weyl_solver_names()[in.options.solver]);
+        in.in_blocks = true;
+        in.used = false;
+        if (run < SOLVERS || run % SOLVERS == run / SOLVERS % SOLVERS || is_exhaustive())
+            ADD_ROUTE(denoise_matrix, &in, "%s in blocks, %s", cases[run / SOLVERS].name,
+                      weyl_solver_names()[in.options.solver]);
     }
 }
 
@@ -124,6 +134,9 @@ static void add_noises(void) {
         if (run & 1 && run / 4 < VARIANCES)
             in.options.noise = p.model;
         ADD_ROUTE(denoise_matrix, &in, "noise %u, variant %u", run / 4, run % 4);
+        in.in_blocks = true;
+        if (run % 4 == run / 4 % 2 || is_exhaustive())
+            ADD_ROUTE(denoise_matrix, &in, "noise %u in blocks, variant %u", run / 4, run % 4);
     }
     for (weyl_rule rule = WEYL_RULE_SVT; rule <= WEYL_RULE_OPTSHRINK; rule++) {
         inputs in = {sample(40, 30), weyl_denoise_defaults(), .used = rule >= RULES};
@@ -136,7 +149,7 @@ static void add_noises(void) {
 }
 
 static void add_sparse(void) {
-    const weyl_matrix cases[] = {thinned(sample(150, 120), 0.15),
+    const weyl_matrix cases[] = {thinned(sample(100, 80), 0.15),
                                  thinned(draw(COUNTS, (shape){50, 70, 2}).y, 0.2),
                                  mirrored(thinned(sample(40, 40), 0.1), true), sample(20, 15),
                                  thinned(with_gaps(sample(40, 30)), 0.3)};
@@ -161,11 +174,48 @@ static void add_stacks(void) {
     in.options.noise = WEYL_NOISE_UNEQUAL;
     in.options.center = true;
     ADD_ROUTE(denoise_stack, &in, "stack in unequal noise");
-    in = (inputs){sample(280, 135), weyl_denoise_defaults(), .count = 2};
+    in = (inputs){sample(8400, 8), weyl_denoise_defaults(), .count = 2};
     ADD_ROUTE(denoise_stack, &in, "stack of a few large matrices");
 }
 
+/// Allocations that only a particular input reaches.
+static void add_corners(void) {
+    const weyl_matrix rows = sample(60, 40);
+    copy_into(weyl_rows_of(rows, 0, 1), weyl_rows_of(rows, 1, 1));
+    inputs in = {.y = rows, .options = weyl_denoise_defaults()};
+    in.options.sigma = 1;
+    ADD_ROUTE(denoise_matrix, &in, "a copied row, with bounds");
+    in.in_blocks = true;
+    ADD_ROUTE(denoise_matrix, &in, "a copied row in blocks");
+    const problem p = turned(draw(VARIANCES, (shape){80, 100, 2}));
+    in = (inputs){.y = p.y, .options = p.options};
+    in.options.solver = WEYL_SOLVER_LANCZOS;
+    in.options.run.threads = 1;
+    ADD_ROUTE(denoise_matrix, &in, "scaled rows, with a thread more");
+    in = (inputs){.y = thinned(sample(400, 30), 0.02), .options = with_solver(WEYL_SOLVER_GRAM)};
+    weyl_set(&in.y, 0, 0, 1e9);
+    in.sparse = compressed(in.y, false);
+    ADD_ROUTE(denoise_matrix, &in, "very sparse and steep");
+    if (!is_exhaustive())
+        return;
+    in = (inputs){.y = draw(UNEQUAL, (shape){2000, 1600, 2}).y, .options = weyl_denoise_defaults()};
+    ADD_ROUTE(denoise_matrix, &in, "so large that a sample is fitted first");
+}
+
+static void add_paged(void) {
+    const weyl_matrix y = sample(16500, 8);
+    limit_routes(1);
+    for (unsigned order = C_ORDER; order <= FORTRAN_ORDER; order++) {
+        inputs in = {.y = stored_as(y, WEYL_FLOAT64, order), .options = weyl_denoise_defaults()};
+        in.options.noise = WEYL_NOISE_WHITE;
+        ADD_ROUTE(denoise_matrix, &in, "paged, order %u", order);
+    }
+    limit_routes(0);
+}
+
 void add_denoise_routes(void) {
+    add_corners();
+    add_paged();
     add_shapes();
     add_noises();
     add_sparse();

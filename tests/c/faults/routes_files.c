@@ -55,7 +55,7 @@ static weyl_status save_and_load(const void *context, attempt *a) {
     WEYL_TRY(weyl_store_model(&arrays, &weyl_denoise_record, in->model, names, &a->error));
     WEYL_TRY(weyl_npz_write(&arrays, file.path, &a->run, &a->error));
     FREED_BY(weyl_model_free) weyl_model model = {0};
-    WEYL_TRY(weyl_load_model(file.path, 0, &a->run, &model, &a->error));
+    WEYL_TRY(weyl_load_model(file.path, &a->run, &model, &a->error));
     digest_matrix(a, model.denoise.vt);
     return WEYL_OK;
 }
@@ -76,7 +76,6 @@ static void save_long_files(void) {
 }
 
 void add_file_routes(void) {
-    enter_new_folder();
     save_long_files();
     save("latin.csv", "# Gr\xf6\xdf"
                       "e\nname;a;b;c\nx;1,5;2;NA\ny;3;4,5;6\nz;7;8;9\n");
@@ -84,6 +83,8 @@ void add_file_routes(void) {
     const inputs reads[] = {
         {.path = "long.mtx", .options = {.keep_sparse = true}},
         {.path = "mirror.mtx"},
+        {.path = "mirror.mtx", .options = {.keep_sparse = true, .columns = "2-3"}},
+        {.path = SEEDS "npy/matrix.npy", .options = {.columns = "2"}},
         {.path = "latin.csv", .options = {.columns = "a,c", .transpose = true}}};
     for (int i = 0; i < COUNT(reads); i++)
         ADD_ROUTE(read_file, &reads[i], "read %s", reads[i].path);
@@ -98,4 +99,8 @@ void add_file_routes(void) {
     }
     in.model = denoise(noisy(clear_signal((shape){60, 4, 1}), 1), weyl_denoise_defaults());
     ADD_ROUTE(save_and_load, &in, "save and load a model");
+    limit_routes(1);
+    in = (inputs){".npy", .rows = rows_of(noise(GAUSSIAN, 17000, 8), NULL),
+                  .options = {.columns = "1-8"}};
+    ADD_ROUTE(write_and_read, &in, "write and read under a limit on memory");
 }

@@ -8,7 +8,7 @@ typedef struct {
     weyl_whiten_options whiten;
     weyl_cca_options cca;
     weyl_simulate_options simulate;
-    bool reported;
+    bool reported, in_blocks;
 } inputs;
 
 static weyl_status finish(attempt *a, const weyl_record_type *type, const void *result,
@@ -23,7 +23,10 @@ static weyl_status whiten(const void *context, attempt *a) {
     weyl_whiten_options options = in->whiten;
     options.run = a->run;
     FREED_BY(weyl_whiten_free) weyl_whiten_result result = {0};
-    WEYL_TRY(weyl_whiten(&in->x, &options, &result, &a->error));
+    source s = {in->x, 0};
+    const weyl_blocks blocks = blocks_of(&s);
+    WEYL_TRY(in->in_blocks ? weyl_whiten_blocks(&blocks, &options, &result, &a->error)
+                           : weyl_whiten(&in->x, &options, &result, &a->error));
     weyl_matrix white;
     weyl_matrix back;
     WEYL_TRY(
@@ -49,6 +52,17 @@ static weyl_status cca(const void *context, attempt *a) {
                              options.confounds.data ? &options.confounds : NULL, &out, &a->run,
                              &a->error));
     digest_matrix(a, out);
+    return finish(a, &weyl_cca_record, &result, in);
+}
+
+static weyl_status cca_in_blocks(const void *context, attempt *a) {
+    const inputs *in = context;
+    weyl_cca_options options = in->cca;
+    options.run = a->run;
+    source s = {in->x, 0};
+    const weyl_blocks blocks = blocks_of(&s);
+    FREED_BY(weyl_cca_free) weyl_cca_result result = {0};
+    WEYL_TRY(weyl_cca_blocks(&blocks, 4, 3, &options, &result, &a->error));
     return finish(a, &weyl_cca_record, &result, in);
 }
 
@@ -108,6 +122,19 @@ static void add_correlations(void) {
         ADD_ROUTE(whiten, &in, "whiten %s, table %u", weyl_method_names()[in.whiten.method],
                   run % TABLES);
     }
+    for (unsigned run = 0; run < TABLES; run++) {
+        inputs in = {table(run, 40), .whiten = weyl_whiten_defaults(), .cca = weyl_cca_defaults(),
+                     .in_blocks = true};
+        in.whiten.ridge = run == PLAIN ? WEYL_RIDGE_AUTO : 0;
+        ADD_ROUTE(whiten, &in, "whiten table %u in blocks", run);
+        in.cca.folds = run == PLAIN ? 2 : 0;
+        if (run <= ILL_CONDITIONED)
+            ADD_ROUTE(cca_in_blocks, &in, "cca of table %u in blocks", run);
+    }
+    const weyl_matrix tall = table(PLAIN, 60);
+    const inputs copied = {side_by_side(tall, weyl_block_of(tall, 0, 0, 60, 1)),
+                           .whiten = weyl_whiten_defaults()};
+    ADD_ROUTE(whiten, &copied, "whiten with one copied column");
     for (unsigned run = 0; run < TABLES * 2; run++) {
         inputs in = {table(run / 2, 40), stored_as(table(PLAIN, 40), run % 2, FORTRAN_ORDER),
                      .cca = weyl_cca_defaults(), .reported = run < 2};

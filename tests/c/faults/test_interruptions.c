@@ -1,7 +1,6 @@
 // Each allocation of each route fails in turn, and each poll cancels in turn: a status, a message
 // and no leak. One whose failure would pass through no new call is left out, unless the variable
 // WEYL_EXHAUSTIVE is set.
-#include <stdlib.h>
 
 #include "routes.h"
 #include "support/allocations.h"
@@ -27,12 +26,13 @@ static bool report(void *context, const char *stage, double fraction) {
 }
 
 static void interrupt_each(weyl_status expected, const char *word) {
-    exhaustive = getenv("WEYL_EXHAUSTIVE");
+    exhaustive = is_exhaustive();
     forget_call_paths();
     int64_t total = 0;
-    for (const route *r = all_routes(); r; r = r->next) {
+    for (const route *r = first_route(); r; r = next_route(r)) {
         const int64_t held = live_allocations();
         tried = 0;
+        uint64_t recovered = 0;
         do {
             describe_case("%s", r->name);
             attempt a = {.run = {1, .progress = expected == WEYL_ERR_CANCELLED ? report : NULL}};
@@ -42,8 +42,14 @@ static void interrupt_each(weyl_status expected, const char *word) {
             const weyl_status status = r->function(r->inputs, &a);
             stop_failing_allocations();
             describe_case("%s, chance %" PRId64 ": %s", r->name, tried, a.error.message);
-            assert_same(status, interrupted ? expected : WEYL_OK);
-            assert_mentions(a.error.message, interrupted ? word : "");
+            if (status == WEYL_OK) { // Doing without memory is fine, if the result is the same.
+                assert_same(interrupted && expected != WEYL_ERR_MEMORY, false);
+                assert_same(recovered && a.digest != recovered, false);
+                recovered = a.digest;
+            } else {
+                assert_same(status, interrupted ? expected : WEYL_OK);
+                assert_mentions(a.error.message, word);
+            }
             assert_same(live_allocations(), held);
             total += interrupted;
         } while (interrupted);

@@ -1,6 +1,5 @@
 // Each route on several threads. `scripts/test races` runs these under ThreadSanitizer.
 #include <pthread.h>
-#include <stdlib.h>
 
 #include "hooks.h"
 #include "routes.h"
@@ -27,17 +26,17 @@ static bool count_down(void *polls_left, const char *stage, double fraction) {
 }
 
 static int threads(void) {
-    return getenv("WEYL_EXHAUSTIVE") ? 7 : THREADS;
+    return is_exhaustive() ? 7 : THREADS;
 }
 
 /// Every route in the exhaustive form, and otherwise a share of them.
 static bool is_drawn(unsigned odds) {
-    return getenv("WEYL_EXHAUSTIVE") || !one_of(odds);
+    return is_exhaustive() || !one_of(odds);
 }
 
 TEST(parts_share_nothing_even_when_a_job_ends_early) {
     give_each_part_a_thread(true);
-    for (const route *r = all_routes(); r; r = r->next) {
+    for (const route *r = first_route(); r; r = next_route(r)) {
         describe_case("%s", r->name);
         const int64_t held = live_allocations();
         int64_t polls_left = 0;
@@ -50,6 +49,7 @@ TEST(parts_share_nothing_even_when_a_job_ends_early) {
         if (!is_drawn(3))
             continue;
         const int64_t allocations = allocations_made() - before;
+        const uint64_t digest = c.attempt.digest;
         polls_left = whole_number(1, 1 - polls_left);
         c = fresh;
         make_call(&c);
@@ -58,7 +58,9 @@ TEST(parts_share_nothing_even_when_a_job_ends_early) {
         c = fresh;
         fail_allocation_after(whole_number(0, allocations));
         make_call(&c);
-        assert_same(c.status, stop_failing_allocations() ? WEYL_ERR_MEMORY : WEYL_OK);
+        const bool failed = stop_failing_allocations();
+        if (c.status != WEYL_OK || c.attempt.digest != digest)
+            assert_same(failed && c.status == WEYL_ERR_MEMORY, true);
         assert_same(live_allocations(), held);
     }
 }
@@ -67,7 +69,7 @@ TEST(calls_at_the_same_time_give_the_same_bits_on_small_stacks) {
     give_each_part_a_thread(false);
     pthread_attr_t small;
     assert_same(pthread_attr_init(&small) | pthread_attr_setstacksize(&small, SMALL_STACK), 0);
-    for (const route *r = all_routes(); r; r = r->next) {
+    for (const route *r = first_route(); r; r = next_route(r)) {
         if (!is_drawn(3))
             continue;
         describe_case("%s", r->name);

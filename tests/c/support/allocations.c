@@ -1,5 +1,6 @@
 #include "support/allocations.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdatomic.h>
 
@@ -21,7 +22,10 @@ static bool is_to_fail(void) {
         is_chosen = NULL;
         until_failure = 0;
     }
-    return until_failure-- == 0;
+    if (until_failure-- != 0)
+        return false;
+    errno = ENOMEM;
+    return true;
 }
 
 static void *count_in(void *block, int64_t new_blocks, size_t old_bytes) {
