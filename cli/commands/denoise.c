@@ -1,4 +1,5 @@
 #include "report/denoise.h"
+#include "arrange.h"
 #include "base/matrix.h"
 #include "files.h"
 #include "present.h"
@@ -113,6 +114,7 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     WEYL_TRY(read_covariance(col_cov, &between_cols, &options.col_cov, error));
     cli_settings.reading.keep_sparse = true;
     WEYL_TRY(cli_read(operands[0], &input, error));
+    WEYL_TRY(cli_arrange_for_passes(&input, error));
     options.row_names = input.row_names;
     options.col_names = input.col_names;
     options.run = cli_run();
