@@ -126,12 +126,13 @@ static const char *keep_text(const char *text, weyl_scratch *memory) {
 
 static weyl_status take_option(poptContext context, parser *p, int index, weyl_scratch *memory,
                                weyl_error *error) {
-    char *value = poptGetOptArg(context);
-    const char *text = keep_text(value ? value : "", memory);
+    const cli_option *option = p->options[index];
+    char *value = poptGetOptArg(context); // NULL for a flag, or if popt could not copy it.
+    const char *text =
+        value || option->kind == CLI_FLAG ? keep_text(value ? value : "", memory) : NULL;
     free(value);
     if (!text)
         return weyl_no_memory(error);
-    const cli_option *option = p->options[index];
     if (p->given[index] && strcmp(p->given[index], text) != 0)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "--%s is given as both '%s' and '%s'; keep one",
                          option->name, p->given[index], text);

@@ -110,10 +110,9 @@ weyl_status cli_print_json(FILE *out, const weyl_table *inputs, int input_count,
             if (json_array_insert_new(notes, place++, any_text(inputs[i].notes.text[j])))
                 return weyl_no_memory(error);
 
-    char *text = json_dumps(object, JSON_INDENT(2));
-    if (!text)
+    // Unlike json_dumps, this needs no buffer, whose failure to grow Jansson can overlook.
+    if (json_dumpf(object, out, JSON_INDENT(2)) != 0 && !ferror(out))
         return weyl_no_memory(error);
-    fprintf(out, "%s\n", text);
-    free(text);
+    fputc('\n', out);
     return WEYL_OK;
 }

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import h5py
+import h5py  # type: ignore[import-untyped]
 import numpy as np
 
 from bench import build
@@ -164,7 +164,14 @@ def measure(settings: Settings, job: Job, folder: Path) -> list[Any]:
         settings.wrong.append(f"{job.name}: ranks {whole[2]['rank']} and {blocks[2]['rank']}")
     peak = max(runs[1][1] for runs in rounds)
     passes = blocks[2].get("passes", "-")
-    return [job.name, whole[0], blocks[0], Ratio(blocks[0] / whole[0]), passes, f"{peak / 1e6:.0f} MB"]
+    return [
+        job.name,
+        whole[0],
+        blocks[0],
+        Ratio(blocks[0] / whole[0]),
+        passes,
+        f"{peak / 1e6:.0f} MB",
+    ]
 
 
 def measure_all(settings: Settings) -> Iterator[list[Any]]:

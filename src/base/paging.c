@@ -25,7 +25,7 @@ weyl_status weyl_limit_memory(int64_t bytes, const char *directory, weyl_error *
                          "WEYL_MEMORY_AUTO",
                          bytes);
     WEYL_TRY(weyl_set_temporary_directory(directory, error));
-    machine = weyl_machine_memory();
+    machine = weyl_machine_memory("");
     limit = bytes > 0 ? bytes : bytes == 0 ? INT64_MAX : machine / 5 * 4;
     exceeded = false;
     failure = 0;

@@ -1,6 +1,7 @@
 #include "io/hdf5_objects.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <lzf.h>
 #include <math.h>
@@ -41,18 +42,18 @@ static size_t unpack_lzf(unsigned flags, size_t count, const unsigned parameters
     (void)flags;
     const size_t usual = count >= 3 && parameters[2] > 0 ? parameters[2] : size + 1;
     for (size_t tried = usual; tried <= UINT_MAX; tried *= 2) {
-        void *plain = malloc(tried);
+        void *plain = H5(allocate_memory)(tried, false);
         const size_t unpacked = plain ? WEYL_SYMBOL(lzf_library, lzf_decompress)(
                                             *buffer, (unsigned)size, plain, (unsigned)tried)
                                       : 0;
         if (unpacked > 0) {
-            free(*buffer);
+            (void)H5(free_memory)(*buffer);
             *buffer = plain;
             *room = tried;
             return unpacked;
         }
         const bool too_small = errno == E2BIG;
-        free(plain);
+        (void)H5(free_memory)(plain);
         if (!too_small)
             break;
     }
@@ -64,7 +65,9 @@ weyl_status weyl_hdf5_open_file(weyl_reader *reader, hid_t *file) {
                                reader->job.error));
     WEYL_TRY(weyl_load_library(&lzf_library, WEYL_LZF_LIBRARY, "liblzf", reader->job.error));
     WEYL_TRY(weyl_require_path(reader));
-    (void)H5(open)();
+    (void)H5(dont_atexit)(); // Nothing is written, and its clean-up can crash after a failure.
+    if (H5(open)() < 0)
+        return weyl_no_memory(reader->job.error);
     (void)H5(Eset_auto2)(H5E_DEFAULT, NULL, NULL);
     (void)H5(Zregister)(&(H5Z_class2_t){.version = H5Z_CLASS_T_VERS,
                                         .id = LZF_FILTER,
@@ -124,6 +127,46 @@ static weyl_status check_filters(weyl_reader *reader, hid_t properties) {
     return WEYL_OK;
 }
 
+/// Whether HDF5 finds source `index` of a virtual array: beside its file, or where the name leads.
+static bool has_source(hid_t array, hid_t properties, size_t index, char name[PATH_MAX]) {
+    char inner[PATH_MAX] = "";
+    char own[PATH_MAX] = "";
+    char beside[2 * PATH_MAX];
+    H5_OWNED file = H5(Iget_file_id)(array);
+    (void)H5(Pget_virtual_filename)(properties, index, name, PATH_MAX - 1);
+    (void)H5(Pget_virtual_dsetname)(properties, index, inner, sizeof inner - 1);
+    (void)H5(Fget_name)(file, own, sizeof own);
+    if (strchr(name, '%') || strchr(inner, '%') || getenv("HDF5_VDS_PREFIX"))
+        return true; // A pattern, or a search path: only HDF5 can tell.
+    if (strcmp(name, ".") == 0)
+        return weyl_hdf5_has(file, inner);
+    const char *last = strrchr(name, '/');
+    const char *relative = *name == '/' ? last + 1 : name;
+    (void)snprintf(beside, sizeof beside, "%s/%s", dirname(own), relative);
+    const char *const tried[] = {*name == '/' ? name : beside, beside, relative};
+    for (size_t i = 0; i < sizeof tried / sizeof *tried; i++) {
+        H5_OWNED source = H5(Fopen)(tried[i], READ_ONLY, H5P_DEFAULT);
+        if (source >= 0)
+            return weyl_hdf5_has(source, inner);
+    }
+    return false;
+}
+
+/// HDF5 silently reads the absent parts of a virtual array as zeros.
+static weyl_status check_sources(weyl_reader *reader, hid_t array, hid_t properties) {
+    char name[PATH_MAX] = "";
+    size_t count = 0;
+    if (H5(Pget_layout)(properties) == H5D_VIRTUAL)
+        (void)H5(Pget_virtual_count)(properties, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!has_source(array, properties, i, name))
+            return weyl_fail(reader->job.error, WEYL_ERR_DATA,
+                             "a part of its virtual array should be in %s, and is not; put that "
+                             "file beside this one",
+                             weyl_excerpt_of(name, (int64_t)strlen(name)).text);
+    return WEYL_OK;
+}
+
 const char *weyl_hdf5_in_place(const weyl_reader *reader, hid_t array, hid_t type, double bytes) {
     H5_OWNED stored = H5(Dget_type)(array);
     const haddr_t offset =
@@ -150,9 +193,11 @@ weyl_status weyl_hdf5_read(weyl_reader *reader, hid_t array, hid_t type, const v
     if (properties < 0 || axes < 1)
         return weyl_hdf5_damaged(reader);
     WEYL_TRY(check_filters(reader, properties));
+    WEYL_TRY(check_sources(reader, array, properties));
     (void)H5(Pget_chunk)(properties, axes, chunk);
     hsize_t width = 1;
-    double chunk_bytes = (double)chunk[0];
+    H5_OWNED stored = H5(Dget_type)(array);
+    double chunk_bytes = (double)chunk[0] * (double)H5(Tget_size)(stored);
     for (int axis = 1; axis < axes; axis++) {
         width *= shape[axis];
         chunk_bytes *= (double)chunk[axis];

@@ -13,8 +13,9 @@ enum {
     MOST_ENTRIES = 4096,
     MOST_OVERHEAD = 512, // Of a member's headers without its name, or of the archive's end.
     CHUNK = 1 << 20,
-    PEEKED = 1 << 14,       // NumPy itself reads no longer header by default.
-    FIXED_TIME = 946771200, // So that equal models give equal files.
+    PEEKED = 1 << 14, // NumPy itself reads no longer header by default.
+    FIXED_DATE =
+        20 << 9 | 1 << 5 | 2, // 2 January 2000 in any time zone: equal models, equal files.
 };
 
 static const char SUFFIX[] = ".npy";
@@ -141,7 +142,7 @@ static bool pack_entry(zip_t *archive, const weyl_npz_entry *entry) {
         return false;
     }
     return zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0 &&
-           zip_file_set_mtime(archive, (zip_uint64_t)index, FIXED_TIME, 0) == 0;
+           zip_file_set_dostime(archive, (zip_uint64_t)index, 0, FIXED_DATE, 0) == 0;
 }
 
 /// Room that is known to be enough for an archive. Unlike libzip's own, it obeys the memory limit.

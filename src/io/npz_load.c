@@ -1,4 +1,5 @@
 // From the arrays of a model file to a result.
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -205,7 +206,9 @@ weyl_status weyl_load_model(const char *path, const weyl_run *run, weyl_model *m
     int64_t version = 0;
     const char *kind = "";
     weyl_error cause = {0};
-    const weyl_status status = load(path, run, model, &version, &kind, &cause);
+    errno = 0;
+    const weyl_status status =
+        weyl_true_cause(load(path, run, model, &version, &kind, &cause), &cause);
     if (status == WEYL_ERR_DATA)
         return weyl_fail(error, status,
                          "%.200s is damaged or is not a weyl model: %s; make one with --save", path,

@@ -34,7 +34,7 @@ static weyl_npy peek(const reading *r, const char *name) {
 
 static weyl_status damaged(const weyl_reader *reader, const char *name) {
     return weyl_fail(reader->job.error, WEYL_ERR_DATA,
-                     "its array %s is damaged, or too large to unpack; copy or save it again",
+                     "its array %s is damaged; copy or save it again",
                      weyl_excerpt_of(name, (int64_t)strlen(name)).text);
 }
 
@@ -48,10 +48,10 @@ static weyl_status unpack(reading *r, const char *name, weyl_npy *a) {
         return weyl_refuse_parts(reader);
     WEYL_TRY(
         weyl_check_room("its array", (double)about.size, reader->options.room, reader->job.error));
-    if (weyl_npz_unpack(&r->held, r->archive, (uint64_t)index, &budget, &reader->job) != WEYL_OK) {
-        WEYL_TRY(weyl_poll(&reader->job, 1));
-        return damaged(reader, name);
-    }
+    const weyl_status status =
+        weyl_npz_unpack(&r->held, r->archive, (uint64_t)index, &budget, &reader->job);
+    if (status != WEYL_OK)
+        return status == WEYL_ERR_DATA ? damaged(reader, name) : status;
     *a = r->held.first->array;
     return WEYL_OK;
 }

@@ -29,7 +29,7 @@ void weyl_source_close(weyl_source *source) {
 }
 
 weyl_status weyl_check_memory(const char *what, double bytes, int64_t room, weyl_error *error) {
-    const double most = (double)(room > 0 ? room : weyl_machine_memory());
+    const double most = (double)(room > 0 ? room : weyl_machine_memory(""));
     if (bytes <= most)
         return WEYL_OK;
     return weyl_fail(error, WEYL_ERR_MEMORY,
@@ -48,6 +48,14 @@ weyl_status weyl_check_room(const char *what, double bytes, int64_t room, weyl_e
                      "%.200s has free (%.0f MiB); set TMPDIR to a folder with room",
                      what, ceil(bytes / 0x1p20), weyl_temporary_directory(),
                      floor((double)weyl_temporary_room() / 0x1p20));
+}
+
+weyl_status weyl_true_cause(weyl_status status, weyl_error *error) {
+    const bool doubtful =
+        status == WEYL_ERR_DATA || status == WEYL_ERR_FILE || status == WEYL_ERR_ARGUMENT;
+    if (doubtful && errno == ENOMEM)
+        return weyl_no_memory(error);
+    return status;
 }
 
 weyl_status weyl_check_inputs(weyl_error *error) {
@@ -189,6 +197,13 @@ static double stated_size(const weyl_source *packed) {
     return size <= BEST_DEFLATE_RATIO * (double)packed->size ? size : 0;
 }
 
+// Tapes and some devices pad a file with zeros, which gzip ignores.
+static bool is_padding(const Bytef *at, const Bytef *end) {
+    while (at < end && *at == 0)
+        at++;
+    return at == end;
+}
+
 static void end_inflating(z_stream *stream) {
     (void)inflateEnd(stream);
 }
@@ -202,7 +217,7 @@ weyl_status weyl_source_gunzip(weyl_source *source, int64_t room, weyl_job *job)
         return weyl_no_memory(job->error);
     const Bytef *const end = (const Bytef *)source->data + source->size;
     stream.next_in = (const Bytef *)source->data;
-    for (int result = Z_OK; result != Z_STREAM_END || stream.next_in < end;) {
+    for (int result = Z_OK; result != Z_STREAM_END || !is_padding(stream.next_in, end);) {
         if (result == Z_STREAM_END) // Another member follows.
             (void)inflateReset(&stream);
         WEYL_TRY(weyl_poll(job, 1 - (double)(end - stream.next_in) / (double)source->size));

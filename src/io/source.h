@@ -33,5 +33,9 @@ weyl_status weyl_check_room(const char *what, double bytes, int64_t room, weyl_e
 /// The same for what another library holds, which only the machine's memory can.
 weyl_status weyl_check_memory(const char *what, double bytes, int64_t room, weyl_error *error);
 
+/** Libraries report a failed allocation as damage. With errno zeroed before reading, this gives
+ * `status` or, if it comes of that, the true cause. */
+weyl_status weyl_true_cause(weyl_status status, weyl_error *error);
+
 /// Fails if an input that is read in place has been written to since it was opened.
 weyl_status weyl_check_inputs(weyl_error *error);

@@ -1,5 +1,6 @@
 #include "io/table.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -118,7 +119,8 @@ static weyl_status read_contents(weyl_reader *reader) {
     if (option && found->read != weyl_read_text && !reader->options.shared)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "it is not a text table; leave out %s", option);
     weyl_file_at_risk = found->risky ? reader->table->name : NULL;
-    const weyl_status status = found->read(reader);
+    errno = 0;
+    const weyl_status status = weyl_true_cause(found->read(reader), error);
     weyl_file_at_risk = NULL;
     WEYL_TRY(status);
     if (reader->table->sparse.offsets)

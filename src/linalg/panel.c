@@ -13,16 +13,10 @@ static bool is_adjusted(const weyl_adjust *adjust) {
            adjust->col_scale;
 }
 
-static const double *from(const double *array, int64_t first) {
-    return array ? array + first : NULL;
-}
-
 /// Adjusts `block`, which lies at (row, col) in `a`, into `out`.
 static void read_block(const weyl_kernels *kernels, const weyl_operator *a, int64_t row,
                        int64_t col, weyl_matrix block, weyl_matrix out) {
-    weyl_adjust adjust = {a->adjust.scale, from(a->adjust.row_shift, row),
-                          from(a->adjust.col_shift, col), from(a->adjust.row_scale, row),
-                          from(a->adjust.col_scale, col)};
+    weyl_adjust adjust = weyl_adjust_from(a->adjust, row, col);
     if (out.col_stride != 1) {
         block = weyl_transposed(block);
         out = weyl_transposed(out);
@@ -46,14 +40,25 @@ static const weyl_region *scattered(weyl_matrix lines, int threads) {
                : NULL;
 }
 
+/// The region of `start`, if it is paged and far from what this thread read last, as in sampling.
+static const weyl_region *far_away(const void *start) {
+    static _Thread_local uintptr_t last;
+    const uintptr_t step = (uintptr_t)start - last;
+    last = (uintptr_t)start;
+    return step > LONGEST_RUN ? weyl_paged(start) : NULL;
+}
+
 /// read_block, but short runs that lie far apart in a paged matrix are copied from its file.
 static void read_sparingly(const weyl_kernels *kernels, const weyl_operator *a, int64_t row,
                            int64_t col, weyl_matrix block, weyl_matrix out, int threads) {
     const bool turned = !weyl_stored_by_rows(&block);
     const weyl_matrix lines = turned ? weyl_transposed(block) : block;
     const int64_t run = runs_of(lines).size;
-    const weyl_region *region =
-        run <= TILE_BYTES && lines.cols < lines.row_stride / 4 ? scattered(lines, threads) : NULL;
+    const weyl_region *region = NULL;
+    if (run > 0 && run <= TILE_BYTES && lines.cols < lines.row_stride / 4)
+        region = scattered(lines, threads);
+    if (!region && run > 0 && run * lines.rows <= TILE_BYTES && lines.col_stride == 1)
+        region = far_away(lines.data);
     if (!region) {
         read_block(kernels, a, row, col, block, out);
         return;

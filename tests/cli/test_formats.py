@@ -232,3 +232,36 @@ def test_a_matlab_array_must_fill_its_shape(packed, in_struct):
             assert fields("spectrum", "m.mat")["frobenius"] == pytest.approx(np.linalg.norm(matrix))
         else:
             assert "damaged" in refusal("spectrum", "m.mat", status=1)
+
+
+def test_virtual_array_needs_all_its_parts(y):
+    Path("run").mkdir()
+    layout = h5py.VirtualLayout(y.shape, y.dtype)
+    for i, part in enumerate(np.split(y, 2)):
+        with h5py.File(f"run/part{i}.h5", "w") as file:
+            file["y"] = part
+        layout[i * len(part) : (i + 1) * len(part)] = h5py.VirtualSource(
+            f"part{i}.h5", "y", part.shape
+        )
+    with h5py.File("run/all.h5", "w") as file:
+        file.create_virtual_dataset("y", layout)
+    np.save("y.npy", y)
+    assert fields("denoise", "run/all.h5")["s"] == fields("denoise", "y.npy")["s"]
+    Path("run/part1.h5").unlink()
+    assert "part1.h5" in refusal("denoise", "run/all.h5", status=1)
+
+
+def test_gzip_may_be_padded_with_zeros_only(noisy):
+    packed = gzip.compress(Path("y.csv").read_bytes())
+    Path("y.gz").write_bytes(packed + bytes(300))
+    assert fields("denoise", "y.gz")["rows"] == len(noisy)
+    Path("y.gz").write_bytes(packed + bytes(300) + b"more")
+    assert "damaged" in refusal("denoise", "y.gz", status=1)
+
+
+@pytest.mark.usefixtures("noisy")
+def test_model_file_does_not_depend_on_the_time_zone(monkeypatch):
+    for zone in ("EST5", "JST-9"):
+        monkeypatch.setenv("TZ", zone)
+        weyl("denoise", "y.npy", "--save", f"{zone}.npz")
+    assert Path("EST5.npz").read_bytes() == Path("JST-9.npz").read_bytes()

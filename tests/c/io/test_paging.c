@@ -68,19 +68,26 @@ static void a_shortage_names_the_directory(void **state) {
 static void the_lowest_limit_of_a_group_or_its_ancestors_counts(void **state) {
     (void)state;
     enter_new_folder();
-    const char *const folders[] = {"job", "job/step", "memory"};
-    const char *const files[][2] = {{"job/step/memory.max", "max\n"},
-                                    {"job/memory.max", "5000\n"},
-                                    {"memory/memory.limit_in_bytes", "3000\n"}};
+    const char *const folders[] = {"proc",
+                                   "proc/self",
+                                   "sys",
+                                   "sys/fs",
+                                   "sys/fs/cgroup",
+                                   "sys/fs/cgroup/job",
+                                   "sys/fs/cgroup/memory"};
+    const char *const files[][2] = {{"proc/self/cgroup", ""},
+                                    {"sys/fs/cgroup/memory.max", "max\n"},
+                                    {"sys/fs/cgroup/job/memory.max", "5000\n"},
+                                    {"sys/fs/cgroup/memory/memory.limit_in_bytes", "3000\n"}};
     for (int i = 0; i < COUNT(folders); i++)
         assert_same(mkdir(folders[i], 0700), 0);
     for (int i = 0; i < COUNT(files); i++)
         save(files[i][0], files[i][1]);
-    assert_same(weyl_group_memory("groups", "."), INT64_MAX);
-    save("groups", "0::/job/step\n");
-    assert_same(weyl_group_memory("groups", "."), 5000);
-    save("groups", "5:cpu:/job\n4:memory:/seen/from/the/host\n0::/\n");
-    assert_same(weyl_group_memory("groups", "."), 3000);
+    assert_same(weyl_machine_memory("."), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    save(files[0][0], "0::/job/step\n");
+    assert_same(weyl_machine_memory("."), 5000);
+    save(files[0][0], "5:cpu:/job\n4:memory:/seen/from/the/host\n0::/\n");
+    assert_same(weyl_machine_memory("."), 3000);
     for (int i = COUNT(files) - 1; i >= 0; i--)
         assert_same(unlink(files[i][0]), 0);
     for (int i = COUNT(folders) - 1; i >= 0; i--)
