@@ -165,7 +165,7 @@ def small_files():
     resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 19, 1 << 19))
 
 
-@pytest.mark.parametrize("name", ["y.gz"])
+@pytest.mark.parametrize("name", ["y.npy", "y.gz"])
 def test_temporary_directory_that_is_full_or_absent(name, monkeypatch):
     np.save("y.npy", np.tile(drawn("poisson"), (4, 1)))
     Path("y.gz").write_bytes(gzip.compress(Path("y.npy").read_bytes(), 1))
