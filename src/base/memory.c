@@ -27,10 +27,12 @@ static struct weyl_block *new_block(int64_t bytes, bool resident) {
             return NULL;
     }
     struct weyl_block *block = region ? (void *)region->start : malloc((size_t)bytes);
-    if (block)
-        *block = (struct weyl_block){NULL, region ? 0 : claimed, region};
-    else
+    if (!block) {
         weyl_refund_memory(claimed);
+        weyl_note_plain_shortage();
+        return NULL;
+    }
+    *block = (struct weyl_block){NULL, region ? 0 : claimed, region};
     return block;
 }
 

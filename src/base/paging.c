@@ -74,8 +74,10 @@ const weyl_region *weyl_spill(int64_t bytes) {
     const int file = weyl_open_temporary();
     const int cause = file < 0 ? errno : reserve_space(file, bytes);
     const weyl_region *region = cause ? NULL : weyl_add_region(file, (size_t)bytes, true);
-    failed_bytes = bytes;
-    failure = region ? 0 : cause ? cause : errno;
+    if (!region) {
+        failure = cause ? cause : errno;
+        failed_bytes = bytes;
+    }
     if (file >= 0)
         (void)close(file);
     exceeded = true;
@@ -87,6 +89,10 @@ const weyl_region *weyl_map_input(int file, size_t size) {
     const weyl_region *region = weyl_add_region(file, size, false);
     notice_growth();
     return region;
+}
+
+void weyl_note_plain_shortage(void) {
+    failure = 0;
 }
 
 void weyl_describe_shortage(weyl_error *error) {

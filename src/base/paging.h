@@ -16,6 +16,9 @@ void weyl_refund_memory(int64_t bytes);
 /// `bytes` zeros in a temporary file whose space is reserved, or NULL.
 const weyl_region *weyl_spill(int64_t bytes);
 
+/// Ordinary memory has run out, so an earlier weyl_spill is no longer the failure to report.
+void weyl_note_plain_shortage(void);
+
 /// Maps an input for reading, or gives NULL.
 const weyl_region *weyl_map_input(int file, size_t size);
 

@@ -122,15 +122,7 @@ weyl_status weyl_write_table(const char *path, const weyl_rows *rows, const weyl
     return write_file(path, (weyl_writer){.rows = rows, .transposed = transposed}, run, error);
 }
 
-weyl_status weyl_write_stack(const char *path, const weyl_stack *stack, const weyl_table *like,
+weyl_status weyl_write_stack(const char *path, const weyl_rows *rows, int64_t count,
                              const weyl_run *run, weyl_error *error) {
-    weyl_stack view = *stack;
-    if (like && like->transposed)
-        view.first = weyl_transposed(view.first);
-    const weyl_rows rows = {.type = view.first.type,
-                            .rows = view.count * view.first.rows,
-                            .cols = view.first.cols,
-                            .fill = weyl_copy_rows,
-                            .context = &view};
-    return write_file(path, (weyl_writer){.rows = &rows, .count = view.count}, run, error);
+    return write_file(path, (weyl_writer){.rows = rows, .count = count}, run, error);
 }

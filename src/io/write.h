@@ -30,6 +30,6 @@ bool weyl_output_has_names(const char *path);
 weyl_status weyl_write_table(const char *path, const weyl_rows *rows, const weyl_run *run,
                              weyl_error *error);
 
-/// Writes a 3-D .npy. `like` is NULL, or the table whose orientation the file gets.
-weyl_status weyl_write_stack(const char *path, const weyl_stack *stack, const weyl_table *like,
+/// Writes a 3-D .npy of `count` matrices, whose rows follow each other in `rows`.
+weyl_status weyl_write_stack(const char *path, const weyl_rows *rows, int64_t count,
                              const weyl_run *run, weyl_error *error);

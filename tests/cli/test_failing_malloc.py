@@ -36,6 +36,7 @@ def outcome(line, **variables):
     [
         "denoise y.csv -o out.csv.gz --report out.html",
         "whiten y.csv -o out.npy --plot out.svg",
+        "cca y.csv y.csv --x-columns 2-4 --y-columns 5-7 --json",
     ],
 )
 def test_the_command_gives_the_whole_result_or_a_message(line, library):

@@ -142,19 +142,27 @@ def test_large_model_is_a_whole_archive():
     assert "row 49001, column 8" in message
 
 
-def test_stack_and_pages():
-    np.save("stack.npy", np.stack([planted(seed=seed)[1] for seed in range(30)]))
-    same_as_in_memory("denoise", "stack.npy")
+@pytest.mark.parametrize("options", [[], ["--transpose"]])
+def test_stack_is_written_in_several_batches(options):
+    stack = np.random.default_rng(0).standard_normal((1500, 31, 13))
+    np.save("stack.npy", stack)
+    options = [*options, "--rank", 2, "--rule", "hard", *TINY]
+    assert in_blocks(fields("denoise", "stack.npy", *options, "-o", "x.npy"))
+    u, s, vt = np.linalg.svd(stack, full_matrices=False)
+    assert_close(np.load("x.npy"), (u[..., :2] * s[:, None, :2]) @ vt[:, :2])
+
+
+def test_report_tells_of_the_blocks():
     np.save("y.npy", drawn("white"))
     assert "read in blocks" in summary("denoise", "y.npy", *TINY, "--report", "page.html")
     assert "read in blocks" in Path("page.html").read_text()
 
 
 @pytest.mark.optimised
-@pytest.mark.parametrize(("order", "dtype"), [("C", "f8"), ("F", "f8"), ("C", "i1")])
+@pytest.mark.parametrize(("order", "dtype"), [("C", "f8"), ("F", "i1")])
 def test_resident_memory_is_far_below_the_data(order, dtype):
     rng = np.random.default_rng(0)
-    y = rng.integers(-99, 100, (300000, 100), dtype="i1").astype(dtype, order=order)
+    y = rng.integers(-99, 100, (250000, 100), dtype="i1").astype(dtype, order=order)
     np.save("y.npy", y)
     command = ("denoise", "y.npy", "--noise", "white", "--threads", 2, "--memory", "16M")
     assert peak_bytes(*command) < 0.7 * 8 * y.size

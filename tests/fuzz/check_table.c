@@ -24,9 +24,12 @@ void check_table(const void *data, size_t size, weyl_read_options options) {
     }
     const weyl_matrix *a = &table.matrix;
     require(a->rows > 0 && a->cols > 0 && *weyl_table_place(&table, a->rows - 1, a->cols - 1).text);
-    weyl_stack view = {.first = *a, .count = 1};
-    const weyl_rows rows = {a->type, a->rows, a->cols, weyl_copy_rows, &view, &table, NULL};
-    require((table.stack.count ? weyl_write_stack("/dev/null", &table.stack, &table, &run, NULL)
+    weyl_stack view = table.stack.count ? table.stack : (weyl_stack){.first = *a, .count = 1};
+    const weyl_rows rows = {a->type, view.count * a->rows,
+                            a->cols, weyl_copy_rows,
+                            &view,   table.stack.count ? NULL : &table,
+                            NULL};
+    require((table.stack.count ? weyl_write_stack("/dev/null", &rows, view.count, &run, NULL)
                                : weyl_write_table("/dev/null", &rows, &run, NULL)) == WEYL_OK);
     weyl_table_free(&table);
 }

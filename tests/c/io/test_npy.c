@@ -83,7 +83,10 @@ TEST(stacks_are_read_and_written_in_either_order) {
         assert_counts(&table_of_bytes(bytes, size, NO_OPTIONS)->stack, fortran, 0);
         assert_counts(&table_of_bytes(bytes, size, WITH(.columns = "2-4"))->stack, fortran, 1);
         const weyl_table *turned = table_of_bytes(bytes, size, WITH(.transpose = true));
-        assert_same(weyl_write_stack("a.npy", &turned->stack, turned, NULL, NULL), WEYL_OK);
+        weyl_stack stack = turned->stack;
+        stack.first = weyl_transposed(stack.first);
+        const weyl_rows rows = {WEYL_FLOAT64, 6, 4, weyl_copy_rows, &stack, NULL, NULL};
+        assert_same(weyl_write_stack("a.npy", &rows, 2, NULL, NULL), WEYL_OK);
         assert_counts(&table_in("a.npy", NO_OPTIONS)->stack, fortran, 0);
         assert_same(weyl_check_table_output("a.csv", turned, NULL), WEYL_ERR_ARGUMENT);
     }
