@@ -74,7 +74,7 @@ weyl_status weyl_map_rows(weyl_job *job, const weyl_named_table *rows, const wey
     mapping m = {job, weyl_dense(rows->data), map->weights, out, map->start, false, NULL};
     m.a.adjust.col_shift = map->shift;
     m.cached = cols * out.cols * (int64_t)weyl_type_size(type) <= CACHED_BYTES;
-    if (m.cached) {
+    if (m.cached && weyl_is_worth_packing(m.weights, type, out.rows)) {
         WEYL_TRY(weyl_take_lines(&scratch, type, cols, out.cols, &m.weights, job->error));
         weyl_copy(job, m.weights, map->weights);
     }

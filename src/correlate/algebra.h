@@ -16,6 +16,9 @@ weyl_status weyl_take_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, int
 weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix b,
                        weyl_matrix *out);
 
+/// out = a a'.
+weyl_status weyl_row_products(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix *out);
+
 /// out = diag(row_scale) a diag(col_scale), of `type`. Either array may be NULL.
 weyl_status weyl_scaled(weyl_job *job, weyl_scratch *keep, weyl_type type, weyl_matrix a,
                         const double *row_scale, const double *col_scale, weyl_matrix *out);

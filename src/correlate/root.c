@@ -202,7 +202,7 @@ static weyl_status refine(weyl_job *job, weyl_scratch *keep, weyl_span *span) {
     WEYL_SCRATCH(scratch);
     weyl_matrix factor;
     weyl_matrix inverse;
-    WEYL_TRY(weyl_times(job, &scratch, span->vectors, weyl_transposed(span->vectors), &factor));
+    WEYL_TRY(weyl_row_products(job, &scratch, span->vectors, &factor));
     if (weyl_cholesky(job, factor) < factor.rows) {
         WEYL_TRY(weyl_poll(job, NAN));
         return weyl_fail(job->error, WEYL_ERR_CONVERGENCE,

@@ -1,6 +1,6 @@
 // The symmetric eigenproblem of one matrix, in double precision.
 
-enum { DOUBLE_LANES = VECTOR_BYTES / 8, REFLECTED_ROWS = VECTOR_BYTES == 64 ? 4 : 2 };
+enum { REFLECTED_ROWS = VECTOR_BYTES == 64 ? 4 : 2 };
 
 INLINE void reflect_rows(weyl_reflection step, int64_t row, int64_t block_start, double *y) {
     vector_f64 dots[4] = {{0}};

@@ -49,7 +49,10 @@
 #define FN(name) name##_f32
 #include "kernels/each_real.inc"
 
+enum { DOUBLE_LANES = VECTOR_BYTES / 8 };
+
 #include "kernels/eigen.inc"
+#include "kernels/pack_tiles.inc"
 
 #define KERNELS(real_type, real, suffix)                                                           \
     {                                                                                              \

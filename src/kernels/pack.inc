@@ -37,7 +37,8 @@ INLINE void FN(pack_rows)(REAL *to, int64_t stride, weyl_matrix from, const weyl
     }
 }
 
-static void FN(pack)(void *to, int64_t stride, const weyl_matrix *from, const weyl_adjust *adjust) {
+static void FN(pack_lines)(void *to, int64_t stride, const weyl_matrix *from,
+                           const weyl_adjust *adjust) {
     if (from->type == WEYL_FLOAT32 && from->col_stride == 1)
         FN(pack_rows)(to, stride, *from, WEYL_FLOAT32, 1, adjust);
     else if (from->type == WEYL_FLOAT32)

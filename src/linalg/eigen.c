@@ -103,6 +103,7 @@ static weyl_status divide_and_conquer(const task *t) {
     WEYL_TAKE(integer_work, &scratch, integers, 1, error);
     double *diagonal = memcpy(z + size * size, t->eigen->t.diagonal, (size_t)size * sizeof *z);
     double *off = memcpy(diagonal + size, t->eigen->t.off, (size_t)(size - 1) * sizeof *z);
+    WEYL_USE_LAPACK(t->job);
     weyl_lapack.dstedc("I", &n, diagonal, off, z, &n, work, &reals, integer_work, &integers, &info);
     if (info != 0)
         return weyl_fail(error, WEYL_ERR_CONVERGENCE,

@@ -2,11 +2,19 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { BLOCK_ROWS = 96, BLOCK_DEPTH = 256, BLOCK_BYTES = 512 << 10, COPY_TILE = 64 };
+enum {
+    BLOCK_ROWS = 96,
+    BLOCK_DEPTH = 256,
+    BLOCK_BYTES = 512 << 10,
+    COPY_TILE = 64,
+    STRIP_COLS = 96, // Zeros are skipped in strips of this width, which whole tiles fill.
+    STRIPS = 3,
+};
 
 typedef struct {
-    weyl_matrix a, b, out; ///< Blocks in the kernels' type; `out` only if it cannot be direct.
+    weyl_matrix a, b, out; ///< Blocks in the kernels' type, for those not used in place.
 } part_room;
 
 typedef struct {
@@ -16,6 +24,7 @@ typedef struct {
     const weyl_matrix *start;
     part_room *rooms;
     int64_t depth, width;
+    bool skips_zeros;
 } product;
 
 static bool runs_down_columns(weyl_matrix a) {
@@ -42,15 +51,74 @@ void weyl_copy(const weyl_job *job, weyl_matrix to, weyl_matrix from) {
     }
 }
 
+void weyl_gather_rows(const weyl_job *job, weyl_matrix to, weyl_matrix from, const int64_t *rows) {
+    enum { ROWS_AHEAD = 16 };
+    for (int64_t i = 0; i < to.rows; i++) {
+        __builtin_prefetch(weyl_address(&from, rows[weyl_min(i + ROWS_AHEAD, to.rows - 1)], 0));
+        const weyl_matrix row = weyl_rows_of(from, rows[i], 1);
+        if (from.col_stride == 1)
+            memcpy(weyl_address(&to, i, 0), row.data, (size_t)to.cols * weyl_type_size(to.type));
+        else
+            weyl_kernels_for(job, to.type)->pack(weyl_address(&to, i, 0), to.cols, &row, NULL);
+    }
+}
+
 static weyl_matrix packed(const product *p, weyl_matrix room, weyl_matrix from) {
+    if (!room.data)
+        return from;
     room = weyl_block_of(room, 0, 0, from.rows, from.cols);
     weyl_copy(p->job, room, from);
     return room;
 }
 
+typedef struct {
+    int64_t first, end;
+} range;
+
+static bool is_zero_row(weyl_matrix a, int64_t row) {
+    const double *x = weyl_address(&a, row, 0);
+    for (int64_t j = 0; j < a.cols; j++)
+        if (x[j * a.col_stride] != 0)
+            return false;
+    return true;
+}
+
+/// Narrows a range of rows of doubles until it starts and ends with one that is not all zeros.
+static range without_zero_rows(weyl_matrix a, range rows) {
+    while (rows.first < rows.end && is_zero_row(a, rows.first))
+        rows.first++;
+    while (rows.first < rows.end && is_zero_row(a, rows.end - 1))
+        rows.end--;
+    return rows;
+}
+
+/// For each strip of `b`, the rows that count.
+static void find_strips(weyl_matrix b, range *strips) {
+    for (int64_t col = 0; col < b.cols; col += STRIP_COLS)
+        *strips++ =
+            without_zero_rows(weyl_block_of(b, 0, col, b.rows, weyl_min(STRIP_COLS, b.cols - col)),
+                              (range){0, b.rows});
+}
+
+static void add_strips(const product *p, weyl_matrix sum, weyl_matrix a, weyl_matrix b,
+                       const range *strips, bool add) {
+    const range used = without_zero_rows(weyl_transposed(a), (range){0, a.cols});
+    for (int64_t col = 0; col < b.cols; col += STRIP_COLS, strips++) {
+        const int64_t cols = weyl_min(STRIP_COLS, b.cols - col);
+        const int64_t first = weyl_max(used.first, strips->first);
+        const int64_t depth = weyl_max(weyl_min(used.end, strips->end) - first, 0);
+        const weyl_matrix weights = weyl_block_of(a, 0, depth ? first : 0, a.rows, depth);
+        if (depth > 0 || !add)
+            p->kernels->combine(
+                weyl_lines_of(weyl_block_of(sum, 0, col, sum.rows, cols)), &weights,
+                weyl_lines_of(weyl_block_of(b, depth ? first : 0, col, depth, cols)), cols, add,
+                NULL);
+    }
+}
+
 /// Adds `a b` to the block of the output at (row, col), or to its start if `first`.
 static void add_block(const product *p, const part_room *room, weyl_matrix a, weyl_matrix b,
-                      int64_t row, int64_t col, bool first) {
+                      const range *strips, int64_t row, int64_t col, bool first) {
     const weyl_matrix out = weyl_block_of(p->out, row, col, a.rows, b.cols);
     const weyl_matrix sum = room->out.data ? weyl_block_of(room->out, 0, 0, a.rows, b.cols) : out;
     const bool add = !first || p->start;
@@ -59,7 +127,10 @@ static void add_block(const product *p, const part_room *room, weyl_matrix a, we
     if (add && start.data != sum.data)
         weyl_copy(p->job, sum, start);
     const weyl_matrix weights = packed(p, room->a, a);
-    p->kernels->combine(weyl_lines_of(sum), &weights, weyl_lines_of(b), b.cols, add, NULL);
+    if (p->skips_zeros)
+        add_strips(p, sum, weights, b, strips, add);
+    else
+        p->kernels->combine(weyl_lines_of(sum), &weights, weyl_lines_of(b), b.cols, add, NULL);
     if (sum.data != out.data)
         weyl_copy(p->job, out, sum);
 }
@@ -67,8 +138,17 @@ static void add_block(const product *p, const part_room *room, weyl_matrix a, we
 static void product_part(void *context, int part, int parts) {
     const product *p = context;
     const bool by_rows = p->out.rows >= 16L * parts || p->out.rows >= p->out.cols;
-    const int64_t top = by_rows ? weyl_split(p->out.rows, 1, part, parts) : 0;
-    const int64_t bottom = by_rows ? weyl_split(p->out.rows, 1, part + 1, parts) : p->out.rows;
+    // Blocks of rows are dealt in turn, so that a triangle is shared evenly.
+    const int64_t owners = by_rows ? parts : 1;
+    const int64_t blocks = weyl_round_up((p->out.rows - 1) / BLOCK_ROWS + 1, owners);
+    const bool dealt = p->skips_zeros && by_rows;
+    const int64_t height = dealt ? weyl_round_up((p->out.rows - 1) / blocks + 1, 12) : BLOCK_ROWS;
+    const int64_t top = dealt     ? part * height
+                        : by_rows ? weyl_split(p->out.rows, 1, part, parts)
+                                  : 0;
+    const int64_t bottom =
+        by_rows && !dealt ? weyl_split(p->out.rows, 1, part + 1, parts) : p->out.rows;
+    range strips[STRIPS];
     const int64_t left = by_rows ? 0 : weyl_split(p->out.cols, WEYL_MOST_LANES, part, parts);
     const int64_t right =
         by_rows ? p->out.cols : weyl_split(p->out.cols, WEYL_MOST_LANES, part + 1, parts);
@@ -78,21 +158,24 @@ static void product_part(void *context, int part, int parts) {
             const weyl_matrix b =
                 packed(p, p->rooms[part].b,
                        weyl_block_of(p->b, at, col, depth, weyl_min(p->width, right - col)));
-            for (int64_t row = top; row < bottom && weyl_proceed(p->job, NAN); row += BLOCK_ROWS) {
-                const int64_t rows = weyl_min(BLOCK_ROWS, bottom - row);
-                add_block(p, p->rooms + part, weyl_block_of(p->a, row, at, rows, depth), b, row,
-                          col, at == 0);
+            if (p->skips_zeros)
+                find_strips(b, strips);
+            for (int64_t row = top; row < bottom && weyl_proceed(p->job, NAN);
+                 row += dealt ? parts * height : height) {
+                const int64_t rows = weyl_min(height, bottom - row);
+                add_block(p, p->rooms + part, weyl_block_of(p->a, row, at, rows, depth), b, strips,
+                          row, col, at == 0);
             }
         }
     }
 }
 
-weyl_status weyl_product(weyl_job *job, weyl_type type, weyl_matrix out, weyl_matrix a,
-                         weyl_matrix b, const weyl_matrix *start) {
+static weyl_status multiply(weyl_job *job, weyl_type type, weyl_matrix out, weyl_matrix a,
+                            weyl_matrix b, const weyl_matrix *start, bool skips_zeros) {
     if (out.rows == 0 || out.cols == 0)
         return WEYL_OK;
     WEYL_SCRATCH(scratch);
-    product p = {job, weyl_kernels_for(job, type), out, a, b, start, NULL, 0, 0};
+    product p = {job, weyl_kernels_for(job, type), out, a, b, start, NULL, 0, 0, skips_zeros};
     const weyl_matrix turned_start = weyl_transposed(start ? *start : out);
     if (runs_down_columns(out)) {
         p.out = weyl_transposed(out);
@@ -100,22 +183,38 @@ weyl_status weyl_product(weyl_job *job, weyl_type type, weyl_matrix out, weyl_ma
         p.b = weyl_transposed(a);
         p.start = start ? &turned_start : NULL;
     }
+    const bool pack_a = weyl_is_worth_packing(p.a, type, p.out.cols);
+    const bool pack_b = weyl_is_worth_packing(p.b, type, p.out.rows);
     p.depth = weyl_max(weyl_min(BLOCK_DEPTH, a.cols), 1);
     p.width =
-        weyl_min(p.out.cols, BLOCK_BYTES / (p.depth * (int64_t)weyl_type_size(type)) / 64 * 64);
+        weyl_min(p.out.cols,
+                 skips_zeros ? (int64_t)STRIPS * STRIP_COLS
+                             : BLOCK_BYTES / (p.depth * (int64_t)weyl_type_size(type)) / 64 * 64);
     const int parts =
         weyl_parts(job, 2 * (double)out.rows * (double)out.cols * (double)(a.cols + 4));
     const int64_t rows = weyl_min(BLOCK_ROWS, p.out.rows);
     WEYL_TAKE_ZEROS(p.rooms, &scratch, parts, 1, job->error);
     for (part_room *room = p.rooms; room < p.rooms + parts; room++) {
         const bool turned = runs_down_columns(p.a); // Keep a's layout: the kernel reads either.
-        WEYL_TRY(weyl_take_lines(&scratch, type, turned ? p.depth : rows, turned ? rows : p.depth,
-                                 &room->a, job->error));
+        if (pack_a)
+            WEYL_TRY(weyl_take_lines(&scratch, type, turned ? p.depth : rows,
+                                     turned ? rows : p.depth, &room->a, job->error));
         room->a = turned ? weyl_transposed(room->a) : room->a;
-        WEYL_TRY(weyl_take_lines(&scratch, type, p.depth, p.width, &room->b, job->error));
+        if (pack_b)
+            WEYL_TRY(weyl_take_lines(&scratch, type, p.depth, p.width, &room->b, job->error));
         if (out.type != type || p.out.col_stride != 1)
             WEYL_TRY(weyl_take_lines(&scratch, type, rows, p.width, &room->out, job->error));
     }
     weyl_parallel(job, parts, product_part, &p);
     return weyl_poll(job, NAN);
+}
+
+weyl_status weyl_product(weyl_job *job, weyl_type type, weyl_matrix out, weyl_matrix a,
+                         weyl_matrix b, const weyl_matrix *start) {
+    return multiply(job, type, out, a, b, start, false);
+}
+
+weyl_status weyl_shaped_product(weyl_job *job, weyl_matrix out, weyl_matrix a, weyl_matrix b,
+                                const weyl_matrix *start) {
+    return multiply(job, WEYL_FLOAT64, out, a, b, start, a.cols > STRIP_COLS);
 }
