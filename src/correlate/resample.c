@@ -31,12 +31,10 @@ static weyl_status gather(weyl_job *job, weyl_scratch *keep, const weyl_cca_data
                           const int64_t *rows, int64_t count, weyl_cca_data *out) {
     *out = (weyl_cca_data){.center = data->center};
     for (int t = 0; t < WEYL_CCA_TABLES && data->tables[t].data.cols > 0; t++) {
-        const weyl_operator a = weyl_dense(data->tables[t].data);
-        WEYL_TRY(weyl_take_matrix(keep, a.type, count, a.cols, &out->tables[t].data, job->error));
-        for (int64_t i = 0; i < count; i++) {
-            const weyl_matrix row = weyl_rows_of(out->tables[t].data, i, 1);
-            a.passes->read(&a, job, rows[i], 0, &row);
-        }
+        const weyl_matrix from = data->tables[t].data;
+        WEYL_TRY(
+            weyl_take_matrix(keep, from.type, count, from.cols, &out->tables[t].data, job->error));
+        weyl_gather_rows(job, out->tables[t].data, from, rows);
     }
     return WEYL_OK;
 }
@@ -49,7 +47,7 @@ typedef struct repeats {
     int64_t ridge_count, each;
     weyl_status (*run)(const struct repeats *r, weyl_job *job, int64_t number);
     weyl_matrix figures;
-    const int64_t *order;  ///< Cross-validation: the shuffled rows.
+    const int64_t *folds;  ///< Cross-validation: the fold of each row.
     weyl_matrix reference; ///< Bootstrap: X's scores, as rows.
     atomic_llong next;
     struct outcome {
@@ -131,17 +129,16 @@ static double cosine_of(sums s) {
 static weyl_status run_fold(const repeats *r, weyl_job *job, int64_t fold) {
     WEYL_SCRATCH(scratch);
     const int64_t rows = r->data->tables->data.rows;
-    const int64_t first = rows * fold / r->figures.rows;
-    const int64_t held = rows * (fold + 1) / r->figures.rows - first;
-    int64_t *others = NULL;
-    WEYL_TAKE_ZEROS(others, &scratch, rows - held, 1, job->error);
-    for (int64_t i = 0; i < rows - held; i++)
-        others[i] = r->order[i < first ? i : i + held];
+    const int64_t held = rows * (fold + 1) / r->figures.rows - rows * fold / r->figures.rows;
+    int64_t *others = NULL; // Then the fold's own rows. Both are in the order of memory.
+    WEYL_TAKE_ZEROS(others, &scratch, rows, 1, job->error);
+    for (int64_t i = 0, own = 0; i < rows; own += r->folds[i++] == fold)
+        others[r->folds[i] == fold ? rows - held + own : i - own] = i;
     weyl_cca_fit fit;
     weyl_cca_data test;
     weyl_matrix scores[2];
     WEYL_TRY(refit(r, job, &scratch, others, rows - held, &fit));
-    WEYL_TRY(gather(job, &scratch, r->data, r->order + first, held, &test));
+    WEYL_TRY(gather(job, &scratch, r->data, others + rows - held, held, &test));
     for (int side = 0; side < 2; side++)
         WEYL_TRY(
             scores_of(job, &scratch, &fit, &test, side, r->ridge_count * r->each, &scores[side]));
@@ -157,11 +154,15 @@ static weyl_status cross_validate(repeats *r, int64_t folds, double *correlation
     const int64_t rows = r->data->tables->data.rows;
     const int64_t count = r->ridge_count * r->each;
     int64_t *order = NULL;
-    WEYL_TAKE(order, &scratch, rows, 1, r->job->error);
+    WEYL_TAKE(order, &scratch, rows, 2, r->job->error);
     weyl_shuffle(weyl_draw_seed(r->job, WEYL_DRAW_FOLDS, rows), rows, order);
-    r->order = order;
+    folds = weyl_min(folds, rows);
+    for (int64_t fold = 0, i = 0; fold < folds; fold++)
+        for (const int64_t end = rows * (fold + 1) / folds; i < end; i++)
+            order[rows + order[i]] = fold;
+    r->folds = order + rows;
     r->run = run_fold;
-    WEYL_TRY(weyl_take_blank(r->job, &scratch, weyl_min(folds, rows), 3 * count, &r->figures));
+    WEYL_TRY(weyl_take_blank(r->job, &scratch, folds, 3 * count, &r->figures));
     WEYL_TRY(repeat(r));
     for (int64_t k = 0; k < count; k++) {
         sums all = {0};

@@ -29,6 +29,8 @@ typedef struct {
     weyl_scratch *scratch, *keep;
     weyl_columns columns;
     double *unit, *per_unit; ///< The length of each column, and its inverse; 0 if constant.
+    double *weight;          ///< What the method multiplies each scaled column by to find its axes.
+    bool aligned;            ///< Whether the output already lies along those.
     /// For the scaled columns A: A forward has orthonormal columns, and times `back` it is A.
     weyl_matrix forward, back;
     weyl_whiten_result result;
@@ -101,6 +103,70 @@ static weyl_status report_constant_columns(whitening *w) {
                      name.text);
 }
 
+static weyl_status weigh_columns(whitening *w) {
+    double largest = 0;
+    WEYL_TAKE(w->weight, w->scratch, w->x.cols, 1, w->job->error);
+    for (int64_t j = 0; j < w->x.cols; j++)
+        largest = fmax(largest, w->unit[j]);
+    for (int64_t j = 0; j < w->x.cols; j++)
+        w->weight[j] = is_standardised(w->options->method) ? 1 : w->unit[j] / largest;
+    return WEYL_OK;
+}
+
+/// Makes entry k of axis k positive, or its largest entry if that one is 0.
+static void fix_signs(const weyl_triplets *axes) {
+    for (int64_t k = 0; k < axes->right.rows; k++) {
+        double *axis = weyl_row(axes->right, k);
+        double entry = axis[k];
+        for (int64_t j = 0; fabs(axis[k]) < ZERO_ENTRY && j < axes->right.cols; j++)
+            entry = fabs(axis[j]) > fabs(entry) ? axis[j] : entry;
+        if (entry < 0) {
+            weyl_scale(axis, axes->right.cols, -1);
+            if (axes->left.data)
+                weyl_scale(weyl_row(axes->left, k), axes->left.cols, -1);
+        }
+    }
+}
+
+/** The principal components of a wide table whose `count` directions all stand clear of rounding,
+ * in a quarter of the products. With U the eigenvectors of its rows, `back` is U'A, and `forward`
+ * the pseudo-inverse of that. Any other table is left as it is. */
+static weyl_status try_wide_components(whitening *w, weyl_matrix a, int64_t count) {
+    WEYL_SCRATCH(scratch);
+    weyl_job *job = w->job;
+    double rounding = 0;
+    for (int64_t j = 0; j < a.cols; j++)
+        rounding = fmax(rounding, w->columns.rounding[j] * w->weight[j]);
+    rounding *= 2 * (1 + sqrt((double)a.cols / (double)a.rows));
+    weyl_matrix weighted;
+    weyl_triplets axes;
+    WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, a, NULL, w->weight, &weighted));
+    WEYL_TRY(weyl_row_eigenpairs(job, &scratch, weighted, count, &axes.values, &axes.left));
+    if (!(sqrt(axes.values[count - 1]) > fmax(rounding, LEAST_RATIO * sqrt(axes.values[0]))))
+        return WEYL_OK;
+    WEYL_TRY(weyl_times(job, w->scratch, axes.left, a, &w->back));
+    axes = (weyl_triplets){axes.values, w->back, weyl_rows_of(weighted, 0, count)};
+    for (int64_t k = 0; k < count; k++) {
+        axes.values[k] = 1 / sqrt(axes.values[k]);
+        for (int64_t j = 0; j < a.cols; j++)
+            weyl_row(axes.right, k)[j] = weyl_row(w->back, k)[j] * w->weight[j] * axes.values[k];
+    }
+    fix_signs(&axes);
+    weyl_matrix factor; // Of nearly orthonormal axes, so nearly the identity.
+    weyl_matrix inverse;
+    WEYL_TRY(weyl_row_products(job, &scratch, axes.right, &factor));
+    if (weyl_cholesky(job, factor) < count)
+        return weyl_poll(job, NAN);
+    WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));
+    WEYL_TRY(weyl_times(job, &scratch, weyl_transposed(inverse), inverse, &inverse));
+    WEYL_TRY(weyl_times(job, w->scratch, weyl_transposed(axes.right), inverse, &w->forward));
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t k = 0; k < count; k++)
+            weyl_row(w->forward, j)[k] *= w->weight[j] * axes.values[k];
+    w->aligned = true;
+    return WEYL_OK;
+}
+
 static weyl_status whiten_scaled_columns(whitening *w, const double *ridge) {
     weyl_root root;
     WEYL_TRY(weyl_root_of(w->job, w->scratch, &w->columns, ridge, &root));
@@ -111,6 +177,10 @@ static weyl_status whiten_scaled_columns(whitening *w, const double *ridge) {
         return WEYL_OK;
     weyl_span span;
     const int64_t most = ridge ? w->x.cols : w->x.rows - w->options->center;
+    if (!ridge && w->x.rows <= w->x.cols && is_pca(w->options->method))
+        WEYL_TRY(try_wide_components(w, root.r, most));
+    if (w->aligned)
+        return WEYL_OK;
     WEYL_TRY(weyl_span_of(w->job, w->scratch, root.r, w->columns.rounding, most, &span));
     w->forward = span.weights;
     return weyl_times(w->job, w->scratch, span.vectors, root.r, &w->back);
@@ -139,21 +209,6 @@ static weyl_status make_triangular(whitening *w) {
         for (int64_t j = i + 1; j < n; j++)
             weyl_row(w->forward, i)[j] = weyl_row(w->back, i)[j] = 0;
     return WEYL_OK;
-}
-
-/// Makes entry k of axis k positive, or its largest entry if that one is 0.
-static void fix_signs(const weyl_triplets *axes) {
-    for (int64_t k = 0; k < axes->right.rows; k++) {
-        double *axis = weyl_row(axes->right, k);
-        double entry = axis[k];
-        for (int64_t j = 0; fabs(axis[k]) < ZERO_ENTRY && j < axes->right.cols; j++)
-            entry = fabs(axis[j]) > fabs(entry) ? axis[j] : entry;
-        if (entry < 0) {
-            weyl_scale(axis, axes->right.cols, -1);
-            if (axes->left.data)
-                weyl_scale(weyl_row(axes->left, k), axes->left.cols, -1);
-        }
-    }
 }
 
 /// Makes the map ignore what is orthogonal to the data, as a pseudo-inverse does.
@@ -196,13 +251,7 @@ static weyl_status use_eigenpairs(whitening *w, const weyl_triplets *axes, const
 static weyl_status align_with_axes(whitening *w) {
     const weyl_method method = w->options->method;
     const int64_t cols = w->x.cols;
-    double *weight = NULL;
-    double largest = 0;
-    WEYL_TAKE(weight, w->scratch, cols, 1, w->job->error);
-    for (int64_t j = 0; j < cols; j++)
-        largest = fmax(largest, w->unit[j]);
-    for (int64_t j = 0; j < cols; j++)
-        weight[j] = is_standardised(method) ? 1 : w->unit[j] / largest;
+    const double *weight = w->weight;
     weyl_matrix root;
     weyl_triplets axes;
     WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, w->back, NULL, weight, &root));
@@ -280,13 +329,15 @@ static weyl_status whiten(void *context) {
     double *ridge = NULL;
     WEYL_TRY(settle_ridge(w, &ridge));
     WEYL_TRY(report_constant_columns(w));
+    WEYL_TRY(weigh_columns(w));
     WEYL_TRY(whiten_scaled_columns(w, ridge));
     w->result.rank = w->forward.cols;
     if (w->result.rank == 0)
         return weyl_fail(w->job->error, WEYL_ERR_DATA,
                          "the columns vary only by rounding error; whitening needs more digits");
     WEYL_TRY(report_gain(w));
-    WEYL_TRY(o->method == WEYL_METHOD_CHOLESKY ? make_triangular(w) : align_with_axes(w));
+    if (!w->aligned)
+        WEYL_TRY(o->method == WEYL_METHOD_CHOLESKY ? make_triangular(w) : align_with_axes(w));
     return publish(w);
 }
 
