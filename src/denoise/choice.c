@@ -267,6 +267,20 @@ static void free_trials(trials *all) {
         weyl_trial_free(all->of + i);
 }
 
+/// A model takes many fits, so it is tried only where the white fit shows a trace of it.
+static weyl_status is_worth_trying(const weyl_problem *p, candidate which, const weyl_trial *white,
+                                   bool *worth) {
+    const int side = which == ALONG_ROWS ? WEYL_ROWS : WEYL_COLS;
+    double trace = INFINITY;
+    if (which >= ALONG_ROWS && p->a.data.data && white->sides[side].used >= SHORTEST_SERIES &&
+        !white->doubts.serial[side])
+        WEYL_TRY(weyl_serial_trace(p, side, white, &trace));
+    // Lines with a few entries each differ by chance, and levels cannot even that out.
+    const bool scant = p->a.sparse.offsets && white->fit.level.demand.rough && !has_uneven_lines(p);
+    *worth = which == UNEQUAL ? !scant : !(trace < FAINT_CORRELATION / 2);
+    return WEYL_OK;
+}
+
 /// `t` holds the white fit. It is replaced by the candidate of least rank among those that pass.
 static weyl_status try_the_rest(const weyl_problem *p, candidate tried, trials *all,
                                 weyl_trial *t) {
@@ -279,7 +293,10 @@ static weyl_status try_the_rest(const weyl_problem *p, candidate tried, trials *
     weyl_trial *best = NULL;
     for (int i = 0; i < CANDIDATES && !(best && is_convincing(best)); i++) {
         weyl_trial *next = all->of + order[i];
+        bool worth = false;
         if (order[i] >= tried)
+            WEYL_TRY(is_worth_trying(p, order[i], t, &worth));
+        if (worth)
             WEYL_TRY(try_candidate(p, order[i], next));
         if (passes(next, t) && (!best || next->fit.level.rank < best->fit.level.rank))
             best = next;

@@ -54,8 +54,14 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
                         model->rank < 0 && model->most > MOST_IF_SPARSE;
     limited.most = capped ? MOST_IF_SPARSE : model->most;
     judge_context context = {&limited, &fit->level, capped};
-    weyl_request request = {
-        weyl_model_size(model), scan->total, solver, model->whole, judge, &context, model->rough};
+    weyl_request request = {.size = weyl_model_size(model),
+                            .total = scan->total,
+                            .solver = solver,
+                            .whole = model->whole,
+                            .judge = judge,
+                            .context = &context,
+                            .rough = model->rough,
+                            .most = weyl_max(model->rank >= 0 ? model->rank : limited.most, 1)};
     WEYL_TRY(weyl_decompose(job, &fit->tall, &request, keep, &fit->found));
     if (fit->level.left != WEYL_LEFT_UNTESTED || model->rough)
         return WEYL_OK;

@@ -18,6 +18,10 @@ weyl_status weyl_update_levels(const weyl_problem *problem, bool predicted, bool
 /// Serial correlation along one side.
 weyl_status weyl_decorrelate(const weyl_problem *problem, int side, weyl_trial *trial);
 
+/// The size of the correlations at lags 1 and 2 together that a white fit leaves along one side.
+weyl_status weyl_serial_trace(const weyl_problem *problem, int side, const weyl_trial *white,
+                              double *trace);
+
 /// Whether every entry is a whole number, and none negative.
 weyl_status weyl_holds_counts(const weyl_problem *problem, bool *counts);
 

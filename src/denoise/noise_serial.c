@@ -62,8 +62,10 @@ static void mark_gaps(const weyl_problem *p, int side, weyl_matrix series) {
     }
 }
 
-/// One step of expectation and maximisation, on a sample of the series.
-static weyl_status measure_lags(const weyl_problem *p, int side, weyl_trial *t) {
+/** The covariances at lags 0 to 2 in a sample of the series: of the residual alone, and `whole`,
+ * with the noise that the components took. */
+static weyl_status measure_covariances(const weyl_problem *p, int side, const weyl_trial *t,
+                                       double residual[3], double whole[3]) {
     WEYL_SCRATCH(scratch);
     weyl_job *job = p->job;
     weyl_operator a = p->a;
@@ -92,12 +94,32 @@ static weyl_status measure_lags(const weyl_problem *p, int side, weyl_trial *t) 
     for (int64_t i = 0; i < count; i++)
         if (weyl_side_uses(t->sides + !side, i * a.rows / count))
             add_lags(t->sides + side, weyl_row(series, i), sums, terms);
-    double means[3] = {0};
-    WEYL_TRY(add_absorbed(job, t, side, 1 / (1 - p->gaps.share), means));
-    for (int lag = 0; lag < 3; lag++)
-        means[lag] =
-            means[lag] / (double)(t->sides[!side].used * weyl_max(t->sides[side].used - lag, 1)) +
-            sums[lag] / fmax(terms[lag], 1);
+    whole[0] = whole[1] = whole[2] = 0;
+    WEYL_TRY(add_absorbed(job, t, side, 1 / (1 - p->gaps.share), whole));
+    for (int lag = 0; lag < 3; lag++) {
+        residual[lag] = sums[lag] / fmax(terms[lag], 1);
+        whole[lag] =
+            whole[lag] / (double)(t->sides[!side].used * weyl_max(t->sides[side].used - lag, 1)) +
+            residual[lag];
+    }
+    return WEYL_OK;
+}
+
+weyl_status weyl_serial_trace(const weyl_problem *p, int side, const weyl_trial *white,
+                              double *trace) {
+    double residual[3];
+    double whole[3];
+    WEYL_TRY(measure_covariances(p, side, white, residual, whole));
+    *trace = fmax((fabs(residual[1]) + fabs(residual[2])) / residual[0],
+                  (fabs(whole[1]) + fabs(whole[2])) / whole[0]);
+    return WEYL_OK;
+}
+
+/// One step of expectation and maximisation.
+static weyl_status measure_lags(const weyl_problem *p, int side, weyl_trial *t) {
+    double residual[3];
+    double means[3];
+    WEYL_TRY(measure_covariances(p, side, t, residual, means));
     const double variance = fmax(means[0], 0x1p-1000);
     const double first = fmax(fmin(means[1] / variance, STRONGEST), -STRONGEST);
     const double reach = STRONGEST * (1 - first * first); // Of the second, for a stable process.
@@ -128,6 +150,13 @@ static weyl_status measure_opening(const weyl_problem *p, int side, weyl_trial *
     return WEYL_OK;
 }
 
+/// Whether a round left the fit as far from a low rank in white noise as it was before.
+static bool is_stuck(const weyl_trial *t, const weyl_level *before) {
+    const weyl_level *level = &t->fit.level;
+    return 3 * level->rank > weyl_model_size(&t->model) && level->rank >= before->rank &&
+           level->misfit > fmax(1, 0.95 * before->misfit);
+}
+
 weyl_status weyl_decorrelate(const weyl_problem *p, int side, weyl_trial *t) {
     static const double lifts[] = {1.5, 1.3, 1.15};
     weyl_begin_trial(p, WEYL_NOISE_CORRELATED, t);
@@ -139,9 +168,13 @@ weyl_status weyl_decorrelate(const weyl_problem *p, int side, weyl_trial *t) {
         sqrt(fmin(p->model.rows, p->model.cols) / fmax(p->model.rows, p->model.cols));
     for (int round = 0; round < MOST_ROUNDS; round++) {
         const weyl_side old = t->sides[side];
+        const weyl_level before = t->fit.level;
         const double *lags = t->sides[side].lags;
         WEYL_TRY(
             weyl_fit_roughly(p, lifts[weyl_min(round, 2)], ROUGH_RANK << weyl_min(round, 2), t));
+        if (round > 2 && p->options->noise == WEYL_NOISE_AUTO && p->gaps.count == 0 &&
+            is_stuck(t, &before))
+            break;
         WEYL_TRY(measure_lags(p, side, t));
         if (round > 0)
             WEYL_TRY(measure_opening(p, side, t));

@@ -109,9 +109,12 @@ weyl_status weyl_whiten_trial(const weyl_problem *p, weyl_trial *t) {
 
 weyl_status weyl_fit_trial(const weyl_problem *p, weyl_trial *t) {
     const bool small = weyl_model_size(&t->model) <= SMALL_SIDE;
-    const weyl_solver solver = !t->model.rough ? p->options->solver
-                               : small         ? WEYL_SOLVER_GRAM
-                                               : WEYL_SOLVER_AUTO;
+    // After a round with this many components, Lanczos would only give up again.
+    const bool crowded = 4 * t->fit.level.rank > weyl_model_size(&t->model) &&
+                         t->fit.found.solver == WEYL_SOLVER_GRAM;
+    const weyl_solver solver = !t->model.rough    ? p->options->solver
+                               : small || crowded ? WEYL_SOLVER_GRAM
+                                                  : WEYL_SOLVER_AUTO;
     weyl_release(&t->fit_memory);
     t->doubts = (weyl_doubts){0};
     WEYL_TRY(weyl_fit_white(p->job, &t->a, &t->scan, &t->model, solver, &t->fit_memory, &t->fit));

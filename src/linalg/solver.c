@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "linalg/basis.h"
 #include "linalg/solvers.h"
+#include "linalg/sparse.h"
 
 enum { PROBES = 24, PROBE_STREAM = 1000 };
 
@@ -36,6 +37,13 @@ static bool favours_lanczos(const weyl_solve *solve) {
 
 weyl_status weyl_decompose(weyl_job *job, const weyl_operator *a, const weyl_request *request,
                            weyl_scratch *keep, weyl_decomposition *out) {
+    if (weyl_is_mostly_dead(a)) {
+        WEYL_SCRATCH(scratch);
+        weyl_operator live;
+        WEYL_TRY(weyl_live_operator(job, a, &scratch, &live));
+        WEYL_TRY(weyl_decompose(job, &live, request, keep, out));
+        return weyl_restore_dead_columns(job, a, keep, &out->vectors);
+    }
     const weyl_solve solve = {job, a, request, keep, out};
     *out = (weyl_decomposition){0};
     WEYL_TRY(weyl_take_spectrum(&solve));

@@ -26,7 +26,8 @@ typedef struct {
     bool whole; ///< Whether every value is needed.
     weyl_demand (*judge)(void *context, const weyl_spectrum *spectrum);
     void *context;
-    bool rough; ///< Whether a few digits will do, with no check that nothing was missed.
+    bool rough;   ///< Whether a few digits will do, with no check that nothing was missed.
+    int64_t most; ///< If above 0, the judge keeps no more values than this.
 } weyl_request;
 
 /// An estimate, for the values that were not kept, of the mean of s^4 over the squared mean of s^2.

@@ -5,6 +5,7 @@
 #include "base/paging.h"
 #include "linalg/krylov.h"
 #include "linalg/solvers.h"
+#include "linalg/sparse.h"
 #include "linalg/stream.h"
 
 enum {
@@ -41,7 +42,7 @@ static double gathering_cost(const weyl_operator *a) {
 static double forming_cost(const weyl_operator *a) {
     const double dense = entries(a) * ((double)a->cols + 24) / 0.85;
     if (a->sparse.offsets)
-        return fmin(dense, (double)a->cols * weyl_product_cost(a));
+        return fmin(dense, fmin((double)a->cols * weyl_product_cost(a), 100 * weyl_gram_pairs(a)));
     return a->pass_cost > 0 ? dense + gathering_cost(a) : dense;
 }
 

@@ -39,14 +39,18 @@ static double steps_to_gain(const weyl_operator *a, double factor, double value,
     return factor <= 1 ? 0 : distance > 0 ? log(factor) / acosh(1 + 2 * distance) + 1e-9 : INFINITY;
 }
 
+static double expected_dimension(const lanczos *l, double components, bool rough) {
+    return (rough ? ROUGH_SHARE : 1) *
+           weyl_expected_dimension(&l->krylov.a, (int)l->krylov.block, components);
+}
+
 /// An estimate of the steps still needed; 0 when all is done.
 static double steps_to_finish(const lanczos *l, const weyl_ritz *ritz, double level) {
     const weyl_krylov *k = &l->krylov;
     if (ritz->wanted == ritz->count || ritz->demand.keep >= l->solve->out->spectrum.count)
         return INFINITY;
     if (l->solve->request->rough || ritz->demand.rough) {
-        const double enough =
-            ROUGH_SHARE * weyl_expected_dimension(&k->a, (int)k->block, (double)ritz->wanted);
+        const double enough = expected_dimension(l, (double)ritz->wanted, true);
         return fmax(enough / (double)k->block - (double)k->steps, 0);
     }
     const double rest = fmax(ritz->values[ritz->wanted], 0x1p-1000);
@@ -128,7 +132,7 @@ static bool gram_is_cheaper(const lanczos *l, double components) {
     const weyl_krylov *k = &l->krylov;
     const double done = weyl_lanczos_cost(&k->a, (double)weyl_krylov_dimension(k));
     const double expected =
-        weyl_lanczos_cost(&k->a, weyl_expected_dimension(&k->a, (int)k->block, components));
+        weyl_lanczos_cost(&k->a, expected_dimension(l, components, l->solve->request->rough));
     return l->solve->request->solver == WEYL_SOLVER_AUTO &&
            fmax(expected - done, (l->spent + done) / 1.5) > weyl_gram_cost(l->solve->a);
 }
@@ -136,10 +140,15 @@ static bool gram_is_cheaper(const lanczos *l, double components) {
 /// Checks come every step while they cost little, and otherwise when the end is thought near.
 static void schedule_check(lanczos *l, double steps_left) {
     const weyl_krylov *k = &l->krylov;
-    const double step_cost = (double)k->block * weyl_product_cost(&k->a);
-    const double check_cost = 3 * weyl_eigen_cost((double)weyl_krylov_dimension(k) + 12);
+    const double dimension = (double)weyl_krylov_dimension(k);
+    const double step_cost =
+        (double)k->block * (weyl_product_cost(&k->a) + 4 * (double)k->a.cols * dimension);
+    const double check_cost = 3 * weyl_eigen_cost(dimension + 12);
     const double caution = check_cost < step_cost / 8 ? 0.5 : 1;
-    const double wait = fmin(caution * steps_left + caution, fmax(4, (double)k->steps / 2));
+    // This wait balances the cost of the checks against that of the steps past the end.
+    const double longest =
+        fmin((double)k->steps / 2, sqrt(2 * (double)k->steps * check_cost / step_cost));
+    const double wait = fmin(caution * steps_left + caution, fmax(4, longest));
     l->next_check = k->steps + weyl_max(1, (int64_t)wait);
 }
 
@@ -162,6 +171,8 @@ static weyl_status check(lanczos *l) {
         return WEYL_OK;
     }
     l->components = census && !strained ? weyl_ritz_census(k, &ritz) : 0;
+    if (l->solve->request->most > 0)
+        l->components = fmin(l->components, (double)l->solve->request->most);
     if (ritz.demand.keep + FEWEST_LEFT >= l->solve->request->size ||
         gram_is_cheaper(l, fmax(l->components, (double)(ritz.demand.keep - k->locked)))) {
         l->outcome = GIVE_UP;
@@ -185,7 +196,7 @@ static weyl_status run(lanczos *l, uint64_t stream) {
     l->allowed.range = k->a.type == WEYL_FLOAT32 ? 2e3 : 1e7;
     l->next_check = FIRST_CHECK;
     l->wanted = 0;
-    l->components = l->solve->request->rough ? 0 : INFINITY;
+    l->components = INFINITY;
     WEYL_TRY(weyl_krylov_start(k, l->locked.vectors, stream));
     while (l->outcome == CONTINUE) {
         WEYL_TRY(weyl_krylov_step(k));

@@ -1,8 +1,6 @@
-// Making a sparse operator, going through its panels, reading it, and its Gram matrix.
+// Making a sparse operator, going through its panels, and reading it.
 #include <math.h>
-#include <string.h>
 
-#include "linalg/basis.h"
 #include "linalg/sparse_passes.h"
 
 enum {
@@ -10,11 +8,7 @@ enum {
     BAND_ROWS = 4096,  // Of pieces of columns.
     SHORTEST_RUN = 96, // On average. Shorter pieces of lines would be fetched slowly.
     DENSE_ENTRIES = 1 << 20,
-    GRAM_VECTORS = 8,
 };
-
-// Above this share of stored entries, dense blocks give the Gram matrix sooner than products do.
-static const double DENSE_GRAM_SHARE = 0.03;
 
 /// The first entry from `at` up to `end` whose index is `index` or more.
 static int64_t seek(const weyl_sparse *s, int64_t at, int64_t end, int64_t index) {
@@ -118,49 +112,6 @@ weyl_operator weyl_dense_rows(const weyl_operator *a, const weyl_job *job, int64
     return weyl_operator_deflated(weyl_dense(room), a->deflated);
 }
 
-static weyl_status gram_by_blocks(const weyl_operator *a, weyl_job *job, const weyl_matrix *gram) {
-    WEYL_SCRATCH(scratch);
-    weyl_matrix room;
-    weyl_matrix share = *gram;
-    WEYL_TRY(
-        weyl_take_dense_rows(a, job, a->cols, &scratch, &room)); // Or adding up would dominate.
-    for (int64_t first = 0; first < a->rows; first += room.rows) {
-        if (first == room.rows)
-            WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, a->cols, a->cols, &share, job->error));
-        const weyl_operator block = weyl_dense_rows(a, job, first, room);
-        WEYL_TRY(block.passes->gram(&block, job, &share));
-        for (int64_t i = 0; first > 0 && i < a->cols; i++)
-            weyl_kernels_for(job, WEYL_FLOAT64)
-                ->widen(weyl_row(*gram, i), weyl_row(share, i), a->cols);
-    }
-    return WEYL_OK;
-}
-
-static weyl_status gram_by_products(const weyl_operator *a, weyl_job *job,
-                                    const weyl_matrix *gram) {
-    WEYL_SCRATCH(scratch);
-    double *numbers = NULL;
-    WEYL_TAKE(numbers, &scratch, GRAM_VECTORS, a->cols, job->error);
-    for (int64_t first = 0; first < a->cols; first += GRAM_VECTORS) {
-        const weyl_matrix units =
-            weyl_doubles(numbers, weyl_min(GRAM_VECTORS, a->cols - first), a->cols);
-        const weyl_matrix back = weyl_rows_of(*gram, first, units.rows);
-        memset(numbers, 0, (size_t)(units.rows * units.cols) * sizeof *numbers);
-        for (int64_t i = 0; i < units.rows; i++)
-            weyl_row(units, i)[first + i] = 1;
-        WEYL_TRY(weyl_sparse_multiply(a, job, &units, NULL, &back));
-    }
-    for (int64_t i = 0; i < a->cols; i++)
-        for (int64_t j = 0; j < i; j++)
-            weyl_row(*gram, j)[i] = weyl_row(*gram, i)[j];
-    return WEYL_OK;
-}
-
-static weyl_status gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out) {
-    const double share = (double)weyl_stored(&a->sparse) / (double)a->rows / (double)a->cols;
-    return share > DENSE_GRAM_SHARE ? gram_by_blocks(a, job, out) : gram_by_products(a, job, out);
-}
-
 typedef struct {
     const weyl_sparse *s;
     const weyl_cuts *cuts;
@@ -203,7 +154,7 @@ weyl_status weyl_sparse_operator(weyl_job *job, const weyl_sparse *y, weyl_scrat
                                  weyl_operator *a) {
     static const weyl_passes passes = {.scan = weyl_sparse_scan,
                                        .multiply = weyl_sparse_multiply,
-                                       .gram = gram,
+                                       .gram = weyl_sparse_gram,
                                        .read = read_block};
     bool ordered = false;
     WEYL_TRY(weyl_check_sparse(job, y, &ordered));

@@ -64,3 +64,4 @@ weyl_status weyl_sparse_scan(const weyl_operator *a, weyl_job *job, weyl_scratch
                              weyl_scan *out);
 weyl_status weyl_sparse_multiply(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
                                  const weyl_matrix *image, const weyl_matrix *back);
+weyl_status weyl_sparse_gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out);

@@ -36,6 +36,31 @@ TEST(every_storage_and_solver_gives_the_dense_result) {
     }
 }
 
+/// `a` in every `step`-th row and column of a matrix of zeros.
+static weyl_matrix spread_out(weyl_matrix a, int64_t step) {
+    const weyl_matrix wide = zeros(step * a.rows, step * a.cols);
+    copy_into((weyl_matrix){wide.data, WEYL_FLOAT64, a.rows, a.cols, step * wide.cols, step}, a);
+    return wide;
+}
+
+TEST(empty_lines_change_nothing) {
+    for (int draw = 0; draw < 8; draw++, release_all()) {
+        const shape size = {whole_number(50, 80), whole_number(50, 80), 2};
+        const weyl_matrix y = spread_out(thinned(noisy(planted(size, 12, 8), 1), 0.4), 3);
+        const weyl_sparse view = compressed(y, false);
+        weyl_denoise_options options = weyl_denoise_defaults();
+        weyl_denoise_result *dense = new_result();
+        weyl_denoise_result *sparse = new_result();
+        options.noise = draw < 4 ? WEYL_NOISE_WHITE : WEYL_NOISE_UNEQUAL;
+        options.solver = (weyl_solver)(draw % 4);
+        options.center = one_of(2);
+        assert_same(weyl_denoise(&y, &options, dense, NULL), WEYL_OK);
+        assert_same(weyl_denoise_sparse(&view, &options, sparse, NULL), WEYL_OK);
+        assert_same(sparse->rank, dense->rank);
+        assert_near(estimate_from(sparse), estimate_from(dense), 1e-6);
+    }
+}
+
 TEST(missing_arguments_are_refused) {
     weyl_error error;
     assert_same(weyl_denoise_sparse(NULL, NULL, new_result(), &error), WEYL_ERR_ARGUMENT);
@@ -43,5 +68,5 @@ TEST(missing_arguments_are_refused) {
     assert_mentions(error.message, "the result is NULL");
 }
 
-RUN_TESTS(CASE(every_storage_and_solver_gives_the_dense_result),
+RUN_TESTS(CASE(every_storage_and_solver_gives_the_dense_result), CASE(empty_lines_change_nothing),
           CASE(missing_arguments_are_refused))

@@ -1,0 +1,147 @@
+// The Gram matrix of a sparse operator.
+#include <math.h>
+#include <string.h>
+
+#include "linalg/basis.h"
+#include "linalg/sparse_passes.h"
+
+enum { GRAM_VECTORS = 8 };
+
+// Above these shares of stored entries, dense blocks give the Gram matrix sooner than pairs of
+// entries do, or products.
+static const double DENSE_BEFORE_PAIRS = 0.1;
+static const double DENSE_BEFORE_PRODUCTS = 0.03;
+
+static weyl_status gram_by_blocks(const weyl_operator *a, weyl_job *job, const weyl_matrix *gram) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix room;
+    weyl_matrix share = *gram;
+    WEYL_TRY(
+        weyl_take_dense_rows(a, job, a->cols, &scratch, &room)); // Or adding up would dominate.
+    for (int64_t first = 0; first < a->rows; first += room.rows) {
+        if (first == room.rows)
+            WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, a->cols, a->cols, &share, job->error));
+        const weyl_operator block = weyl_dense_rows(a, job, first, room);
+        WEYL_TRY(block.passes->gram(&block, job, &share));
+        for (int64_t i = 0; first > 0 && i < a->cols; i++)
+            weyl_kernels_for(job, WEYL_FLOAT64)
+                ->widen(weyl_row(*gram, i), weyl_row(share, i), a->cols);
+    }
+    return WEYL_OK;
+}
+
+static weyl_status gram_by_products(const weyl_operator *a, weyl_job *job,
+                                    const weyl_matrix *gram) {
+    WEYL_SCRATCH(scratch);
+    double *numbers = NULL;
+    WEYL_TAKE(numbers, &scratch, GRAM_VECTORS, a->cols, job->error);
+    for (int64_t first = 0; first < a->cols; first += GRAM_VECTORS) {
+        const weyl_matrix units =
+            weyl_doubles(numbers, weyl_min(GRAM_VECTORS, a->cols - first), a->cols);
+        const weyl_matrix back = weyl_rows_of(*gram, first, units.rows);
+        memset(numbers, 0, (size_t)(units.rows * units.cols) * sizeof *numbers);
+        for (int64_t i = 0; i < units.rows; i++)
+            weyl_row(units, i)[first + i] = 1;
+        WEYL_TRY(weyl_sparse_multiply(a, job, &units, NULL, &back));
+    }
+    for (int64_t i = 0; i < a->cols; i++)
+        for (int64_t j = 0; j < i; j++)
+            weyl_row(*gram, j)[i] = weyl_row(*gram, i)[j];
+    return WEYL_OK;
+}
+
+/// Threads divide the rows of the Gram matrix, and each goes through all rows of the data.
+typedef struct {
+    weyl_job *job;
+    const weyl_operator *a;
+    weyl_matrix gram;
+    double *sums; ///< Of each column's entries, each times the square of its row's scale.
+} pairing;
+
+__attribute__((always_inline)) static inline void
+add_pairs(weyl_type type, weyl_index_type index_type, const pairing *p, int part, int parts) {
+    enum { ROWS_PER_POLL = 1024 };
+    const weyl_sparse s = p->a->sparse;
+    const double scale = weyl_overall_scale(&p->a->adjust);
+    const int64_t top = (int64_t)((double)s.cols * sqrt((double)part / parts));
+    const int64_t bottom = (int64_t)((double)s.cols * sqrt((double)(part + 1) / parts));
+    for (int64_t j = top; j < bottom; j++)
+        memset(weyl_row(p->gram, j), 0, (size_t)(j + 1) * sizeof(double));
+    for (int64_t i = 0; i < s.rows && (i % ROWS_PER_POLL || weyl_proceed(p->job, NAN)); i++) {
+        const double level = weyl_scale_at(p->a->adjust.row_scale, i);
+        for (int64_t at = s.offsets[i]; at < s.offsets[i + 1]; at++) {
+            const int64_t j = weyl_index_at(s.indices, index_type, at);
+            if (j < top || j >= bottom)
+                continue;
+            const double weight = weyl_value_at(s.values, type, at) * scale * level * level;
+            double *row = weyl_row(p->gram, j);
+            p->sums[j] += weight;
+            for (int64_t other = s.offsets[i]; other <= at; other++)
+                row[weyl_index_at(s.indices, index_type, other)] +=
+                    weight * (weyl_value_at(s.values, type, other) * scale);
+        }
+    }
+}
+
+static void pairs_part(void *context, int part, int parts) {
+    const pairing *p = context;
+    WEYL_WITH_TYPES(p->a->sparse, add_pairs, p, part, parts);
+}
+
+/** Adds up the products of the entries that share a row, then allows for the columns' shifts.
+ * `done` is false if those cancelled too much of a column. */
+static weyl_status gram_by_pairs(const weyl_operator *a, weyl_job *job, const weyl_matrix *gram,
+                                 bool *done) {
+    WEYL_SCRATCH(scratch);
+    const weyl_adjust *adjust = &a->adjust;
+    const double stored = (double)weyl_stored(&a->sparse);
+    pairing p = {job, a, *gram, NULL};
+    WEYL_TAKE_ZEROS(p.sums, &scratch, a->cols, 1, job->error);
+    weyl_parallel(job, weyl_parts(job, 8 * stored * (1 + stored / (double)a->rows)), pairs_part,
+                  &p);
+    WEYL_TRY(weyl_poll(job, NAN));
+    job->passes++;
+    double count = 0;
+    for (int64_t i = 0; i < a->rows; i++)
+        count += weyl_scale_at(adjust->row_scale, i) * weyl_scale_at(adjust->row_scale, i);
+    *done = true;
+    for (int64_t i = 0; i < a->cols; i++) {
+        double *row = weyl_row(*gram, i);
+        const double shift = weyl_shift_at(adjust->col_shift, i);
+        const double scale = weyl_scale_at(adjust->col_scale, i);
+        const double sum = p.sums[i] - count * shift;
+        *done &= scale == 0 || row[i] - shift * (p.sums[i] + sum) >= row[i] / 4;
+        for (int64_t j = 0; j <= i; j++)
+            row[j] = weyl_row(*gram, j)[i] =
+                (row[j] - shift * p.sums[j] - sum * weyl_shift_at(adjust->col_shift, j)) * scale *
+                weyl_scale_at(adjust->col_scale, j);
+    }
+    return WEYL_OK;
+}
+
+static double stored_share(const weyl_operator *a) {
+    return (double)weyl_stored(&a->sparse) / (double)a->rows / (double)a->cols;
+}
+
+double weyl_gram_pairs(const weyl_operator *a) {
+    if (stored_share(a) > DENSE_BEFORE_PAIRS || a->sparse.by_columns || a->adjust.row_shift ||
+        a->deflated.rows > 0)
+        return INFINITY;
+    const int64_t *offsets = a->sparse.offsets;
+    double pairs = (double)a->rows;
+    for (int64_t i = 0; i < a->rows; i++) {
+        const double entries = (double)(offsets[i + 1] - offsets[i]);
+        pairs += entries * (entries + 1) / 2;
+    }
+    return pairs;
+}
+
+weyl_status weyl_sparse_gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out) {
+    bool done = false;
+    if (isfinite(weyl_gram_pairs(a)))
+        WEYL_TRY(gram_by_pairs(a, job, out, &done));
+    if (done)
+        return WEYL_OK;
+    return stored_share(a) > DENSE_BEFORE_PRODUCTS ? gram_by_blocks(a, job, out)
+                                                   : gram_by_products(a, job, out);
+}
