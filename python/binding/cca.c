@@ -1,7 +1,9 @@
 // Canonical correlation analysis, and the scores of new rows.
 #include "binding.h"
 
+#include "correlate/shared.h"
 #include "report/correlate.h"
+#include "workers.h"
 
 PY_KIND(kind, cca);
 
@@ -38,6 +40,31 @@ static PyObject *cca(PY_UNUSED PyObject *module, PyObject *arguments) {
     return PY_COMPUTE(call, &kind, weyl_cca(&x, &y, &options, call.result, &call.error));
 }
 
+// cca_shared(workers, (an array with no rows for each of x, y, confounds), options, run) -> record
+static PyObject *cca_shared(PY_UNUSED PyObject *module, PyObject *arguments) {
+    PyObject *given[2];
+    PyObject *tables[3];
+    py_call call;
+    PY_HOLDER(holder);
+    py_workers all;
+    weyl_matrix shapes[3];
+    weyl_cca_options options = weyl_cca_defaults();
+    if (!PyArg_ParseTuple(arguments, "O(OOO)OO&", &given[0], &tables[0], &tables[1], &tables[2],
+                          &given[1], py_call_from, &call) ||
+        !py_workers_from(given[0], &call, &all) ||
+        !py_fill(&holder, option_fields, given[1], &options))
+        return NULL;
+    for (int i = 0; i < 3; i++) {
+        if (!py_matrix(&holder, tables[i], PY_READ, shapes + i))
+            return NULL;
+        shapes[i] = weyl_row_major(NULL, shapes[i].type, all.source.rows, shapes[i].cols);
+    }
+    options.run = call.run;
+    return PY_COMPUTE(
+        call, &kind,
+        weyl_cca_shared(&all.source, &all.workers, shapes, &options, call.result, &call.error));
+}
+
 // cca_scores(record, side, rows, confounds or None, out, run)
 static PyObject *cca_scores(PY_UNUSED PyObject *module, PyObject *arguments) {
     PyObject *given[4];
@@ -61,5 +88,6 @@ static PyObject *cca_scores(PY_UNUSED PyObject *module, PyObject *arguments) {
                                             &call.run, &call.error));
 }
 
-static PyMethodDef functions[] = {PY_FUNCTION(cca), PY_FUNCTION(cca_scores), {0}};
+static PyMethodDef functions[] = {
+    PY_FUNCTION(cca), PY_FUNCTION(cca_shared), PY_FUNCTION(cca_scores), {0}};
 PY_BINDINGS(functions, &kind)

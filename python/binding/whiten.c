@@ -1,7 +1,9 @@
 // Whitening, and applying the model.
 #include "binding.h"
 
+#include "correlate/shared.h"
 #include "report/correlate.h"
+#include "workers.h"
 
 PY_KIND(kind, whiten);
 
@@ -31,6 +33,22 @@ static PyObject *whiten(PY_UNUSED PyObject *module, PyObject *arguments) {
     return PY_COMPUTE(call, &kind, weyl_whiten(&x, &options, call.result, &call.error));
 }
 
+// whiten_shared(workers, options, run) -> record
+static PyObject *whiten_shared(PY_UNUSED PyObject *module, PyObject *arguments) {
+    PyObject *given[2];
+    py_call call;
+    PY_HOLDER(holder);
+    py_workers x;
+    weyl_whiten_options options = weyl_whiten_defaults();
+    if (!PyArg_ParseTuple(arguments, "OOO&", &given[0], &given[1], py_call_from, &call) ||
+        !py_workers_from(given[0], &call, &x) ||
+        !py_fill(&holder, option_fields, given[1], &options))
+        return NULL;
+    options.run = call.run;
+    return PY_COMPUTE(
+        call, &kind, weyl_whiten_shared(&x.source, &x.workers, &options, call.result, &call.error));
+}
+
 // whiten_rows(record, inverse, rows, out, run)
 static PyObject *whiten_rows(PY_UNUSED PyObject *module, PyObject *arguments) {
     PyObject *given[3];
@@ -51,5 +69,6 @@ static PyObject *whiten_rows(PY_UNUSED PyObject *module, PyObject *arguments) {
                                 model, &rows, &out, &call.run, &call.error));
 }
 
-static PyMethodDef functions[] = {PY_FUNCTION(whiten), PY_FUNCTION(whiten_rows), {0}};
+static PyMethodDef functions[] = {
+    PY_FUNCTION(whiten), PY_FUNCTION(whiten_shared), PY_FUNCTION(whiten_rows), {0}};
 PY_BINDINGS(functions, &kind)

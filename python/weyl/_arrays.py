@@ -17,6 +17,10 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def is_dask(value: object) -> bool:
+    return is_instance(value, "dask.array", "Array")
+
+
 def is_sparse(value: object) -> bool:
     module = sys.modules.get("scipy.sparse")
     return type(value) is not np.ndarray and module is not None and bool(module.issparse(value))
@@ -58,6 +62,15 @@ def as_reals(data: Any, name: str = "the matrix") -> Array:
     if is_instance(data, "numpy.ma", "MaskedArray") and np.any(data.mask):
         return np.where(data.mask, np.nan, array)
     return array
+
+
+def realigned(value: Any) -> Any:
+    """`value`, with its arrays aligned. Those unpickled from a shared buffer may not be."""
+    if isinstance(value, dict):
+        return {name: realigned(item) for name, item in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(realigned, value))
+    return np.require(value, requirements="A") if isinstance(value, np.ndarray) else value
 
 
 def require_matrix(array: Array, name: str = "the matrix") -> Array:

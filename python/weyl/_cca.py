@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weyl import _core
-from weyl._arrays import Array, is_instance, narrowed, require_matrix
+from weyl._arrays import Array, is_dask, is_instance, narrowed, require_matrix
 from weyl._inputs import Input
 from weyl._labels import split
 from weyl._matching import Table, aligned, refuse_shared_numbering
@@ -18,7 +18,7 @@ CONFOUNDS = "the confounds"
 TABLES = ("X", "Y", CONFOUNDS)
 
 
-def _table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
+def as_table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
     """A vector counts as one column."""
     if is_instance(data, "pandas", "Series"):
         data = data.to_frame()
@@ -38,7 +38,7 @@ def _tables(
 ) -> list[Table | None]:
     """X, Y and the confounds, with their rows in the order of the first that has labels."""
     inputs = zip(given, TABLES, col_names, strict=True)
-    tables = {name: _table(data, name, names) for data, name, names in inputs if data is not None}
+    tables = {name: as_table(data, name, names) for data, name, names in inputs if data is not None}
     refuse_shared_numbering(tables)
     lead, lead_name = None, ""
     for name, table in tables.items():
@@ -145,6 +145,10 @@ class CanonicalPairs(Model, kind="cca"):
         """
         if x is None and y is None:
             raise ValueError("there are no rows to transform; pass x, y or both")
+        if any(map(is_dask, (x, y, confounds))):
+            from weyl._dask.pairs import lazy_scores
+
+            return lazy_scores(self, (x, y, confounds), threads)
         *sides, last = _tables((x, y, confounds), (self.x_names, self.y_names, self.confound_names))
         scores = [
             self._scores(side, table, last[0] if last else None, threads)
@@ -174,7 +178,8 @@ def cca(
     Parameters
     ----------
     x, y
-        Matrices or DataFrames with one observation in each row. DataFrames are matched by index.
+        Matrices, DataFrames or Dask arrays with one observation in each row. DataFrames are matched
+        by index.
     components
         The number of pairs to keep. By default all, or at most 10 with a ridge.
     ridge
@@ -202,24 +207,28 @@ def cca(
         raise ValueError("components is 0; use 1 or more, or None for all")
     if x is None or y is None:
         raise ValueError("X or Y is None; CCA needs two tables")
-    tables = _tables((x, y, confounds))
-    values = [table[0] if table else None for table in tables]
-    labels = [table[1] if table else None for table in tables]
     options = {
         "components": components,
         "ridge": ridge_code(ridge),
         "permutations": permutations,
-        "confounds": values[2],
         "folds": folds,
         "bootstrap": bootstrap,
         "center": center,
     }
+    run = run_options(threads, seed, progress)
+    if any(map(is_dask, (x, y, confounds))):
+        from weyl._dask.pairs import fit_pairs
+
+        return fit_pairs((x, y, confounds), options, threads, run)
+    tables = _tables((x, y, confounds))
+    values = [table[0] if table else None for table in tables]
+    labels = [table[1] if table else None for table in tables]
     names = [side.names_for_messages() if side else (None, None) for side in labels]
     record = _core.cca(
         *values[:2],
-        options,
+        options | {"confounds": values[2]},
         (names[0][0], *(columns for _, columns in names)),
-        run_options(threads, seed, progress),
+        run,
     )
     result = CanonicalPairs(record)
     result._keep_names(x_names=labels[0], y_names=labels[1], confound_names=labels[2])

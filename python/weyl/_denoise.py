@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weyl import _core
-from weyl._arrays import Array, as_reals, is_sparse, narrowed
+from weyl._arrays import Array, as_reals, is_dask, is_sparse, narrowed
 from weyl._certificate import Certificate
 from weyl._inputs import Input
 from weyl._labels import split
@@ -99,6 +99,17 @@ class Denoised(Model, kind="denoise"):
         same = data or self._inputs[0].still_is(parts.values)
         return [{"sparse": parts}] if same else self._without_data()
 
+    @property
+    def _for_new_rows(self) -> "Denoised":
+        """Without what is as long as a column. Of `u`, rows with gaps need only the mean."""
+        names = self._required.keys() | {"mean"}
+        values = {name: self._field(name) for name in names if self._field(name) is not None}
+        u = values["u"]
+        mean = u[:1] if u.strides[0] == 0 else u.mean(0, float, keepdims=True).astype(u.dtype)
+        model = Denoised.__new__(Denoised)
+        model.__setstate__((values | {"rows": 1, "u": mean}, None))
+        return model
+
     def matrix(self, *, threads: int | None = None) -> Any:
         """Builds the estimate: a new array, or a DataFrame if the input was one."""
         out = np.empty(*self._layout)
@@ -107,6 +118,8 @@ class Denoised(Model, kind="denoise"):
 
     def transform(self, y: Any, *, threads: int | None = None) -> Any:
         """Cleans new rows and fills their gaps. A DataFrame's columns are matched by name."""
+        if is_dask(y):
+            return self._lazily("transform", y, threads)
         values, labels = self._new_rows(y, self.cols)
         out = np.empty(values.shape, values.dtype)
         _core.transform(self._record, values, out, run_options(threads))
@@ -114,6 +127,8 @@ class Denoised(Model, kind="denoise"):
 
     def scores(self, y: Any, *, threads: int | None = None) -> Any:
         """The component scores of rows, one column per component. The fitted rows give `u * s`."""
+        if is_dask(y):
+            return self._lazily("scores", y, threads)
         values, labels = self._new_rows(y, self.cols)
         out = np.empty((len(values), self.rank), values.dtype)
         _core.scores(self._record, values, out, run_options(threads))
@@ -148,9 +163,9 @@ def denoise(
     Parameters
     ----------
     y
-        A matrix, DataFrame or SciPy sparse matrix, or a 3-D stack of matrices. It is never changed.
-        float32 and float64 are read in place; every other real type is converted to float64. NaN is
-        a missing value, which is filled in.
+        A matrix, DataFrame, SciPy sparse matrix or Dask array, or a 3-D stack of matrices. It is
+        never changed. float32 and float64 are read in place; every other real type is converted to
+        float64. NaN is a missing value, which is filled in.
     rule
         What becomes of a singular value: "shrink" (least squared error), "svt", "hard", "soft",
         "operator", "nuclear", "screenot" or "optshrink".
@@ -173,7 +188,7 @@ def denoise(
     solver
         "auto", "exact", "gram" or "lanczos". All give the same answer.
     threads
-        By default as many as OpenMP allows.
+        By default as many as OpenMP allows, or one for each task on a Dask array.
     seed
         Of every random draw.
     progress
@@ -208,6 +223,10 @@ def denoise(
         if covariance is not None:
             options[name] = np.atleast_2d(as_reals(covariance, name))
     run = run_options(threads, seed, progress)
+    if is_dask(y) and y.ndim == 2:
+        from weyl._dask.denoised import LazyDenoised
+
+        return LazyDenoised(y, options, threads, run)
     if is_sparse(y):
         parts = compressed(y)
         result = Denoised(_core.denoise_sparse(parts, options, run), None)

@@ -4,8 +4,8 @@ import math
 import zipfile
 import zlib
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, BinaryIO, ClassVar
+from functools import cached_property, partial
+from typing import Any, BinaryIO, ClassVar, Self
 
 import numpy as np
 
@@ -79,6 +79,18 @@ class Model(Result):
         if require_matrix(values).shape[1] != cols:
             raise ValueError(f"the model has {cols} columns, but the matrix has {values.shape[1]}")
         return values, labels
+
+    def _lazily(self, method: str, data: Any, threads: int | None) -> Any:
+        """A method that maps rows, for a Dask array of them."""
+        from weyl._dask.arrays import as_matrix, map_rows
+
+        function = partial(getattr(self._for_new_rows, method), threads=threads or 1)
+        return map_rows(function, as_matrix(data))
+
+    @property
+    def _for_new_rows(self) -> Self:
+        """As little of the model as workers need."""
+        return self
 
     def _stored(self) -> dict[str, Any]:
         names = {name: getattr(self, name) for name in self._names}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from weyl import _core
-from weyl._arrays import Array
+from weyl._arrays import Array, realigned
 from weyl._files import FilePath, replacing
 from weyl._inputs import Input, described
 from weyl._labels import Labels, split
@@ -172,7 +172,7 @@ class Result(Record):
 
     def _restore(self, values: dict[str, Any]) -> None:
         """The inverse of `_stored`."""
-        self._record = _core.restore(self._kind, values)
+        self._record = _core.restore(self._kind, realigned(values))
 
     def __getstate__(self) -> tuple[dict[str, Any], Labels | None]:
         return self._stored(), self._labels

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weyl import _core
-from weyl._arrays import Array, narrowed, require_matrix
+from weyl._arrays import Array, is_dask, narrowed, require_matrix
 from weyl._inputs import Input
 from weyl._labels import split
 from weyl._model import Model
@@ -63,6 +63,8 @@ class Whitened(Model, kind="whiten"):
 
     def transform(self, x: Any, *, threads: int | None = None) -> Any:
         """Whitens rows. A DataFrame's columns are matched by name, and its labels are kept."""
+        if is_dask(x):
+            return self._lazily("transform", x, threads)
         values, labels = self._new_rows(x, self.cols)
         out = self._map(values, False, threads)
         if labels and self.method.startswith("pca"):
@@ -71,6 +73,8 @@ class Whitened(Model, kind="whiten"):
 
     def inverse_transform(self, z: Any, *, threads: int | None = None) -> Any:
         """Takes white rows back to the input's units."""
+        if is_dask(z):
+            return self._lazily("inverse_transform", z, threads)
         if not self.method.startswith("pca"):
             values, labels = self._new_rows(z, self.cols)
             out = self._map(values, True, threads)
@@ -101,7 +105,7 @@ def whiten(
     Parameters
     ----------
     x
-        A matrix or DataFrame with one observation in each row.
+        A matrix, DataFrame or Dask array with one observation in each row.
     method
         "zca" (closest to the input), "pca", "cholesky", "zca-cor" or "pca-cor".
     ridge
@@ -118,15 +122,21 @@ def whiten(
     ValueError
         If the data or an option cannot be used.
     """
-    values, labels = split(x)
     options = {
         "method": method,
         "ridge": ridge_code(ridge),
         "center": center,
         "divisor": str(divisor),
     }
-    names = labels.names_for_messages() if labels else (None, None)
     run = run_options(threads, 0, progress)
+    if is_dask(x):
+        from weyl._dask.arrays import as_matrix
+        from weyl._dask.workers import Workers
+
+        workers = Workers(as_matrix(x), threads)
+        return Whitened(_core.whiten_shared(workers.described(), options, run))
+    values, labels = split(x)
+    names = labels.names_for_messages() if labels else (None, None)
     result = Whitened(_core.whiten(require_matrix(values), options, *names, run))
     result._keep_names(col_names=labels)
     result._inputs = (Input(x, values),)

@@ -1,0 +1,15 @@
+// A matrix whose blocks other processes hold, as weyl._dask.Workers describes it.
+#pragma once
+
+#include "binding.h"
+#include "linalg/stream.h"
+
+typedef struct {
+    weyl_blocks source;
+    weyl_workers workers;
+    PyObject *run, *gather;
+    py_call *call;
+} py_workers;
+
+/// From (rows, cols, single, blocks, bytes_per_second, copy_bytes, run, gather).
+bool py_workers_from(PyObject *description, py_call *call, py_workers *self);

@@ -1,0 +1,1 @@
+"""Dask arrays. Nothing imports this until it is handed one."""

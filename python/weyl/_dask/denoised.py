@@ -1,0 +1,89 @@
+"""The result of denoising a Dask array."""
+
+from functools import cached_property, partial
+from typing import Any
+
+import dask.array as da
+import numpy as np
+
+from weyl import _core
+from weyl._arrays import Array, realigned
+from weyl._dask.arrays import as_matrix, map_rows
+from weyl._dask.workers import COPY_BYTES, Workers
+from weyl._denoise import Denoised
+from weyl._run import Run, run_options
+
+
+def _left_vectors(model: Denoised, threads: int | None, rows: Any) -> Array:
+    scores = model.scores(rows, threads=threads or 1)
+    return np.divide(scores, model._field("s"), out=scores, casting="same_kind")
+
+
+def _estimate(
+    s: Array, symmetric: bool, threads: int | None, u: Array, vt: Array, mean: Array | None
+) -> Array:
+    parts = {"rank": len(s), "cols": vt.shape[1], "s": s, "symmetric": symmetric, "u": u, "vt": vt}
+    part = _core.restore("denoise", realigned(parts | {"mean": mean}))
+    out = np.empty((len(u), vt.shape[1]), u.dtype)
+    _core.estimate(part, out, run_options(threads or 1))
+    return out
+
+
+class LazyDenoised(Denoised):
+    """A `Denoised` whose `u` and `matrix()` are Dask arrays.
+
+    Saving, pickling and reports compute `u`, and what is loaded again is an ordinary result.
+    """
+
+    def __init__(self, y: Any, options: dict[str, Any], threads: int | None, run: Run) -> None:
+        workers = Workers(as_matrix(y), threads)
+        super().__init__(_core.denoise_shared(workers.described(), options, run))
+        self._rows = workers.upright.T if self.rows < self.cols else workers.upright
+        self._threads = threads
+
+    def _lacks_u(self) -> bool:
+        """Whether the record's `u` only repeats its mean."""
+        u = self._field("u")
+        return bool(u.size and u.strides[0] == 0)
+
+    def _attribute(self, name: str) -> Any:
+        if name != "u":
+            return super()._attribute(name)
+        if self._lacks_u():
+            return map_rows(partial(_left_vectors, self._for_new_rows, self._threads), self._rows)
+        return da.from_array(self._field("u"), (self._rows.chunks[0], -1), name=False)
+
+    @cached_property
+    def _layout(self) -> tuple[tuple[int, int], np.dtype[Any]]:
+        return (self.rows, self.cols), self.vt.dtype
+
+    def matrix(self, *, threads: int | None = None) -> Any:
+        """The estimate, as a Dask array."""
+        if self.unchanged is not None:
+            return self._rows
+        widths = self._rows.chunks[1]
+        vt = da.from_array(self.vt, (-1, widths), name=False)
+        mean = self._field("mean")
+        means = (None, None) if mean is None else (da.from_array(mean, (widths,), name=False), "j")
+        estimate = partial(_estimate, np.array(self._field("s")), self.symmetric, threads)
+        meta = np.empty((0, 0), self.vt.dtype)
+        return da.blockwise(
+            estimate, "ij", self.u, "ik", vt, "kj", *means, concatenate=True, meta=meta
+        )
+
+    def _settle_u(self) -> None:
+        if self._lacks_u():
+            _core.settle_u(self._record, self.u.compute(), run_options())
+
+    def _stored(self) -> dict[str, Any]:
+        self._settle_u()
+        return super()._stored()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Denoised.__new__, (Denoised,), self.__getstate__()
+
+    def _rendered(self, data: tuple[Any, ...], plot: bool, threads: int | None) -> str:
+        if not plot:
+            self._settle_u()
+            data = data or ((self._rows,) if self._rows.nbytes <= COPY_BYTES else ())
+        return super()._rendered(data, plot, threads)

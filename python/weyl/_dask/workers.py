@@ -1,0 +1,148 @@
+"""Running the C library's passes as Dask tasks: one for each chunk, then a tree that merges."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from typing import Any
+from uuid import uuid4
+
+import dask
+import numpy as np
+from dask.base import get_scheduler
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+
+from weyl import _core
+from weyl._arrays import Array, as_reals, realigned
+from weyl._dask.arrays import in_rows
+from weyl._run import run_options
+
+FAN_IN = 8
+COPY_BYTES = 1 << 30
+CLUSTER_SHARE = 0.5  # An array that takes less of the workers' memory is held there between passes.
+
+Answer = tuple[list[Array], Array]  # The lines of each chunk, and the merged totals.
+Place = tuple[int, int, int, int]  # The first row and column, and the numbers of them.
+
+
+@dataclass(frozen=True)
+class Question:
+    """What all chunks share of a pass."""
+
+    head: tuple[Any, ...]
+    inputs: tuple[Array, ...]
+    threads: int
+
+
+def _answer(
+    own: tuple[Array, ...], first: int, shape: Any, question: Question, chunk: Any
+) -> Answer:
+    block = as_reals(chunk)
+    if block.shape != shape:
+        raise ValueError(f"a chunk has shape {block.shape}, but its array declares {shape}")
+    run = run_options(question.threads)
+    lines, totals = _core.answer(question.head, realigned(question.inputs + own), block, first, run)
+    return [lines], totals
+
+
+def _merge(own: tuple[Array, ...], question: Question, *answers: Answer) -> Answer:
+    totals = answers[0][1].copy()
+    inputs, run = realigned(question.inputs + own), run_options(question.threads)
+    for _, later in answers[1:]:
+        _core.merge(question.head, inputs, totals, realigned(later), run)
+    return [part for lines, _ in answers for part in lines], totals
+
+
+def _cut(slices: list[tuple[slice, slice]], chunk: Any) -> list[Array]:
+    block = as_reals(chunk)
+    return [block[part].copy() for part in slices]
+
+
+def _listed(*items: Any) -> list[Any]:
+    return list(items)
+
+
+def _fits_on_cluster(array: Any) -> bool:
+    client = getattr(get_scheduler(collections=[array]), "__self__", None)
+    if not hasattr(client, "scheduler_info"):
+        return False
+    workers = client.scheduler_info(n_workers=-1)["workers"].values()
+    room = sum(worker["memory_limit"] or 0 for worker in workers)
+    return bool(array.nbytes <= CLUSTER_SHARE * room)
+
+
+class Workers:
+    """A matrix as the C library's stream sees it: in chunks along its longer side."""
+
+    def __init__(self, matrix: Any, threads: int | None) -> None:
+        self.shape = matrix.shape
+        self.upright = in_rows(matrix.T if matrix.shape[0] < matrix.shape[1] else matrix)
+        self._held = _fits_on_cluster(self.upright)
+        self._array = self.upright.persist() if self._held else dask.optimize(self.upright)[0]
+        self._starts = [0, *accumulate(self.upright.chunks[0])]
+        self._threads = threads or 1  # Dask runs a task on each of its own threads.
+
+    def described(self) -> tuple[Any, ...]:
+        """What the extension's functions take."""
+        single = self._array.dtype == np.float32
+        speed = math.inf if self._held else 0.0
+        blocks = self._array.numblocks[0]
+        return *self.shape, single, blocks, speed, COPY_BYTES, self._run, self._gather
+
+    def _chunk(self, index: int) -> tuple[str, int, int]:
+        return self._array.name, index, 0
+
+    def _compute(self, name: str, tasks: dict[Any, Any], keys: list[Any]) -> Any:
+        tasks[name] = (_listed, *keys)
+        graph = HighLevelGraph.from_collections(name, tasks, dependencies=[self._array])
+        # Row scales can make a large graph, but data sent any other way dies with its worker.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": 1 << 60}):
+            return Delayed(name, graph).compute()
+
+    def _run(
+        self, head: tuple[Any, ...], inputs: tuple[Array, ...], shared: int
+    ) -> tuple[Array, Array]:
+        """The inputs after the first `shared` have a column for each row."""
+        name = f"weyl-{uuid4().hex}"
+        question = Question(head, inputs[:shared], self._threads)
+        tasks: dict[Any, Any] = {(name, "question"): question}
+
+        def add(function: Callable[..., Answer], *keys: Any) -> Any:
+            key = name, len(tasks)
+            tasks[key] = function, (name, "question"), *keys
+            return key
+
+        keys = []
+        for index, height in enumerate(self._array.chunks[0]):
+            first = self._starts[index]
+            own = tuple(array[:, first : first + height].copy() for array in inputs[shared:])
+            shape = height, self._array.shape[1]
+            keys.append(add(partial(_answer, own, first, shape), self._chunk(index)))
+        merge = partial(_merge, tuple(array[:, :0].copy() for array in inputs[shared:]))
+        while len(keys) > FAN_IN:
+            keys = [add(merge, *keys[i : i + FAN_IN]) for i in range(0, len(keys), FAN_IN)]
+        lines, totals = merge(question, *self._compute(name, tasks, keys))
+        return np.hstack(lines), totals
+
+    def _slices(self, place: Place) -> Iterator[tuple[int, tuple[slice, slice]]]:
+        """The chunks that a piece lies in, and its part of each."""
+        row, col, rows, cols = place
+        first, last = (bisect_right(self._starts, at) - 1 for at in (row, row + rows - 1))
+        for index in range(first, last + 1):
+            start = self._starts[index]
+            yield index, (slice(max(row - start, 0), row + rows - start), slice(col, col + cols))
+
+    def _gather(self, places: list[Place]) -> list[Array]:
+        name = f"weyl-{uuid4().hex}"
+        pieces = [list(self._slices(place)) for place in places]
+        wanted = defaultdict(list)
+        for piece in pieces:
+            for index, part in piece:
+                wanted[index].append(part)
+        tasks = {(name, i): (partial(_cut, parts), self._chunk(i)) for i, parts in wanted.items()}
+        cut = dict(zip(wanted, map(iter, self._compute(name, tasks, list(tasks))), strict=True))
+        return [np.vstack([next(cut[index]) for index, _ in piece]) for piece in pieces]
