@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "base/paging.h"
 #include "denoise/certify.h"
 #include "denoise/choice.h"
 #include "denoise/dependent.h"
@@ -48,7 +47,7 @@ static weyl_status estimate(weyl_problem *p, weyl_trial *t, weyl_factors *f) {
     f->weights = weyl_weights_in(room, t->fit.level.rank);
     weyl_apply_rule(&shrinker, &t->fit.found.spectrum, &t->fit.level, t->model.rank >= 0,
                     &f->weights);
-    if (!left_follows_from_scores(p, &f->weights))
+    if (!weyl_is_remote(&p->a) || !left_follows_from_scores(p, &f->weights))
         WEYL_TRY(weyl_gather_left(p->job, t));
     f->left = weyl_rows_of(t->vectors[WEYL_ROWS], 0, f->weights.rank);
     f->lazy = weyl_has_lazy_left(t);
@@ -170,7 +169,7 @@ weyl_status weyl_denoise(const weyl_matrix *y, const weyl_denoise_options *optio
     weyl_job job;
     WEYL_TRY(weyl_check_denoise(y, &o, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
-    const double paging = weyl_paging_cost(y->data);
+    const double paging = weyl_paged_seconds_per_byte(*y);
     if (paging > 0) { // As a stream, it gets its Gram matrix from the first pass.
         weyl_stream stream = weyl_stream_of_view(*y, paging);
         const weyl_operator streamed = weyl_streamed(&stream);

@@ -50,7 +50,7 @@ static weyl_status observe_input(weyl_problem *p, weyl_factors *f) {
     whole.adjust = (weyl_adjust){.scale = p->a.adjust.scale, .col_shift = p->a.adjust.col_shift};
     if (f->lazy) {
         weyl_profile profile;
-        WEYL_TRY(weyl_profile_image(p->job, &whole, f->right, NULL, 0, &scratch, &profile));
+        WEYL_TRY(weyl_profile_image(p->job, &whole, f->right, NULL, 0, true, &scratch, &profile));
         for (int64_t i = 0; i < f->right.rows; i++)
             f->weights.observed[i] = sqrt(weyl_row(profile.gram, i)[i]);
         return WEYL_OK;

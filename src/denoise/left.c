@@ -24,15 +24,24 @@ static weyl_status profile_left(weyl_job *job, const weyl_trial *t, int64_t step
                                 weyl_scratch *keep, weyl_profile *profile) {
     job->stage = "singular vectors";
     return weyl_profile_image(job, &t->a, t->left_weights, t->fit.found.spectrum.squares, step,
-                              keep, profile);
+                              weyl_is_remote(&t->a) && !t->model.rough, keep, profile);
+}
+
+/// Without workers they must be gathered in the end, so this is for fits that are unlikely to last.
+static bool is_better_lazy(const weyl_trial *t) {
+    const int64_t rank = t->fit.level.rank;
+    const double *squares = t->fit.found.spectrum.squares;
+    if (!t->a.stream || t->a.rows < LAZY_ASPECT * t->a.cols || rank == 0)
+        return false;
+    // A v / s is a unit vector only while s stands well above the rounding of the largest value.
+    return squares[rank - 1] > 1e6 * pow(weyl_epsilon(t->a.type), 2) * squares[0] &&
+           (weyl_is_remote(&t->a) || t->model.rough || 4 * rank > t->a.cols);
 }
 
 weyl_status weyl_find_vectors(weyl_job *job, weyl_trial *t) {
     const int64_t rank = t->fit.level.rank;
     const double *squares = t->fit.found.spectrum.squares;
-    // A v / s is a unit vector only while s stands well above the rounding of the largest value.
-    if (!weyl_is_remote(&t->a) || t->a.rows < LAZY_ASPECT * t->a.cols || rank == 0 ||
-        !(squares[rank - 1] > 1e6 * pow(weyl_epsilon(t->a.type), 2) * squares[0]))
+    if (!is_better_lazy(t))
         return store_vectors(job, t);
     t->vectors[WEYL_ROWS] = weyl_doubles(NULL, rank, t->a.rows);
     t->vectors[WEYL_COLS] = weyl_rows_of(t->fit.found.vectors, 0, rank);
@@ -87,7 +96,7 @@ weyl_status weyl_stand_in(weyl_job *job, const weyl_trial *t, const double *row_
     weyl_profile profile = t->left_profile;
     a.adjust.row_scale = row_scale;
     if (row_scale != t->a.adjust.row_scale)
-        WEYL_TRY(weyl_profile_image(job, &a, t->left_weights, NULL, 0, &scratch, &profile));
+        WEYL_TRY(weyl_profile_image(job, &a, t->left_weights, NULL, 0, true, &scratch, &profile));
     double *values = NULL;
     weyl_matrix axes;
     WEYL_TAKE(values, &scratch, count, 1, job->error);

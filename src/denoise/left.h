@@ -1,5 +1,5 @@
-// A fit's singular vectors, as its tests see them. The left ones of a tall matrix that other
-// processes hold are never gathered: they are A x, and each question about them is a pass.
+// A fit's singular vectors, as its tests see them. The left ones of a tall stream may be lazy:
+// they are A x, and a profile from one pass takes their place.
 #pragma once
 
 #include "denoise/trial.h"

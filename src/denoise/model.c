@@ -71,12 +71,14 @@ weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
     job.stage = "building the estimate";
     if (model->symmetric)
         return estimate_symmetric(&job, model, type, left, *out);
+    const bool wide = out->rows < out->cols; // The weights go on the smaller factor.
+    const weyl_matrix smaller = wide ? weyl_transposed(left) : model->vt;
     weyl_matrix weighted;
-    WEYL_TRY(weyl_take_lines(&scratch, type, rank, out->cols, &weighted, error));
+    WEYL_TRY(weyl_take_lines(&scratch, type, rank, smaller.cols, &weighted, error));
     weyl_kernels_for(&job, type)
-        ->pack(weighted.data, weighted.row_stride, &model->vt,
-               &(weyl_adjust){.row_scale = model->s});
-    return rebuild(&job, model, type, left, weighted, *out);
+        ->pack(weighted.data, weighted.row_stride, &smaller, &(weyl_adjust){.row_scale = model->s});
+    return rebuild(&job, model, type, wide ? weyl_transposed(weighted) : left,
+                   wide ? model->vt : weighted, *out);
 }
 
 /// The scores of `y`, one component in each row of doubles.

@@ -116,7 +116,9 @@ static weyl_status answer_profile(weyl_job *job, const weyl_operator *a, const w
     weyl_matrix image;
     WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, k, a->rows, &image, job->error));
     WEYL_TRY(a->passes->multiply(a, job, pass->inputs + WEYL_IN_X, &image, NULL));
-    weyl_dots(job, image, image, answer->totals);
+    memset(answer->totals, 0, (size_t)(k * k) * sizeof *answer->totals);
+    if (pass->optional_totals)
+        weyl_dots(job, image, image, answer->totals);
     double *shares = answer->totals + k * k;
     for (int64_t i = 0; i < k; i++) {
         const int64_t peak = weyl_peak(weyl_row(image, i), image.cols);

@@ -38,12 +38,13 @@ int64_t weyl_peak(const double *x, int64_t length) {
 }
 
 weyl_status weyl_profile_image(weyl_job *job, const weyl_operator *a, weyl_matrix x,
-                               const double *squares, int64_t step, weyl_scratch *keep,
-                               weyl_profile *profile) {
+                               const double *squares, int64_t step, bool with_gram,
+                               weyl_scratch *keep, weyl_profile *profile) {
     const int64_t k = x.rows;
     weyl_pass pass = weyl_pass_over(a, WEYL_PASS_PROFILE);
     weyl_answer answer = {0};
     pass.step = step;
+    pass.optional_totals = with_gram;
     pass.inputs[WEYL_IN_X] = x;
     pass.inputs[WEYL_IN_SQUARES] = weyl_doubles(squares, step > 0, k);
     WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));

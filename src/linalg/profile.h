@@ -16,12 +16,12 @@ int64_t weyl_peak(const double *x, int64_t length);
 typedef struct {
     int64_t step;
     weyl_matrix energies; ///< Of every `step`-th entry.
-    weyl_matrix gram;     ///< The vectors' inner products.
+    weyl_matrix gram;     ///< The vectors' inner products, or zeros if they were not asked for.
     const double *peak_squares, *peak_places;
 } weyl_profile;
 
 /** Profiles the vectors A x in one pass over a stream that is not turned, without gathering them.
  * With a `step` of 0 there are no energies, and `squares` may be NULL. */
 weyl_status weyl_profile_image(weyl_job *job, const weyl_operator *a, weyl_matrix x,
-                               const double *squares, int64_t step, weyl_scratch *keep,
-                               weyl_profile *profile);
+                               const double *squares, int64_t step, bool with_gram,
+                               weyl_scratch *keep, weyl_profile *profile);

@@ -31,6 +31,9 @@ typedef struct weyl_stream {
 weyl_status weyl_open_stream(const weyl_blocks *source, const weyl_workers *workers,
                              weyl_stream *stream, weyl_error *error);
 
+/// What paging adds to a pass along the longer side of `view`. 0 for ordinary memory.
+double weyl_paged_seconds_per_byte(weyl_matrix view);
+
 /// A stream over memory, where a pass costs this much more than the computing.
 weyl_stream weyl_stream_of_view(weyl_matrix view, double seconds_per_byte);
 

@@ -9,14 +9,15 @@ import numpy as np
 from weyl import _core
 from weyl._arrays import Array, realigned
 from weyl._dask.arrays import as_matrix, map_rows
-from weyl._dask.workers import COPY_BYTES, Workers
+from weyl._dask.workers import Workers, may_gather
 from weyl._denoise import Denoised
 from weyl._run import Run, run_options
 
 
 def _left_vectors(model: Denoised, threads: int | None, rows: Any) -> Array:
-    scores = model.scores(rows, threads=threads or 1)
-    return np.divide(scores, model._field("s"), out=scores, casting="same_kind")
+    scores: Array = model.scores(rows, threads=threads or 1)
+    scores /= model._field("s")
+    return scores
 
 
 def _estimate(
@@ -73,7 +74,7 @@ class LazyDenoised(Denoised):
 
     def _settle_u(self) -> None:
         if self._lacks_u():
-            _core.settle_u(self._record, self.u.compute(), run_options())
+            _core.settle_u(self._record, np.asarray(self.u), run_options())
 
     def _stored(self) -> dict[str, Any]:
         self._settle_u()
@@ -85,5 +86,5 @@ class LazyDenoised(Denoised):
     def _rendered(self, data: tuple[Any, ...], plot: bool, threads: int | None) -> str:
         if not plot:
             self._settle_u()
-            data = data or ((self._rows,) if self._rows.nbytes <= COPY_BYTES else ())
+            data = data or ((self._rows,) if may_gather(self._rows) else ())
         return super()._rendered(data, plot, threads)

@@ -66,8 +66,12 @@ def _listed(*items: Any) -> list[Any]:
     return list(items)
 
 
+def may_gather(array: Any) -> bool:
+    return bool(array.nbytes <= COPY_BYTES)
+
+
 def _fits_on_cluster(array: Any) -> bool:
-    client = getattr(get_scheduler(collections=[array]), "__self__", None)
+    client: Any = getattr(get_scheduler(collections=[array]), "__self__", None)
     if not hasattr(client, "scheduler_info"):
         return False
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
