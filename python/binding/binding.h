@@ -105,6 +105,8 @@ PyObject *py_new_record(const py_kind *kind, void **result);
 
 /// The struct inside such an object.
 const void *py_record_data(PyObject *capsule, const py_kind *kind);
+/// The struct of the first of the arguments (record, out, run).
+const void *py_parse_use(PyObject *arguments, const py_kind *kind, PyObject **out, py_call *call);
 const void *py_any_record(PyObject *capsule, const weyl_record_type **type);
 
 /// A read-only NumPy array over `data`, which `owner` keeps alive (buffer.c). Strides count items.

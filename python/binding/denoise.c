@@ -48,14 +48,11 @@ static PyObject *denoise(PY_UNUSED PyObject *module, PyObject *arguments) {
 
 // estimate(record, out, run)
 static PyObject *estimate(PY_UNUSED PyObject *module, PyObject *arguments) {
-    PyObject *record = NULL;
     PyObject *array = NULL;
     py_call call;
-    if (!PyArg_ParseTuple(arguments, "OOO&", &record, &array, py_call_from, &call))
-        return NULL;
     PY_HOLDER(holder);
     weyl_matrix out;
-    const weyl_denoise_result *model = py_record_data(record, &kind);
+    const weyl_denoise_result *model = py_parse_use(arguments, &kind, &array, &call);
     if (!model || !py_matrix(&holder, array, PY_WRITE, &out))
         return NULL;
     return PY_PERFORM(call, weyl_estimate(model, 0, &out, &call.run, &call.error));

@@ -54,6 +54,13 @@ const void *py_record_data(PyObject *capsule, const py_kind *kind) {
     return self ? self->data : NULL;
 }
 
+const void *py_parse_use(PyObject *arguments, const py_kind *kind, PyObject **out, py_call *call) {
+    PyObject *capsule = NULL;
+    return PyArg_ParseTuple(arguments, "OOO&", &capsule, out, py_call_from, call)
+               ? py_record_data(capsule, kind)
+               : NULL;
+}
+
 const void *py_any_record(PyObject *capsule, const weyl_record_type **type) {
     const record *self = PyCapsule_GetPointer(capsule, CAPSULE);
     *type = self ? self->type : NULL;

@@ -23,14 +23,11 @@ static PyObject *denoise_stack(PY_UNUSED PyObject *module, PyObject *arguments) 
 
 // stack_estimate(record, out, run), for a record that was computed and not restored
 static PyObject *stack_estimate(PY_UNUSED PyObject *module, PyObject *arguments) {
-    PyObject *record = NULL;
     PyObject *array = NULL;
     py_call call;
-    if (!PyArg_ParseTuple(arguments, "OOO&", &record, &array, py_call_from, &call))
-        return NULL;
     PY_HOLDER(holder);
     weyl_stack out;
-    const weyl_stack_result *result = py_record_data(record, &kind);
+    const weyl_stack_result *result = py_parse_use(arguments, &kind, &array, &call);
     if (!result || !py_stack(&holder, array, PY_WRITE, &out))
         return NULL;
     return PY_PERFORM(call, weyl_stack_estimate(result, &out, &call.run, &call.error));

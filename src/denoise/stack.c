@@ -138,8 +138,8 @@ static weyl_status report_first(const failure *failures, int parts, weyl_error *
             first = f;
     if (!first)
         return WEYL_OK;
-    if (first->status == WEYL_ERR_MEMORY)
-        return weyl_no_memory(error);
+    if (first->status == WEYL_ERR_MEMORY) // That is no fault of the matrix.
+        return weyl_fail(error, WEYL_ERR_MEMORY, "%s", first->error.message);
     weyl_describe(error, first->error.row, first->error.col, "matrix %" PRId64 " of the stack: %s",
                   first->index + 1, first->error.message);
     return first->status;
