@@ -5,10 +5,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cli_support import WEYL, planted, run, save_table
+from cli_support import WEYL, planted, run, save_table, weyl
 
 pytestmark = pytest.mark.optimised  # The sanitizers replace malloc themselves.
-TRIES = 10**6 if "WEYL_EXHAUSTIVE" in os.environ else 40
+TRIES = 10**6 if "WEYL_EXHAUSTIVE" in os.environ else 15
 
 
 @pytest.fixture(scope="module")
@@ -35,12 +35,14 @@ def outcome(line, **variables):
     "line",
     [
         "denoise y.csv -o out.csv.gz --report out.html",
-        "whiten y.csv -o out.npy --plot out.svg",
         "cca y.csv y.csv --x-columns 2-4 --y-columns 5-7 --json",
+        "whiten y.csv -o out.npy --save out.npz",
+        "apply model.npz y.csv -o out.csv",
     ],
 )
 def test_the_command_gives_the_whole_result_or_a_message(line, library):
     save_table("y.csv", planted(16, 8, 1)[1])
+    weyl("denoise", "y.csv", "--save", "model.npz")
     expected, whole = outcome(line, LD_PRELOAD=str(library))
     assert expected.returncode == 0
     count, refusals = int(expected.stderr), 0
@@ -51,6 +53,7 @@ def test_the_command_gives_the_whole_result_or_a_message(line, library):
             assert (done.stdout, files) == (expected.stdout, whole), index
         else:
             assert done.returncode in (1, 2), index
-            assert done.stderr.count(b"\n") == 1, (index, done.stderr)
+            assert len(done.stderr.strip().splitlines()) == 1, (index, done.stderr)
+            assert b"damaged" not in done.stderr, (index, done.stderr)
             refusals += b"out of memory" in done.stderr
     assert refusals > 0

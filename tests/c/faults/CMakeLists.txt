@@ -1,8 +1,8 @@
 # Every route through the library, with failing allocations, cancelled, and on many threads.
 include(${PROJECT_SOURCE_DIR}/cmake/io.cmake)
 
-add_library(weyl_test_routes OBJECT routes.c routes_denoise.c routes_files.c routes_other.c hooks.c
-                                    ../io/files.c)
+add_library(weyl_test_routes OBJECT routes.c routes_denoise.c routes_files.c routes_other.c
+                                    routes_workers.c hooks.c ../io/files.c)
 target_link_libraries(weyl_test_routes PUBLIC weyl_io weyl_test_support Threads::Threads)
 target_compile_definitions(weyl_test_routes PRIVATE SEEDS="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds/")
 foreach(function omp_get_wtime weyl_parts weyl_parallel weyl_with_team)

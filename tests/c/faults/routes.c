@@ -24,6 +24,7 @@ const route *first_route(void) {
     enter_new_folder();
     add_denoise_routes();
     add_other_routes();
+    add_worker_routes();
     add_file_routes();
     limit_routes((*first)->memory_limit);
     return *first;

@@ -43,6 +43,7 @@ void limit_routes(int64_t bytes);
 
 void add_denoise_routes(void);
 void add_other_routes(void);
+void add_worker_routes(void);
 void add_file_routes(void);
 
 typedef struct {

@@ -180,11 +180,12 @@ static void add_stacks(void) {
 
 /// Allocations that only a particular input reaches.
 static void add_corners(void) {
-    const weyl_matrix rows = sample(60, 40);
+    const weyl_matrix rows = sample(64, 52);
     copy_into(weyl_rows_of(rows, 0, 1), weyl_rows_of(rows, 1, 1));
+    copy_into(weyl_rows_of(rows, 2, 1), affine(zeros(1, rows.cols), 0, 3));
     inputs in = {.y = rows, .options = weyl_denoise_defaults()};
     in.options.sigma = 1;
-    ADD_ROUTE(denoise_matrix, &in, "a copied row, with bounds");
+    ADD_ROUTE(denoise_matrix, &in, "a copied and a constant row, with bounds");
     in.in_blocks = true;
     ADD_ROUTE(denoise_matrix, &in, "a copied row in blocks");
     const problem p = turned(draw(VARIANCES, (shape){80, 100, 2}));

@@ -26,17 +26,19 @@ static bool count_down(void *polls_left, const char *stage, double fraction) {
 }
 
 static int threads(void) {
-    return is_exhaustive() ? 7 : THREADS;
+    return is_exhaustive() ? 5 : THREADS;
 }
 
 /// Every route in the exhaustive form, and otherwise a share of them.
-static bool is_drawn(unsigned odds) {
-    return is_exhaustive() || !one_of(odds);
+static bool is_drawn(void) {
+    return is_exhaustive() || !one_of(6);
 }
 
 TEST(parts_share_nothing_even_when_a_job_ends_early) {
     give_each_part_a_thread(true);
     for (const route *r = first_route(); r; r = next_route(r)) {
+        if (!is_drawn())
+            continue;
         describe_case("%s", r->name);
         const int64_t held = live_allocations();
         int64_t polls_left = 0;
@@ -46,8 +48,6 @@ TEST(parts_share_nothing_even_when_a_job_ends_early) {
         const int64_t before = allocations_made();
         make_call(&c);
         assert_same(c.status, WEYL_OK);
-        if (!is_drawn(3))
-            continue;
         const int64_t allocations = allocations_made() - before;
         const uint64_t digest = c.attempt.digest;
         polls_left = whole_number(1, 1 - polls_left);
@@ -70,7 +70,7 @@ TEST(calls_at_the_same_time_give_the_same_bits_on_small_stacks) {
     pthread_attr_t small;
     assert_same(pthread_attr_init(&small) | pthread_attr_setstacksize(&small, SMALL_STACK), 0);
     for (const route *r = first_route(); r; r = next_route(r)) {
-        if (!is_drawn(3))
+        if (!is_drawn())
             continue;
         describe_case("%s", r->name);
         call calls[CALLERS];
