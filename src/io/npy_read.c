@@ -82,10 +82,9 @@ weyl_status weyl_npy_parse(const weyl_source *source, array *a, weyl_error *erro
         length = length << 8 | bytes[i];
     if (length > LONGEST_HEADER || length > source->size - start)
         return damaged(error);
-    WEYL_SCRATCH(scratch);
-    char *header = NULL;
-    WEYL_TAKE_ZEROS(header, &scratch, (int64_t)length + 1, 1, error);
+    char header[LONGEST_HEADER + 1];
     memcpy(header, bytes + start, length);
+    header[length] = '\0';
     // Both are parsed, so that even an array that cannot be used can be listed.
     const weyl_status of_shape = parse_shape(value_of(header, "shape"), a, error);
     WEYL_TRY(parse_type(value_of(header, "descr"), a, error));

@@ -277,8 +277,6 @@ weyl_status weyl_npz_unpack(weyl_npz *file, zip_t *archive, uint64_t index, doub
     int64_t size = 0;
     const weyl_status status =
         weyl_npy_parse(&(weyl_source){.data = bytes, .size = about.size}, &a, NULL);
-    if (status == WEYL_ERR_MEMORY)
-        return weyl_no_memory(error);
     if (status == WEYL_OK)
         WEYL_TRY(append(file, about.name, "", a, error));
     if (status != WEYL_OK || (a.size == 0 && file->last->count > 1) ||

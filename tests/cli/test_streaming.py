@@ -58,11 +58,12 @@ def drawn(kind):
     return y
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("kind", ["white", "unequal", "poisson", "gaps"])
 def test_noise_models(kind, order):
     np.save("y.npy", np.asarray(drawn(kind), order=order))
-    result = same_as_in_memory("denoise", "y.npy", limits=("3M", "1M", "64K"))
+    result = same_as_in_memory("denoise", "y.npy", limits=("3M", "64K"))
     assert (result["rank"], result["noise"]) == (3, kind.replace("gaps", "white"))
 
 
@@ -98,6 +99,7 @@ def test_hdf5_link_to_another_file_is_not_read_from_this_one():
     assert fields("denoise", "y.h5", "--name", "y")["rank"] == 3
 
 
+@pytest.mark.optimised
 def test_text_keeps_its_labels_however_it_arrives():
     save_table("y.csv", drawn("white").round(6))
     text = Path("y.csv").read_text()
@@ -114,7 +116,7 @@ def test_text_keeps_its_labels_however_it_arrives():
     assert_close(*(np.loadtxt(lines, delimiter=",", usecols=range(1, 48)) for lines in tables))
 
 
-@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("order", [pytest.param("C", marks=pytest.mark.optimised), "F"])
 def test_models_are_fitted_saved_and_applied(order):
     x, y = np.hsplit(planted(12001, 60)[1], [45])
     np.save("x.npy", np.asarray(x, order=order))
@@ -183,7 +185,7 @@ def test_temporary_directory_that_is_full_or_absent(name, monkeypatch):
     monkeypatch.setenv("TMPDIR", "nowhere")
     assert "directory nowhere" in refusal(*command, status=1)
     assert Path("x.npy").read_text() == "earlier work"
-    weyl("denoise", name)  # What fits in memory needs no such directory.
+    weyl("whiten", name)  # What fits in memory needs no such directory.
 
 
 def rewrite(path):

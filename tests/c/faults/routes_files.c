@@ -83,6 +83,7 @@ void add_file_routes(void) {
     const inputs reads[] = {
         {.path = "long.mtx", .options = {.keep_sparse = true}},
         {.path = "mirror.mtx"},
+        {.path = SEEDS "npz/coo.npz"},
         {.path = "mirror.mtx", .options = {.keep_sparse = true, .columns = "2-3"}},
         {.path = SEEDS "npy/matrix.npy", .options = {.columns = "2"}},
         {.path = "latin.csv", .options = {.columns = "a,c", .transpose = true}}};
