@@ -140,44 +140,6 @@ TEST(fitting_makes_no_copy) {
     weyl_cca_free(&pairs);
 }
 
-static weyl_status attempt(int job, weyl_matrix x, weyl_matrix y, weyl_matrix confounds) {
-    if (job < 3) {
-        const weyl_whiten_options options = {
-            .ridge = job == 1 ? WEYL_RIDGE_AUTO : 0, .center = true, .run = {.threads = 1}};
-        const weyl_matrix input = job == 2 ? weyl_transposed(x) : x;
-        __attribute__((cleanup(weyl_whiten_free))) weyl_whiten_result result;
-        return weyl_whiten(&input, &options, &result, NULL);
-    }
-    const weyl_cca_options options = {.ridge = job == 3 ? 0 : 0.5,
-                                      .permutations = 1,
-                                      .folds = 2,
-                                      .bootstrap = 1,
-                                      .center = true,
-                                      .confounds = confounds,
-                                      .run = {.threads = 1}};
-    __attribute__((cleanup(weyl_cca_free))) weyl_cca_result result;
-    return weyl_cca(&x, &y, &options, &result, NULL);
-}
-
-TEST(any_allocation_may_fail) {
-    const weyl_matrix x = mixed(24, 14, 3);
-    const weyl_matrix y = mixed(24, 2, 3);
-    const weyl_matrix confounds = mixed(24, 1, 1);
-    const weyl_matrix twice = side_by_side(y, y);
-    const int64_t held = live_allocations();
-    for (int job = 0; job < 5; job++) {
-        bool failed = true;
-        for (int64_t successes = 0; failed; successes++) {
-            describe_case("job %d, allocation %" PRId64, job, successes);
-            fail_allocation_after(successes);
-            const weyl_status status = attempt(job, job == 0 ? twice : x, y, confounds);
-            failed = stop_failing_allocations();
-            assert_same(status, failed ? WEYL_ERR_MEMORY : WEYL_OK);
-            assert_same(live_allocations(), held);
-        }
-    }
-}
-
 static bool cancel(void *context, const char *stage, double fraction) {
     (void)context;
     (void)stage;
@@ -206,5 +168,4 @@ TEST(the_tail_of_f_matches_its_closed_form) {
 RUN_TESTS(CASE(whitening_is_white_and_can_be_undone),
           CASE(correlations_are_the_cosines_between_the_spans),
           CASE(degenerate_tables_get_an_answer_or_a_refusal), CASE(fitting_makes_no_copy),
-          CASE(any_allocation_may_fail), CASE(endless_resampling_can_be_cancelled),
-          CASE(the_tail_of_f_matches_its_closed_form))
+          CASE(endless_resampling_can_be_cancelled), CASE(the_tail_of_f_matches_its_closed_form))

@@ -1,90 +1,9 @@
 // Noise that is not white, and missing values.
 #include "support/allocations.h"
+#include "support/noises.h"
 #include "support/results.h"
 
 static const shape usual = {300, 200, 5};
-
-typedef enum { WHITE, UNEQUAL, SERIAL, COUNTS, VARIANCES, COVARIANCE, KINDS } kind;
-
-typedef struct {
-    weyl_matrix y, signal;
-    weyl_denoise_options options;
-    weyl_noise model;
-} problem;
-
-/// Of levels spread 30-fold, in random order and with a mean of 1.
-static weyl_matrix spread_variances(int64_t count) {
-    const weyl_matrix levels = weyl_doubles(geometric(1, 900, count), 1, count);
-    const weyl_matrix mean = column_means(weyl_transposed(levels));
-    return columns_at(affine(levels, 1 / weyl_get(&mean, 0, 0), 0), permutation(count));
-}
-
-static double poisson(double mean) {
-    double count = 0;
-    double time = -log(uniform(1e-300, 1));
-    while (time < mean) {
-        time -= log(uniform(1e-300, 1));
-        count++;
-    }
-    return count;
-}
-
-static problem counts(shape size) {
-    weyl_matrix sides[2] = {noise(GAUSSIAN, size.rows, size.rank),
-                            noise(GAUSSIAN, size.rank, size.cols)};
-    for (int side = 0; side < 2; side++)
-        for (int64_t i = 0; i < sides[side].rows; i++)
-            for (int64_t j = 0; j < sides[side].cols; j++)
-                weyl_set(sides + side, i, j, 2 * exp(weyl_get(sides + side, i, j)));
-    const problem p = {zeros(size.rows, size.cols), product(sides[0], sides[1]),
-                       weyl_denoise_defaults(), WEYL_NOISE_POISSON};
-    for (int64_t i = 0; i < size.rows; i++)
-        for (int64_t j = 0; j < size.cols; j++)
-            weyl_set(&p.y, i, j, poisson(weyl_get(&p.signal, i, j)));
-    return p;
-}
-
-static problem draw(kind which, shape size) {
-    if (which == COUNTS)
-        return counts(size);
-    const bool serial = which == SERIAL || which == COVARIANCE;
-    const weyl_matrix e = noise(GAUSSIAN, size.rows, size.cols);
-    const weyl_matrix variances = spread_variances(size.cols);
-    for (int64_t i = 0; i < size.rows && which != WHITE; i++)
-        for (int64_t j = serial; j < size.cols; j++)
-            weyl_set(&e, i, j,
-                     serial ? 0.8 * weyl_get(&e, i, j - 1) + 0.6 * weyl_get(&e, i, j)
-                            : sqrt(weyl_get(&variances, 0, j)) * weyl_get(&e, i, j));
-    problem p = {.signal = clear_signal(size), .options = weyl_denoise_defaults()};
-    p.y = sum(p.signal, e);
-    p.model = serial           ? WEYL_NOISE_CORRELATED
-              : which == WHITE ? WEYL_NOISE_WHITE
-                               : WEYL_NOISE_UNEQUAL;
-    if (which == VARIANCES)
-        p.options.col_cov = variances;
-    if (which == COVARIANCE) {
-        p.options.col_cov = zeros(size.cols, size.cols);
-        for (int64_t i = 0; i < size.cols; i++)
-            for (int64_t j = 0; j < size.cols; j++)
-                weyl_set(&p.options.col_cov, i, j, pow(0.8, fabs((double)(i - j))));
-    }
-    return p;
-}
-
-static problem turned(problem p) {
-    p.y = weyl_transposed(p.y);
-    p.signal = weyl_transposed(p.signal);
-    p.options.row_cov = p.options.col_cov;
-    p.options.col_cov = (weyl_matrix){0};
-    return p;
-}
-
-static void punch_gaps(weyl_matrix y, double share) {
-    for (int64_t i = 0; i < y.rows; i++)
-        for (int64_t j = 0; j < y.cols; j++)
-            if (uniform(0, 1) < share)
-                weyl_set(&y, i, j, NAN);
-}
 
 static double rms(problem p) {
     return distance(p.y, p.signal) / sqrt((double)(p.y.rows * p.y.cols));
@@ -173,35 +92,6 @@ TEST(the_empirical_rules_give_their_reference_values) {
     }
 }
 
-/// The loops repeat their allocations, so past the first hundred it tries ever fewer.
-static void fail_allocations_of(problem p) {
-    const int64_t held = live_allocations();
-    bool failed = true;
-    for (int64_t successes = 0; failed; successes += 1 + successes / 100 * whole_number(2, 12)) {
-        weyl_denoise_result result;
-        fail_allocation_after(successes);
-        const weyl_status status = weyl_denoise(&p.y, &p.options, &result, NULL);
-        failed = stop_failing_allocations();
-        assert_same(status, failed ? WEYL_ERR_MEMORY : WEYL_OK);
-        weyl_denoise_free(&result);
-        assert_same(live_allocations(), held);
-    }
-}
-
-TEST(allocations_may_fail_under_every_model) {
-    for (unsigned run = 0; run < 2 * KINDS; run++) {
-        describe_case("run %u", run);
-        problem p = draw(run / 2, (shape){24, 32, 1});
-        p = one_of(2) ? turned(p) : p;
-        p.options.center = run % 3 == 0;
-        punch_gaps(p.y, run % 2 ? 0.05 : 0);
-        fail_allocations_of(p);
-    }
-    const problem narrow = draw(UNEQUAL, (shape){30, 4, 3});
-    punch_gaps(narrow.y, 0.1);
-    fail_allocations_of(narrow);
-}
-
 TEST(new_rows_with_gaps_are_cleaned_even_after_failed_allocations) {
     const shape size = {61, 43, 3};
     const problem p = draw(UNEQUAL, size);
@@ -225,5 +115,4 @@ RUN_TESTS(CASE(each_kind_of_noise_is_recognised_on_either_side),
           CASE(solvers_types_and_layouts_agree_with_and_without_gaps),
           CASE(heavy_tails_and_an_outlier_are_never_passed_off_as_signal),
           CASE(the_empirical_rules_give_their_reference_values),
-          CASE(allocations_may_fail_under_every_model),
           CASE(new_rows_with_gaps_are_cleaned_even_after_failed_allocations))

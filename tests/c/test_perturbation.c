@@ -1,6 +1,5 @@
 // weyl_angles, weyl_compare, weyl_spectrum_of and weyl_simulate, on every layout and kernel set.
 #include "linalg/tall_qr.h"
-#include "support/allocations.h"
 #include "support/results.h"
 
 static weyl_run any_run(void) {
@@ -69,47 +68,6 @@ TEST(compare_has_the_values_of_lapack_for_any_type_and_rank) {
     }
 }
 
-enum { ANGLES, COMPARE, SPECTRUM, SIMULATE };
-
-static weyl_status attempt(int job, const weyl_matrix *y, weyl_run run) {
-    __attribute__((cleanup(weyl_angles_free))) weyl_angles_result angles = {0};
-    __attribute__((cleanup(weyl_compare_free))) weyl_compare_result compare = {0};
-    __attribute__((cleanup(weyl_spectrum_free))) weyl_spectrum_result spectrum = {0};
-    weyl_simulate_result simulation;
-    const weyl_claim claim = (weyl_claim)(job - SIMULATE);
-    const weyl_simulate_options options = {claim, WEYL_DIST_UNIFORM, 30, 20, 2, 1, 0.01, run};
-    switch (job) {
-    case ANGLES:
-        return weyl_angles(y, y + 1, &run, &angles, NULL);
-    case COMPARE:
-        return weyl_compare(y, y + 1, &(weyl_compare_options){2, run}, &compare, NULL);
-    case SPECTRUM:
-        return weyl_spectrum_of(y + 1, &run, &spectrum, NULL);
-    default:
-        return weyl_simulate(&options, &simulation, NULL);
-    }
-}
-
-TEST(any_allocation_may_fail) {
-    const weyl_matrix signal = clear_signal((shape){30, 30, 2});
-    const weyl_matrix y = noisy(signal, 1);
-    const weyl_matrix inputs[] = {signal, y, gram_of(signal), sum(y, weyl_transposed(y))};
-    const int64_t held = live_allocations();
-    for (int job = 0; job <= SIMULATE + WEYL_CLAIM_COVERAGE; job++) {
-        for (int first = 0; first < (job < SIMULATE ? 4 : 1); first += 2) {
-            bool failed = true;
-            for (int64_t successes = 0; failed; successes++) {
-                describe_case("job %d, allocation %" PRId64, job, successes);
-                fail_allocation_after(successes);
-                const weyl_status status = attempt(job, inputs + first, (weyl_run){.threads = 1});
-                failed = stop_failing_allocations();
-                assert_same(status, failed ? WEYL_ERR_MEMORY : WEYL_OK);
-                assert_same(live_allocations(), held);
-            }
-        }
-    }
-}
-
 static bool cancel(void *context, const char *stage, double fraction) {
     (void)context;
     (void)stage;
@@ -131,4 +89,4 @@ TEST(a_simulation_can_be_cancelled_and_null_is_refused) {
 RUN_TESTS(CASE(the_triangle_has_the_inner_products_of_the_columns),
           CASE(angles_are_exact_at_both_ends),
           CASE(compare_has_the_values_of_lapack_for_any_type_and_rank),
-          CASE(any_allocation_may_fail), CASE(a_simulation_can_be_cancelled_and_null_is_refused))
+          CASE(a_simulation_can_be_cancelled_and_null_is_refused))

@@ -229,25 +229,6 @@ TEST(bad_stacks_are_refused) {
     assert_null(result.memory);
 }
 
-TEST(every_allocation_may_fail) {
-    const weyl_stack y = awkward_stack((shape){20, 12, 2}, WEYL_FLOAT64);
-    const weyl_stack out = blank_stack(y.count, (shape){20, 12, 0}, WEYL_FLOAT64, STRIDED, false);
-    const int64_t held = live_allocations();
-    bool failed = true;
-    for (int64_t successes = 0; failed; successes++) {
-        describe_case("allocation %" PRId64, successes);
-        weyl_stack_result result;
-        fail_allocation_after(successes);
-        weyl_status status = weyl_denoise_stack(&y, NULL, &result, NULL);
-        if (status == WEYL_OK)
-            status = weyl_stack_estimate(&result, &out, NULL, NULL);
-        failed = stop_failing_allocations();
-        weyl_stack_free(&result);
-        assert_same(status, failed ? WEYL_ERR_MEMORY : WEYL_OK);
-        assert_same(live_allocations(), held);
-    }
-}
-
 static bool cancel(void *calls, const char *stage, double fraction) {
     (void)stage;
     (void)fraction;
@@ -270,4 +251,4 @@ TEST(the_progress_callback_cancels) {
 RUN_TESTS(CASE(on_every_shape_and_kernel_set), CASE(for_any_count_and_number_of_threads),
           CASE(for_matrices_that_are_not_small), CASE(with_every_option),
           CASE(with_awkward_matrices_among_them), CASE(bad_stacks_are_refused),
-          CASE(every_allocation_may_fail), CASE(the_progress_callback_cancels))
+          CASE(the_progress_callback_cancels))
