@@ -1,5 +1,6 @@
 """Dask arrays on a local cluster, beside Dask's svd and svd_compressed told the rank"""
 
+import copy
 import math
 import os
 from collections.abc import Callable
@@ -80,7 +81,10 @@ def measure(settings: Settings, client: Client, case: Dense) -> list[Any]:
     def time_full() -> float:
         return best_time(lambda: full(y, case.rank)) if case.cols <= WIDEST_FULL_SVD else math.nan
 
-    seconds = settings.own(case.name, own, partial(case.fault, numbers))
+    def fault(result: Any) -> str:
+        return case.fault(numbers, copy.copy(result))  # A copy has u in memory.
+
+    seconds = settings.own(case.name, own, fault)
     peers = [
         settings.peer(f"dask svd on {case.name}", time_full),
         settings.peer(

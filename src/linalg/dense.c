@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/paging.h"
 #include "linalg/panel.h"
 
 enum {
@@ -51,6 +52,14 @@ static void scan_part(void *context, int part, int parts) {
 }
 
 static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *out) {
+    // Each panel of a wide matrix that is stored by columns would touch all of its pages.
+    if (a->cols > a->rows && !weyl_stored_by_rows(&a->data) && weyl_paged(a->data.data) &&
+        a->deflated.rows == 0 && a->beside.cols == 0) {
+        const weyl_operator tall = weyl_operator_transposed(*a);
+        WEYL_TRY(scan(&tall, job, keep, out));
+        *out = (weyl_scan){.rows = out->cols, .cols = out->rows, .total = out->total};
+        return WEYL_OK;
+    }
     WEYL_SCRATCH(scratch);
     const int parts = parts_for(a, job, 2);
     const int64_t rows = weyl_round_up(a->rows, WEYL_MOST_LANES);
