@@ -36,7 +36,8 @@ typedef struct {
     double *mean;                                        ///< count x cols; zero without `center`.
 } weyl_stack_arrays;
 
-/** Does to each matrix what weyl_denoise does with the white noise model.
+/** Does to each matrix what weyl_denoise does, except that WEYL_NOISE_AUTO makes no search for a
+ * noise model, and that there are no bounds.
  * @param options  NULL for the defaults.
  * @param result   On failure it is zeroed, and freeing it is harmless. */
 WEYL_API weyl_status weyl_denoise_stack(const weyl_stack *y, const weyl_denoise_options *options,

@@ -103,6 +103,11 @@ def test_uneven_chunks_give_the_result_in_memory(here, no_copy, kind, shape):
     )
 
 
+def test_a_deep_tree_of_chunks(here, no_copy):
+    y = draw("unequal", 700, 30)
+    assert_same(y, da.from_array(y, (9, -1)))
+
+
 @pytest.mark.parametrize(
     "options",
     [

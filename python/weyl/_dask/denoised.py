@@ -7,7 +7,7 @@ import dask.array as da
 import numpy as np
 
 from weyl import _core
-from weyl._arrays import Array, realigned
+from weyl._arrays import Array, as_reals, realigned
 from weyl._dask.arrays import as_matrix, map_rows
 from weyl._dask.workers import Workers, may_gather
 from weyl._denoise import Denoised
@@ -74,7 +74,7 @@ class LazyDenoised(Denoised):
 
     def _settle_u(self) -> None:
         if self._lacks_u():
-            _core.settle_u(self._record, np.asarray(self.u), run_options())
+            _core.settle_u(self._record, as_reals(self.u), run_options())
 
     def _stored(self) -> dict[str, Any]:
         self._settle_u()

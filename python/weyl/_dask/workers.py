@@ -6,14 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 from uuid import uuid4
 
 import dask
 import numpy as np
 from dask.base import get_scheduler
-from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 
 from weyl import _core
@@ -62,8 +61,12 @@ def _cut(slices: list[tuple[slice, slice]], chunk: Any) -> list[Array]:
     return [block[part].copy() for part in slices]
 
 
-def _listed(*items: Any) -> list[Any]:
-    return list(items)
+def _lines_of(answer: Answer) -> list[Array]:
+    return answer[0]
+
+
+def _without_lines(answer: Answer) -> Answer:
+    return [], answer[1]
 
 
 def may_gather(array: Any) -> bool:
@@ -101,11 +104,10 @@ class Workers:
         return self._array.name, index, 0
 
     def _compute(self, name: str, tasks: dict[Any, Any], keys: list[Any]) -> Any:
-        tasks[name] = (_listed, *keys)
         graph = HighLevelGraph.from_collections(name, tasks, dependencies=[self._array])
         # Row scales can make a large graph, but data sent any other way dies with its worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": 1 << 60}):
-            return Delayed(name, graph).compute()
+            return get_scheduler(collections=[self._array])(graph.cull(set(keys)), keys)
 
     def _run(
         self, head: tuple[Any, ...], inputs: tuple[Array, ...], shared: int
@@ -113,11 +115,12 @@ class Workers:
         """The inputs after the first `shared` have a column for each row."""
         name = f"weyl-{uuid4().hex}"
         question = Question(head, inputs[:shared], self._threads)
-        tasks: dict[Any, Any] = {(name, "question"): question}
+        asked = name, "question"
+        tasks: dict[Any, Any] = {asked: question}
 
-        def add(function: Callable[..., Answer], *keys: Any) -> Any:
+        def add(function: Callable[..., Any], *keys: Any) -> Any:
             key = name, len(tasks)
-            tasks[key] = function, (name, "question"), *keys
+            tasks[key] = function, *keys
             return key
 
         keys = []
@@ -125,12 +128,17 @@ class Workers:
             first = self._starts[index]
             own = tuple(array[:, first : first + height].copy() for array in inputs[shared:])
             shape = height, self._array.shape[1]
-            keys.append(add(partial(_answer, own, first, shape), self._chunk(index)))
+            keys.append(add(partial(_answer, own, first, shape), asked, self._chunk(index)))
         merge = partial(_merge, tuple(array[:, :0].copy() for array in inputs[shared:]))
+        early: list[Any] = []
         while len(keys) > FAN_IN:
-            keys = [add(merge, *keys[i : i + FAN_IN]) for i in range(0, len(keys), FAN_IN)]
-        lines, totals = merge(question, *self._compute(name, tasks, keys))
-        return np.hstack(lines), totals
+            keys = [add(merge, asked, *keys[i : i + FAN_IN]) for i in range(0, len(keys), FAN_IN)]
+            if len(keys) > FAN_IN and not early:  # No worker should come to hold every row's lines.
+                early = [add(_lines_of, key) for key in keys]
+                keys = [add(_without_lines, key) for key in keys]
+        replies = self._compute(name, tasks, early + keys)
+        lines, totals = merge(question, *replies[len(early) :])
+        return np.hstack([*chain(*replies[: len(early)]), *lines]), totals
 
     def _slices(self, place: Place) -> Iterator[tuple[int, tuple[slice, slice]]]:
         """The chunks that a piece lies in, and its part of each."""
