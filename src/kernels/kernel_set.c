@@ -57,8 +57,9 @@ enum { DOUBLE_LANES = VECTOR_BYTES / 8 };
 #define KERNELS(real_type, real, suffix)                                                           \
     {                                                                                              \
         .type = (real_type), .lanes = VECTOR_BYTES / sizeof(real), .block = DOT_HEIGHT,            \
-        .dots = dots##suffix, .combine = combine##suffix, .pack = pack##suffix,                    \
-        .widen = widen##suffix, .scan = scan##suffix,                                              \
+        .tile = TILE_WIDTH * (VECTOR_BYTES / sizeof(real)), .dots = dots##suffix,                  \
+        .combine = combine##suffix, .pack = pack##suffix, .widen = widen##suffix,                  \
+        .scan = scan##suffix,                                                                      \
         .batch = {batch_load##suffix, batch_screen##suffix, batch_center##suffix,                  \
                   batch_values##suffix, batch_vectors##suffix},                                    \
     }

@@ -55,6 +55,7 @@ typedef struct {
     weyl_type type;
     int lanes;
     int block; ///< The most vectors that one read of a matrix serves at full speed.
+    int tile;  ///< Entries of a line that `combine` holds in registers.
 
     /// out[j * out_stride + i] += a_i . x_j, over `length` entries. `ahead` may be NULL.
     void (*dots)(weyl_lines a, weyl_lines x, int64_t length, double *out, int64_t out_stride,

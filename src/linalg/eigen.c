@@ -8,7 +8,7 @@
 #include "linalg/basis.h"
 #include "linalg/lapack.h"
 
-enum { VALUES_AT_ONCE = 32 };
+enum { VALUES_AT_ONCE = 32, SEPARATED_AT_ONCE = 24 };
 
 // Against the norm of the matrix. Vectors of values further apart come out orthogonal to 1e-12.
 static const double CLUSTER_GAP = 1e-3;
@@ -66,19 +66,28 @@ static void twist_part(void *context, int part, int parts) {
                                             t->work + part * t->work_bytes);
 }
 
-/// False if two values are so close that their vectors came out nearly parallel.
-static bool separate_clusters(const task *t, double *taken) {
+/** Makes each vector orthogonal to those of nearby values, a block at a time. `*apart` is false if
+ * two values are so close that their vectors came out nearly parallel. */
+static weyl_status separate_clusters(const task *t, bool *apart) {
+    WEYL_SCRATCH(scratch);
     const weyl_tridiagonal *matrix = &t->eigen->t;
+    double *taken = NULL;
     double norm = 0;
+    WEYL_TAKE(taken, &scratch, SEPARATED_AT_ONCE, t->count, t->job->error);
     for (int64_t i = 0; i < matrix->n; i++)
         norm = fmax(norm, fabs(matrix->diagonal[i]) + (i > 0 ? fabs(matrix->off[i - 1]) : 0));
-    for (int64_t i = 0, first = 0; i < t->count; i++) {
+    *apart = true;
+    for (int64_t i = 0, first = 0; i < t->count && *apart; i++) {
+        const int64_t top = i - i % SEPARATED_AT_ONCE;
         while (t->values[first] - t->values[i] > CLUSTER_GAP * norm)
             first++;
-        if (!(weyl_orthonormalize_one(t->job, t->vectors, first, i, taken) > 0.5))
-            return false;
+        if (i == top && first < top)
+            WEYL_TRY(weyl_project_out_together(
+                t->job, weyl_rows_of(t->vectors, first, top - first),
+                weyl_rows_of(t->vectors, top, weyl_min(SEPARATED_AT_ONCE, t->count - top)), taken));
+        *apart = weyl_orthonormalize_one(t->job, t->vectors, weyl_max(first, top), i, taken) > 0.5;
     }
-    return true;
+    return WEYL_OK;
 }
 
 /// Divide and conquer computes every vector, but is safe with repeated values.
@@ -149,11 +158,13 @@ weyl_status weyl_eigen_vectors(weyl_job *job, const weyl_eigen *eigen, const dou
     task t = {.job = job, .eigen = eigen, .count = vectors.rows, .vectors = vectors};
     if (t.count == 0)
         return WEYL_OK;
-    WEYL_TAKE(t.values, &scratch, 3, t.count, job->error);
+    WEYL_TAKE(t.values, &scratch, 1, t.count, job->error);
     for (int64_t i = 0; i < t.count; i++)
         t.values[i] = values[i] * eigen->scale;
     WEYL_TRY(run(&t, 100 * (double)n * (double)t.count, 5 * n, twist_part));
-    if (!separate_clusters(&t, t.values + t.count))
+    bool apart = false;
+    WEYL_TRY(separate_clusters(&t, &apart));
+    if (!apart)
         WEYL_TRY(divide_and_conquer(&t));
     return run(&t, 2 * (double)n * (double)n * (double)t.count,
                (WEYL_REFLECTORS_AT_ONCE + t.count) * WEYL_REFLECTORS_AT_ONCE / 8, reflect_part);

@@ -8,13 +8,18 @@ enum {
     BLOCK_ROWS = 96,
     BLOCK_DEPTH = 256,
     BLOCK_BYTES = 512 << 10,
+    STRIPS_BYTES = 2 << 20, // Strips are read in order, so they need not fit the second cache.
     COPY_TILE = 64,
-    STRIP_COLS = 96, // Zeros are skipped in strips of this width, which whole tiles fill.
-    STRIPS = 3,
+    DEEP = 96, // Over fewer terms, writing the output takes longer than reading the factors.
 };
 
 typedef struct {
+    int64_t first, end;
+} range;
+
+typedef struct {
     weyl_matrix a, b, out; ///< Blocks in the kernels' type, for those not used in place.
+    range *used;           ///< For each strip of `b`, the rows that count.
 } part_room;
 
 typedef struct {
@@ -24,6 +29,9 @@ typedef struct {
     const weyl_matrix *start;
     part_room *rooms;
     int64_t depth, width;
+    /// Blocks of `b` are cut into strips of this width. One tile wide, a strip stays in the first
+    /// cache.
+    int64_t strip;
     bool skips_zeros;
 } product;
 
@@ -71,10 +79,6 @@ static weyl_matrix packed(const product *p, weyl_matrix room, weyl_matrix from) 
     return room;
 }
 
-typedef struct {
-    int64_t first, end;
-} range;
-
 static bool is_zero_row(weyl_matrix a, int64_t row) {
     const double *x = weyl_address(&a, row, 0);
     for (int64_t j = 0; j < a.cols; j++)
@@ -92,33 +96,27 @@ static range without_zero_rows(weyl_matrix a, range rows) {
     return rows;
 }
 
-/// For each strip of `b`, the rows that count.
-static void find_strips(weyl_matrix b, range *strips) {
-    for (int64_t col = 0; col < b.cols; col += STRIP_COLS)
-        *strips++ =
-            without_zero_rows(weyl_block_of(b, 0, col, b.rows, weyl_min(STRIP_COLS, b.cols - col)),
-                              (range){0, b.rows});
+/// The strip of a block `b` that starts at `col`, where the kernel reads it.
+static weyl_matrix strip_of(const product *p, const part_room *room, weyl_matrix b, int64_t col) {
+    const int64_t cols = weyl_min(p->strip, b.cols - col);
+    return room->b.data ? weyl_block_of(room->b, col / p->strip * p->depth, 0, b.rows, cols)
+                        : weyl_block_of(b, 0, col, b.rows, cols);
 }
 
-static void add_strips(const product *p, weyl_matrix sum, weyl_matrix a, weyl_matrix b,
-                       const range *strips, bool add) {
-    const range used = without_zero_rows(weyl_transposed(a), (range){0, a.cols});
-    for (int64_t col = 0; col < b.cols; col += STRIP_COLS, strips++) {
-        const int64_t cols = weyl_min(STRIP_COLS, b.cols - col);
-        const int64_t first = weyl_max(used.first, strips->first);
-        const int64_t depth = weyl_max(weyl_min(used.end, strips->end) - first, 0);
-        const weyl_matrix weights = weyl_block_of(a, 0, depth ? first : 0, a.rows, depth);
-        if (depth > 0 || !add)
-            p->kernels->combine(
-                weyl_lines_of(weyl_block_of(sum, 0, col, sum.rows, cols)), &weights,
-                weyl_lines_of(weyl_block_of(b, depth ? first : 0, col, depth, cols)), cols, add,
-                NULL);
+static void prepare_strips(const product *p, const part_room *room, weyl_matrix b) {
+    for (int64_t col = 0; col < b.cols; col += p->strip) {
+        const weyl_matrix strip = strip_of(p, room, b, col);
+        const weyl_matrix source = weyl_block_of(b, 0, col, b.rows, strip.cols);
+        const range all = {0, b.rows};
+        if (room->b.data)
+            weyl_copy(p->job, strip, source);
+        room->used[col / p->strip] = p->skips_zeros ? without_zero_rows(strip, all) : all;
     }
 }
 
 /// Adds `a b` to the block of the output at (row, col), or to its start if `first`.
 static void add_block(const product *p, const part_room *room, weyl_matrix a, weyl_matrix b,
-                      const range *strips, int64_t row, int64_t col, bool first) {
+                      int64_t row, int64_t col, bool first) {
     const weyl_matrix out = weyl_block_of(p->out, row, col, a.rows, b.cols);
     const weyl_matrix sum = room->out.data ? weyl_block_of(room->out, 0, 0, a.rows, b.cols) : out;
     const bool add = !first || p->start;
@@ -126,11 +124,20 @@ static void add_block(const product *p, const part_room *room, weyl_matrix a, we
         first && p->start ? weyl_block_of(*p->start, row, col, a.rows, b.cols) : out;
     if (add && start.data != sum.data)
         weyl_copy(p->job, sum, start);
-    const weyl_matrix weights = packed(p, room->a, a);
-    if (p->skips_zeros)
-        add_strips(p, sum, weights, b, strips, add);
-    else
-        p->kernels->combine(weyl_lines_of(sum), &weights, weyl_lines_of(b), b.cols, add, NULL);
+    a = packed(p, room->a, a);
+    const range all = {0, a.cols};
+    const range used = p->skips_zeros ? without_zero_rows(weyl_transposed(a), all) : all;
+    for (int64_t at = 0; at < b.cols; at += p->strip) {
+        const weyl_matrix strip = strip_of(p, room, b, at);
+        const range own = room->used[at / p->strip];
+        const int64_t end = weyl_min(used.end, own.end);
+        const int64_t top = weyl_min(weyl_max(used.first, own.first), end);
+        const weyl_matrix weights = weyl_block_of(a, 0, top, a.rows, end - top);
+        if (top < end || !add)
+            p->kernels->combine(weyl_lines_of(weyl_block_of(sum, 0, at, sum.rows, strip.cols)),
+                                &weights, weyl_lines_of(weyl_rows_of(strip, top, end - top)),
+                                strip.cols, add, NULL);
+    }
     if (sum.data != out.data)
         weyl_copy(p->job, out, sum);
 }
@@ -148,7 +155,6 @@ static void product_part(void *context, int part, int parts) {
                                   : 0;
     const int64_t bottom =
         by_rows && !dealt ? weyl_split(p->out.rows, 1, part + 1, parts) : p->out.rows;
-    range strips[STRIPS];
     const int64_t left = by_rows ? 0 : weyl_split(p->out.cols, WEYL_MOST_LANES, part, parts);
     const int64_t right =
         by_rows ? p->out.cols : weyl_split(p->out.cols, WEYL_MOST_LANES, part + 1, parts);
@@ -156,15 +162,13 @@ static void product_part(void *context, int part, int parts) {
         for (int64_t at = 0; at == 0 || at < p->a.cols; at += p->depth) {
             const int64_t depth = weyl_min(p->depth, p->a.cols - at);
             const weyl_matrix b =
-                packed(p, p->rooms[part].b,
-                       weyl_block_of(p->b, at, col, depth, weyl_min(p->width, right - col)));
-            if (p->skips_zeros)
-                find_strips(b, strips);
+                weyl_block_of(p->b, at, col, depth, weyl_min(p->width, right - col));
+            prepare_strips(p, p->rooms + part, b);
             for (int64_t row = top; row < bottom && weyl_proceed(p->job, NAN);
                  row += dealt ? parts * height : height) {
                 const int64_t rows = weyl_min(height, bottom - row);
-                add_block(p, p->rooms + part, weyl_block_of(p->a, row, at, rows, depth), b, strips,
-                          row, col, at == 0);
+                add_block(p, p->rooms + part, weyl_block_of(p->a, row, at, rows, depth), b, row,
+                          col, at == 0);
             }
         }
     }
@@ -175,7 +179,7 @@ static weyl_status multiply(weyl_job *job, weyl_type type, weyl_matrix out, weyl
     if (out.rows == 0 || out.cols == 0)
         return WEYL_OK;
     WEYL_SCRATCH(scratch);
-    product p = {job, weyl_kernels_for(job, type), out, a, b, start, NULL, 0, 0, skips_zeros};
+    product p = {job, weyl_kernels_for(job, type), out, a, b, start, NULL, 0, 0, 0, skips_zeros};
     const weyl_matrix turned_start = weyl_transposed(start ? *start : out);
     if (runs_down_columns(out)) {
         p.out = weyl_transposed(out);
@@ -186,10 +190,11 @@ static weyl_status multiply(weyl_job *job, weyl_type type, weyl_matrix out, weyl
     const bool pack_a = weyl_is_worth_packing(p.a, type, p.out.cols);
     const bool pack_b = weyl_is_worth_packing(p.b, type, p.out.rows);
     p.depth = weyl_max(weyl_min(BLOCK_DEPTH, a.cols), 1);
-    p.width =
-        weyl_min(p.out.cols,
-                 skips_zeros ? (int64_t)STRIPS * STRIP_COLS
-                             : BLOCK_BYTES / (p.depth * (int64_t)weyl_type_size(type)) / 64 * 64);
+    const bool cut = pack_b && a.cols > DEEP;
+    const int64_t bytes = cut ? STRIPS_BYTES : BLOCK_BYTES;
+    p.width = weyl_min(p.out.cols, bytes / (p.depth * (int64_t)weyl_type_size(type)) / 64 * 64);
+    p.strip = cut ? p.kernels->tile : p.width;
+    const int64_t strips = (p.width - 1) / p.strip + 1;
     const int parts =
         weyl_parts(job, 2 * (double)out.rows * (double)out.cols * (double)(a.cols + 4));
     const int64_t rows = weyl_min(BLOCK_ROWS, p.out.rows);
@@ -200,8 +205,12 @@ static weyl_status multiply(weyl_job *job, weyl_type type, weyl_matrix out, weyl
             WEYL_TRY(weyl_take_lines(&scratch, type, turned ? p.depth : rows,
                                      turned ? rows : p.depth, &room->a, job->error));
         room->a = turned ? weyl_transposed(room->a) : room->a;
+        WEYL_TAKE(room->used, &scratch, strips, 1, job->error);
         if (pack_b)
-            WEYL_TRY(weyl_take_lines(&scratch, type, p.depth, p.width, &room->b, job->error));
+            WEYL_TRY((strips > 1 ? weyl_take_matrix(&scratch, type, strips * p.depth, p.strip,
+                                                    &room->b, job->error)
+                                 : weyl_take_lines(&scratch, type, p.depth, p.strip, &room->b,
+                                                   job->error)));
         if (out.type != type || p.out.col_stride != 1)
             WEYL_TRY(weyl_take_lines(&scratch, type, rows, p.width, &room->out, job->error));
     }
@@ -216,5 +225,5 @@ weyl_status weyl_product(weyl_job *job, weyl_type type, weyl_matrix out, weyl_ma
 
 weyl_status weyl_shaped_product(weyl_job *job, weyl_matrix out, weyl_matrix a, weyl_matrix b,
                                 const weyl_matrix *start) {
-    return multiply(job, WEYL_FLOAT64, out, a, b, start, a.cols > STRIP_COLS);
+    return multiply(job, WEYL_FLOAT64, out, a, b, start, a.cols > DEEP);
 }
