@@ -78,6 +78,12 @@ weyl_status weyl_update_levels(const weyl_problem *p, bool predicted, bool both_
     return WEYL_OK;
 }
 
+/// Whether the levels of two rounds still leave more components than a full fit could accept.
+static bool is_hopeless(const weyl_problem *p, const weyl_trial *t) {
+    return p->options->noise == WEYL_NOISE_AUTO &&
+           4 * t->fit.level.rank > 3 * weyl_model_size(&t->model);
+}
+
 static weyl_status equalise(const weyl_problem *p, double settled, weyl_trial *t) {
     // Predicted variances free a line that has become a component, but alone they settle badly.
     static const struct {
@@ -89,6 +95,8 @@ static weyl_status equalise(const weyl_problem *p, double settled, weyl_trial *t
 
     for (int round = 0; round < ROUNDS; round++) {
         WEYL_TRY(weyl_fit_roughly(p, rounds[round].lift, FIRST_RANK << round, t));
+        if (round > 1 && settled == SETTLED && is_hopeless(p, t))
+            break;
         // Short lines have too little left to show a level once half of each is fitted.
         double change = 0;
         const bool both = round > 0 || 2 * t->fit.level.rank <= weyl_model_size(&t->model);

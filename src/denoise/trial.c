@@ -109,12 +109,14 @@ weyl_status weyl_whiten_trial(const weyl_problem *p, weyl_trial *t) {
 
 weyl_status weyl_fit_trial(const weyl_problem *p, weyl_trial *t) {
     const bool small = weyl_model_size(&t->model) <= SMALL_SIDE;
-    // After a round with this many components, Lanczos would only give up again.
+    // After a round with this many components, Lanczos would only give up.
     const bool crowded = 4 * t->fit.level.rank > weyl_model_size(&t->model) &&
-                         t->fit.found.solver == WEYL_SOLVER_GRAM;
-    const weyl_solver solver = !t->model.rough    ? p->options->solver
-                               : small || crowded ? WEYL_SOLVER_GRAM
-                                                  : WEYL_SOLVER_AUTO;
+                         !weyl_is_too_large_for_gram(&t->fit.tall);
+    const weyl_solver asked = !t->model.rough ? p->options->solver
+                              : small         ? WEYL_SOLVER_GRAM
+                                              : WEYL_SOLVER_AUTO;
+    const weyl_solver solver =
+        asked == WEYL_SOLVER_AUTO && crowded && t->model.rank < 0 ? WEYL_SOLVER_GRAM : asked;
     weyl_release(&t->fit_memory);
     t->doubts = (weyl_doubts){0};
     WEYL_TRY(weyl_fit_white(p->job, &t->a, &t->scan, &t->model, solver, &t->fit_memory, &t->fit));
