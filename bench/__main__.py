@@ -24,7 +24,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description=__doc__,
-        epilog=f"suites:\n{listing}\n\nWEYL_KERNELS=avx2 or baseline selects narrower kernels.\n"
+        epilog=f"suites:\n{listing}\n\nWEYL_KERNELS=avx2 or baseline selects narrower kernels;\n"
+        "avx2 holds the peers' BLAS to its AVX2 kernels too.\n"
         "PYTHON names an interpreter to use in place of .venv's.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -73,4 +74,5 @@ def main() -> None:
         sys.exit("wrong answers: " + "; ".join(settings.wrong))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,7 @@
 """Timing, remembering and printing, for every suite."""
 
 import math
+import os
 import pickle
 import re
 import statistics
@@ -80,7 +81,7 @@ class Settings:
 
     def peer(self, key: str, measure: Callable[[], float]) -> float:
         """A peer's time. With --alone it is the last one measured, or NaN."""
-        path = _cache_file(f"time of {key}")
+        path = _cache_file(f"time of {key} with {os.environ.get('WEYL_KERNELS', 'widest')}")
         if not self.alone:
             path.write_text(repr(measure()))
         return float(path.read_text()) if path.exists() else math.nan

@@ -13,7 +13,7 @@ from scipy.sparse.linalg import svds
 
 import weyl
 from bench import build
-from bench.harness import Ratio, Settings, best_time, fastest, print_table
+from bench.harness import Ratio, Settings, best_time, cached, fastest, print_table
 from bench.suites.command import peak_bytes
 
 TOLERANCE = 1e-3  # Looser than weyl's own, which favours the peers.
@@ -69,6 +69,10 @@ CASES = [
 ]
 
 
+def exact_values(y: Any) -> Any:
+    return np.sort(svds(y.astype(np.float64), RANK, tol=1e-5, return_singular_vectors=False, rng=1))
+
+
 def measure(settings: Settings, case: Sparse, folder: Path) -> list[Any]:
     y = case.draw().asformat(case.layout).astype(case.dtype)
 
@@ -80,10 +84,15 @@ def measure(settings: Settings, case: Sparse, folder: Path) -> list[Any]:
         return "" if exact else "wrong singular values"
 
     def peer(solver: str) -> float:
-        def solve() -> object:
-            return svds(y, RANK, tol=TOLERANCE, solver=solver, rng=0)
+        def checked_time() -> float:
+            last: dict[str, Any] = {}
+            seconds = best_time(
+                lambda: last.update(values=svds(y, RANK, tol=TOLERANCE, solver=solver, rng=0)[1])
+            )
+            exact = cached(f"values of sparse {case.draw.__name__}", lambda: exact_values(y))
+            return seconds if np.allclose(np.sort(last["values"]), exact, 1e-4) else math.nan
 
-        return settings.peer(f"{solver} on sparse {case.name}", lambda: best_time(solve))
+        return settings.peer(f"{solver} on sparse {case.name}", checked_time)
 
     own = settings.own(case.name, lambda: weyl.denoise(y), fault)
     peers = [peer("propack"), peer("arpack")]
