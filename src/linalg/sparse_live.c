@@ -14,11 +14,26 @@ static int64_t count_live(const double *scales, int64_t count) {
 }
 
 bool weyl_is_mostly_dead(const weyl_operator *a) {
-    if (!a->sparse.offsets || !a->adjust.col_scale || a->deflated.rows > 0)
+    if (!a->sparse.offsets || !a->adjust.col_scale)
         return false;
+    for (int64_t k = 0; k < a->deflated.rows; k++)
+        for (int64_t j = 0; j < a->cols; j++)
+            if (a->adjust.col_scale[j] == 0 && weyl_row(a->deflated, k)[j] != 0)
+                return false;
     const int64_t dead = a->cols - count_live(a->adjust.col_scale, a->cols);
-    return 2 * dead > a->cols && dead < a->cols &&
+    return 2 * dead > a->cols && dead < a->cols && count_live(a->adjust.row_scale, a->rows) > 0 &&
            ENTRIES_PER_COLUMN * dead > weyl_stored(&a->sparse);
+}
+
+static void copy_live(const double *scales, int64_t count, const double *all, double *live) {
+    for (int64_t i = 0; i < count; i++)
+        if (weyl_scale_at(scales, i) != 0)
+            *live++ = all[i];
+}
+
+static void spread_live(const double *scales, int64_t count, const double *live, double *all) {
+    for (int64_t i = 0; i < count; i++)
+        all[i] = weyl_scale_at(scales, i) != 0 ? *live++ : 0;
 }
 
 /// Replaces `*numbers`, unless it is NULL, by those that go with live lines.
@@ -28,9 +43,7 @@ static weyl_status keep_live(weyl_job *job, weyl_scratch *keep, const double *sc
     if (!*numbers)
         return WEYL_OK;
     WEYL_TAKE(kept, keep, count_live(scales, count), 1, job->error);
-    for (int64_t i = 0, at = 0; i < count; i++)
-        if (weyl_scale_at(scales, i) != 0)
-            kept[at++] = (*numbers)[i];
+    copy_live(scales, count, *numbers, kept);
     *numbers = kept;
     return WEYL_OK;
 }
@@ -79,6 +92,11 @@ weyl_status weyl_live_operator(weyl_job *job, const weyl_operator *a, weyl_scrat
     WEYL_TRY(weyl_sparse_operator(job, &entries, keep, live));
     live->type = a->type;
     live->adjust = a->adjust;
+    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, a->deflated.rows, live->cols, &live->deflated,
+                             job->error));
+    for (int64_t k = 0; k < a->deflated.rows; k++)
+        copy_live(a->adjust.col_scale, a->cols, weyl_row(a->deflated, k),
+                  weyl_row(live->deflated, k));
     WEYL_TRY(keep_live(job, keep, a->adjust.row_scale, a->rows, &live->adjust.row_shift));
     WEYL_TRY(keep_live(job, keep, a->adjust.row_scale, a->rows, &live->adjust.row_scale));
     WEYL_TRY(keep_live(job, keep, a->adjust.col_scale, a->cols, &live->adjust.col_shift));
@@ -89,11 +107,27 @@ weyl_status weyl_restore_dead_columns(weyl_job *job, const weyl_operator *a, wey
                                       weyl_matrix *vectors) {
     const weyl_matrix live = *vectors;
     WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, live.rows, a->cols, vectors, job->error));
-    for (int64_t i = 0; i < live.rows; i++) {
-        const double *from = weyl_row(live, i);
-        double *to = weyl_row(*vectors, i);
-        for (int64_t j = 0; j < a->cols; j++)
-            to[j] = a->adjust.col_scale[j] != 0 ? *from++ : 0;
-    }
+    for (int64_t i = 0; i < live.rows; i++)
+        spread_live(a->adjust.col_scale, a->cols, weyl_row(live, i), weyl_row(*vectors, i));
     return WEYL_OK;
+}
+
+static weyl_status spread_moments(weyl_job *job, weyl_scratch *keep, const double *scales,
+                                  int64_t count, weyl_moments *moments) {
+    const weyl_moments live = *moments;
+    WEYL_TAKE(moments->sums, keep, 2, count, job->error);
+    moments->squares = moments->sums + count;
+    spread_live(scales, count, live.sums, moments->sums);
+    spread_live(scales, count, live.squares, moments->squares);
+    return WEYL_OK;
+}
+
+weyl_status weyl_scan_live(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                           weyl_scan *out) {
+    WEYL_SCRATCH(scratch);
+    weyl_operator live;
+    WEYL_TRY(weyl_live_operator(job, a, &scratch, &live));
+    WEYL_TRY(weyl_sparse_scan(&live, job, &scratch, out));
+    WEYL_TRY(spread_moments(job, keep, a->adjust.row_scale, a->rows, &out->rows));
+    return spread_moments(job, keep, a->adjust.col_scale, a->cols, &out->cols);
 }

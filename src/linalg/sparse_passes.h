@@ -65,3 +65,6 @@ weyl_status weyl_sparse_scan(const weyl_operator *a, weyl_job *job, weyl_scratch
 weyl_status weyl_sparse_multiply(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
                                  const weyl_matrix *image, const weyl_matrix *back);
 weyl_status weyl_sparse_gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out);
+/// The scan of an operator that is mostly dead, from its live lines alone.
+weyl_status weyl_scan_live(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                           weyl_scan *out);

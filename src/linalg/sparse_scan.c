@@ -193,6 +193,8 @@ static weyl_status scan_dense_rows(const weyl_operator *a, weyl_job *job, weyl_s
 
 weyl_status weyl_sparse_scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
                              weyl_scan *out) {
+    if (a->deflated.rows > 0 && weyl_is_mostly_dead(a)) // Deflated rows may be made dense.
+        return weyl_scan_live(a, job, keep, out);
     *out = (weyl_scan){0};
     WEYL_TAKE(out->rows.sums, keep, 2, a->rows, job->error);
     WEYL_TAKE_ZEROS(out->cols.sums, keep, 2, a->cols, job->error);

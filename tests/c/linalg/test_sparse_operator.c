@@ -131,6 +131,24 @@ TEST(a_gram_matrix_of_several_dense_blocks_is_their_sum) {
     assert_near(gram, product(weyl_transposed(y), y), ROUNDING);
 }
 
+TEST(dead_lines_are_left_out_of_a_deflated_scan) {
+    for (int draw = 0; draw < 20; draw++, release_all()) {
+        const weyl_matrix y = thinned(noise(GAUSSIAN, 30, 60), 0.1);
+        const weyl_sparse view = compressed(y, false);
+        const weyl_matrix scales = thinned(noise(GAUSSIAN, 1, 60), 0.2);
+        weyl_job job;
+        weyl_operator a;
+        assert_same(weyl_start(&job, NULL, NULL), WEYL_OK);
+        assert_same(weyl_sparse_operator(&job, &view, lasting_scratch(), &a), WEYL_OK);
+        a.adjust = (weyl_adjust){2, perhaps(30), perhaps(60),
+                                 thinned(noise(GAUSSIAN, 1, 30), 0.5).data, scales.data};
+        a = weyl_operator_deflated(a, affine(scales, 1 / norm(scales), 0));
+        assert_true(weyl_is_mostly_dead(&a));
+        const weyl_matrix whole = adjusted(y, a.adjust);
+        check_scan(&job, &a, without(whole, a.deflated), ROUNDING * norm(whole));
+    }
+}
+
 TEST(a_large_mean_does_not_swamp_the_moments) {
     const weyl_matrix y = thinned(noise(GAUSSIAN, 200, 30), 0.2);
     copy_into(weyl_block_of(y, 0, 7, 200, 1), affine(noise(GAUSSIAN, 200, 1), 1, 1e9));
@@ -186,5 +204,6 @@ TEST(damaged_views_are_refused) {
 RUN_TESTS(CASE(small_matrices_match_dense_arithmetic),
           CASE(matrices_of_several_panels_match_dense_arithmetic),
           CASE(a_gram_matrix_of_several_dense_blocks_is_their_sum),
+          CASE(dead_lines_are_left_out_of_a_deflated_scan),
           CASE(a_large_mean_does_not_swamp_the_moments), CASE(ordered_arrays_are_not_copied),
           CASE(damaged_views_are_refused))
