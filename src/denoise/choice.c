@@ -136,6 +136,7 @@ static weyl_status glimpse(const weyl_problem *p, bool *unequal) {
                 (weyl_piece){i * p->a.rows / GLIMPSE_SIDE, j * p->a.cols / GLIMPSE_SIDE,
                              weyl_block_of(sample, i, j, GLIMPSE_RUN, GLIMPSE_RUN)};
     weyl_read_pieces(p->job, &p->a, pieces, count);
+    const int64_t counted = p->job->passes; // Those over the sample do not count.
     weyl_problem small = {.job = p->job, .options = p->options, .a = weyl_dense(sample)};
     small.rows = small.cols = (weyl_line_set){.live = GLIMPSE_SIDE};
     WEYL_TRY(small.a.passes->scan(&small.a, p->job, &scratch, &small.scan));
@@ -145,6 +146,7 @@ static weyl_status glimpse(const weyl_problem *p, bool *unequal) {
     weyl_doubts doubts = {0};
     if (t.fit.level.left != WEYL_LEFT_NOTHING)
         WEYL_TRY(weyl_find_doubts(&small, &t, &doubts));
+    p->job->passes = counted;
     // Signal that the sample cannot resolve widens the bulk, and makes lines differ by this much.
     const double from_signal = 6 * fmax(t.fit.level.misfit, 0) / GLIMPSE_SIDE;
     *unequal = fmax(doubts.spread[0], doubts.spread[1]) > 0.02 + from_signal;
