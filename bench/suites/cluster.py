@@ -98,7 +98,7 @@ def measure(settings: Settings, client: Client, case: Dense) -> list[Any]:
 def run(settings: Settings) -> None:
     cores = len(os.sched_getaffinity(0))
     with Client(
-        n_workers=cores, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=cores, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as client:
         print_table(
             f"Dask: {cores} worker processes, with the array and u on the workers",

@@ -2,10 +2,14 @@
 
 #include "denoise/noise.h"
 #include "denoise/residual.h"
+#include "denoise/unmix.h"
 
 enum {
     ROUNDS = 6,
     MOST_ISOLATED = 3,
+    ASPECT_PER_SWEEP = 32,
+    MOST_SWEEPS = 32,
+    FINE_ASPECT = 256,
     FIRST_RANK = 32, // A rough fit of a large matrix stops here, and at twice that each round.
 };
 
@@ -42,6 +46,11 @@ static weyl_status level_side(const weyl_problem *p, const weyl_trial *t,
     double *logs = NULL;
     WEYL_TAKE(logs, keep, old->length, 1, p->job->error);
     WEYL_TRY(weyl_log_variances(p, t, sums, side, predicted, 1, logs));
+    // The longer the lines, the narrower the noise's spectrum, and the less error a level may have.
+    const double aspect = (double)t->sides[!side].used / (double)old->used;
+    if (!predicted && p->gaps.count == 0)
+        WEYL_TRY(weyl_unmix_variances(p->job, t->vectors[side],
+                                      (int)fmin(aspect / ASPECT_PER_SWEEP, MOST_SWEEPS), logs));
     const double freedom = weyl_line_freedom(p, t, side);
     const double visible = weyl_spread_of(logs, old->length, freedom).excess;
     for (int64_t i = 0; old->levels && i < old->length; i++)
@@ -53,8 +62,8 @@ static weyl_status level_side(const weyl_problem *p, const weyl_trial *t,
     if (spread.score <= SIGNIFICANT)
         return WEYL_OK;
     // Once levels are applied, what is left scatters less than chance would.
-    *change = fmax(*change,
-                   sqrt(fmax(visible + (old->levels ? spread.excess / (spread.ratio - 1) : 0), 0)));
+    const double moved = visible + (old->levels ? spread.excess / (spread.ratio - 1) : 0);
+    *change = fmax(*change, sqrt(fmax(moved, 0) * fmax(aspect / FINE_ASPECT, 1)));
     for (int64_t i = 0; i < old->length; i++)
         logs[i] = isnan(logs[i]) ? 1 : exp((logs[i] - spread.mean) * (1 - 1 / spread.ratio));
     return weyl_levels_side(lines, old->length, logs, NULL, keep, new, p->job->error);

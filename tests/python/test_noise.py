@@ -290,3 +290,14 @@ def test_a_noisy_channel_is_named():
 def test_what_cannot_work_is_refused_by_name(options, message):
     with pytest.raises(ValueError, match=message):
         weyl.denoise(sample("unequal")[0], **options)
+
+
+@pytest.mark.parametrize(("rows", "cols", "rank"), [(5000, 12, 2), (20000, 20, 5), (12, 100000, 2)])
+def test_levels_are_as_exact_as_very_long_lines_demand(rows, cols, rank):
+    # The noise's spectrum is then so narrow that an error of 1% in a level makes a component.
+    for seed in range(2):
+        rng = np.random.default_rng(seed)
+        scale = np.outer(levels(rng, rows, 4), levels(rng, cols, 4))
+        y = signal(rng, rows, cols, rank) + scale * rng.standard_normal((rows, cols))
+        result = weyl.denoise(y)
+        assert (result.noise, result.rank, result.fit) == ("unequal", rank, "good")
