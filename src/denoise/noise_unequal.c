@@ -48,7 +48,7 @@ static weyl_status level_side(const weyl_problem *p, const weyl_trial *t,
     WEYL_TRY(weyl_log_variances(p, t, sums, side, predicted, 1, logs));
     // The longer the lines, the narrower the noise's spectrum, and the less error a level may have.
     const double aspect = (double)t->sides[!side].used / (double)old->used;
-    if (!predicted && p->gaps.count == 0)
+    if (!predicted && !p->gaps.many)
         WEYL_TRY(weyl_unmix_variances(p->job, t->vectors[side],
                                       (int)fmin(aspect / ASPECT_PER_SWEEP, MOST_SWEEPS), logs));
     const double freedom = weyl_line_freedom(p, t, side);
