@@ -296,7 +296,10 @@ static weyl_status try_the_rest(const weyl_problem *p, candidate tried, trials *
     for (int i = 0; i < CANDIDATES && !(best && is_convincing(best)); i++) {
         weyl_trial *next = all->of + order[i];
         bool worth = false;
-        if (order[i] >= tried)
+        // A fit of low rank that passed has shown that its residual is not serially correlated.
+        const bool settled =
+            order[i] >= ALONG_ROWS && best && !weyl_trial_mixes(best) && has_low_rank(best);
+        if (order[i] >= tried && !settled)
             WEYL_TRY(is_worth_trying(p, order[i], t, &worth));
         if (worth)
             WEYL_TRY(try_candidate(p, order[i], next));

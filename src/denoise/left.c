@@ -7,8 +7,10 @@
 #include "linalg/stream.h"
 #include "linalg/symmetry.h"
 
-// Nearer to square, the left vectors are hardly larger than the right ones.
-enum { LAZY_ASPECT = 4 };
+enum {
+    LAZY_ASPECT = 4, // Nearer to square, the left vectors are hardly larger than the right ones.
+    LAZY_ENTRIES = 1 << 21,
+};
 
 static weyl_status store_vectors(weyl_job *job, weyl_trial *t) {
     t->left_weights = (weyl_matrix){0};
@@ -28,20 +30,23 @@ static weyl_status profile_left(weyl_job *job, const weyl_trial *t, int64_t step
 }
 
 /// Without workers they must be gathered in the end, so this is for fits that are unlikely to last.
-static bool is_better_lazy(const weyl_trial *t) {
+static bool is_better_lazy(const weyl_problem *p, const weyl_trial *t) {
     const int64_t rank = t->fit.level.rank;
     const double *squares = t->fit.found.spectrum.squares;
-    if (!t->a.stream || t->a.rows < LAZY_ASPECT * t->a.cols || rank == 0)
+    const bool needed = p->gaps.count > 0 || weyl_trial_mixes(t); // Those steps read the vectors.
+    const bool large = t->a.stream || (t->a.data.data && rank * t->a.rows >= LAZY_ENTRIES);
+    if (needed || !large || t->a.rows < LAZY_ASPECT * t->a.cols || rank == 0)
         return false;
     // A v / s is a unit vector only while s stands well above the rounding of the largest value.
     return squares[rank - 1] > 1e6 * pow(weyl_epsilon(t->a.type), 2) * squares[0] &&
            (weyl_is_remote(&t->a) || t->model.rough || 4 * rank > t->a.cols);
 }
 
-weyl_status weyl_find_vectors(weyl_job *job, weyl_trial *t) {
+weyl_status weyl_find_vectors(const weyl_problem *p, weyl_trial *t) {
+    weyl_job *job = p->job;
     const int64_t rank = t->fit.level.rank;
     const double *squares = t->fit.found.spectrum.squares;
-    if (!is_better_lazy(t))
+    if (!is_better_lazy(p, t))
         return store_vectors(job, t);
     t->vectors[WEYL_ROWS] = weyl_doubles(NULL, rank, t->a.rows);
     t->vectors[WEYL_COLS] = weyl_rows_of(t->fit.found.vectors, 0, rank);

@@ -1,11 +1,11 @@
-// A fit's singular vectors, as its tests see them. The left ones of a tall stream may be lazy:
+// A fit's singular vectors, as its tests see them. The left ones of a tall matrix may be lazy:
 // they are A x, and a profile from one pass takes their place.
 #pragma once
 
 #include "denoise/trial.h"
 
 /// Sets the trial's vectors after a fit.
-weyl_status weyl_find_vectors(weyl_job *job, weyl_trial *trial);
+weyl_status weyl_find_vectors(const weyl_problem *problem, weyl_trial *trial);
 
 /// Gathers the left vectors if they are lazy.
 weyl_status weyl_gather_left(weyl_job *job, weyl_trial *trial);

@@ -120,7 +120,7 @@ weyl_status weyl_fit_trial(const weyl_problem *p, weyl_trial *t) {
     weyl_release(&t->fit_memory);
     t->doubts = (weyl_doubts){0};
     WEYL_TRY(weyl_fit_white(p->job, &t->a, &t->scan, &t->model, solver, &t->fit_memory, &t->fit));
-    WEYL_TRY(weyl_find_vectors(p->job, t));
+    WEYL_TRY(weyl_find_vectors(p, t));
     const weyl_leftover left = t->fit.level.left;
     if (t->model.rough || left == WEYL_LEFT_NOTHING || left == WEYL_LEFT_TOO_LITTLE)
         return WEYL_OK;

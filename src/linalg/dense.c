@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/paging.h"
 #include "linalg/panel.h"
 
 enum {
@@ -51,15 +50,8 @@ static void scan_part(void *context, int part, int parts) {
     }
 }
 
-static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *out) {
-    // Each panel of a wide matrix that is stored by columns would touch all of its pages.
-    if (a->cols > a->rows && !weyl_stored_by_rows(&a->data) && weyl_paged(a->data.data) &&
-        a->deflated.rows == 0 && a->beside.cols == 0) {
-        const weyl_operator tall = weyl_operator_transposed(*a);
-        WEYL_TRY(scan(&tall, job, keep, out));
-        *out = (weyl_scan){.rows = out->cols, .cols = out->rows, .total = out->total};
-        return WEYL_OK;
-    }
+static weyl_status scan_panels(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                               weyl_scan *out) {
     WEYL_SCRATCH(scratch);
     const int parts = parts_for(a, job, 2);
     const int64_t rows = weyl_round_up(a->rows, WEYL_MOST_LANES);
@@ -214,8 +206,8 @@ static weyl_status lift_scales(weyl_operator *a, bool twice, weyl_scratch *scrat
     return WEYL_OK;
 }
 
-static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
-                            const weyl_matrix *image, const weyl_matrix *back) {
+static weyl_status multiply_panels(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
+                                   const weyl_matrix *image, const weyl_matrix *back) {
     WEYL_SCRATCH(scratch);
     const int64_t count = x ? x->rows : image->rows;
     if (count == 0)
@@ -249,6 +241,30 @@ static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_ma
             sum[i] *= col_scale[i];
     }
     return weyl_poll(job, NAN);
+}
+
+/// A panel of a wide matrix that is stored by columns would span all of its memory.
+static bool is_better_turned(const weyl_operator *a) {
+    return a->cols > a->rows && !weyl_stored_by_rows(&a->data) && a->deflated.rows == 0 &&
+           a->beside.cols == 0;
+}
+
+static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *out) {
+    if (!is_better_turned(a))
+        return scan_panels(a, job, keep, out);
+    const weyl_operator tall = weyl_operator_transposed(*a);
+    WEYL_TRY(scan_panels(&tall, job, keep, out));
+    *out = (weyl_scan){.rows = out->cols, .cols = out->rows, .total = out->total};
+    return WEYL_OK;
+}
+
+static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
+                            const weyl_matrix *image, const weyl_matrix *back) {
+    if (!is_better_turned(a) || (x && back))
+        return multiply_panels(a, job, x, image, back);
+    const weyl_operator tall = weyl_operator_transposed(*a);
+    return x ? multiply_panels(&tall, job, NULL, x, image)
+             : multiply_panels(&tall, job, image, back, NULL);
 }
 
 weyl_operator weyl_dense(weyl_matrix data) {

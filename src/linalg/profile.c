@@ -47,7 +47,8 @@ weyl_status weyl_profile_image(weyl_job *job, const weyl_operator *a, weyl_matri
     pass.optional_totals = with_gram;
     pass.inputs[WEYL_IN_X] = x;
     pass.inputs[WEYL_IN_SQUARES] = weyl_doubles(squares, step > 0, k);
-    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));
+    weyl_stream view = weyl_stream_of_view(a->data, 0);
+    WEYL_TRY(weyl_run_pass(job, a->stream ? a->stream : &view, &pass, keep, &answer));
     *profile = (weyl_profile){step, answer.lines, weyl_doubles(answer.totals, k, k),
                               answer.totals + k * k, answer.totals + k * k + k};
     return WEYL_OK;

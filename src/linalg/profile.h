@@ -20,7 +20,8 @@ typedef struct {
     const double *peak_squares, *peak_places;
 } weyl_profile;
 
-/** Profiles the vectors A x in one pass over a stream that is not turned, without gathering them.
+/** Profiles the vectors A x in one pass over a tall matrix, dense or streamed, without
+ * holding them.
  * With a `step` of 0 there are no energies, and `squares` may be NULL. */
 weyl_status weyl_profile_image(weyl_job *job, const weyl_operator *a, weyl_matrix x,
                                const double *squares, int64_t step, bool with_gram,

@@ -2,7 +2,6 @@
 // matrix-product rate that the steps reach.
 #include <math.h>
 
-#include "base/paging.h"
 #include "linalg/krylov.h"
 #include "linalg/solvers.h"
 #include "linalg/sparse.h"
@@ -10,6 +9,7 @@
 
 enum {
     USUAL_BLOCK = 6,
+    FEWEST_STEPS = 6,
     WIDEST_EARLY_GRAM = 4096, // A pass holds two such Gram matrices, of 134 MB each.
 };
 
@@ -28,7 +28,7 @@ double weyl_eigen_cost(double size) {
 double weyl_pass_cost(const weyl_operator *a) {
     const double bytes = (double)a->rows * (double)a->cols * (double)weyl_type_size(a->data.type);
     const double seconds = a->stream ? bytes / a->stream->source.bytes_per_second
-                                     : bytes * weyl_paging_cost(a->data.data);
+                                     : bytes * weyl_paged_seconds_per_byte(a->data);
     return OPERATIONS_PER_SECOND * (seconds + (weyl_is_remote(a) ? ROUND_TRIP_SECONDS : 0));
 }
 
@@ -84,7 +84,7 @@ double weyl_bulk_width(const weyl_operator *a) {
 
 double weyl_expected_dimension(const weyl_operator *a, int block, double components) {
     const double width = sqrt(weyl_bulk_width(a));
-    return block * (2 + 8 * width) + (1.2 + width) * components;
+    return block * fmax(2 + 8 * width, FEWEST_STEPS) + (1.2 + width) * components;
 }
 
 int weyl_first_block(const weyl_job *job, const weyl_operator *a) {
