@@ -13,11 +13,8 @@ weyl_status cli_read(const char *path, weyl_table *table, weyl_error *error);
 /// cli_read, refusing a stack.
 weyl_status cli_read_matrix(const char *path, weyl_table *table, weyl_error *error);
 
-/// Refuses an output or a saved model that would replace `input`.
-weyl_status cli_protect(const char *input, weyl_error *error);
-
-/// Passes on the status of a computation on `table`, with the file and place put in its message.
-weyl_status cli_blame(const weyl_table *table, weyl_status status, weyl_error *error);
+/// Refuses an input option that none of the files that shared it had a use for.
+weyl_status cli_refuse_idle_reading(const weyl_table *tables, int count, weyl_error *error);
 
 /// Call it before writing any file. An interrupt then cancels the run that it returns.
 weyl_run cli_begin_writing(const char *path);
@@ -25,18 +22,7 @@ weyl_run cli_begin_writing(const char *path);
 /// Writes the output, if one was asked for.
 weyl_status cli_write(const weyl_rows *rows, weyl_error *error);
 
-/** Whether `output`, which may be NULL, is the existing file `path` under any name. "-" as `path`
- * stands for `descriptor`. With standard input's, only a regular file counts. */
-bool cli_writes_to(const char *output, const char *path, int descriptor);
-
 /// Saves the model, if that was asked for.
 weyl_status cli_save(const weyl_record_type *type, const void *record,
                      const weyl_model_names *names, weyl_error *error);
 weyl_status cli_save_arrays(const weyl_npz *file, weyl_error *error);
-
-/// Fills `names` with `prefix` and the numbers from 1, for new columns.
-weyl_status cli_number_names(weyl_scratch *keep, const char *prefix, int64_t count,
-                             const char **names, weyl_error *error);
-
-/// Whether the output goes where the summary otherwise would.
-bool cli_output_is_standard(void);

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "arguments.h"
-#include "pages.h"
 #include "progress.h"
 #include "report/text.h"
 #include "settings.h"
 #include "signals.h"
+#include "targets.h"
 #include "weyl/paging.h"
 
 enum { EXIT_DONE, EXIT_FAULT, EXIT_USAGE };
@@ -36,7 +36,8 @@ static weyl_status run_command(const cli_command *command, int argc, const char 
         return print_version();
     if (arguments->help)
         return WEYL_OK;
-    WEYL_TRY(cli_check_pages(arguments->operands, error));
+    WEYL_TRY(cli_check_device(error));
+    WEYL_TRY(cli_check_targets(arguments->operands, error));
     const int64_t memory = cli_settings.memory > 0 ? cli_settings.memory : WEYL_MEMORY_AUTO;
     WEYL_TRY(weyl_limit_memory(memory, NULL, error));
     if (!cli_settings.quiet)

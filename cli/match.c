@@ -1,8 +1,7 @@
 #include "match.h"
 
+#include "base/matrix.h"
 #include "base/notes.h"
-#include "correlate/columns.h"
-#include "files.h"
 #include "names.h"
 
 weyl_status cli_match_columns(weyl_table *table, const char *const *names, int64_t count,
@@ -34,15 +33,29 @@ weyl_status cli_match_columns(weyl_table *table, const char *const *names, int64
                      own.count);
 }
 
-weyl_status cli_refuse_entry(const weyl_table *table, int64_t row, int64_t col, weyl_error *error) {
-    const weyl_named_table all = {table->matrix, NULL, {table->row_names, table->col_names}};
-    return cli_blame(table, weyl_require_entry(&all, row, col, error), error);
-}
-
-weyl_status cli_refuse_gaps(const weyl_table *table, const int64_t *places, int64_t count,
-                            weyl_error *error) {
-    for (int64_t i = 0; i < table->matrix.rows; i++)
-        for (int64_t j = 0; j < count; j++)
-            WEYL_TRY(cli_refuse_entry(table, i, places ? places[j] : j, error));
+weyl_status cli_match_covariance(weyl_table *table, const char *const *names, int64_t count,
+                                 weyl_matrix *covariance, weyl_error *error) {
+    const weyl_matrix a = *covariance = table->matrix;
+    const bool across = a.cols > 1 && (table->col_names || a.rows != a.cols);
+    const cli_names own = {across ? table->col_names : table->row_names, across ? a.cols : a.rows};
+    const cli_names wanted = {names, count};
+    if (!own.names || !names || cli_are_equal(own, wanted) ||
+        (a.rows != a.cols && weyl_min(a.rows, a.cols) > 1)) // The library refuses that shape.
+        return WEYL_OK;
+    cli_pairing found;
+    WEYL_TRY(cli_locate(&table->memory, own, wanted, &found, error));
+    if (!found.any_common)
+        return WEYL_OK;
+    if (found.stray)
+        return weyl_fail(error, WEYL_ERR_DATA,
+                         "%.300s: '%.80s' %s; give it the names that the data has, or none",
+                         table->name, found.stray,
+                         found.is_absent ? "is not among its names" : "repeats");
+    for (int side = 0; side < 2; side++) {
+        if (covariance->rows == own.count)
+            WEYL_TRY(
+                cli_gather(&table->memory, *covariance, found.places, count, covariance, error));
+        *covariance = weyl_transposed(*covariance);
+    }
     return WEYL_OK;
 }

@@ -1,4 +1,4 @@
-// Matching the rows of two tables by label, and a table's columns to a model's by name.
+// Matching a table's lines by name: to another table's, or to a model's.
 #pragma once
 
 #include "io/table.h"
@@ -14,9 +14,7 @@ weyl_status cli_match_rows(weyl_table *table, const weyl_table *lead, weyl_matri
 weyl_status cli_match_columns(weyl_table *table, const char *const *names, int64_t count,
                               weyl_matrix *numbers, const int64_t **places, weyl_error *error);
 
-/// Refuses the first entry that is not finite, in the columns at `places` or in all.
-weyl_status cli_refuse_gaps(const weyl_table *table, const int64_t *places, int64_t count,
-                            weyl_error *error);
-
-/// Fails if this entry is not finite, naming its place in the file.
-weyl_status cli_refuse_entry(const weyl_table *table, int64_t row, int64_t col, weyl_error *error);
+/** The numbers of `table`, a covariance or one line of variances, for the `count` lines that have
+ * `names`. They go by position unless both sides have names and share some. */
+weyl_status cli_match_covariance(weyl_table *table, const char *const *names, int64_t count,
+                                 weyl_matrix *covariance, weyl_error *error);

@@ -1,5 +1,6 @@
 #include "names.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,5 +78,17 @@ weyl_status cli_gather(weyl_scratch *keep, weyl_matrix a, const int64_t *places,
     for (int64_t j = 0; j < a.cols; j++)
         for (int64_t i = 0; i < count; i++)
             weyl_set(out, i, j, weyl_get(&a, places[i], j));
+    return WEYL_OK;
+}
+
+weyl_status cli_number_names(weyl_scratch *keep, const char *prefix, int64_t count,
+                             const char **names, weyl_error *error) {
+    const size_t size = strlen(prefix) + 21;
+    char *text = NULL;
+    WEYL_TAKE(text, keep, count, (int64_t)size, error);
+    for (int64_t i = 0; i < count; i++, text += size) {
+        snprintf(text, size, "%s%" PRId64, prefix, i + 1);
+        names[i] = text;
+    }
     return WEYL_OK;
 }

@@ -1,4 +1,4 @@
-// Finding one list of names in another.
+// Lists of names: making one, and finding one in another.
 #pragma once
 
 #include "base/memory.h"
@@ -26,3 +26,7 @@ bool cli_repeats(cli_names list);
 /// Row i of `out` is row places[i] of `a`.
 weyl_status cli_gather(weyl_scratch *keep, weyl_matrix a, const int64_t *places, int64_t count,
                        weyl_matrix *out, weyl_error *error);
+
+/// Fills `names` with `prefix` and the numbers from 1, for new columns.
+weyl_status cli_number_names(weyl_scratch *keep, const char *prefix, int64_t count,
+                             const char **names, weyl_error *error);

@@ -16,6 +16,7 @@ weyl_status cli_read_pair(const char *const *paths, bool alike, cli_pair *pair, 
     cli_settings.reading.shared = true;
     for (int i = 0; i < 2; i++)
         WEYL_TRY(cli_read_matrix(paths[i], pair->tables + i, error));
+    WEYL_TRY(cli_refuse_idle_reading(pair->tables, 2, error));
     pair->a = first->matrix;
     pair->b = second->matrix;
     if (pair->a.rows != pair->b.rows || (alike && pair->a.cols != pair->b.cols))
@@ -31,14 +32,4 @@ weyl_status cli_read_pair(const char *const *paths, bool alike, cli_pair *pair, 
     return weyl_note(&second->notes, &second->memory, error,
                      "Its columns have other names than those of %s, and were paired by position.",
                      first->name);
-}
-
-weyl_status cli_blame_pair(const cli_pair *pair, weyl_status status, weyl_error *error) {
-    if (status == WEYL_OK)
-        return status;
-    const weyl_error cause = *error;
-    for (int i = 0; cause.row >= 0 && i < 2; i++) // Find it again, in its file's order.
-        WEYL_TRY(cli_refuse_gaps(pair->tables + i, NULL, pair->tables[i].matrix.cols, error));
-    return weyl_fail(error, status, "%.100s and %.100s: %s", pair->tables[0].name,
-                     pair->tables[1].name, cause.message);
 }

@@ -13,6 +13,3 @@ void cli_pair_free(cli_pair *pair);
 
 /// With `alike`, columns that have the same names in another order are matched too.
 weyl_status cli_read_pair(const char *const *paths, bool alike, cli_pair *pair, weyl_error *error);
-
-/// Passes on the status of a computation on the pair, with the files put in its message.
-weyl_status cli_blame_pair(const cli_pair *pair, weyl_status status, weyl_error *error);

@@ -1,11 +1,11 @@
 #include "present.h"
 
-#include "files.h"
 #include "json.h"
 #include "pages.h"
 #include "progress.h"
 #include "report/text.h"
 #include "settings.h"
+#include "targets.h"
 
 static void say_what_was_read(FILE *out, const weyl_table *table) {
     const weyl_matrix *a = &table->matrix;
@@ -31,7 +31,7 @@ weyl_status cli_tell(const weyl_table *inputs, int input_count, const weyl_recor
                      const void *record, weyl_error *error) {
     WEYL_TRY(weyl_check_inputs(error));
     cli_progress_stop();
-    FILE *out = cli_output_is_standard() || cli_page_is_standard() ? stderr : stdout;
+    FILE *out = cli_standard_output_is_taken() ? stderr : stdout;
     if (cli_settings.json)
         return cli_print_json(out, inputs, input_count, type, record, error);
     if (cli_settings.quiet)

@@ -56,6 +56,18 @@ static const cli_option general_options[] = {
 
 const cli_option_group cli_general_options = {"General:", general_options};
 
+const char *const *cli_device_names(void) {
+    static const char *const names[] = {[CLI_CPU] = "cpu", [CLI_CUDA] = "cuda", NULL};
+    return names;
+}
+
+weyl_status cli_check_device(weyl_error *error) {
+    if (cli_settings.device == CLI_CPU)
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_DATA,
+                     "--device cuda: this weyl has no CUDA back end; use --device cpu");
+}
+
 weyl_status cli_parse_ridge(const char *text, double *ridge, weyl_error *error) {
     if (text && strcasecmp(text, "auto") == 0)
         *ridge = WEYL_RIDGE_AUTO;

@@ -1,3 +1,4 @@
+#include "blame.h"
 #include "pair.h"
 #include "present.h"
 #include "report/theory.h"
@@ -9,7 +10,8 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     __attribute__((cleanup(weyl_angles_free))) weyl_angles_result result = {0};
     WEYL_TRY(cli_read_pair(operands, false, &pair, error));
     const weyl_run how = cli_run();
-    WEYL_TRY(cli_blame_pair(&pair, weyl_angles(&pair.a, &pair.b, &how, &result, error), error));
+    WEYL_TRY(cli_blame_among(pair.tables, 2, weyl_angles(&pair.a, &pair.b, &how, &result, error),
+                             error));
     return cli_present(pair.tables, 2, &weyl_angles_record, &result, error);
 }
 

@@ -2,9 +2,11 @@
 
 #include "base/matrix.h"
 #include "base/paging.h"
+#include "blame.h"
 #include "files.h"
 #include "io/writer.h"
 #include "match.h"
+#include "names.h"
 #include "pages.h"
 #include "present.h"
 #include "report/correlate.h"
@@ -250,7 +252,6 @@ static weyl_status write_result(application *a, weyl_error *error) {
 static weyl_status run(const char *const *operands, weyl_error *error) {
     __attribute__((cleanup(release))) application a = {0};
     const weyl_run loading = cli_run();
-    WEYL_TRY(cli_protect(operands[0], error));
     WEYL_TRY(weyl_load_model(operands[0], &loading, &a.model, error));
     WEYL_TRY(check_kind(operands[0], a.model.type, error));
     WEYL_TRY(plan(&a, error));
@@ -261,6 +262,7 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     a.outcome.rows = a.in.rows;
     WEYL_TRY(cli_match_columns(a.tables, a.wanted, a.outcome.cols, &a.in, &a.places, error));
     WEYL_TRY(read_confounds(&a, error));
+    WEYL_TRY(cli_refuse_idle_reading(a.tables, confounds_path ? 2 : 1, error));
     WEYL_TRY(prepare_result(&a, error));
     WEYL_TRY(write_result(&a, error));
     const weyl_table drawn[] = {a.tables[0],

@@ -1,6 +1,7 @@
 #include "weyl/cca.h"
 
 #include "base/matrix.h"
+#include "blame.h"
 #include "files.h"
 #include "io/frame.h"
 #include "match.h"
@@ -11,6 +12,7 @@
 #include "settings.h"
 
 enum { X, Y, CONFOUNDS, TABLES };
+static const char *const SIDES[TABLES] = {"x", "y", "confound"};
 
 static weyl_cca_options options;
 static const char *ridge, *confounds_path, *columns[TABLES], *datasets[TABLES];
@@ -44,6 +46,7 @@ static const cli_option own_options[] = {
     {"confound-name", CLI_TEXT, &datasets[CONFOUNDS], "DATASET",
      .help = "--name for the confounds alone"},
     CLI_SEED_OPTION,
+    CLI_DEVICE_OPTION,
     {0},
 };
 
@@ -80,16 +83,36 @@ static weyl_status refuse_groups(const weyl_table *table, weyl_error *error) {
     return WEYL_OK;
 }
 
+static weyl_status refuse_idle_choices(weyl_error *error) {
+    if ((columns[CONFOUNDS] || datasets[CONFOUNDS]) && !confounds_path)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "--confound-%s needs --confounds FILE",
+                         columns[CONFOUNDS] ? "columns" : "name");
+    if (cli_settings.reading.columns && columns[X] && columns[Y])
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "--x-columns and --y-columns leave no table to --columns; leave it out");
+    return WEYL_OK;
+}
+
 static weyl_status read_tables(const char *const *operands, analysis *a, weyl_error *error) {
     const char *const paths[] = {operands[X], operands[Y], confounds_path};
     const char *const common = cli_settings.reading.columns;
     const char *const dataset = cli_settings.reading.name;
+    bool dataset_used = false;
     cli_settings.reading.shared = true;
     for (int i = 0; i < TABLES && paths[i]; a->count = ++i) {
         cli_settings.reading.name = datasets[i] ? datasets[i] : dataset;
         cli_settings.reading.columns = columns[i] || i == CONFOUNDS ? columns[i] : common;
         WEYL_TRY(cli_read_matrix(paths[i], &a->tables[i], error));
+        if (datasets[i] && !a->tables[i].dataset)
+            return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                             "%.300s: it holds only one matrix; leave out --%s-name",
+                             a->tables[i].name, SIDES[i]);
+        dataset_used |= !datasets[i] && a->tables[i].dataset;
     }
+    if (dataset && !dataset_used)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "no file is left for --name to choose from; leave it out");
+    WEYL_TRY(cli_refuse_idle_reading(a->tables, a->count, error));
     WEYL_TRY(refuse_groups(&a->tables[CONFOUNDS], error));
     a->lead = &a->tables[!a->tables[X].row_names && a->tables[Y].row_names ? Y : X];
     for (int i = 0; i < a->count; i++)
@@ -103,13 +126,7 @@ static weyl_status correlate(analysis *a, weyl_error *error) {
     options.run = cli_run();
     const weyl_status status =
         weyl_cca(&a->matched[X], &a->matched[Y], &options, &a->result, error);
-    if (status == WEYL_OK)
-        return status;
-    const weyl_error cause = *error;
-    for (int i = 0; cause.row >= 0 && i < a->count; i++) // Find it again, in its file's order.
-        WEYL_TRY(cli_refuse_gaps(&a->tables[i], NULL, a->matched[i].cols, error));
-    return weyl_fail(error, status, "%.100s and %.100s: %s", a->tables[X].name, a->tables[Y].name,
-                     cause.message);
+    return cli_blame_among(a->tables, a->count, status, error);
 }
 
 static weyl_status fill_rows(void *context, int64_t first_row, const weyl_matrix *block,
@@ -143,8 +160,7 @@ static weyl_status write_scores(analysis *a, weyl_error *error) {
 static weyl_status run(const char *const *operands, weyl_error *error) {
     __attribute__((cleanup(release))) analysis a = {0};
     WEYL_TRY(cli_parse_ridge(ridge, &options.ridge, error));
-    if (columns[CONFOUNDS] && !confounds_path)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT, "--confound-columns needs --confounds FILE");
+    WEYL_TRY(refuse_idle_choices(error));
     WEYL_TRY(read_tables(operands, &a, error));
     WEYL_TRY(correlate(&a, error));
     WEYL_TRY(write_scores(&a, error));

@@ -1,3 +1,4 @@
+#include "blame.h"
 #include "pair.h"
 #include "present.h"
 #include "report/theory.h"
@@ -13,6 +14,7 @@ static void set_defaults(void) {
 static const cli_option own_options[] = {
     {"rank", CLI_COUNT, &options.rank, "K", "the dimension of the leading subspaces (default 1)",
      .least = 1},
+    CLI_SEED_OPTION,
     {0},
 };
 
@@ -23,8 +25,8 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     __attribute__((cleanup(weyl_compare_free))) weyl_compare_result result = {0};
     WEYL_TRY(cli_read_pair(operands, true, &pair, error));
     options.run = cli_run();
-    WEYL_TRY(
-        cli_blame_pair(&pair, weyl_compare(&pair.a, &pair.b, &options, &result, error), error));
+    WEYL_TRY(cli_blame_among(pair.tables, 2,
+                             weyl_compare(&pair.a, &pair.b, &options, &result, error), error));
     return cli_present(pair.tables, 2, &weyl_compare_record, &result, error);
 }
 

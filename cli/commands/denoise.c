@@ -1,11 +1,11 @@
 #include "report/denoise.h"
 #include "arrange.h"
-#include "base/matrix.h"
-#include "denoise/stack.h"
+#include "blame.h"
 #include "files.h"
-#include "io/writer.h"
+#include "match.h"
 #include "present.h"
 #include "settings.h"
+#include "stack_output.h"
 
 static weyl_denoise_options options;
 static const char *row_cov, *col_cov;
@@ -39,6 +39,7 @@ static const cli_option own_options[] = {
     {"solver", CLI_CHOICE, &options.solver, "S", "how to decompose the matrix",
      .choices = weyl_solver_names},
     CLI_SEED_OPTION,
+    CLI_DEVICE_OPTION,
     {0},
 };
 
@@ -70,62 +71,10 @@ static weyl_status denoise_matrix(const weyl_table *input, weyl_error *error) {
     return cli_present(input, 1, &weyl_denoise_record, &result, error);
 }
 
-/// The estimates of a few matrices of a stack at a time.
-typedef struct {
-    const weyl_stack_result *result;
-    weyl_stack held;
-    int64_t first, end; ///< The matrices that are held.
-    bool transposed;    ///< In the file.
-} batch;
-
-static weyl_status fill_stack_rows(void *context, int64_t first_row, const weyl_matrix *block,
-                                   weyl_error *error) {
-    batch *b = context;
-    const weyl_run silent = {.threads = options.run.threads};
-    weyl_stack filed = b->held;
-    filed.first = b->transposed ? weyl_transposed(filed.first) : filed.first;
-    const int64_t height = filed.first.rows;
-    for (int64_t row = first_row, end = first_row + block->rows; row < end;) {
-        if (row == b->end * height) {
-            b->first = b->end;
-            b->held.count = weyl_min(b->held.count, b->result->count - b->first);
-            b->end += b->held.count;
-            WEYL_TRY(weyl_estimate_members(b->result, b->first, &b->held, &silent, error));
-        }
-        const weyl_matrix part =
-            weyl_rows_of(*block, row - first_row, weyl_min(end, b->end * height) - row);
-        WEYL_TRY(weyl_copy_rows(&filed, row - b->first * height, &part, error));
-        row += part.rows;
-    }
-    return WEYL_OK;
-}
-
-static weyl_status write_stack(const weyl_table *input, const weyl_stack_result *result,
-                               weyl_error *error) {
-    enum { BATCH_ENTRIES = 1 << 19 };
-    WEYL_SCRATCH(scratch);
-    const int64_t entries = result->rows * result->cols;
-    batch b = {.result = result, .transposed = input->transposed};
-    b.held = (weyl_stack){.count = weyl_min(BATCH_ENTRIES / entries + 1, result->count),
-                          .stride = entries};
-    WEYL_TRY(weyl_take_matrix(&scratch, result->type, b.held.count * result->rows, result->cols,
-                              &b.held.first, error));
-    b.held.first.rows = result->rows;
-    const int64_t width = input->transposed ? result->rows : result->cols;
-    const weyl_rows rows = {.type = result->type,
-                            .rows = result->count * (entries / width),
-                            .cols = width,
-                            .fill = fill_stack_rows,
-                            .context = &b};
-    const weyl_run run = cli_begin_writing(cli_settings.output);
-    return weyl_write_stack(cli_settings.output, &rows, result->count, &run, error);
-}
-
 static weyl_status denoise_stack(const weyl_table *input, weyl_error *error) {
     __attribute__((cleanup(weyl_stack_free))) weyl_stack_result result = {0};
     WEYL_TRY(cli_blame(input, weyl_denoise_stack(&input->stack, &options, &result, error), error));
-    if (cli_settings.output)
-        WEYL_TRY(write_stack(input, &result, error));
+    WEYL_TRY(cli_write_stack(input, &result, error));
     WEYL_NPZ(file);
     if (cli_settings.save) {
         WEYL_TRY(weyl_store_stack(&file, &result, error));
@@ -135,15 +84,13 @@ static weyl_status denoise_stack(const weyl_table *input, weyl_error *error) {
 }
 
 /// The input options describe the data, so a covariance is read without them.
-static weyl_status read_covariance(const char *path, weyl_table *table, weyl_matrix *covariance,
-                                   weyl_error *error) {
+static weyl_status read_covariance(const char *path, weyl_table *table, weyl_error *error) {
     if (!path)
         return WEYL_OK;
     const weyl_read_options of_data = cli_settings.reading;
     cli_settings.reading = (weyl_read_options){0};
     const weyl_status status = cli_read_matrix(path, table, error);
     cli_settings.reading = of_data;
-    *covariance = table->matrix;
     return status;
 }
 
@@ -151,11 +98,15 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
     CLI_TABLE(input);
     CLI_TABLE(between_rows);
     CLI_TABLE(between_cols);
-    WEYL_TRY(read_covariance(row_cov, &between_rows, &options.row_cov, error));
-    WEYL_TRY(read_covariance(col_cov, &between_cols, &options.col_cov, error));
+    WEYL_TRY(read_covariance(row_cov, &between_rows, error));
+    WEYL_TRY(read_covariance(col_cov, &between_cols, error));
     cli_settings.reading.keep_sparse = true;
     WEYL_TRY(cli_read(operands[0], &input, error));
     WEYL_TRY(cli_arrange_for_passes(&input, error));
+    WEYL_TRY(cli_match_covariance(&between_rows, input.row_names, input.matrix.rows,
+                                  &options.row_cov, error));
+    WEYL_TRY(cli_match_covariance(&between_cols, input.col_names, input.matrix.cols,
+                                  &options.col_cov, error));
     options.row_names = input.row_names;
     options.col_names = input.col_names;
     options.run = cli_run();

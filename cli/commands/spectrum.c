@@ -1,9 +1,13 @@
 #include "weyl/spectrum.h"
 
+#include "blame.h"
 #include "files.h"
 #include "present.h"
 #include "report/theory.h"
 #include "settings.h"
+
+static const cli_option own_options[] = {CLI_SEED_OPTION, {0}};
+static const cli_option_group own_group = {"The spectrum:", own_options};
 
 static weyl_status run(const char *const *operands, weyl_error *error) {
     CLI_TABLE(input);
@@ -23,6 +27,6 @@ const cli_command cli_spectrum = {
         "Marchenko-Pastur law. A symmetric matrix gets its eigenvalues and the semicircle\n"
         "law. --json prints all the values.",
     .example = "weyl spectrum noisy.csv",
-    .groups = {&cli_input_options, &cli_general_options},
+    .groups = {&own_group, &cli_input_options, &cli_general_options},
     .run = run,
 };

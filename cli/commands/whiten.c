@@ -1,6 +1,8 @@
 #include "weyl/whiten.h"
 #include "base/matrix.h"
+#include "blame.h"
 #include "files.h"
+#include "names.h"
 #include "present.h"
 #include "report/correlate.h"
 #include "settings.h"
@@ -22,6 +24,7 @@ static const cli_option own_options[] = {
     {"no-center", CLI_FLAG, &no_center, .help = "do not subtract the column means"},
     {"divisor", CLI_CHOICE, &options.divisor, "D", "what sums of squares are divided by",
      .choices = weyl_divisor_names},
+    CLI_DEVICE_OPTION,
     {0},
 };
 

@@ -55,6 +55,20 @@ static weyl_status check_covariance(const weyl_matrix *c, const char *name, int6
                      name, c->rows, c->cols, length, length);
 }
 
+weyl_status weyl_refuse_bound_options(const weyl_denoise_options *options, const char *what,
+                                      weyl_error *error) {
+    if (options->delta != weyl_denoise_defaults().delta && options->rule != WEYL_RULE_SVT)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "%s has no bounds, so only the rule svt uses delta; leave it out", what);
+    if (options->max_rank != WEYL_UNKNOWN && !weyl_is_empirical(options->rule) &&
+        options->noise != WEYL_NOISE_CORRELATED)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "%s has no bounds, so only the rules screenot and optshrink use "
+                         "max_rank; leave it out, or give rank",
+                         what);
+    return WEYL_OK;
+}
+
 weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
                                weyl_error *error) {
     WEYL_TRY(weyl_check_matrix(y, "the matrix", error));
@@ -78,6 +92,9 @@ weyl_status weyl_check_denoise_of(int64_t rows, int64_t cols, const weyl_denoise
     if (weyl_is_empirical(options->rule) && options->sigma >= 0)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "the rule %s takes the noise from the data; leave out sigma",
+                         weyl_rule_names()[options->rule]);
+    if (weyl_is_empirical(options->rule) && options->delta != weyl_denoise_defaults().delta)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the rule %s has no bounds; leave out delta",
                          weyl_rule_names()[options->rule]);
     WEYL_TRY(check_covariance(&options->row_cov, "row_cov", rows, options, error));
     WEYL_TRY(check_covariance(&options->col_cov, "col_cov", cols, options, error));

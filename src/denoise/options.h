@@ -10,6 +10,10 @@ weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options 
 weyl_status weyl_check_denoise_of(int64_t rows, int64_t cols, const weyl_denoise_options *options,
                                   weyl_error *error);
 
+/// Refuses `delta` and `max_rank` where they would serve only the bounds, which `what` has not.
+weyl_status weyl_refuse_bound_options(const weyl_denoise_options *options, const char *what,
+                                      weyl_error *error);
+
 static inline bool weyl_has_covariance(const weyl_denoise_options *options) {
     return options->row_cov.data || options->col_cov.data;
 }

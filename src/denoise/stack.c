@@ -257,19 +257,6 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
     return sum_up(result, store->parts + parts, job->error);
 }
 
-/// Apart from these rules, `delta` and `max_rank` serve only the bounds of a single matrix.
-static weyl_status refuse_idle_options(const weyl_denoise_options *o, weyl_error *error) {
-    if (o->delta != weyl_denoise_defaults().delta && o->rule != WEYL_RULE_SVT)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT,
-                         "a stack has no bounds, so only the rule svt uses delta; leave it out");
-    if (o->max_rank != WEYL_UNKNOWN && !weyl_is_empirical(o->rule) &&
-        o->noise != WEYL_NOISE_CORRELATED)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT,
-                         "a stack has no bounds, so only the rules screenot and optshrink use "
-                         "max_rank; leave it out, or give rank");
-    return WEYL_OK;
-}
-
 weyl_status weyl_denoise_stack(const weyl_stack *y, const weyl_denoise_options *options,
                                weyl_stack_result *result, weyl_error *error) {
     WEYL_TRY(weyl_clear_result(result, sizeof *result, error));
@@ -280,7 +267,7 @@ weyl_status weyl_denoise_stack(const weyl_stack *y, const weyl_denoise_options *
     weyl_denoise_options o = options ? *options : weyl_denoise_defaults();
     weyl_job job;
     WEYL_TRY(weyl_check_denoise(&y->first, &o, error));
-    WEYL_TRY(refuse_idle_options(&o, error));
+    WEYL_TRY(weyl_refuse_bound_options(&o, "a stack", error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
     if (o.noise == WEYL_NOISE_AUTO && !weyl_has_covariance(&o) && !weyl_is_empirical(o.rule))
         o.noise = WEYL_NOISE_WHITE;

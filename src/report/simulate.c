@@ -3,7 +3,7 @@
 
 #include "report/text.h"
 #include "report/theory.h"
-#include "weyl/simulate.h"
+#include "simulate/trial.h"
 
 static void summarise_simulate(FILE *out, const void *record) {
     const weyl_simulate_result *r = record;
@@ -18,6 +18,11 @@ static void summarise_simulate(FILE *out, const void *record) {
     weyl_say(out, "Claim", "%s", r->statement ? r->statement : "");
     weyl_say(out, "Trials", "%" PRId64 " of %" PRId64 " by %" PRId64 " with %s noise%s.", r->trials,
              r->rows, r->cols, weyl_dist_names()[r->dist], signal);
+    if (weyl_test_of(r->claim)->symmetric)
+        weyl_say(out, "",
+                 "The matrices are symmetric, so cols counts only where rows is not given.");
+    if (r->rank == 0)
+        weyl_say(out, "", "The claim is about noise alone, so it takes no rank.");
     if (r->tested < r->trials)
         weyl_say(out, "", "In %" PRId64 " of them there was no bound to test.",
                  r->trials - r->tested);
