@@ -14,15 +14,15 @@ from weyl._denoise import Denoised as Denoised
 from weyl._denoise import denoise as denoise
 from weyl._model import load as load
 from weyl._noise import Plan as Plan
-from weyl._noise import Simulation as Simulation
 from weyl._noise import Spectrum as Spectrum
 from weyl._noise import bounds as bounds
-from weyl._noise import simulate as simulate
 from weyl._noise import spectrum as spectrum
 from weyl._perturbation import Angles as Angles
 from weyl._perturbation import Comparison as Comparison
 from weyl._perturbation import angles as angles
 from weyl._perturbation import compare as compare
+from weyl._simulate import Simulation as Simulation
+from weyl._simulate import simulate as simulate
 from weyl._stack import DenoisedStack as DenoisedStack
 from weyl._whiten import Whitened as Whitened
 from weyl._whiten import whiten as whiten

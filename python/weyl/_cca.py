@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weyl import _core
-from weyl._arrays import Array, is_dask, is_instance, narrowed, require_matrix
+from weyl._arrays import Array, is_dask, is_instance, narrowed
 from weyl._inputs import Input
-from weyl._labels import split
-from weyl._matching import Table, aligned, refuse_shared_numbering
+from weyl._matching import Table, aligned, one_table, refuse_shared_numbering
 from weyl._model import Model
 from weyl._run import Progress, run_options
 from weyl._whiten import ridge_code
@@ -19,18 +18,18 @@ TABLES = ("X", "Y", CONFOUNDS)
 
 
 def as_table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
-    """A vector counts as one column."""
-    if is_instance(data, "pandas", "Series"):
+    """X, Y or the confounds. These may be booleans, and may hold no text."""
+    if name == CONFOUNDS and is_instance(data, "pandas", "Series"):
         data = data.to_frame()
     if name == CONFOUNDS and is_instance(data, "pandas", "DataFrame"):
         data = data.astype({c: float for c, dtype in data.dtypes.items() if dtype.kind == "b"})
-    values, labels = split(data, name, col_names)
+    values, labels = one_table(data, name, col_names)
     if name == CONFOUNDS and labels and labels.rest is not None and not col_names:
         raise ValueError(
             f"the confound {labels.rest.columns[0]!r} is not numbers; code groups with "
             "pandas.get_dummies, and move row labels to the index"
         )
-    return require_matrix(values[:, None] if values.ndim == 1 else values, name), labels
+    return values, labels
 
 
 def _tables(
@@ -172,6 +171,7 @@ def cca(
     threads: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    device: str = "cpu",
 ) -> CanonicalPairs:
     """Finds the combinations of the columns of `x` and of `y` that correlate most, and tests them.
 
@@ -195,7 +195,7 @@ def cca(
         How many resamples to draw for `stability`.
     center
         Subtract the column means first.
-    threads, seed, progress
+    threads, seed, progress, device
         As for `denoise`.
 
     Raises
@@ -215,7 +215,7 @@ def cca(
         "bootstrap": bootstrap,
         "center": center,
     }
-    run = run_options(threads, seed, progress)
+    run = run_options(threads, seed, progress, device)
     if any(map(is_dask, (x, y, confounds))):
         from weyl._dask.pairs import fit_pairs
 

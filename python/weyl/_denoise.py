@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weyl import _core
-from weyl._arrays import Array, as_reals, is_dask, is_sparse, narrowed
+from weyl._arrays import Array, is_dask, is_sparse, narrowed
 from weyl._certificate import Certificate
 from weyl._inputs import Input
 from weyl._labels import split
+from weyl._matching import matched_covariance
 from weyl._model import Model
 from weyl._run import Progress, run_options
 from weyl._sparse import compressed
@@ -157,6 +158,7 @@ def denoise(
     threads: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    device: str = "cpu",
 ) -> Denoised | Any:
     """Finds the rank and noise level of `y`, and estimates its signal.
 
@@ -184,7 +186,7 @@ def denoise(
         Subtract the column means first, and add them to the estimate.
     row_cov, col_cov
         The noise's covariance between rows, and between columns, if it is known up to a factor: a
-        square matrix, or a vector of variances.
+        square matrix, or a vector of variances. Its labels are matched to a DataFrame's.
     solver
         "auto", "exact", "gram" or "lanczos". All give the same answer.
     threads
@@ -193,6 +195,8 @@ def denoise(
         Of every random draw.
     progress
         Called with (stage, fraction or None) during long work. An exception from it cancels.
+    device
+        "cpu". This weyl has no CUDA back end, so "cuda" is refused.
 
     Returns
     -------
@@ -219,20 +223,22 @@ def denoise(
         "center": center,
         "solver": solver,
     }
-    for name, covariance in (("row_cov", row_cov), ("col_cov", col_cov)):
+    run = run_options(threads, seed, progress, device)
+    lazy, sparse = is_dask(y) and y.ndim == 2, is_sparse(y)
+    values, labels = (y, None) if lazy or sparse else split(y)
+    for side, covariance in (("row", row_cov), ("col", col_cov)):
         if covariance is not None:
-            options[name] = np.atleast_2d(as_reals(covariance, name))
-    run = run_options(threads, seed, progress)
-    if is_dask(y) and y.ndim == 2:
+            names = getattr(labels, f"{side}_names", None)
+            options[f"{side}_cov"] = matched_covariance(covariance, f"{side}_cov", names)
+    if lazy:
         from weyl._dask.denoised import LazyDenoised
 
         return LazyDenoised(y, options, threads, run)
-    if is_sparse(y):
+    if sparse:
         parts = compressed(y)
         result = Denoised(_core.denoise_sparse(parts, options, run), None)
         result._inputs = (Input(y, parts.values),)
         return result
-    values, labels = split(y)
     if values.ndim == 3:
         stack = DenoisedStack(_core.denoise_stack(values, options, run), values.dtype)
         stack._inputs = (Input(y, values),)

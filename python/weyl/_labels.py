@@ -23,7 +23,7 @@ def _is_numbering(index: Any) -> bool:
     return is_instance(index, "pandas", "RangeIndex") and (index.start, index.step) == (0, 1)
 
 
-def _names(index: Any) -> list[str] | None:
+def names_of(index: Any) -> list[str] | None:
     return None if _is_numbering(index) else [str(label) for label in index.tolist()]
 
 
@@ -50,11 +50,11 @@ class Labels:
 
     @property
     def row_names(self) -> list[str] | None:
-        return _names(self.index)
+        return names_of(self.index)
 
     @property
     def col_names(self) -> list[str] | None:
-        names = _names(self.columns)
+        names = names_of(self.columns)
         return names and [names[place] for place in self.used.tolist()]
 
     @property
@@ -132,14 +132,15 @@ def _plain(name: str) -> str:
     return re.sub(r"^'(?=[-=+@\s])", "", name).strip()
 
 
-def _matched(names: list[str], wanted: list[str]) -> Array:
+def places_of(wanted: list[str], names: list[str], lack: str) -> Array:
+    """Where each wanted name stands among `names`. `lack` begins the error if some do not."""
     if not set(wanted) <= set(names):
         names, wanted = list(map(_plain, names)), list(map(_plain, wanted))
     if names == wanted:
         return np.arange(len(names))
     counts = Counter(names)
     if absent := [name for name in wanted if name not in counts]:
-        raise ValueError(f"the table lacks columns that the model needs: {_listed(absent)}")
+        raise ValueError(f"{lack}: {_listed(absent)}")
     counts.update(wanted)
     if repeated := [name for name in dict.fromkeys(wanted) if counts[name] > 2]:
         raise ValueError(f"columns cannot be matched, as names repeat: {_listed(repeated)}")
@@ -166,11 +167,11 @@ def split(
         return as_reals(data, name), None
     dtypes = data.dtypes.tolist()
     frame, numeric = _numeric_columns(data, dtypes)
-    names = _names(frame.columns) if col_names else None
+    names = names_of(frame.columns) if col_names else None
     used = np.flatnonzero(numeric)
     if names and col_names:
         if [names[place] for place in used] != col_names:
-            used = _matched(names, col_names)
+            used = places_of(col_names, names, "the table lacks columns that the model needs")
         if not numeric[used].all():
             text = frame.columns[used[~numeric[used]]]
             raise ValueError(f"the model needs numbers in {_listed(text)}")

@@ -1,15 +1,22 @@
-"""Pairing the rows of two DataFrames by their labels."""
+"""Pairing the lines of two tables by their labels."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from weyl._arrays import Array
-from weyl._labels import Labels
+from weyl._arrays import Array, as_reals, is_instance, require_matrix
+from weyl._labels import Labels, names_of, places_of, split
 
 Table = tuple[Array, Labels | None]
 FEWEST_NUMBERED = 10
+
+
+def one_table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
+    """A vector counts as one column."""
+    series = is_instance(data, "pandas", "Series")
+    values, labels = split(data.to_frame() if series else data, name, col_names)
+    return require_matrix(values[:, None] if values.ndim == 1 else values, name), labels
 
 
 def _places(own: Any, wanted: Any) -> Array | None:
@@ -82,3 +89,17 @@ def aligned(table: Table, name: str, lead: Labels | None, lead_name: str) -> Tab
         f"the row labels of {lead_name} and {name} cannot be matched: {cause}; correct them, or "
         "pass arrays to pair rows by position"
     )
+
+
+def matched_covariance(covariance: Any, name: str, wanted: list[str] | None) -> Array:
+    """A covariance or variances, for the lines named `wanted` if it shares names with them."""
+    values = np.atleast_2d(as_reals(covariance, name))
+    labelled = any(is_instance(covariance, "pandas", kind) for kind in ("Series", "DataFrame"))
+    if not wanted or not labelled or not {*values.shape} <= {1, max(values.shape)}:
+        return values
+    own = names_of(covariance.axes[0 if values.shape[1] == 1 else -1])
+    if not own or set(own).isdisjoint(wanted):
+        return values
+    places = places_of(wanted, own, f"{name} lacks names that the data has")
+    rows, cols = (places if side == len(own) else np.arange(1) for side in values.shape)
+    return values.take(rows, 0).take(cols, 1)

@@ -1,46 +1,18 @@
-"""Results that can be saved, and the .npz files that hold them. docs/python.md has the format."""
+"""Results that can be saved and loaded. docs/python.md has the format."""
 
-import math
-import zipfile
-import zlib
-from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Any, BinaryIO, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from weyl._arrays import Array, require_matrix
 from weyl._files import FilePath, replacing
 from weyl._labels import Labels, split
-from weyl._record import CLASSES, Result
+from weyl._npz import DAMAGE, flattened, read_values
+from weyl._record import CLASSES
+from weyl._result import Result
 
 FORMAT_VERSION = 1
-MOST_DEFLATION = 1032  # Deflate cannot pack more bytes than this into one.
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError),
-    *(ValueError, TypeError, KeyError, OverflowError),
-)
-
-
-def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in values.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, np.array(value, dtype=str) if isinstance(value, list) else value
-
-
-def _nested(arrays: dict[str, Array]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for name, array in arrays.items():
-        *parents, last = name.split(".")
-        record = values
-        for parent in parents:
-            record = record.setdefault(parent, {})
-        plain = array.ndim == 0 or array.dtype.kind == "U"
-        native = array.dtype.newbyteorder("=")
-        record[last] = array.tolist() if plain else array.astype(native, copy=False)
-    return values
 
 
 class Model(Result):
@@ -97,7 +69,7 @@ class Model(Result):
         return super()._stored() | {name: value for name, value in names.items() if value}
 
     def _restore(self, values: dict[str, Any]) -> None:
-        arrays = dict(_flattened(values))
+        arrays = dict(flattened(values))
         for name, sides in (self._required | self._optional | self._names).items():
             parent = name.rpartition(".")[0]
             if name in arrays:
@@ -112,36 +84,9 @@ class Model(Result):
     def save(self, path: FilePath) -> None:
         """Writes a plain `.npz` to exactly `path`, whole or not at all. `weyl.load` reads it."""
         header = {"format_version": FORMAT_VERSION, "kind": self._kind}
-        arrays = dict(_flattened(header | self._stored() | {"notes": self.notes}))
+        arrays = dict(flattened(header | self._stored() | {"notes": self.notes}))
         with replacing(path) as file:
             np.savez(file, **arrays)
-
-
-def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, file_size: int) -> Array:
-    """Checks the shape against the entry's size first: a damaged one must not claim memory."""
-    npy = np.lib.format
-    with archive.open(entry) as member:
-        first_format = npy.read_magic(member) == (1, 0)
-        read_header = npy.read_array_header_1_0 if first_format else npy.read_array_header_2_0
-        shape, _, dtype = read_header(member)
-        size = member.tell() + math.prod(shape) * dtype.itemsize
-        if dtype.hasobject or size != entry.file_size or size > MOST_DEFLATION * file_size:
-            raise ValueError(f"{entry.filename} is not a whole, plain array")
-        member.seek(0)
-        return npy.read_array(member, allow_pickle=False)
-
-
-def _read_values(file: BinaryIO) -> dict[str, Any]:
-    size = file.seek(0, 2)
-    with zipfile.ZipFile(file) as archive:
-        if damaged := archive.testzip():
-            raise ValueError(f"the checksum of {damaged} is wrong")
-        if any(b"PK\1\2" in entry.comment for entry in archive.infolist()):
-            raise ValueError("a wrong length hides some of its arrays")  # No checksum covers that.
-        entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
-        if not {"format_version", "kind"} <= entries.keys():
-            raise ValueError("it has no format_version or no kind")
-        return _nested({name: _read_array(archive, entry, size) for name, entry in entries.items()})
 
 
 def load(path: FilePath) -> Any:
@@ -151,7 +96,7 @@ def load(path: FilePath) -> Any:
     """
     with open(path, "rb") as file:
         try:
-            values = _read_values(file)
+            values = read_values(file)
             version, kind = values["format_version"], values["kind"]
             if type(version) is not int or version < 1:
                 raise ValueError(f"its format_version is {version!r}")
@@ -160,7 +105,7 @@ def load(path: FilePath) -> Any:
                 model = model_class.__new__(model_class)
                 model.__setstate__((values, None))
                 return model
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise ValueError(f"{path} is damaged or is not a weyl model: {error}") from error
     raise ValueError(
         f"{path} holds a model of kind {kind!r} in format {version}, which needs a newer weyl"

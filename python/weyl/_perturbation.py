@@ -3,10 +3,10 @@
 from typing import Any
 
 from weyl import _core
-from weyl._arrays import Array, is_instance, require_matrix
-from weyl._labels import Labels, split
-from weyl._matching import Table, aligned
-from weyl._record import Result
+from weyl._arrays import Array
+from weyl._labels import Labels
+from weyl._matching import aligned, one_table
+from weyl._result import Result
 from weyl._run import Progress, run_options
 
 
@@ -59,20 +59,13 @@ class Comparison(Result, kind="compare"):
     _shown = ("theorem", "noise_norm", "max_shift", "left_sin", "right_sin", "bound")
 
 
-def _table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
-    """A vector is one column."""
-    series = is_instance(data, "pandas", "Series")
-    values, labels = split(data.to_frame() if series else data, name, col_names)
-    return require_matrix(values[:, None] if values.ndim == 1 else values, name), labels
-
-
 def _pair(a: Any, b: Any, alike: bool) -> tuple[Array, Array, Labels | None]:
     """With `alike`, columns that have the same names in another order are matched too."""
-    (first, labels), second = _table(a, "A"), _table(b, "B")
+    (first, labels), second = one_table(a, "A"), one_table(b, "B")
     if alike and labels and second[1]:
         wanted, own = labels.col_names or [], second[1].col_names or []
         if wanted != own and sorted(set(wanted)) == sorted(own):
-            second = _table(b, "B", wanted)
+            second = one_table(b, "B", wanted)
     return first, aligned(second, "B", labels, "A")[0], labels
 
 
@@ -87,12 +80,18 @@ def angles(a: Any, b: Any, *, threads: int | None = None) -> Angles:
 
 
 def compare(
-    a: Any, b: Any, *, rank: int = 1, threads: int | None = None, progress: Progress | None = None
+    a: Any,
+    b: Any,
+    *,
+    rank: int = 1,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
 ) -> Comparison:
     """Measures what changed from `a` to `b`, beside what Weyl, Wedin and Davis-Kahan allow.
 
     `rank` is the dimension of the leading subspaces. DataFrames are matched by their labels.
     """
     first, second, labels = _pair(a, b, alike=True)
-    run = run_options(threads, progress=progress)
+    run = run_options(threads, seed, progress)
     return Comparison(_core.compare(first, second, {"rank": rank}, run), labels)

@@ -99,6 +99,7 @@ def whiten(
     divisor: str | int = "n-1",
     threads: int | None = None,
     progress: Progress | None = None,
+    device: str = "cpu",
 ) -> Whitened:
     """Finds the linear map that makes the columns of `x` uncorrelated, with variance 1.
 
@@ -114,7 +115,7 @@ def whiten(
         Subtract the column means first.
     divisor
         Of the sums of squares: "n-1", "n" or 1.
-    threads, progress
+    threads, progress, device
         As for `denoise`.
 
     Raises
@@ -128,7 +129,7 @@ def whiten(
         "center": center,
         "divisor": str(divisor),
     }
-    run = run_options(threads, 0, progress)
+    run = run_options(threads, 0, progress, device)
     if is_dask(x):
         from weyl._dask.arrays import as_matrix
         from weyl._dask.workers import Workers

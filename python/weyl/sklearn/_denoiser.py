@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from weyl._denoise import denoise
+from weyl._matching import matched_covariance
 
 
 class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -57,10 +58,13 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Finds the rank, the noise level and the components of `X`. `y` is ignored."""
         least = 2 if self.sigma is None and self.rank is None else 1
         X = self._validated(X, ensure_min_samples=least, ensure_min_features=least)
-        self.result_ = denoise(X, **self.get_params())
+        names = self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
+        options = self.get_params(deep=False)
+        if self.col_cov is not None:
+            options["col_cov"] = matched_covariance(self.col_cov, "col_cov", names)
+        self.result_ = denoise(X, **options)
         self.result_._inputs = ()  # An estimator does not keep its training data.
-        if hasattr(self, "feature_names_in_"):
-            self.result_.col_names = self.feature_names_in_.tolist()
+        self.result_.col_names = names
         self.rank_ = self.result_.rank
         self.sigma_ = self.result_.sigma
         self.components_ = self.result_.vt
