@@ -42,6 +42,8 @@ def as_reals(data: Any, name: str = "the matrix") -> Array:
     """An aligned float32 or float64 array, with NaN where masked. It copies only if it must."""
     if type(data) is np.ndarray and data.dtype in (FLOAT64, FLOAT32) and data.flags.aligned:
         return data
+    if is_dask(data):  # NumPy's own conversion fails on sparse chunks, and drops masks.
+        data = data.compute()
     if is_sparse(data):
         return _made_dense(data, name)
     try:

@@ -168,6 +168,14 @@ def test_each_pair_of_options(function):
             assert_heeded(function, "plain", "dense", pair)
 
 
+def test_a_dask_array_that_is_computed_whole_keeps_its_kind_of_chunk():
+    y = numbers("plain", 0)
+    sparse = FORMS["dask"](y).map_blocks(scipy.sparse.csr_array)
+    assert_close(weyl.spectrum(sparse).values, np.linalg.svd(y, compute_uv=False))
+    masked = da.ma.masked_greater(da.stack([y, y]), np.sort(y, axis=None)[-4])
+    assert weyl.denoise(masked).missing == 6
+
+
 @pytest.mark.parametrize("rule", ["screenot", "optshrink"])
 def test_a_rule_without_bounds_refuses_delta(rule):
     with pytest.raises(ValueError, match=f"{rule} has no bounds; leave out delta"):
