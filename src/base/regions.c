@@ -16,6 +16,7 @@
 
 enum {
     FEWEST_RESIDENT = 48 << 20, // Under any limit: with less, threads only take each other's pages.
+    LEEWAY = 48 << 20,         // What threads can touch while the watcher waits for a processor.
     STRIDE = 2 * WEYL_LARGEST_PAGE, // A walk acts once in this many bytes.
     LOOK_AHEAD = 16 << 20,
     LARGEST_REQUEST = 128 << 10, // Linux cuts longer requests down to the device's read-ahead.
@@ -115,7 +116,8 @@ bool weyl_regions_changed(void) {
 static void *watch(void *unused) {
     for (bool needed = true; needed;) {
         const weyl_resident held = weyl_resident_memory();
-        const int64_t spare = weyl_max(watched_limit - held.all, FEWEST_RESIDENT - held.of_files);
+        const int64_t spare =
+            weyl_max(watched_limit - LEEWAY - held.all, FEWEST_RESIDENT - held.of_files);
         enter();
         needed = watching = regions && watched_limit > 0;
         for (const weyl_region *region = regions; region && spare < 0; region = region->next)

@@ -2,6 +2,7 @@
 // one.
 #include <pthread.h>
 
+#include "base/paging.h"
 #include "linalg/stream.h"
 
 static int64_t length_of(const weyl_stream *stream) {
@@ -87,6 +88,7 @@ static weyl_status run_here(weyl_job *job, weyl_stream *stream, const weyl_pass 
     for (int i = 0; i < 2 && !stream->view.data; i++)
         WEYL_TRY(
             weyl_take_piece(stream, &scratch, height, pass->cols, &turns[i].piece.out, job->error));
+    weyl_walk walk = {.region = weyl_paged(stream->view.data)}; // Gives back each block's pages.
     if (aim(turns, 0))
         read_block(turns);
     for (int64_t first = 0, turn = 0; first < length_of(stream); first += height, turn = !turn) {
@@ -94,6 +96,7 @@ static weyl_status run_here(weyl_job *job, weyl_stream *stream, const weyl_pass 
             *job->error = turns[turn].error;
         WEYL_TRY(turns[turn].status);
         WEYL_TRY(weyl_poll(job, (double)first / (double)length_of(stream)));
+        weyl_walk_to(&walk, turns[turn].piece.out.data);
         reading *next = turns + !turn;
         pthread_t reader;
         const bool more = aim(next, first + height);
