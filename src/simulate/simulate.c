@@ -48,6 +48,12 @@ static weyl_status settle(weyl_simulate_options *o, weyl_error *error) {
     if (o->trials < 1 || o->trials > MOST_TRIALS)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "trials is %" PRId64 "; use 1 to %d", o->trials,
                          MOST_TRIALS);
+    const weyl_strength holds = weyl_test_of(o->claim)->holds;
+    if ((holds == WEYL_ALWAYS || holds == WEYL_IN_THE_LIMIT) &&
+        o->delta != weyl_simulate_defaults().delta)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "the claim %s has no rate of failure; leave out delta",
+                         weyl_claim_names()[o->claim]);
     return weyl_check_delta(o->delta, error);
 }
 

@@ -158,6 +158,8 @@ def test_a_simulation_depends_on_its_seed_alone():
         (lambda: weyl.bounds(10, 0, 1), "1 or more"),
         (lambda: weyl.bounds(10, 5, -1), "sigma"),
         (lambda: weyl.simulate("gauss"), "davis-kahan"),
+        (lambda: weyl.simulate("wedin", delta=0.2), "leave out delta"),
+        (lambda: weyl.simulate("semicircle", delta=0.2), "leave out delta"),
         (lambda: weyl.simulate("svt", delta=0), "between 0 and 1"),
         (lambda: weyl.simulate("wedin", rank=41), "allows 1 to 40"),
         (lambda: weyl.simulate("norm", trials=0), "trials"),
