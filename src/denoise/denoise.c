@@ -47,7 +47,7 @@ static weyl_status estimate(weyl_problem *p, weyl_trial *t, weyl_factors *f) {
     f->weights = weyl_weights_in(room, t->fit.level.rank);
     weyl_apply_rule(&shrinker, &t->fit.found.spectrum, &t->fit.level, t->model.rank >= 0,
                     &f->weights);
-    if (!weyl_is_remote(&p->a) || !left_follows_from_scores(p, &f->weights))
+    if (!weyl_left_stays_lazy(t) || !left_follows_from_scores(p, &f->weights))
         WEYL_TRY(weyl_gather_left(p->job, t));
     f->left = weyl_rows_of(t->vectors[WEYL_ROWS], 0, f->weights.rank);
     f->lazy = weyl_has_lazy_left(t);

@@ -6,6 +6,7 @@
 #include "linalg/finite.h"
 #include "linalg/product.h"
 #include "linalg/profile.h"
+#include "linalg/stream.h"
 #include "linalg/svd.h"
 
 weyl_status weyl_take_factors(weyl_problem *p, int64_t count, int64_t length, weyl_factors *f) {
@@ -44,10 +45,16 @@ static void blend_cosines(const double *cosines, const double *triangle, const d
     }
 }
 
-static weyl_status observe_input(weyl_problem *p, weyl_factors *f) {
-    WEYL_SCRATCH(scratch);
+/// The centred matrix, with no line set aside.
+static weyl_operator whole_of(const weyl_problem *p) {
     weyl_operator whole = p->a;
     whole.adjust = (weyl_adjust){.scale = p->a.adjust.scale, .col_shift = p->a.adjust.col_shift};
+    return whole;
+}
+
+static weyl_status observe_input(weyl_problem *p, weyl_factors *f) {
+    WEYL_SCRATCH(scratch);
+    const weyl_operator whole = whole_of(p);
     if (f->lazy) {
         weyl_profile profile;
         WEYL_TRY(weyl_profile_image(p->job, &whole, f->right, NULL, 0, true, &scratch, &profile));
@@ -148,6 +155,27 @@ static weyl_status publish_vectors(weyl_problem *p, const double *signs, weyl_ma
     return WEYL_OK;
 }
 
+/// Lazy left vectors, from the rows' scores.
+static weyl_status publish_scores(weyl_problem *p, const weyl_factors *f, const double *signs,
+                                  weyl_matrix *to) {
+    WEYL_SCRATCH(scratch);
+    const weyl_operator whole = whole_of(p);
+    const bool direct = whole.data.type == WEYL_FLOAT64;
+    const int64_t rank = f->weights.rank;
+    weyl_matrix weights;
+    weyl_matrix image;
+    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, rank, whole.cols, &weights, p->job->error));
+    WEYL_TRY(weyl_take_matrix(direct ? p->keep : &scratch, WEYL_FLOAT64, rank, whole.rows, &image,
+                              p->job->error));
+    weyl_copy(p->job, weights, f->projection);
+    for (int64_t k = 0; k < rank; k++)
+        weyl_scale(weyl_row(weights, k), whole.cols,
+                   signs[k] / weyl_scale_of(&whole) / f->weights.s[k]);
+    WEYL_TRY(whole.passes->multiply(&whole, p->job, &weights, &image, NULL));
+    *to = image;
+    return direct ? WEYL_OK : publish_vectors(p, NULL, image, to);
+}
+
 /// In place of lazy left vectors, a view that repeats their means: all that new rows need of them.
 static weyl_status publish_average(weyl_problem *p, const weyl_factors *f, const double *signs,
                                    weyl_matrix *to) {
@@ -179,8 +207,9 @@ weyl_status weyl_publish(weyl_problem *p, weyl_factors *f, weyl_denoise_result *
             return weyl_fail(p->job->error, WEYL_ERR_DATA,
                              "the largest singular value is past 1.8e308; use smaller units");
     }
-    WEYL_TRY(f->lazy ? publish_average(p, f, signs, &result->u)
-                     : publish_vectors(p, signs, f->left, &result->u));
+    WEYL_TRY(!f->lazy                ? publish_vectors(p, signs, f->left, &result->u)
+             : weyl_is_remote(&p->a) ? publish_average(p, f, signs, &result->u)
+                                     : publish_scores(p, f, signs, &result->u));
     WEYL_TRY(publish_vectors(p, signs, f->right, &result->vt));
     WEYL_TRY(publish_vectors(p, signs, f->projection, &result->projection));
     result->u = weyl_transposed(result->u);

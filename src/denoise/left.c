@@ -12,6 +12,9 @@ enum {
     LAZY_ENTRIES = 1 << 21,
 };
 
+// Up to this, A v / s is orthonormal to within a thousand roundings.
+static const double WIDEST_EXACT_SPREAD = 1e6;
+
 static weyl_status store_vectors(weyl_job *job, weyl_trial *t) {
     t->left_weights = (weyl_matrix){0};
     return weyl_fit_vectors(job, &t->fit, t->fit.level.rank, &t->fit_memory, t->vectors + WEYL_ROWS,
@@ -22,24 +25,35 @@ int64_t weyl_tested_step(const weyl_trial *t, int side) {
     return (t->sides[side].length - 1) / WEYL_LINES_TESTED + 1;
 }
 
+static double spread_of_squares(const weyl_trial *t) {
+    const double *squares = t->fit.found.spectrum.squares;
+    return t->fit.level.rank > 0 ? squares[0] / squares[t->fit.level.rank - 1] : 1;
+}
+
+bool weyl_left_stays_lazy(const weyl_trial *t) {
+    // Mapping them back would copy them three times, and a stream's memory is short.
+    return weyl_is_remote(&t->a) ||
+           (t->a.stream && weyl_is_whitened(t) && spread_of_squares(t) < WIDEST_EXACT_SPREAD);
+}
+
 static weyl_status profile_left(weyl_job *job, const weyl_trial *t, int64_t step,
                                 weyl_scratch *keep, weyl_profile *profile) {
     job->stage = "singular vectors";
     return weyl_profile_image(job, &t->a, t->left_weights, t->fit.found.spectrum.squares, step,
-                              weyl_is_remote(&t->a) && !t->model.rough, keep, profile);
+                              !t->model.rough && weyl_left_stays_lazy(t), keep, profile);
 }
 
-/// Without workers they must be gathered in the end, so this is for fits that are unlikely to last.
 static bool is_better_lazy(const weyl_problem *p, const weyl_trial *t) {
     const int64_t rank = t->fit.level.rank;
-    const double *squares = t->fit.found.spectrum.squares;
     const bool needed = p->gaps.count > 0 || weyl_trial_mixes(t); // Those steps read the vectors.
     const bool large = t->a.stream || (t->a.data.data && rank * t->a.rows >= LAZY_ENTRIES);
     if (needed || !large || t->a.rows < LAZY_ASPECT * t->a.cols || rank == 0)
         return false;
     // A v / s is a unit vector only while s stands well above the rounding of the largest value.
-    return squares[rank - 1] > 1e6 * pow(weyl_epsilon(t->a.type), 2) * squares[0] &&
-           (weyl_is_remote(&t->a) || t->model.rough || 4 * rank > t->a.cols);
+    if (!(spread_of_squares(t) * pow(weyl_epsilon(t->a.type), 2) < 1e-6))
+        return false;
+    const bool passing = t->model.rough || 4 * rank > t->a.cols; // Unlikely to be the last fit.
+    return passing || weyl_left_stays_lazy(t);
 }
 
 weyl_status weyl_find_vectors(const weyl_problem *p, weyl_trial *t) {

@@ -7,6 +7,9 @@
 /// Sets the trial's vectors after a fit.
 weyl_status weyl_find_vectors(const weyl_problem *problem, weyl_trial *trial);
 
+/// Whether lazy left vectors should remain so until the result is published.
+bool weyl_left_stays_lazy(const weyl_trial *trial);
+
 /// Gathers the left vectors if they are lazy.
 weyl_status weyl_gather_left(weyl_job *job, weyl_trial *trial);
 
