@@ -230,6 +230,10 @@ bool weyl_hdf5_integers(hid_t object, const char *attribute, int64_t count, int6
     return H5(Aread)(opened, H5(T_NATIVE_INT64_g), out) >= 0;
 }
 
+static bool was_taken(weyl_reader *reader, const void *memory) {
+    return weyl_succeeds(reader, memory ? WEYL_OK : weyl_no_memory(reader->job.error));
+}
+
 /// Reads `count` strings of type `text` from an attribute or array, as the field "index" if asked.
 static const char **read_strings(weyl_reader *reader, hid_t object, hid_t text, bool field,
                                  int64_t count) {
@@ -244,8 +248,8 @@ static const char **read_strings(weyl_reader *reader, hid_t object, hid_t text, 
         return NULL;
     H5_OWNED record = H5(Tcreate)(H5T_COMPOUND, size);
     char *raw = weyl_take_zeros(&scratch, count, 1, size);
-    const char **strings = weyl_take(keep, count, 1, sizeof *strings);
-    if (!raw || !strings || (field && H5(Tinsert)(record, "index", 0, text) < 0) ||
+    const char **strings = raw ? weyl_take(keep, count, 1, sizeof *strings) : NULL;
+    if (!was_taken(reader, strings) || (field && H5(Tinsert)(record, "index", 0, text) < 0) ||
         (H5(Iget_type)(object) == H5I_ATTR
              ? H5(Aread)(object, text, raw)
              : H5(Dread)(object, field ? record : text, H5S_ALL, H5S_ALL, H5P_DEFAULT, raw)) < 0)
@@ -255,7 +259,7 @@ static const char **read_strings(weyl_reader *reader, hid_t object, hid_t text, 
     for (int64_t i = 0; variable && i < count; i++)
         total += pointers[i] ? (int64_t)strlen(pointers[i]) : 0;
     char *at = weyl_take_zeros(keep, total, 1, 1);
-    bool valid = at != NULL;
+    bool valid = was_taken(reader, at);
     for (int64_t i = 0; i < count; i++) {
         const char *from = !variable ? raw + (size_t)i * size : pointers[i] ? pointers[i] : "";
         const size_t length = variable ? strlen(from) : strnlen(from, size);

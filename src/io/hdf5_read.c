@@ -66,7 +66,8 @@ static stored describe_group(weyl_reader *reader, hid_t group) {
                    : (stored){0};
     int64_t genes_and_cells[2] = {0};
     if (!weyl_hdf5_has(group, "barcodes") || length_at(group, "shape") != 2 ||
-        read_at(reader, group, "shape", H5(T_NATIVE_INT64_g), genes_and_cells) != WEYL_OK)
+        !weyl_succeeds(reader,
+                       read_at(reader, group, "shape", H5(T_NATIVE_INT64_g), genes_and_cells)))
         return (stored){0};
     shape[0] = genes_and_cells[1];
     shape[1] = genes_and_cells[0];
@@ -94,6 +95,16 @@ static bool lies_within(const char *path, const char *group) {
     return strncmp(path, group, strlen(group)) == 0 && path[strlen(group)] == '/';
 }
 
+static weyl_status list_matrix(reading *r, const char *path, stored m) {
+    if (m.offsets) {
+        char *kept = NULL;
+        WEYL_TAKE(kept, &r->reader->table->memory, (int64_t)strlen(path) + 1, 1,
+                  r->reader->job.error);
+        r->last_sparse = memcpy(kept, path, strlen(path) + 1);
+    }
+    return m.array.kind ? weyl_list_dataset(r->reader, &r->catalog, path, &m.array) : WEYL_OK;
+}
+
 static herr_t list_object(hid_t root, const char *path, const H5L_info_t *link, void *context) {
     reading *r = context;
     if (link->type != H5L_TYPE_HARD || *path == '#' || // MATLAB's own groups.
@@ -104,12 +115,7 @@ static herr_t list_object(hid_t root, const char *path, const H5L_info_t *link, 
         r->status = weyl_hdf5_damaged(r->reader);
         return 1;
     }
-    const stored m = describe(r->reader, object);
-    char *kept = NULL;
-    if (m.offsets && (kept = weyl_take(&r->reader->table->memory, 1, 1, strlen(path) + 1)))
-        r->last_sparse = memcpy(kept, path, strlen(path) + 1);
-    if (m.array.kind)
-        r->status = weyl_list_dataset(r->reader, &r->catalog, path, &m.array);
+    r->status = list_matrix(r, path, describe(r->reader, object));
     return r->status != WEYL_OK;
 }
 

@@ -13,7 +13,20 @@ typedef struct {
     weyl_job job;
     weyl_table *table; ///< To be filled as the file has it: transposing comes afterwards.
     bool in_place;     ///< Set by a reader whose matrix points into `source`.
+    /// Of a step that took what it could not read as absent. The whole read ends with it.
+    weyl_status failure;
+    weyl_error cause;
 } weyl_reader;
+
+/// Whether `status`, whose message is the job's, is WEYL_OK. The first that is not is kept.
+static inline bool weyl_succeeds(weyl_reader *reader, weyl_status status) {
+    if (status != WEYL_OK && reader->failure == WEYL_OK) {
+        reader->failure = status;
+        if (reader->job.error)
+            reader->cause = *reader->job.error;
+    }
+    return status == WEYL_OK;
+}
 
 bool weyl_is_hdf5(const weyl_source *source);
 bool weyl_is_market(const weyl_source *source);

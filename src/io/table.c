@@ -122,6 +122,9 @@ static weyl_status read_contents(weyl_reader *reader) {
     errno = 0;
     const weyl_status status = weyl_true_cause(found->read(reader), error);
     weyl_file_at_risk = NULL;
+    if (reader->failure != WEYL_OK && error)
+        *error = reader->cause;
+    WEYL_TRY(reader->failure);
     WEYL_TRY(status);
     if (reader->table->sparse.offsets)
         WEYL_TRY(weyl_finish_sparse(reader));

@@ -22,6 +22,7 @@ static weyl_status read_path(const char *path, const inputs *in, attempt *a) {
     digest_matrix(a, s.offsets ? weyl_row_major(s.values, s.type, 1,
                                                 s.offsets[s.by_columns ? s.cols : s.rows])
                                : table.matrix);
+    a->digest += (table.row_names != NULL) + 2U * (table.col_names != NULL);
     return WEYL_OK;
 }
 
@@ -84,6 +85,9 @@ void add_file_routes(void) {
         {.path = "long.mtx", .options = {.keep_sparse = true}},
         {.path = "mirror.mtx"},
         {.path = SEEDS "npz/coo.npz"},
+        {.path = SEEDS "npz/csr.npz"},
+        {.path = SEEDS "npz/dense.npz"},
+        {.path = SEEDS "../../c/faults/cells.h5"}, // 2 cells by 3 genes, as 10x writes them.
         {.path = "mirror.mtx", .options = {.keep_sparse = true, .columns = "2-3"}},
         {.path = SEEDS "npy/matrix.npy", .options = {.columns = "2"}},
         {.path = "latin.csv", .options = {.columns = "a,c", .transpose = true}}};
