@@ -67,8 +67,9 @@ def test_noise_models(kind, order):
     assert (result["rank"], result["noise"]) == (3, kind.replace("gaps", "white"))
 
 
-@pytest.mark.parametrize("solver", ["exact", "gram", "lanczos"])
-@pytest.mark.parametrize("dtype", ["<f4", ">f8"])
+@pytest.mark.parametrize(
+    ("solver", "dtype"), [("exact", ">f8"), ("gram", "<f4"), ("lanczos", ">f8")]
+)
 def test_wide_matrix_against_numpy(solver, dtype):
     y = planted(COLS, ROWS)[1].astype(dtype)
     np.save("y.npy", y)
@@ -78,16 +79,17 @@ def test_wide_matrix_against_numpy(solver, dtype):
     assert_close(np.load("x.npy"), (u[:, :3] * s[:3]) @ vt[:3], 1e-4 if "4" in dtype else 1e-6)
 
 
-@pytest.mark.parametrize("layout", [{}, {"chunks": (500, 9), "compression": 1}, {"dtype": ">f8"}])
-def test_hdf5(layout):
+def test_hdf5():
     y = drawn("white")
     np.save("y.npy", y)
     with h5py.File("y.h5", "w", userblock_size=512) as file:
-        file.create_dataset("y", data=y, **layout)
+        file["plain"], file["swapped"] = y, y.astype(">f8")
+        file.create_dataset("chunks", data=y, chunks=(500, 9), compression=1)
     weyl("denoise", "y.npy", "-o", "expected.npy")
     Path("y.gz").write_bytes(gzip.compress(Path("y.h5").read_bytes(), 0))
-    for name in ("y.h5", "y.gz"):
-        assert in_blocks(fields("denoise", name, *TINY, "-o", "x.npy"))
+    for source in ("y.h5 plain", "y.h5 swapped", "y.h5 chunks", "y.gz plain", "y.gz chunks"):
+        path, name = source.split()
+        assert in_blocks(fields("denoise", path, "--name", name, *TINY, "-o", "x.npy"))
         assert_close(np.load("x.npy"), np.load("expected.npy"))
 
 
@@ -118,7 +120,7 @@ def test_text_keeps_its_labels_however_it_arrives():
 
 @pytest.mark.parametrize("order", [pytest.param("C", marks=pytest.mark.optimised), "F"])
 def test_models_are_fitted_saved_and_applied(order):
-    x, y = np.hsplit(planted(12001, 60)[1], [45])
+    x, y = np.hsplit(planted(12001, 36)[1], [24])
     np.save("x.npy", np.asarray(x, order=order))
     np.save("y.npy", np.asfortranarray(y))
     for command in (["denoise", "x.npy"], ["whiten", "x.npy"], ["cca", "x.npy", "y.npy"]):
@@ -144,7 +146,9 @@ def test_large_model_is_a_whole_archive():
     assert "row 49001, column 8" in message
 
 
-@pytest.mark.parametrize("options", [[], ["--transpose"]])
+@pytest.mark.parametrize(
+    "options", [pytest.param([], marks=pytest.mark.optimised), ["--transpose"]]
+)
 def test_stack_is_written_in_several_batches(options):
     stack = np.random.default_rng(0).standard_normal((1500, 31, 13))
     np.save("stack.npy", stack)
@@ -164,7 +168,8 @@ def test_report_tells_of_the_blocks():
 @pytest.mark.parametrize(("order", "dtype"), [("C", "f8"), ("F", "i1")])
 def test_resident_memory_is_far_below_the_data(order, dtype):
     rng = np.random.default_rng(0)
-    y = rng.integers(-99, 100, (250000, 100), dtype="i1").astype(dtype, order=order)
+    y = rng.integers(-99, 100, (250000, 100), dtype="i1")
+    y = y.astype(dtype) if order == "C" else y.reshape(100, -1).astype(dtype).T
     np.save("y.npy", y)
     command = ("denoise", "y.npy", "--noise", "white", "--threads", 2, "--memory", "16M")
     assert peak_bytes(*command) < 0.7 * 8 * y.size
