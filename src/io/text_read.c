@@ -5,6 +5,7 @@
 #include "base/matrix.h"
 #include "base/notes.h"
 #include "io/body.h"
+#include "io/footer.h"
 #include "io/layout.h"
 #include "io/marks.h"
 
@@ -214,24 +215,6 @@ static weyl_status name_lines(const reading *r, weyl_table *table, weyl_error *e
     return WEYL_OK;
 }
 
-// Whether the last row is called a total and, in most columns, is one.
-static bool ends_in_totals(const weyl_table *table) {
-    const weyl_matrix *a = &table->matrix;
-    const int64_t last = a->rows - 1;
-    const char *label = table->row_names ? table->row_names[last] : "";
-    if (last < 2 || !weyl_is_among(label, (int64_t)strlen(label), "total|totals|sum|grand total|"))
-        return false;
-    int64_t balance = 0;
-    for (int64_t col = 0; col < a->cols; col++) {
-        double sum = 0;
-        for (int64_t row = 0; row < last; row++)
-            sum += isnan(weyl_get(a, row, col)) ? 0 : weyl_get(a, row, col);
-        const double total = weyl_get(a, last, col);
-        balance += isnan(total) ? 0 : fabs(sum - total) <= 0.01 * fabs(total) ? 1 : -1;
-    }
-    return balance > 0;
-}
-
 static weyl_status note_body(const reading *r, weyl_table *table, weyl_error *error) {
     const weyl_skipped *skipped = &r->body.skipped;
     if (r->style.assumed)
@@ -246,11 +229,7 @@ static weyl_status note_body(const reading *r, weyl_table *table, weyl_error *er
         WEYL_TRY(weyl_note(&table->notes, &table->memory, error,
                            "Rows with nothing but delimiters were skipped: %" PRId64 ".",
                            skipped->bare_rows));
-    if (!ends_in_totals(table))
-        return WEYL_OK;
-    return weyl_note(&table->notes, &table->memory, error,
-                     "Line %" PRId64 " holds the totals of the rows above, and was left out.",
-                     r->frame->lines[--table->matrix.rows]);
+    return weyl_drop_footer(table, error);
 }
 
 static weyl_status prepare_columns(reading *r, weyl_scratch *scratch) {

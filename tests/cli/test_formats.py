@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from cli_support import fields, planted, refusal, summary, weyl
+from cli_support import fields, planted, refusal, save_table, summary, weyl
 
 CELLS = [f"cell-{i}" for i in range(120)]
 GENES = ["=SUM(A1)", "génè", *(f"G{j}" for j in range(2, 40))]
@@ -265,3 +265,23 @@ def test_model_file_does_not_depend_on_the_time_zone(monkeypatch):
         monkeypatch.setenv("TZ", zone)
         weyl("denoise", "y.npy", "--save", f"{zone}.npz")
     assert Path("EST5.npz").read_bytes() == Path("JST-9.npz").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "footer", ["Mean", "Total:", "Average SD Median", "Count Mean", "Min Max Total", "SD"]
+)
+def test_rows_that_sum_up_a_table_are_left_out(footer):
+    y = 100 + np.random.default_rng(0).standard_normal((30, 8))
+    figures = {"Mean": y.mean(0), "Average": y.mean(0), "Total": y.sum(0), "SD": y.std(0)}
+    figures |= {"Median": np.median(y, 0), "Min": y.min(0), "Max": y.max(0), "Count": 30 + 0 * y[0]}
+
+    def read(rows):
+        save_table("y.csv", y)
+        with open("y.csv", "a") as file:
+            file.writelines(f"{name},{','.join(map(str, row.round(2)))}\n" for name, row in rows)
+        return fields("spectrum", "y.csv")
+
+    result = read((name, figures[name.rstrip(":")]) for name in footer.split())
+    np.testing.assert_allclose(result["values"], np.linalg.svd(y, compute_uv=False))
+    assert "Line 32" in result["notes"][1]
+    assert read((name, y[0]) for name in footer.split())["rows"] == 30 + len(footer.split())
