@@ -3,15 +3,7 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-
-/// Zeroes a result, so that freeing it after a failure is harmless.
-static inline weyl_status weyl_clear_result(void *result, size_t size, weyl_error *error) {
-    if (!result)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the result is NULL; pass a struct to fill");
-    memset(result, 0, size);
-    return WEYL_OK;
-}
+#include "base/matrix.h"
 
 static inline void weyl_free_result(void *result, size_t size, void *memory) {
     weyl_release_kept(memory);

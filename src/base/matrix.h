@@ -1,6 +1,8 @@
 // Working with matrix views.
 #pragma once
 
+#include <stdlib.h>
+
 #include "base/memory.h"
 
 static inline int64_t weyl_min(int64_t a, int64_t b) {
@@ -55,6 +57,10 @@ static inline weyl_matrix weyl_rows_of(weyl_matrix a, int64_t first, int64_t cou
     return weyl_block_of(a, first, 0, count, a.cols);
 }
 
+static inline bool weyl_stored_by_rows(const weyl_matrix *data) {
+    return llabs(data->col_stride) <= llabs(data->row_stride);
+}
+
 /// A view of doubles in C order.
 static inline weyl_matrix weyl_doubles(const double *data, int64_t rows, int64_t cols) {
     return (weyl_matrix){(void *)data, WEYL_FLOAT64, rows, cols, cols, 1};
@@ -64,7 +70,7 @@ static inline weyl_matrix weyl_doubles(const double *data, int64_t rows, int64_t
 weyl_status weyl_take_matrix(weyl_scratch *scratch, weyl_type type, int64_t rows, int64_t cols,
                              weyl_matrix *matrix, weyl_error *error);
 
-/// Refuses a NULL result, and zeroes any other.
+/// Refuses a NULL result, and zeroes any other, so that freeing it after a failure is harmless.
 #define WEYL_CLEAR_RESULT(result, error)                                                           \
     do {                                                                                           \
         if (!(result))                                                                             \

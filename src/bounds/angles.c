@@ -140,7 +140,7 @@ weyl_status weyl_angles(const weyl_matrix *a, const weyl_matrix *b, const weyl_r
     WEYL_SCRATCH(keep);
     weyl_job job;
     weyl_matrix columns;
-    WEYL_TRY(weyl_clear_result(result, sizeof *result, error));
+    WEYL_CLEAR_RESULT(result, error);
     WEYL_TRY(weyl_check_pair(a, b, false, error));
     WEYL_TRY(weyl_start(&job, run, error));
     WEYL_TRY(compress(&job, *a, *b, &scratch, &columns));

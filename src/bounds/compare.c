@@ -8,7 +8,6 @@
 #include "bounds/angles.h"
 #include "linalg/basis.h"
 #include "linalg/finite.h"
-#include "linalg/product.h"
 #include "linalg/solver.h"
 #include "linalg/symmetry.h"
 #include "linalg/values.h"
@@ -205,7 +204,7 @@ weyl_status weyl_compare(const weyl_matrix *a, const weyl_matrix *b,
     WEYL_SCRATCH(keep);
     const weyl_compare_options o = options ? *options : weyl_compare_defaults();
     weyl_job job;
-    WEYL_TRY(weyl_clear_result(result, sizeof *result, error));
+    WEYL_CLEAR_RESULT(result, error);
     WEYL_TRY(weyl_check_pair(a, b, true, error));
     WEYL_TRY(weyl_check_rank(o.rank, 1, a->rows, a->cols, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "correlate/algebra.h"
+#include "linalg/product.h"
 
 enum {
     CACHED_BYTES = 512 << 10, // Weights up to this size stay in the cache while rows stream past.

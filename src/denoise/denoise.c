@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/arguments.h"
 #include "denoise/certify.h"
 #include "denoise/choice.h"
 #include "denoise/dependent.h"
@@ -15,7 +16,6 @@
 #include "denoise/symmetric.h"
 #include "denoise/unwhiten.h"
 #include "denoise/verdict.h"
-#include "linalg/product.h"
 
 typedef struct {
     weyl_problem problem;
@@ -181,8 +181,6 @@ weyl_status weyl_denoise(const weyl_matrix *y, const weyl_denoise_options *optio
 }
 
 void weyl_denoise_free(weyl_denoise_result *result) {
-    if (!result)
-        return;
-    weyl_release_kept(result->memory);
-    *result = (weyl_denoise_result){0};
+    if (result)
+        weyl_free_result(result, sizeof *result, result->memory);
 }

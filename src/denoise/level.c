@@ -101,8 +101,9 @@ weyl_status weyl_tabulate_tests(weyl_white_model *model, weyl_scratch *keep, wey
     return WEYL_OK;
 }
 
-double weyl_residual_variance(const weyl_white_model *model, const weyl_spectrum *spectrum,
-                              int64_t k) {
+/// The noise variance that k components leave, corrected for the noise that they absorb.
+static double residual_variance(const weyl_white_model *model, const weyl_spectrum *spectrum,
+                                int64_t k) {
     const double a = model->rows - (double)k;
     const double b = model->cols - (double)k;
     const double entries = entries_after(model, k);
@@ -139,7 +140,7 @@ static bool stands_out(const weyl_white_model *model, const weyl_spectrum *spect
     const bool final = model->tests || model->symmetric || fmin(a, b) > SMALL_SIDE;
     if (final && uncorrected <= highest)
         return false;
-    const double top = spectrum->squares[k] / weyl_residual_variance(model, spectrum, k);
+    const double top = spectrum->squares[k] / residual_variance(model, spectrum, k);
     return top > highest || (!final && is_rare_on_short_side(a, b, top));
 }
 
@@ -192,7 +193,7 @@ static weyl_level level_at(const weyl_white_model *model, const weyl_spectrum *s
         level.left = WEYL_LEFT_NOTHING;
         return level;
     }
-    const double variance = weyl_residual_variance(model, spectrum, k);
+    const double variance = residual_variance(model, spectrum, k);
     level.sigma = level.measured = sqrt(variance);
     if (spectrum->whole) {
         const double concentration = concentration_after(spectrum, k);
@@ -219,7 +220,7 @@ static weyl_level look_further(const weyl_white_model *model, const weyl_spectru
             return level_at(model, spectrum, j);
         if (!has_white_shape(model, j, concentration_after(spectrum, j)))
             continue;
-        const double variance = weyl_residual_variance(model, spectrum, j);
+        const double variance = residual_variance(model, spectrum, j);
         if (spectrum->squares[j - 1] > variance * guard * guard &&
             reaches_edge(model, spectrum, j, variance))
             return level_at(model, spectrum, climb(model, spectrum, j));

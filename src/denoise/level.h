@@ -64,9 +64,5 @@ weyl_level weyl_find_level(const weyl_white_model *model, const weyl_spectrum *s
 void weyl_judge_sampled(const weyl_white_model *model, const weyl_spectrum *spectrum,
                         weyl_concentration concentration, weyl_level *level);
 
-/// The noise variance that k components leave, corrected for the noise that they absorb.
-double weyl_residual_variance(const weyl_white_model *model, const weyl_spectrum *spectrum,
-                              int64_t k);
-
 /// Whether a given sigma is clearly not the level of what is left.
 bool weyl_sigma_misfits(const weyl_white_model *model, const weyl_level *level);

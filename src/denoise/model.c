@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "denoise/complete.h"
-#include "linalg/basis.h"
 #include "linalg/finite.h"
 #include "linalg/product.h"
 #include "weyl/denoise.h"

@@ -5,6 +5,7 @@
 const char *const *weyl_rule_names(void) {
     static const char *const names[] = {"shrink",  "svt",      "hard",      "soft", "operator",
                                         "nuclear", "screenot", "optshrink", NULL};
+    _Static_assert(sizeof names / sizeof *names - 1 <= WEYL_MOST_CHOICES, "raise the limit");
     return names;
 }
 
@@ -16,6 +17,7 @@ const char *const *weyl_noise_names(void) {
 
 const char *const *weyl_solver_names(void) {
     static const char *const names[] = {"auto", "exact", "gram", "lanczos", NULL};
+    _Static_assert(sizeof names / sizeof *names - 1 <= WEYL_MOST_CHOICES, "raise the limit");
     return names;
 }
 

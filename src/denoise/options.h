@@ -3,6 +3,8 @@
 
 #include "denoise/rules.h"
 
+enum { WEYL_MOST_CHOICES = 8 }; ///< Of a rule or a solver: a stack keeps a tally of each.
+
 weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
                                weyl_error *error);
 

@@ -27,7 +27,7 @@ weyl_bounds_options weyl_bounds_defaults(void) {
 weyl_status weyl_bounds(const weyl_bounds_options *options, weyl_bounds_result *result,
                         weyl_error *error) {
     const weyl_bounds_options o = options ? *options : weyl_bounds_defaults();
-    WEYL_TRY(weyl_clear_result(result, sizeof *result, error));
+    WEYL_CLEAR_RESULT(result, error);
     WEYL_TRY(weyl_check_rank(o.rank, 0, o.rows, o.cols, error));
     WEYL_TRY(weyl_check_delta(o.delta, error));
     if (!(o.sigma >= 0 && o.sigma < 1e150))

@@ -103,7 +103,7 @@ weyl_status weyl_spectrum_of(const weyl_matrix *y, const weyl_run *run,
                              weyl_spectrum_result *result, weyl_error *error) {
     WEYL_SCRATCH(keep);
     weyl_job job;
-    WEYL_TRY(weyl_clear_result(result, sizeof *result, error));
+    WEYL_CLEAR_RESULT(result, error);
     WEYL_TRY(weyl_check_matrix(y, "the matrix", error));
     WEYL_TRY(weyl_start(&job, run, error));
     weyl_spectrum_result r = {.rows = y->rows,

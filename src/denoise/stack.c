@@ -16,15 +16,13 @@ typedef struct {
     weyl_error error;
 } failure;
 
-enum { MOST_CHOICES = 8 }; // Of a rule or a solver.
-_Static_assert((int)WEYL_RULE_OPTSHRINK < MOST_CHOICES, "a tally has a place for each rule");
-
 typedef struct {
     weyl_stack_worker worker;
     bool in_lanes;
     int64_t run; ///< Matrices that a thread takes at a time.
     _Atomic int64_t next, missing;
-    _Atomic int64_t rules[MOST_CHOICES], solvers[MOST_CHOICES]; ///< How many matrices had each.
+    _Atomic int64_t rules[WEYL_MOST_CHOICES],
+        solvers[WEYL_MOST_CHOICES]; ///< How many matrices had each.
     atomic_bool failed;
     failure *failures; ///< One for each part.
 } stack_job;
@@ -169,7 +167,7 @@ static weyl_status take_result(const weyl_stack *y, int parts, weyl_stack_result
 
 static int commonest(const _Atomic int64_t *tally) {
     int best = 0;
-    for (int choice = 1; choice < MOST_CHOICES; choice++)
+    for (int choice = 1; choice < WEYL_MOST_CHOICES; choice++)
         best = tally[choice] > tally[best] ? choice : best;
     return best;
 }
@@ -181,7 +179,7 @@ static weyl_status name_methods(const stack_job *s, weyl_scratch *keep) {
     weyl_error *error = s->worker.job->error;
     r->rule = (weyl_rule)commonest(s->rules);
     r->solver = (weyl_solver)commonest(s->solvers);
-    for (unsigned rule = 0; rule < MOST_CHOICES; rule++)
+    for (unsigned rule = 0; rule < WEYL_MOST_CHOICES; rule++)
         if (rule != o->rule && s->rules[rule] > 0)
             WEYL_TRY(weyl_note(&r->notes, keep, error,
                                "No serial model fits the noise in %" PRId64 " of %" PRId64
@@ -259,7 +257,7 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
 
 weyl_status weyl_denoise_stack(const weyl_stack *y, const weyl_denoise_options *options,
                                weyl_stack_result *result, weyl_error *error) {
-    WEYL_TRY(weyl_clear_result(result, sizeof *result, error));
+    WEYL_CLEAR_RESULT(result, error);
     if (!y)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "the stack is NULL; pass a view of the numbers");
     if (y->count < 1)

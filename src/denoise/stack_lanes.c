@@ -8,8 +8,6 @@
 #include "denoise/residual.h"
 #include "denoise/stack.h"
 #include "denoise/verdict.h"
-#include "linalg/basis.h"
-#include "linalg/panel.h"
 #include "linalg/product.h"
 #include "linalg/symmetry.h"
 

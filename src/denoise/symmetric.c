@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "denoise/options.h"
-#include "denoise/verdict.h"
 #include "linalg/basis.h"
 #include "linalg/finite.h"
 #include "linalg/product.h"

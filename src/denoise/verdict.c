@@ -4,7 +4,6 @@
 
 #include "denoise/choice.h"
 #include "denoise/left.h"
-#include "denoise/options.h"
 #include "denoise/symmetric.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"

@@ -1,12 +1,7 @@
 #include "linalg/panel.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "base/paging.h"
-
-enum { TILE_BYTES = 64 << 10, LARGEST_STRIP = 64 << 20, LONGEST_RUN = 256 << 10 };
 
 static bool is_adjusted(const weyl_adjust *adjust) {
     return adjust->scale != 0 || adjust->row_shift || adjust->col_shift || adjust->row_scale ||
@@ -25,49 +20,22 @@ static void read_block(const weyl_kernels *kernels, const weyl_operator *a, int6
     kernels->pack(out.data, out.row_stride, &block, is_adjusted(&adjust) ? &adjust : NULL);
 }
 
-/// The rows of `block`, whose entries are next to each other.
-static weyl_runs runs_of(weyl_matrix block) {
-    const int64_t size = (int64_t)weyl_type_size(block.type);
-    return (weyl_runs){block.data, block.rows, block.cols * size, block.row_stride * size};
-}
-
-/// The region of `lines`, if it is paged and one entry of each line would fill much of the memory.
-static const weyl_region *scattered(weyl_matrix lines, int threads) {
-    const weyl_runs runs = runs_of(lines);
-    const int64_t touched = runs.count * weyl_min(runs.stride, WEYL_LARGEST_PAGE);
-    return lines.col_stride == 1 && touched > weyl_memory_limit() / 8 / threads
-               ? weyl_paged(lines.data)
-               : NULL;
-}
-
-/// The region of `start`, if it is paged and far from what this thread read last, as in sampling.
-static const weyl_region *far_away(const void *start) {
-    static _Thread_local uintptr_t last;
-    const uintptr_t step = (uintptr_t)start - last;
-    last = (uintptr_t)start;
-    return step > LONGEST_RUN ? weyl_paged(start) : NULL;
-}
-
 /// read_block, but short runs that lie far apart in a paged matrix are copied from its file.
 static void read_sparingly(const weyl_kernels *kernels, const weyl_operator *a, int64_t row,
                            int64_t col, weyl_matrix block, weyl_matrix out, int threads) {
     const bool turned = !weyl_stored_by_rows(&block);
     const weyl_matrix lines = turned ? weyl_transposed(block) : block;
-    const int64_t run = runs_of(lines).size;
-    const weyl_region *region = NULL;
-    if (run > 0 && run <= TILE_BYTES && lines.cols < lines.row_stride / 4)
-        region = scattered(lines, threads);
-    if (!region && run > 0 && run * lines.rows <= TILE_BYTES && lines.col_stride == 1)
-        region = far_away(lines.data);
+    const weyl_region *region = weyl_region_to_spare(lines, threads);
     if (!region) {
         read_block(kernels, a, row, col, block, out);
         return;
     }
-    double room[TILE_BYTES / sizeof(double)];
-    for (int64_t first = 0; first < lines.rows; first += TILE_BYTES / run) {
-        const int64_t count = weyl_min(TILE_BYTES / run, lines.rows - first);
+    const int64_t run = weyl_runs_of(lines).size;
+    double room[WEYL_TILE_BYTES / sizeof(double)];
+    for (int64_t first = 0; first < lines.rows; first += WEYL_TILE_BYTES / run) {
+        const int64_t count = weyl_min(WEYL_TILE_BYTES / run, lines.rows - first);
         const weyl_matrix tile = weyl_row_major(room, lines.type, count, lines.cols);
-        weyl_copy_runs(region, runs_of(weyl_rows_of(lines, first, count)), room, run);
+        weyl_copy_runs(region, weyl_runs_of(weyl_rows_of(lines, first, count)), room, run);
         if (turned)
             read_block(kernels, a, row, col + first, weyl_transposed(tile),
                        weyl_block_of(out, 0, first, out.rows, count));
@@ -91,51 +59,6 @@ void weyl_dense_read(const weyl_operator *a, const weyl_job *job, int64_t row, i
             weyl_block_of(*out, 0, own, out->rows, out->cols - own), threads);
 }
 
-bool weyl_stored_by_rows(const weyl_matrix *data) {
-    return llabs(data->col_stride) <= llabs(data->row_stride);
-}
-
-static weyl_status take_feed(weyl_matrix data, int64_t height, int parts, weyl_scratch *scratch,
-                             weyl_feed *feed, weyl_error *error) {
-    feed->walk.from_disk = weyl_paged(data.data) && weyl_pages_from_disk();
-    if (weyl_stored_by_rows(&data)) {
-        feed->walk.region = weyl_paged(data.data);
-        return WEYL_OK;
-    }
-    feed->walk.region = scattered(weyl_transposed(data), parts);
-    if (!feed->walk.region)
-        return WEYL_OK;
-    const int64_t size = (int64_t)weyl_type_size(data.type);
-    const int64_t bytes = weyl_min(weyl_memory_limit() / 4 / parts, LARGEST_STRIP);
-    const int64_t fitting = weyl_min(weyl_min(bytes / data.cols, LONGEST_RUN) / size, data.rows);
-    const int64_t rows = weyl_max(fitting / height, 1) * height;
-    const int64_t stride = weyl_padded(rows, data.type);
-    void *room = weyl_take_resident(scratch, data.cols, stride, (size_t)size);
-    feed->strip = (weyl_matrix){room, data.type, rows, data.cols, 1, stride};
-    return room ? WEYL_OK : weyl_no_memory(error);
-}
-
-/// The `count` rows of `data` from the current panel's first on, where they are best read.
-static weyl_matrix fed(const weyl_panels *p, weyl_feed *feed, weyl_matrix data, int64_t count) {
-    if (!feed->strip.data) {
-        weyl_walk_to(&feed->walk, weyl_address(&data, p->first, 0));
-        return weyl_rows_of(data, p->first, count);
-    }
-    if (p->first < feed->first || p->first + count > feed->end) {
-        feed->first = p->first;
-        feed->end = weyl_min(p->first + feed->strip.rows, p->end);
-        const int64_t coming = weyl_min(feed->strip.rows, p->end - feed->end);
-        weyl_copy_runs(
-            feed->walk.region,
-            runs_of(weyl_transposed(weyl_rows_of(data, feed->first, feed->end - feed->first))),
-            feed->strip.data, runs_of(weyl_transposed(feed->strip)).stride);
-        if (feed->walk.from_disk)
-            weyl_ask_for_runs(feed->walk.region,
-                              runs_of(weyl_transposed(weyl_rows_of(data, feed->end, coming))));
-    }
-    return weyl_rows_of(feed->strip, p->first - feed->first, count);
-}
-
 weyl_status weyl_take_panels(const weyl_operator *a, weyl_job *job, weyl_scratch *scratch,
                              int parts, int64_t height, bool aligned, weyl_panels **panels) {
     const bool by_rows = weyl_stored_by_rows(&a->data);
@@ -151,9 +74,9 @@ weyl_status weyl_take_panels(const weyl_operator *a, weyl_job *job, weyl_scratch
                            .kernels = weyl_kernels_for(job, a->type),
                            .by_rows = by_rows,
                            .height = height};
-        WEYL_TRY(take_feed(a->data, height, parts, scratch, p->feeds, job->error));
+        WEYL_TRY(weyl_take_feed(a->data, height, parts, scratch, p->feeds, job->error));
         if (a->beside.cols > 0)
-            WEYL_TRY(take_feed(a->beside, height, parts, scratch, p->feeds + 1, job->error));
+            WEYL_TRY(weyl_take_feed(a->beside, height, parts, scratch, p->feeds + 1, job->error));
         if (copied) {
             p->copy = weyl_take_resident(scratch, by_rows ? height : a->cols,
                                          weyl_padded(by_rows ? a->cols : height, a->type),
@@ -207,7 +130,7 @@ bool weyl_next_panel(weyl_panels *p, weyl_job *job) {
     if (p->first >= p->end || !weyl_proceed(job, NAN))
         return false;
     const int64_t rows = weyl_min(p->height, p->end - p->first);
-    const weyl_matrix data = fed(p, p->feeds, a->data, rows);
+    const weyl_matrix data = weyl_fed_rows(p->feeds, a->data, p->first, rows, p->end);
     p->stored = p->by_rows ? data : weyl_transposed(data);
     p->ahead = prefetch_of(p, data);
     if (p->copy) {
@@ -217,7 +140,8 @@ bool weyl_next_panel(weyl_panels *p, weyl_job *job) {
         const weyl_matrix out = p->by_rows ? p->stored : weyl_transposed(p->stored);
         read_block(p->kernels, a, p->first, 0, data, weyl_block_of(out, 0, 0, rows, data.cols));
         if (a->beside.cols > 0)
-            read_block(p->kernels, a, p->first, data.cols, fed(p, p->feeds + 1, a->beside, rows),
+            read_block(p->kernels, a, p->first, data.cols,
+                       weyl_fed_rows(p->feeds + 1, a->beside, p->first, rows, p->end),
                        weyl_block_of(out, 0, data.cols, rows, a->beside.cols));
     }
     if (a->deflated.rows > 0)

@@ -1,16 +1,8 @@
 // Cache-sized runs of rows of a dense operator, in the form that the kernels read.
 #pragma once
 
-#include "base/regions.h"
+#include "linalg/feed.h"
 #include "linalg/operator.h"
-
-/// How one thread gets the rows of a matrix that may be paged.
-typedef struct {
-    weyl_walk walk;
-    /// If it is paged and stored by columns, room for a copy of many rows; else it has no data.
-    weyl_matrix strip;
-    int64_t first, end; ///< The rows that `strip` holds.
-} weyl_feed;
 
 /// One thread's way through its rows.
 typedef struct {
@@ -26,8 +18,6 @@ typedef struct {
     weyl_matrix stored;  ///< The current panel, transposed unless `by_rows`.
     weyl_prefetch ahead; ///< The next panel's data.
 } weyl_panels;
-
-bool weyl_stored_by_rows(const weyl_matrix *data);
 
 /** Prepares one reader for each of `parts`, with panels of `height` rows (a multiple of
  * WEYL_MOST_LANES if the data is stored by columns). With `aligned` every panel is a copy. */

@@ -125,7 +125,7 @@ weyl_status weyl_simulate(const weyl_simulate_options *options, weyl_simulate_re
     WEYL_SCRATCH(scratch);
     weyl_simulate_options o = options ? *options : weyl_simulate_defaults();
     weyl_job job;
-    WEYL_TRY(weyl_clear_result(result, sizeof *result, error));
+    WEYL_CLEAR_RESULT(result, error);
     WEYL_TRY(settle(&o, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
     simulation s = {.job = &job, .options = &o};
