@@ -88,14 +88,14 @@ weyl_status weyl_cca_shared(const weyl_blocks *source, const weyl_workers *worke
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "X and Y each need at least one of the source's %" PRId64
                          " columns, and any confounds must be the rest",
-                         source->cols);
-    WEYL_TRY(check(source->rows, &o, error));
+                         stream.source.cols);
+    WEYL_TRY(check(stream.source.rows, &o, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
     const bool resampled = o.permutations > 0 || o.bootstrap > 0 || o.folds > 0 ||
                            (o.ridge != 0 && o.ridge != WEYL_RIDGE_IF_NEEDED);
-    if (!resampled && !weyl_is_short(source))
+    if (!resampled && !weyl_is_short(&stream.source))
         return weyl_analyse_cca(&job, tables, &stream, &o, result);
-    if (!weyl_is_short(source) && !weyl_may_hold(&stream))
+    if (!weyl_is_short(&stream.source) && !weyl_may_hold(&stream))
         return weyl_refuse_whole(&stream, "a ridge, folds, permutations or a bootstrap", error);
     WEYL_TRY(hold_tables(&job, &stream, &scratch, tables));
     return weyl_analyse_cca(&job, tables, NULL, &o, result);

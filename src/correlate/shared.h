@@ -9,7 +9,7 @@ weyl_status weyl_whiten_shared(const weyl_blocks *x, const weyl_workers *workers
                                weyl_error *error);
 
 /// `shapes` are those of X, Y and the confounds, each with the type that it had before joining.
-weyl_status weyl_cca_shared(const weyl_blocks *tables, const weyl_workers *workers,
+weyl_status weyl_cca_shared(const weyl_blocks *source, const weyl_workers *workers,
                             const weyl_matrix shapes[3], const weyl_cca_options *options,
                             weyl_cca_result *result, weyl_error *error);
 
