@@ -1,6 +1,7 @@
 """The installed extension, and the ways to install, each of which needs a package index."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -31,7 +32,10 @@ def run(folder, *command):
 
 
 def wheel_made_from_the_sdist(folder):
-    run(folder, sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT)
+    if made := os.environ.get("WEYL_WHEEL"):  # scripts/test has made it in the same way.
+        shutil.copy(made, folder)
+    else:
+        run(folder, sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT)
     [wheel] = folder.glob("weyl-*-cp311-abi3-*.whl")
     return wheel
 
