@@ -17,7 +17,7 @@ CONFOUNDS = "the confounds"
 TABLES = ("X", "Y", CONFOUNDS)
 
 
-def as_table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
+def _table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
     """X, Y or the confounds. These may be booleans, and may hold no text."""
     if name == CONFOUNDS and is_instance(data, "pandas", "Series"):
         data = data.to_frame()
@@ -32,12 +32,12 @@ def as_table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
     return values, labels
 
 
-def _tables(
+def matched_tables(
     given: tuple[Any, ...], col_names: tuple[list[str] | None, ...] = (None, None, None)
 ) -> list[Table | None]:
     """X, Y and the confounds, with their rows in the order of the first that has labels."""
     inputs = zip(given, TABLES, col_names, strict=True)
-    tables = {name: as_table(data, name, names) for data, name, names in inputs if data is not None}
+    tables = {name: _table(data, name, names) for data, name, names in inputs if data is not None}
     refuse_shared_numbering(tables)
     lead, lead_name = None, ""
     for name, table in tables.items():
@@ -118,7 +118,7 @@ class CanonicalPairs(Model, kind="cca"):
         return ("rows", "x_cols", "y_cols", "ridge", found)
 
     def _tables(self, data: tuple[Any, ...]) -> list[Table]:
-        return [table for table in _tables((*data, None, None)[:3]) if table]
+        return [table for table in matched_tables((*data, None, None)[:3]) if table]
 
     def _without_data(self) -> list[dict[str, Any]]:
         return [{"col_names": self.x_names}, {"col_names": self.y_names}]
@@ -148,7 +148,9 @@ class CanonicalPairs(Model, kind="cca"):
             from weyl._dask.pairs import lazy_scores
 
             return lazy_scores(self, (x, y, confounds), threads)
-        *sides, last = _tables((x, y, confounds), (self.x_names, self.y_names, self.confound_names))
+        *sides, last = matched_tables(
+            (x, y, confounds), (self.x_names, self.y_names, self.confound_names)
+        )
         scores = [
             self._scores(side, table, last[0] if last else None, threads)
             for side, table in enumerate(sides)
@@ -220,7 +222,7 @@ def cca(
         from weyl._dask.pairs import fit_pairs
 
         return fit_pairs((x, y, confounds), options, threads, run)
-    tables = _tables((x, y, confounds))
+    tables = matched_tables((x, y, confounds))
     values = [table[0] if table else None for table in tables]
     labels = [table[1] if table else None for table in tables]
     names = [side.names_for_messages() if side else (None, None) for side in labels]

@@ -7,6 +7,7 @@ import signal as signals
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from noises import levels, rates, sample, signal
@@ -263,6 +264,8 @@ def test_bad_arrays_get_a_clear_error(here):
     y[100, 7] = np.inf
     with pytest.raises(ValueError, match="infinity at row 101, column 8"):
         weyl.denoise(uneven(y))
+    with pytest.raises(ValueError, match="chunk that begins at row 91: infinity at row 11,"):
+        weyl.denoise(noisy()).transform(da.from_array(y, (30, -1))).compute()
 
 
 def test_dask_is_optional():
@@ -297,3 +300,21 @@ def test_a_worker_may_die_in_the_middle(client, monkeypatch):
     monkeypatch.setattr(workers.Workers, "_compute", compute_and_kill)
     assert_same(y)
     assert killed
+
+
+def test_a_persisted_array_may_fill_the_cluster(client, monkeypatch):
+    monkeypatch.setattr(workers, "CLUSTER_SHARE", 0)
+    y = draw("white", 900, 30)
+    parts = [da.from_delayed(dask.delayed(np.copy)(p), p.shape, float) for p in np.vsplit(y, 3)]
+    for held in (da.concatenate(parts).persist(), da.from_array(y, (300, -1)).persist()):
+        assert_same(y, held)
+        assert_same(y.T + 1, held.T + 1)
+
+
+def test_frames_beside_a_dask_array_are_matched_by_label(here):
+    y = noisy(200, 12)
+    b = pd.DataFrame(y[:, 5:10]).add_prefix("b").add_prefix("row", axis=0)
+    c = pd.DataFrame(y[:, 10:], b.index).add_prefix("c")[::-1]
+    pairs, expected = (weyl.cca(a, b, confounds=c) for a in (uneven(y[:, :5]), y[:, :5]))
+    assert_close(pairs.correlations, expected.correlations)
+    assert (pairs.y_names, pairs.confound_names) == (list(b), list(c))

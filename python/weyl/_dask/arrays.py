@@ -48,8 +48,12 @@ def joined(tables: Sequence[Any]) -> Any:
     return da.map_blocks(_side_by_side, *tables, chunks=chunks, meta=meta)
 
 
-def _call(function: Callable[..., Array], *chunks: Any) -> Array:
-    return function(*chunks)
+def _call(function: Callable[..., Array], *chunks: Any, block_info: Any = None) -> Array:
+    try:
+        return function(*chunks)
+    except ValueError as error:
+        first = block_info[None]["array-location"][0][0]
+        raise ValueError(f"in the chunk that begins at row {first + 1}: {error}") from None
 
 
 def map_rows(function: Callable[..., Array], *tables: Any) -> Any:

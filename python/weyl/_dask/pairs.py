@@ -7,33 +7,39 @@ import numpy as np
 
 from weyl import _core
 from weyl._arrays import Array, is_dask
-from weyl._cca import TABLES, CanonicalPairs, as_table
+from weyl._cca import TABLES, CanonicalPairs, matched_tables
 from weyl._dask.arrays import as_matrix, joined, map_rows
 from weyl._dask.workers import Workers
+from weyl._labels import Labels
 from weyl._run import Run
 
 
-def _matrices(given: tuple[Any, ...], col_names: tuple[Any, ...] = (None,) * 3) -> dict[str, Any]:
+def _matrices(
+    given: tuple[Any, ...], col_names: tuple[Any, ...] = (None,) * 3
+) -> tuple[dict[str, Any], list[Labels | None]]:
+    """Tables in memory are first matched to each other by their labels."""
+    local = matched_tables(tuple(None if is_dask(data) else data for data in given), col_names)
     tables = {}
-    for data, name, names in zip(given, TABLES, col_names, strict=True):
+    for data, name, table in zip(given, TABLES, local, strict=True):
         if is_dask(data):
             tables[name] = as_matrix(data[:, None] if data.ndim == 1 else data, name)
-        elif data is not None:
-            tables[name] = as_matrix(as_table(data, name, names)[0], name)
+        elif table:
+            tables[name] = as_matrix(table[0], name)
     if len({len(table) for table in tables.values()}) > 1:
         counts = ", ".join(f"{len(table)} in {name}" for name, table in tables.items())
         raise ValueError(f"the rows number {counts}; each needs one row for each observation")
-    return tables
+    return tables, [table[1] if table else None for table in local]
 
 
 def fit_pairs(
     given: tuple[Any, ...], options: dict[str, Any], threads: int | None, run: Run
 ) -> CanonicalPairs:
-    tables = list(_matrices(given).values())
+    matrices, labels = _matrices(given)
+    tables = list(matrices.values())
     shapes = [np.empty((0, table.shape[1]), table.dtype) for table in tables] + [np.empty((0, 0))]
     workers = Workers(joined(tables), threads)
     result = CanonicalPairs(_core.cca_shared(workers.described(), tuple(shapes[:3]), options, run))
-    result._keep_names(x_names=None, y_names=None, confound_names=None)
+    result._keep_names(x_names=labels[0], y_names=labels[1], confound_names=labels[2])
     return result
 
 
@@ -45,7 +51,7 @@ def _scores(
 
 
 def lazy_scores(model: CanonicalPairs, given: tuple[Any, ...], threads: int | None) -> Any:
-    tables = _matrices(given, (model.x_names, model.y_names, model.confound_names))
+    tables, _ = _matrices(given, (model.x_names, model.y_names, model.confound_names))
     confounds = [tables.pop(TABLES[2])] if TABLES[2] in tables else []
     scores = [
         map_rows(partial(_scores, model, name.lower(), threads or 1), table, *confounds)

@@ -4,9 +4,11 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, chain
+from threading import Lock
 from typing import Any
 from uuid import uuid4
 
@@ -21,8 +23,11 @@ from weyl._dask.arrays import in_rows
 from weyl._run import run_options
 
 FAN_IN = 8
+LARGE_GRAPH_BYTES = 5_000_000  # Half of what Dask warns about.
 COPY_BYTES = 1 << 30
 CLUSTER_SHARE = 0.5  # An array that takes less of the workers' memory is held there between passes.
+
+_CONFIG_LOCK = Lock()  # Dask has one configuration for all threads.
 
 Answer = tuple[list[Array], Array]  # The lines of each chunk, and the merged totals.
 Place = tuple[int, int, int, int]  # The first row and column, and the numbers of them.
@@ -82,6 +87,20 @@ def _fits_on_cluster(array: Any) -> bool:
     return bool(array.nbytes <= CLUSTER_SHARE * room)
 
 
+def _fused(array: Any) -> Any:
+    """Optimising drops the keys of chunks that are futures, and tasks can then not name them."""
+    fused = dask.optimize(array)[0]
+    return fused if all(key in fused.dask for (key,) in array.__dask_keys__()) else array
+
+
+@contextmanager
+def _allowing_large_graphs() -> Iterator[None]:
+    """Dask would advise scattering the rows' scales, but scattered data dies with its worker."""
+    threshold = {"distributed.admin.large-graph-warning-threshold": 1 << 60}
+    with _CONFIG_LOCK, dask.config.set(threshold):
+        yield
+
+
 class Workers:
     """A matrix as the C library's stream sees it: in chunks along its longer side."""
 
@@ -89,7 +108,7 @@ class Workers:
         self.shape = matrix.shape
         self.upright = in_rows(matrix.T if matrix.shape[0] < matrix.shape[1] else matrix)
         self._held = _fits_on_cluster(self.upright)
-        self._array = self.upright.persist() if self._held else dask.optimize(self.upright)[0]
+        self._array = self.upright.persist() if self._held else _fused(self.upright)
         self._starts = [0, *accumulate(self.upright.chunks[0])]
         self._threads = threads or 1  # Dask runs a task on each of its own threads.
 
@@ -105,9 +124,7 @@ class Workers:
 
     def _compute(self, name: str, tasks: dict[Any, Any], keys: list[Any]) -> Any:
         graph = HighLevelGraph.from_collections(name, tasks, dependencies=[self._array])
-        # Row scales can make a large graph, but data sent any other way dies with its worker.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": 1 << 60}):
-            return get_scheduler(collections=[self._array])(graph.cull(set(keys)), keys)
+        return get_scheduler(collections=[self._array])(graph.cull(set(keys)), keys)
 
     def _run(
         self, head: tuple[Any, ...], inputs: tuple[Array, ...], shared: int
@@ -136,7 +153,9 @@ class Workers:
             if len(keys) > FAN_IN and not early:  # No worker should come to hold every row's lines.
                 early = [add(_lines_of, key) for key in keys]
                 keys = [add(_without_lines, key) for key in keys]
-        replies = self._compute(name, tasks, early + keys)
+        large = sum(array.nbytes for array in inputs) > LARGE_GRAPH_BYTES
+        with _allowing_large_graphs() if large else nullcontext():
+            replies = self._compute(name, tasks, early + keys)
         lines, totals = merge(question, *replies[len(early) :])
         return np.hstack([*chain(*replies[: len(early)]), *lines]), totals
 
