@@ -9,7 +9,7 @@ double weyl_observed_freedom(const weyl_problem *p, const weyl_white_model *mode
            (double)rank * (model->rows + model->cols - (double)rank);
 }
 
-double weyl_correlation_from_gaps(const weyl_problem *p, const weyl_side *side) {
+double weyl_correlation_from_gaps(const weyl_problem *p, const weyl_noise_side *side) {
     return weyl_side_mixes(side) ? p->gaps.share / (1 - p->gaps.share) / 2 : 0;
 }
 

@@ -14,7 +14,7 @@ static inline double weyl_share_left(const weyl_problem *problem, double leverag
 }
 
 /// The most correlation that interpolated gaps leave in a whitened residual.
-double weyl_correlation_from_gaps(const weyl_problem *problem, const weyl_side *side);
+double weyl_correlation_from_gaps(const weyl_problem *problem, const weyl_noise_side *side);
 
 /// Judges the fit's spectrum again, allowing for lines that the gaps dilute unevenly.
 void weyl_judge_diluted(const weyl_problem *problem, weyl_trial *trial);

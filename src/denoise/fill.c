@@ -214,7 +214,7 @@ static weyl_status settle(weyl_problem *p, weyl_trial *t, double tolerance, fill
 /// Makes a side white if its levels differ too little to have ruled out white noise.
 static void drop_faint_levels(const weyl_problem *p, weyl_trial *t) {
     for (int side = 0; side < 2; side++) {
-        weyl_side *s = t->sides + side;
+        weyl_noise_side *s = t->sides + side;
         double spread = 0;
         for (int64_t i = 0; s->levels && i < s->length; i++)
             spread += weyl_side_uses(s, i) ? pow(2 * log(s->levels[i]), 2) / (double)s->used : 0;

@@ -21,7 +21,7 @@ typedef struct {
 
 /// Multiplies `room` by the inverse covariance, and gathers the gaps.
 static weyl_status apply_precision(const system_of_gaps *s, double *out) {
-    const weyl_side *sides = s->t->sides;
+    const weyl_noise_side *sides = s->t->sides;
     for (int side = 0; side < 2; side++) {
         const weyl_matrix lines = side == WEYL_COLS ? s->room : weyl_transposed(s->room);
         if (weyl_side_mixes(sides + side)) {
@@ -37,7 +37,7 @@ static weyl_status apply_precision(const system_of_gaps *s, double *out) {
     return WEYL_OK;
 }
 
-static double level_of(const weyl_side *side, int64_t line) {
+static double level_of(const weyl_noise_side *side, int64_t line) {
     return !weyl_side_uses(side, line) ? 0 : side->levels ? side->levels[line] : 1;
 }
 

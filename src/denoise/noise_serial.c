@@ -12,7 +12,8 @@ static const double STRONGEST = 0.999;
 
 /// Adds the sums of x_t x_(t - lag), and the numbers of their terms, over the used lines. NaN is
 /// a gap.
-static void add_lags(const weyl_side *side, const double *x, double sums[3], double terms[3]) {
+static void add_lags(const weyl_noise_side *side, const double *x, double sums[3],
+                     double terms[3]) {
     double before[3] = {NAN, NAN, NAN};
     for (int64_t i = 0; i < side->length; i++) {
         if (!weyl_side_uses(side, i))
@@ -132,7 +133,7 @@ static weyl_status measure_lags(const weyl_problem *p, int side, weyl_trial *t) 
 /// A filter that starts from rest has less noise in its first entry than it has later.
 static weyl_status measure_opening(const weyl_problem *p, int side, weyl_trial *t) {
     WEYL_SCRATCH(scratch);
-    weyl_side *s = t->sides + side;
+    weyl_noise_side *s = t->sides + side;
     weyl_line_sums sums;
     double *logs = NULL;
     if (t->fit.level.left == WEYL_LEFT_NOTHING)
@@ -167,7 +168,7 @@ weyl_status weyl_decorrelate(const weyl_problem *p, int side, weyl_trial *t) {
     const double width =
         sqrt(fmin(p->model.rows, p->model.cols) / fmax(p->model.rows, p->model.cols));
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        const weyl_side old = t->sides[side];
+        const weyl_noise_side old = t->sides[side];
         const weyl_level before = t->fit.level;
         const double *lags = t->sides[side].lags;
         WEYL_TRY(

@@ -40,8 +40,8 @@ static void spare_isolated(double *logs, int64_t count) {
 /// Levels are pulled towards their mean by the share of their spread that chance explains.
 static weyl_status level_side(const weyl_problem *p, const weyl_trial *t,
                               const weyl_line_sums *sums, int side, bool predicted,
-                              weyl_scratch *keep, weyl_side *new, double *change) {
-    const weyl_side *old = t->sides + side;
+                              weyl_scratch *keep, weyl_noise_side *new, double *change) {
+    const weyl_noise_side *old = t->sides + side;
     const weyl_line_set *lines = side == WEYL_ROWS ? &p->rows : &p->cols;
     double *logs = NULL;
     WEYL_TAKE(logs, keep, old->length, 1, p->job->error);
@@ -73,7 +73,7 @@ weyl_status weyl_update_levels(const weyl_problem *p, bool predicted, bool both_
                                weyl_trial *t, double *change) {
     WEYL_SCRATCH(scratch);
     weyl_line_sums sums;
-    weyl_side sides[2] = {t->sides[0], t->sides[1]};
+    weyl_noise_side sides[2] = {t->sides[0], t->sides[1]};
     *change = 0;
     if (t->fit.level.left == WEYL_LEFT_NOTHING)
         return WEYL_OK;

@@ -52,7 +52,7 @@ static weyl_status remark_on_lone_lines(weyl_problem *p, const weyl_trial *t, in
 /// Those with more than the average noise, of which the estimate keeps under a fifth.
 static weyl_status remark_on_noisy_columns(weyl_problem *p, const weyl_trial *t,
                                            const weyl_weights *w) {
-    const weyl_side *cols = t->sides + WEYL_COLS;
+    const weyl_noise_side *cols = t->sides + WEYL_COLS;
     line_list list = {0};
     for (int64_t j = 0; cols->levels && j < cols->length; j++) {
         double kept = 0;
@@ -69,7 +69,7 @@ static weyl_status remark_on_noisy_columns(weyl_problem *p, const weyl_trial *t,
 static weyl_status remark_on_sides(weyl_problem *p, const weyl_trial *t) {
     char unseen[2][40] = {"", ""};
     for (int side = 0; side < 2; side++) {
-        const weyl_side *s = t->sides + side;
+        const weyl_noise_side *s = t->sides + side;
         const int64_t count = (side == WEYL_ROWS ? p->rows.live : p->cols.live) - s->used;
         if (count > 0)
             (void)snprintf(unseen[side], sizeof unseen[side], "%s%" PRId64 " %s%s",

@@ -6,16 +6,17 @@
 #include "linalg/lapack.h"
 #include "linalg/product.h"
 
-weyl_side weyl_white_side(const weyl_line_set *lines, int64_t length) {
-    return (weyl_side){.length = length, .used = lines->live, .scales = lines->mask, .variance = 1};
+weyl_noise_side weyl_white_side(const weyl_line_set *lines, int64_t length) {
+    return (weyl_noise_side){
+        .length = length, .used = lines->live, .scales = lines->mask, .variance = 1};
 }
 
 weyl_status weyl_levels_side(const weyl_line_set *lines, int64_t length, double *variances,
-                             const double *used, weyl_scratch *keep, weyl_side *side,
+                             const double *used, weyl_scratch *keep, weyl_noise_side *side,
                              weyl_error *error) {
     double *scales = NULL;
     WEYL_TAKE(scales, keep, length, 1, error);
-    *side = (weyl_side){WEYL_SIDE_LEVELS, length, .scales = scales, .levels = variances};
+    *side = (weyl_noise_side){WEYL_SIDE_LEVELS, length, .scales = scales, .levels = variances};
     double mean = 0;
     for (int64_t i = 0; i < length; i++)
         mean += weyl_is_live(lines, i) ? variances[i] / (double)lines->live : 0;
@@ -57,7 +58,7 @@ static weyl_status check_covariance(weyl_matrix c, const char *name, bool *diago
 
 /// Turns a side of levels into a dense one, by Cholesky's factor of the correlations.
 static weyl_status add_correlations(weyl_job *job, weyl_matrix c, const char *name,
-                                    weyl_scratch *keep, weyl_side *side) {
+                                    weyl_scratch *keep, weyl_noise_side *side) {
     const int64_t size = side->length;
     WEYL_TRY(weyl_take_matrix(keep, WEYL_FLOAT64, size, size, &side->root, job->error));
     WEYL_TRY(weyl_take_matrix(keep, WEYL_FLOAT64, size, size, &side->inverse, job->error));
@@ -91,7 +92,7 @@ static weyl_status add_correlations(weyl_job *job, weyl_matrix c, const char *na
 
 weyl_status weyl_known_side(weyl_job *job, const weyl_line_set *lines, int64_t length,
                             weyl_matrix covariance, const char *name, weyl_scratch *keep,
-                            weyl_side *side) {
+                            weyl_noise_side *side) {
     const bool line = covariance.rows == 1 || covariance.cols == 1;
     double *variances = NULL;
     WEYL_TAKE(variances, keep, length, 1, job->error);
@@ -122,7 +123,8 @@ static void filter_rows(const double lags[2], filter_row rows[3]) {
     rows[2] = (filter_row){second, {-lags[0] * (1 - partial) * second, -partial * second}};
 }
 
-static void filter(const weyl_side *side, const filter_row rows[3], weyl_side_map map, double *x) {
+static void filter(const weyl_noise_side *side, const filter_row rows[3], weyl_side_map map,
+                   double *x) {
     double unused = 0;
     double *places[2] = {&unused, &unused};
     double before[2] = {0, 0}; // The coloured entries.
@@ -146,7 +148,7 @@ static void filter(const weyl_side *side, const filter_row rows[3], weyl_side_ma
     }
 }
 
-static weyl_status map_dense(weyl_job *job, const weyl_side *side, weyl_side_map map,
+static weyl_status map_dense(weyl_job *job, const weyl_noise_side *side, weyl_side_map map,
                              weyl_matrix vectors) {
     WEYL_SCRATCH(scratch);
     weyl_matrix old;
@@ -160,7 +162,7 @@ static weyl_status map_dense(weyl_job *job, const weyl_side *side, weyl_side_map
     return weyl_product(job, WEYL_FLOAT64, vectors, old, factor, NULL);
 }
 
-weyl_status weyl_map_side(weyl_job *job, const weyl_side *side, weyl_side_map map,
+weyl_status weyl_map_side(weyl_job *job, const weyl_noise_side *side, weyl_side_map map,
                           weyl_matrix vectors) {
     if (side->kind == WEYL_SIDE_DENSE)
         return map_dense(job, side, map, vectors);

@@ -28,9 +28,7 @@ static weyl_status is_better_dense(weyl_job *job, const weyl_operator *a, bool *
 
 weyl_status weyl_denoise_sparse(const weyl_sparse *y, const weyl_denoise_options *options,
                                 weyl_denoise_result *result, weyl_error *error) {
-    if (!result)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the result is NULL; pass a struct to fill");
-    *result = (weyl_denoise_result){0};
+    WEYL_CLEAR_RESULT(result, error);
     const weyl_denoise_options o = options ? *options : weyl_denoise_defaults();
     WEYL_SCRATCH(scratch);
     weyl_job job;

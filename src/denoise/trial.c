@@ -31,7 +31,7 @@ void weyl_move_trial(weyl_trial *to, weyl_trial *from) {
 /// A plain mean would spread the noise of the noisiest rows over the others, as a false component.
 static weyl_status weigh_means(const weyl_problem *p, weyl_trial *t) {
     weyl_job *job = p->job;
-    const weyl_side *rows = t->sides + WEYL_ROWS;
+    const weyl_noise_side *rows = t->sides + WEYL_ROWS;
     double *mean = NULL;
     WEYL_TAKE(mean, &t->matrix_memory, p->a.cols + p->a.rows, 1, job->error);
     const weyl_matrix change = weyl_doubles(mean, 1, p->a.cols);
@@ -51,7 +51,7 @@ static weyl_status weigh_means(const weyl_problem *p, weyl_trial *t) {
     return WEYL_OK;
 }
 
-static weyl_status read_copy(weyl_job *job, const weyl_operator *a, const weyl_side *rows,
+static weyl_status read_copy(weyl_job *job, const weyl_operator *a, const weyl_noise_side *rows,
                              weyl_scratch *keep, weyl_matrix *copy) {
     const bool turned = rows->kind == WEYL_SIDE_SERIAL; // A filter runs along memory.
     WEYL_TRY(weyl_take_matrix(keep, WEYL_FLOAT64, turned ? a->cols : a->rows,

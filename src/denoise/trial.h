@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     weyl_noise noise;
-    weyl_side sides[2];
+    weyl_noise_side sides[2];
 
     weyl_operator a;    ///< The whitened matrix.
     const double *mean; ///< With `center`: the column means, weighted by the rows' noise.

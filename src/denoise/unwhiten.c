@@ -78,7 +78,7 @@ static void reweigh(const weyl_problem *p, const weyl_trial *t, const weyl_matri
 static weyl_status colour_lazy_left(weyl_problem *p, const weyl_trial *t, int64_t rank,
                                     weyl_matrix *coloured) {
     WEYL_SCRATCH(scratch);
-    const weyl_side *rows = t->sides + WEYL_ROWS;
+    const weyl_noise_side *rows = t->sides + WEYL_ROWS;
     double *used = NULL;
     if (rows->used < rows->length)
         WEYL_TAKE(used, &scratch, rows->length, 1, p->job->error);
@@ -114,7 +114,7 @@ weyl_status weyl_unwhiten(weyl_problem *p, const weyl_trial *t, weyl_factors *f)
 weyl_status weyl_publish_levels(weyl_problem *p, const weyl_trial *t, weyl_denoise_result *result) {
     double **published[2] = {&result->row_noise, &result->col_noise};
     for (int side = 0; side < 2; side++) {
-        const weyl_side *s = t->sides + side;
+        const weyl_noise_side *s = t->sides + side;
         const weyl_line_set *lines = side == WEYL_ROWS ? &p->rows : &p->cols;
         WEYL_TAKE(*published[side], p->keep, s->length, 1, p->job->error);
         for (int64_t i = 0; i < s->length; i++) {
