@@ -25,9 +25,7 @@ double weyl_tracy_widom_cdf(double z);
 double weyl_tracy_widom_quantile(double probability);
 
 /// The Marchenko-Pastur law of s^2 / max(m, n), with beta = min(m, n) / max(m, n).
-double weyl_marchenko_pastur_density(double beta, double x);
 double weyl_marchenko_pastur_cdf(double beta, double x);
-double weyl_marchenko_pastur_quantile(double beta, double probability);
 
 /** An upper bound on the chance that the largest squared singular value of Gaussian noise exceeds
  * x times the mean squared entry. It becomes tight as x nears mn. Needs m, n >= 2. */

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "laws/laws.h"
-#include "laws/special.h"
 
 static double low_end(double beta) {
     return (1 - sqrt(beta)) * (1 - sqrt(beta));
@@ -10,14 +9,6 @@ static double low_end(double beta) {
 
 static double high_end(double beta) {
     return (1 + sqrt(beta)) * (1 + sqrt(beta));
-}
-
-double weyl_marchenko_pastur_density(double beta, double x) {
-    const double low = low_end(beta);
-    const double high = high_end(beta);
-    if (x <= low || x >= high)
-        return 0;
-    return sqrt((high - x) * (x - low)) / (2 * M_PI * beta * x);
 }
 
 double weyl_marchenko_pastur_cdf(double beta, double x) {
@@ -32,9 +23,4 @@ double weyl_marchenko_pastur_cdf(double beta, double x) {
     const double phi = 2 * atan2(sqrt(x - low), sqrt(high - x));
     const double turn = atan2(r * sin(phi), 1 - r + (x - low) / 2);
     return fmin(fmax((phi + sin(phi) / r - (1 - beta) / beta * turn) / M_PI, 0), 1);
-}
-
-double weyl_marchenko_pastur_quantile(double beta, double probability) {
-    return weyl_bisect(weyl_marchenko_pastur_cdf, beta, probability, low_end(beta), high_end(beta),
-                       1e-15);
 }
