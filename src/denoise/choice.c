@@ -13,6 +13,7 @@ enum {
     FEWEST_LINES = 8,
     SHORTEST_SERIES = 20,
     STRONGEST = 8,
+    FEW_ENTRIES = 4, // In a line, on average.
     GLIMPSE_RUN = 16,
     GLIMPSE_RUNS = 12,
     GLIMPSE_SIDE = GLIMPSE_RUNS * GLIMPSE_RUN,
@@ -269,6 +270,17 @@ static void free_trials(trials *all) {
         weyl_trial_free(all->of + i);
 }
 
+/** Whether the white fit fails because lines have a few entries each. Those differ by chance, and
+ * levels cannot even that out: a line that lies within the false components shows no noise. */
+static bool is_scant(const weyl_problem *p, const weyl_trial *white) {
+    if (!p->a.sparse.offsets)
+        return false;
+    const weyl_level *level = &white->fit.level;
+    const bool few =
+        (double)weyl_stored(&p->a.sparse) < FEW_ENTRIES * fmax(p->model.rows, p->model.cols);
+    return (level->demand.rough || (few && level->rank > STRONGEST)) && !has_uneven_lines(p);
+}
+
 /// A model takes many fits, so it is tried only where the white fit shows a trace of it.
 static weyl_status is_worth_trying(const weyl_problem *p, candidate which, const weyl_trial *white,
                                    bool *worth) {
@@ -277,9 +289,7 @@ static weyl_status is_worth_trying(const weyl_problem *p, candidate which, const
     if (which >= ALONG_ROWS && p->a.data.data && white->sides[side].used >= SHORTEST_SERIES &&
         !white->doubts.serial[side])
         WEYL_TRY(weyl_serial_trace(p, side, white, &trace));
-    // Lines with a few entries each differ by chance, and levels cannot even that out.
-    const bool scant = p->a.sparse.offsets && white->fit.level.demand.rough && !has_uneven_lines(p);
-    *worth = which == UNEQUAL ? !scant : !(trace < FAINT_CORRELATION / 2);
+    *worth = which == UNEQUAL ? !is_scant(p, white) : !(trace < FAINT_CORRELATION / 2);
     return WEYL_OK;
 }
 

@@ -10,8 +10,7 @@ enum {
     DENSE_ENTRIES = 1 << 20,
 };
 
-/// The first entry from `at` up to `end` whose index is `index` or more.
-static int64_t seek(const weyl_sparse *s, int64_t at, int64_t end, int64_t index) {
+int64_t weyl_seek_index(const weyl_sparse *s, int64_t at, int64_t end, int64_t index) {
     while (at < end && index > 0) {
         const int64_t middle = at + (end - at) / 2;
         if (weyl_index_at(s->indices, s->index_type, middle) < index)
@@ -39,8 +38,9 @@ static int64_t first_row_of(const weyl_operator *a, int part, int parts) {
     if (a->sparse.by_columns)
         return weyl_split(a->rows, a->cuts->height, part, parts);
     const weyl_sparse offsets = {.indices = a->sparse.offsets, .index_type = WEYL_INDEX64};
-    return part == parts ? a->rows
-                         : seek(&offsets, 0, a->rows, weyl_stored(&a->sparse) / parts * part);
+    return part == parts
+               ? a->rows
+               : weyl_seek_index(&offsets, 0, a->rows, weyl_stored(&a->sparse) / parts * part);
 }
 
 weyl_sparse_panel weyl_start_sparse_panels(const weyl_operator *a, int part, int parts) {
@@ -84,7 +84,7 @@ static void read_block(const weyl_operator *a, const weyl_job *job, int64_t row,
                      (0 - shift - weyl_shift_at(adjust.col_shift, origin + j)) * factor *
                          weyl_scale_at(adjust.col_scale, origin + j));
         const int64_t end = s->offsets[line + 1];
-        for (int64_t at = seek(s, s->offsets[line], end, origin); at < end; at++) {
+        for (int64_t at = weyl_seek_index(s, s->offsets[line], end, origin); at < end; at++) {
             const int64_t index = weyl_index_at(s->indices, s->index_type, at);
             if (index >= origin + lines.cols)
                 break;
@@ -125,7 +125,7 @@ static void cut_part(void *context, int part, int parts) {
     for (int64_t line = weyl_split(lines, 8, part, parts); line < end; line++) {
         int64_t at = c->s->offsets[line];
         for (int64_t band = 0; band <= c->cuts->bands; band++) {
-            at = seek(c->s, at, c->s->offsets[line + 1], band * c->cuts->height);
+            at = weyl_seek_index(c->s, at, c->s->offsets[line + 1], band * c->cuts->height);
             c->starts[band * lines + line] = at;
         }
     }

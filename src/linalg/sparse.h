@@ -19,5 +19,5 @@ weyl_status weyl_live_operator(weyl_job *job, const weyl_operator *a, weyl_scrat
 weyl_status weyl_restore_dead_columns(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
                                       weyl_matrix *vectors);
 
-/// How many products of two entries give the Gram matrix, or infinity if it is formed another way.
+/// About how many products of entries give the Gram matrix; infinity if it is formed another way.
 double weyl_gram_pairs(const weyl_operator *a);

@@ -5,7 +5,7 @@
 #include "linalg/basis.h"
 #include "linalg/sparse_passes.h"
 
-enum { GRAM_VECTORS = 8 };
+enum { GRAM_VECTORS = 8, BAND_ENTRIES = 1 << 16 };
 
 // Above these shares of stored entries, dense blocks give the Gram matrix sooner than pairs of
 // entries do, or products.
@@ -55,20 +55,22 @@ typedef struct {
     weyl_job *job;
     const weyl_operator *a;
     weyl_matrix gram;
-    double *sums; ///< Of each column's entries, each times the square of its row's scale.
+    double *sums;     ///< Of each column's entries, each times the square of its row's scale.
+    weyl_sparse band; ///< Some rows of `a`, stored by rows.
+    int64_t first;    ///< The first of them.
 } pairing;
 
 __attribute__((always_inline)) static inline void
 add_pairs(weyl_type type, weyl_index_type index_type, const pairing *p, int part, int parts) {
     enum { ROWS_PER_POLL = 1024 };
-    const weyl_sparse s = p->a->sparse;
+    const weyl_sparse s = p->band;
     const double scale = weyl_overall_scale(&p->a->adjust);
     const int64_t top = (int64_t)((double)s.cols * sqrt((double)part / parts));
     const int64_t bottom = (int64_t)((double)s.cols * sqrt((double)(part + 1) / parts));
-    for (int64_t j = top; j < bottom; j++)
+    for (int64_t j = top; p->first == 0 && j < bottom; j++)
         memset(weyl_row(p->gram, j), 0, (size_t)(j + 1) * sizeof(double));
     for (int64_t i = 0; i < s.rows && (i % ROWS_PER_POLL || weyl_proceed(p->job, NAN)); i++) {
-        const double level = weyl_scale_at(p->a->adjust.row_scale, i);
+        const double level = weyl_scale_at(p->a->adjust.row_scale, p->first + i);
         for (int64_t at = s.offsets[i]; at < s.offsets[i + 1]; at++) {
             const int64_t j = weyl_index_at(s.indices, index_type, at);
             if (j < top || j >= bottom)
@@ -85,7 +87,63 @@ add_pairs(weyl_type type, weyl_index_type index_type, const pairing *p, int part
 
 static void pairs_part(void *context, int part, int parts) {
     const pairing *p = context;
-    WEYL_WITH_TYPES(p->a->sparse, add_pairs, p, part, parts);
+    WEYL_WITH_TYPES(p->band, add_pairs, p, part, parts);
+}
+
+/** Copies `rows` rows from `first` on of a matrix stored by columns, and stores them by rows.
+ * `next` holds each column's first entry that has not been copied yet. */
+static weyl_status copy_band(weyl_job *job, const weyl_sparse *s, int64_t first, int64_t rows,
+                             int64_t *next, weyl_scratch *keep, weyl_sparse *band) {
+    int64_t *offsets = NULL; // Those of the rows after them, until their entries are in place.
+    WEYL_TAKE_ZEROS(offsets, keep, rows + 2, 1, job->error);
+    int64_t *ends = NULL;
+    WEYL_TAKE(ends, keep, s->cols, 1, job->error);
+    for (int64_t j = 0; j < s->cols; j++) {
+        ends[j] = weyl_seek_index(s, next[j], s->offsets[j + 1], first + rows);
+        for (int64_t at = next[j]; at < ends[j]; at++)
+            offsets[weyl_index_at(s->indices, s->index_type, at) - first + 2]++;
+    }
+    for (int64_t i = 2; i < rows + 2; i++)
+        offsets[i] += offsets[i - 1];
+    double *values = NULL;
+    int64_t *indices = NULL;
+    WEYL_TAKE(values, keep, offsets[rows + 1], 1, job->error);
+    WEYL_TAKE(indices, keep, offsets[rows + 1], 1, job->error);
+    for (int64_t j = 0; j < s->cols; j++) {
+        for (; next[j] < ends[j]; next[j]++) {
+            const int64_t row = weyl_index_at(s->indices, s->index_type, next[j]) - first;
+            const int64_t to = offsets[row + 1]++;
+            values[to] = weyl_value_at(s->values, s->type, next[j]);
+            indices[to] = j;
+        }
+    }
+    *band =
+        (weyl_sparse){values, WEYL_FLOAT64, rows, s->cols, offsets, indices, WEYL_INDEX64, false};
+    return WEYL_OK;
+}
+
+static weyl_status add_band(pairing *p) {
+    const double stored = (double)weyl_stored(&p->band);
+    weyl_parallel(p->job, weyl_parts(p->job, 8 * stored * (1 + stored / (double)p->band.rows)),
+                  pairs_part, p);
+    return weyl_poll(p->job, NAN);
+}
+
+static weyl_status add_bands_of_columns(pairing *p) {
+    WEYL_SCRATCH(scratch);
+    const weyl_sparse *s = &p->a->sparse;
+    const int64_t bands = (weyl_stored(s) + s->rows) / weyl_max(BAND_ENTRIES, 16 * s->cols) + 1;
+    const int64_t height = (s->rows - 1) / bands + 1;
+    int64_t *next = NULL;
+    WEYL_TAKE(next, &scratch, s->cols, 1, p->job->error);
+    memcpy(next, s->offsets, (size_t)s->cols * sizeof *next);
+    for (; p->first < s->rows; p->first += height) {
+        WEYL_SCRATCH(room);
+        WEYL_TRY(copy_band(p->job, s, p->first, weyl_min(height, s->rows - p->first), next, &room,
+                           &p->band));
+        WEYL_TRY(add_band(p));
+    }
+    return WEYL_OK;
 }
 
 /** Adds up the products of the entries that share a row, then allows for the columns' shifts.
@@ -94,12 +152,9 @@ static weyl_status gram_by_pairs(const weyl_operator *a, weyl_job *job, const we
                                  bool *done) {
     WEYL_SCRATCH(scratch);
     const weyl_adjust *adjust = &a->adjust;
-    const double stored = (double)weyl_stored(&a->sparse);
-    pairing p = {job, a, *gram, NULL};
+    pairing p = {.job = job, .a = a, .gram = *gram, .band = a->sparse};
     WEYL_TAKE_ZEROS(p.sums, &scratch, a->cols, 1, job->error);
-    weyl_parallel(job, weyl_parts(job, 8 * stored * (1 + stored / (double)a->rows)), pairs_part,
-                  &p);
-    WEYL_TRY(weyl_poll(job, NAN));
+    WEYL_TRY(a->sparse.by_columns ? add_bands_of_columns(&p) : add_band(&p));
     job->passes++;
     double count = 0;
     for (int64_t i = 0; i < a->rows; i++)
@@ -124,9 +179,11 @@ static double stored_share(const weyl_operator *a) {
 }
 
 double weyl_gram_pairs(const weyl_operator *a) {
-    if (stored_share(a) > DENSE_BEFORE_PAIRS || a->sparse.by_columns || a->adjust.row_shift ||
-        a->deflated.rows > 0)
+    if (stored_share(a) > DENSE_BEFORE_PAIRS || a->adjust.row_shift || a->deflated.rows > 0)
         return INFINITY;
+    const double stored = (double)weyl_stored(&a->sparse);
+    if (a->sparse.by_columns) // The rows' lengths are unknown, and copying them counts too.
+        return (double)a->rows + stored * (2 + stored / (double)a->rows / 2);
     const int64_t *offsets = a->sparse.offsets;
     double pairs = (double)a->rows;
     for (int64_t i = 0; i < a->rows; i++) {

@@ -138,7 +138,8 @@ static void multiply_part(void *context, int part, int parts) {
                 else
                     numbers[k] = weyl_get(&pass->image, k, i);
             }
-            enter(pass, numbers, shift, factor, &room.of_image);
+            if (pass->back.data)
+                enter(pass, numbers, shift, factor, &room.of_image);
         }
         if (pass->back.data)
             add_product(&p, pass->width, room.image, room.back, false);

@@ -20,6 +20,9 @@ typedef struct {
     int64_t end;    ///< Of this thread's rows.
 } weyl_sparse_panel;
 
+/// The first entry from `at` up to `end` whose index is `index` or more.
+int64_t weyl_seek_index(const weyl_sparse *s, int64_t at, int64_t end, int64_t index);
+
 /// The most rows in a panel.
 int64_t weyl_sparse_height(const weyl_operator *a);
 

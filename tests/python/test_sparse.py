@@ -49,6 +49,18 @@ def test_options_mean_the_same_as_for_a_dense_matrix(shape, share, layout, dtype
     assert_same_result(sparse, y, tolerance, center=center, solver=solver)
 
 
+@pytest.mark.parametrize("center", [False, True])
+def test_long_columns_give_their_gram_matrix_in_one_pass(center):
+    y = scipy.sparse.random_array((50021, 40), density=0.05, rng=0, format="csc")
+    result = weyl.denoise(y, rank=3, rule="hard", noise="white", solver="gram", center=center)
+    dense = y.toarray()
+    dense -= center * dense.mean(0)
+    expected = np.linalg.svd(dense, compute_uv=False)[:3]
+    assert_close(np.linalg.norm(dense @ result.vt.T, axis=0), expected, 1e-12)
+    by_rows = weyl.denoise(y.tocsr(), rank=3, rule="hard", noise="white", center=center)
+    assert result.passes <= by_rows.passes
+
+
 def test_untidy_arrays_are_read_and_left_alone():
     y = thinned()
     tidy = scipy.sparse.csr_array(y[:, ::-1])
