@@ -87,13 +87,9 @@ weyl_status weyl_update_levels(const weyl_problem *p, bool predicted, bool both_
     return WEYL_OK;
 }
 
-/// Whether the levels of two rounds still leave more components than a full fit could accept.
-static bool is_hopeless(const weyl_problem *p, const weyl_trial *t) {
-    return p->options->noise == WEYL_NOISE_AUTO &&
-           4 * t->fit.level.rank > 3 * weyl_model_size(&t->model);
-}
-
-static weyl_status equalise(const weyl_problem *p, double settled, weyl_trial *t) {
+/// If it `may_give_up`, `t` is left white once the levels leave more components than a fit accepts.
+static weyl_status equalise(const weyl_problem *p, double settled, bool may_give_up,
+                            weyl_trial *t) {
     // Predicted variances free a line that has become a component, but alone they settle badly.
     static const struct {
         double lift;
@@ -103,9 +99,14 @@ static weyl_status equalise(const weyl_problem *p, double settled, weyl_trial *t
     weyl_begin_trial(p, WEYL_NOISE_UNEQUAL, t);
 
     for (int round = 0; round < ROUNDS; round++) {
-        WEYL_TRY(weyl_fit_roughly(p, rounds[round].lift, FIRST_RANK << round, t));
-        if (round > 1 && settled == SETTLED && is_hopeless(p, t))
+        const int64_t hopeless =
+            may_give_up && round > 1 ? 3 * weyl_model_size(&t->model) / 4 + 1 : INT64_MAX;
+        WEYL_TRY(
+            weyl_fit_roughly(p, rounds[round].lift, weyl_min(FIRST_RANK << round, hopeless), t));
+        if (t->fit.level.rank >= hopeless) {
+            weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
             break;
+        }
         // Short lines have too little left to show a level once half of each is fitted.
         double change = 0;
         const bool both = round > 0 || 2 * t->fit.level.rank <= weyl_model_size(&t->model);
@@ -117,11 +118,11 @@ static weyl_status equalise(const weyl_problem *p, double settled, weyl_trial *t
 }
 
 weyl_status weyl_equalise(const weyl_problem *p, weyl_trial *t) {
-    return equalise(p, SETTLED, t);
+    return equalise(p, SETTLED, p->options->noise == WEYL_NOISE_AUTO, t);
 }
 
 weyl_status weyl_equalise_roughly(const weyl_problem *p, weyl_trial *t) {
-    return equalise(p, ROUGHLY_SETTLED, t);
+    return equalise(p, ROUGHLY_SETTLED, false, t);
 }
 
 weyl_status weyl_take_known_sides(const weyl_problem *p, weyl_trial *t) {
