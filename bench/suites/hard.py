@@ -27,11 +27,31 @@ def correlated(rng: np.random.Generator, rows: int, cols: int) -> Array:
     return shared / 2 + rng.standard_normal((rows, cols))
 
 
+def unequal_units(rng: np.random.Generator, rows: int, cols: int) -> Array:
+    return correlated(rng, rows, cols) * rng.permutation(np.geomspace(1, 1e6, cols))
+
+
+def ill_conditioned(rng: np.random.Generator, rows: int, cols: int) -> Array:
+    rotation = np.linalg.qr(rng.standard_normal((cols, cols))).Q
+    return np.asarray(rng.standard_normal((rows, cols)) * np.geomspace(1, 1e5, cols) @ rotation)
+
+
 def scant(rng: np.random.Generator, rows: int, cols: int) -> Any:
     """Noise with three entries in each row."""
     return scipy.sparse.random_array(
         (rows, cols), density=3 / cols, rng=rng, data_sampler=rng.standard_normal
     ).tocsr()
+
+
+def whiten(x: Array) -> Any:
+    return weyl.whiten(x, method="pca").transform(x)
+
+
+def whiten_by_svd(x: Array) -> Array:
+    """For data on which the covariance loses too many digits."""
+    x = x - x.mean(0)
+    _, values, axes = np.linalg.svd(np.linalg.qr(x, mode="r"))
+    return np.asarray(x @ (axes.T * (np.sqrt(len(x) - 1) / values)))
 
 
 def whiten_by_eigh(x: Array) -> Array:
@@ -84,11 +104,29 @@ JOBS = [
     Job(
         "whiten correlated columns",
         correlated,
-        lambda x: weyl.whiten(x, method="pca").transform(x),
+        whiten,
         whiteness_fault,
         "Gram and eigh",
         whiten_by_eigh,
         [(5003, 301), (3001, 903), (203, 5001)],
+    ),
+    Job(
+        "whiten units 1e6 apart",
+        unequal_units,
+        whiten,
+        whiteness_fault,
+        "QR and svd",
+        whiten_by_svd,
+        [(3001, 903)],
+    ),
+    Job(
+        "whiten condition 1e5",
+        ill_conditioned,
+        whiten,
+        whiteness_fault,
+        "QR and svd",
+        whiten_by_svd,
+        [(3001, 903)],
     ),
 ]
 

@@ -137,8 +137,8 @@ weyl_status weyl_row_eigenpairs(weyl_job *job, weyl_scratch *keep, weyl_matrix a
     return weyl_eigen_vectors(job, &eigen, *values, *vectors);
 }
 
-static weyl_status exact_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
-                                  weyl_triplets *out) {
+weyl_status weyl_exact_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
+                                weyl_triplets *out) {
     WEYL_SCRATCH(scratch);
     const int64_t k = weyl_min(a.rows, a.cols);
     weyl_matrix u;
@@ -159,7 +159,7 @@ weyl_status weyl_leading_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix
         return WEYL_OK;
     }
     if (a.rows <= SMALL_SIDE)
-        return exact_triplets(job, keep, a, count, out);
+        return weyl_exact_triplets(job, keep, a, count, out);
     WEYL_TRY(weyl_row_eigenpairs(job, keep, a, count, &out->values, &out->left));
     return weyl_finish_triplets(job, keep, a, least_ratio, out);
 }
@@ -168,7 +168,7 @@ weyl_status weyl_finish_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix 
                                  double least_ratio, weyl_triplets *out) {
     const int64_t count = out->left.rows;
     if (!(out->values[count - 1] > least_ratio * least_ratio * out->values[0]))
-        return exact_triplets(job, keep, a, count, out);
+        return weyl_exact_triplets(job, keep, a, count, out);
 
     // The images of the vectors are nearly orthogonal, and a Cholesky factor makes them so. Its
     // diagonal holds the singular values, without the error of their squares.
@@ -179,7 +179,8 @@ weyl_status weyl_finish_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix 
     WEYL_TRY(weyl_times(job, &scratch, out->left, a, &images));
     WEYL_TRY(weyl_row_products(job, &scratch, images, &factor));
     if (weyl_cholesky(job, factor) < count)
-        return weyl_poll(job, NAN) ? WEYL_ERR_CANCELLED : exact_triplets(job, keep, a, count, out);
+        return weyl_poll(job, NAN) ? WEYL_ERR_CANCELLED
+                                   : weyl_exact_triplets(job, keep, a, count, out);
     for (int64_t k = 0; k < count; k++)
         out->values[k] = fmin(weyl_row(factor, k)[k], k > 0 ? out->values[k - 1] : INFINITY);
     WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));
@@ -200,7 +201,7 @@ weyl_status weyl_resolve_graded(weyl_job *job, weyl_matrix a, const weyl_triplet
     weyl_triplets turn;
     WEYL_TRY(weyl_times(job, &scratch, rest.left, a, &product));
     WEYL_TRY(weyl_times(job, &scratch, product, weyl_transposed(rest.right), &product));
-    WEYL_TRY(exact_triplets(job, &scratch, product, count, &turn));
+    WEYL_TRY(weyl_exact_triplets(job, &scratch, product, count, &turn));
     memcpy(rest.values, turn.values, (size_t)count * sizeof *rest.values);
     WEYL_TRY(weyl_times(job, &scratch, turn.left, rest.left, &product));
     weyl_copy(job, rest.left, product);

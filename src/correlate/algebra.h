@@ -49,6 +49,10 @@ typedef struct {
     weyl_matrix left, right;
 } weyl_triplets;
 
+/// The `count` leading singular triplets, from LAPACK.
+weyl_status weyl_exact_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
+                                weyl_triplets *out);
+
 /** The `count` leading singular triplets. They come from the eigenvectors of the shorter side where
  * the last value is at least `least_ratio` times the first, and from LAPACK otherwise. */
 weyl_status weyl_leading_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,

@@ -173,6 +173,11 @@ weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *
     return WEYL_OK;
 }
 
+/// For a matrix scaled to errors of length 1 in every column: their norm, and an SVD's own error.
+static double rounding_floor(weyl_matrix r, double largest) {
+    return 1 + sqrt((double)r.cols / (double)r.rows) + 8 * weyl_epsilon(WEYL_FLOAT64) * largest;
+}
+
 /// Weights for the singular directions of `r` that stand above its rounding.
 static weyl_status truncate_span(weyl_job *job, weyl_scratch *keep, weyl_matrix r,
                                  const double *rounding, int64_t most, weyl_matrix *weights) {
@@ -187,9 +192,7 @@ static weyl_status truncate_span(weyl_job *job, weyl_scratch *keep, weyl_matrix 
     WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, r, NULL, scale, &scaled));
     WEYL_TRY(weyl_leading_triplets(job, &scratch, scaled, most, LEAST_RATIO, &found));
     double *s = found.values;
-    // The norm of errors of length 1 in every column, and the error of the SVD itself.
-    const double floor =
-        1 + sqrt((double)r.cols / (double)r.rows) + 8 * weyl_epsilon(WEYL_FLOAT64) * s[0];
+    const double floor = rounding_floor(r, s[0]);
     int64_t rank = 0;
     for (; rank < most && s[rank] > floor; rank++)
         s[rank] = 1 / s[rank];
@@ -229,4 +232,32 @@ weyl_status weyl_span_of(weyl_job *job, weyl_scratch *keep, weyl_matrix r, const
     WEYL_TRY(
         weyl_times(job, keep, weyl_transposed(span->weights), weyl_transposed(r), &span->vectors));
     return tried.trace <= EXACT_TRACE * (double)r.cols ? WEYL_OK : refine(job, keep, span);
+}
+
+weyl_status weyl_span_of_triangle(weyl_job *job, weyl_scratch *keep, weyl_matrix r,
+                                  const double *rounding, weyl_span *span) {
+    WEYL_SCRATCH(scratch);
+    *span = (weyl_span){0};
+    for (int64_t i = 0; i < r.rows; i++)
+        if (!(rounding[i] > 0 && fabs(weyl_row(r, i)[i]) > rounding[i]))
+            return WEYL_OK;
+    weyl_matrix factor;
+    weyl_matrix inverse;
+    WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, weyl_transposed(r), NULL, NULL, &factor));
+    for (int64_t i = 0; i < r.rows; i++)
+        weyl_scale(weyl_row(factor, i), i, -1);
+    WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));
+    double largest = 0; // Frobenius norms bound the extreme singular values.
+    double per_smallest = 0;
+    for (int64_t i = 0; i < r.rows; i++) {
+        for (int64_t j = 0; j <= i; j++) {
+            largest += pow(weyl_row(factor, i)[j] / rounding[i], 2);
+            per_smallest += pow(weyl_row(inverse, i)[j] * rounding[j], 2);
+        }
+    }
+    if (!(sqrt(per_smallest) * rounding_floor(r, sqrt(largest)) < 0.25))
+        return WEYL_OK;
+    span->weights = weyl_transposed(inverse);
+    WEYL_TRY(weyl_times(job, &scratch, inverse, weyl_transposed(r), &span->vectors));
+    return refine(job, keep, span);
 }

@@ -26,3 +26,8 @@ typedef struct {
  * @param most  What the number of rows allows the rank to be. */
 weyl_status weyl_span_of(weyl_job *job, weyl_scratch *keep, weyl_matrix r, const double *rounding,
                          int64_t most, weyl_span *span);
+
+/** The same without an SVD, for the triangle of a QR factorisation whose inverse shows that every
+ * direction stands above the rounding. Otherwise `span` gets no data. */
+weyl_status weyl_span_of_triangle(weyl_job *job, weyl_scratch *keep, weyl_matrix r,
+                                  const double *rounding, weyl_span *span);

@@ -175,13 +175,17 @@ static weyl_status whiten_scaled_columns(whitening *w, const double *ridge) {
     w->back = root.r;
     if (root.inverse.data)
         return WEYL_OK;
-    weyl_span span;
+    weyl_span span = {0};
     const int64_t most = ridge ? w->x.cols : w->x.rows - w->options->center;
     if (!ridge && w->x.rows <= w->x.cols && is_pca(w->options->method))
         WEYL_TRY(try_wide_components(w, root.r, most));
     if (w->aligned)
         return WEYL_OK;
-    WEYL_TRY(weyl_span_of(w->job, w->scratch, root.r, w->columns.rounding, most, &span));
+    // Cholesky's method makes its triangle more accurately from singular vectors.
+    if (!ridge && w->x.rows > w->x.cols && w->options->method != WEYL_METHOD_CHOLESKY)
+        WEYL_TRY(weyl_span_of_triangle(w->job, w->scratch, root.r, w->columns.rounding, &span));
+    if (!span.weights.data)
+        WEYL_TRY(weyl_span_of(w->job, w->scratch, root.r, w->columns.rounding, most, &span));
     w->forward = span.weights;
     return weyl_times(w->job, w->scratch, span.vectors, root.r, &w->back);
 }
@@ -248,6 +252,19 @@ static weyl_status use_eigenpairs(whitening *w, const weyl_triplets *axes, const
     return is_pca(w->options->method) ? WEYL_OK : rotate(w, weyl_transposed(v));
 }
 
+/// A lower bound on the condition number of the square `root`, from the lines of it and its
+/// inverse.
+static double least_condition(const whitening *w, weyl_matrix root) {
+    double longest = 0;
+    double gain = 0;
+    for (int64_t j = 0; j < root.rows; j++) {
+        const double *row = weyl_row(w->forward, j);
+        longest = fmax(longest, weyl_dot(weyl_row(root, j), weyl_row(root, j), root.cols));
+        gain = fmax(gain, sqrt(weyl_dot(row, row, root.cols)) / w->weight[j]);
+    }
+    return sqrt(longest) * gain;
+}
+
 static weyl_status align_with_axes(whitening *w) {
     const weyl_method method = w->options->method;
     const int64_t cols = w->x.cols;
@@ -260,12 +277,16 @@ static weyl_status align_with_axes(whitening *w) {
     } else {
         weyl_triplets turned;
         const weyl_matrix columns = weyl_transposed(root);
-        WEYL_TRY(
-            weyl_row_eigenpairs(w->job, w->scratch, columns, cols, &turned.values, &turned.left));
-        if (turned.values[cols - 1] > MILD_RATIO * MILD_RATIO * turned.values[0])
-            return use_eigenpairs(
-                w, &(weyl_triplets){.values = turned.values, .right = turned.left}, weight);
-        WEYL_TRY(weyl_finish_triplets(w->job, w->scratch, columns, LEAST_RATIO, &turned));
+        if (least_condition(w, root) * LEAST_RATIO > 1) {
+            WEYL_TRY(weyl_exact_triplets(w->job, w->scratch, columns, cols, &turned));
+        } else {
+            WEYL_TRY(weyl_row_eigenpairs(w->job, w->scratch, columns, cols, &turned.values,
+                                         &turned.left));
+            if (turned.values[cols - 1] > MILD_RATIO * MILD_RATIO * turned.values[0])
+                return use_eigenpairs(
+                    w, &(weyl_triplets){.values = turned.values, .right = turned.left}, weight);
+            WEYL_TRY(weyl_finish_triplets(w->job, w->scratch, columns, LEAST_RATIO, &turned));
+        }
         axes = (weyl_triplets){turned.values, turned.right, turned.left};
     }
     WEYL_TRY(weyl_resolve_graded(w->job, root, &axes));

@@ -209,3 +209,17 @@ def test_the_estimator_names_its_columns():
         z = whitener.fit_transform(frame)
         assert z.columns.tolist() == names
         near(whitener.inverse_transform(z), frame, 1e-13)
+
+
+@pytest.mark.parametrize("method", ["pca", "zca"])
+@pytest.mark.parametrize("condition", [1e5, 1e9])
+def test_ill_conditioned_columns_keep_every_direction(method, condition):
+    rng = np.random.default_rng(0)
+    scores = np.linalg.qr(rng.standard_normal((400, 60))).Q
+    values = np.geomspace(1, 1 / condition, 60)
+    x = scores * values @ np.linalg.qr(rng.standard_normal((60, 60))).Q
+    model = weyl.whiten(x, method=method, center=False, divisor="1")
+    z = model.transform(x)
+    assert np.abs(z.T @ z - np.eye(60)).max() < 1e-14 * condition
+    gains = np.linalg.svd(model.matrix, compute_uv=False)
+    assert np.abs(gains[::-1] * values - 1).max() < 1e-14 * condition
