@@ -1,6 +1,7 @@
 // Every method is one accurate whitener of the scaled columns, followed by a rotation. The output
 // is therefore white however unequal the units are.
 #include "weyl/whiten.h"
+#include "base/arguments.h"
 
 #include <math.h>
 #include <string.h>
@@ -433,10 +434,8 @@ weyl_status weyl_whiten_blocks(const weyl_blocks *x, const weyl_whiten_options *
 }
 
 void weyl_whiten_free(weyl_whiten_result *result) {
-    if (!result)
-        return;
-    weyl_release_kept(result->memory);
-    *result = (weyl_whiten_result){0};
+    if (result)
+        weyl_free_result(result, sizeof *result, result->memory);
 }
 
 static weyl_status start_with(const weyl_whiten_result *model, weyl_job *job, const weyl_run *run,

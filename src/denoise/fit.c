@@ -1,8 +1,5 @@
 #include "denoise/fit.h"
 
-#include "linalg/basis.h"
-#include "linalg/panel.h"
-
 // Past this size the whole spectrum takes minutes, so a remainder that is not white is left at
 // that.
 enum { LARGEST_WHOLE_SPECTRUM = 10000, LARGEST_WHOLE_IF_SPARSE = 4096 };

@@ -18,7 +18,8 @@ void weyl_sum_tails(weyl_spectrum *spectrum) {
     }
 }
 
-weyl_status weyl_take_spectrum(const weyl_solve *solve) {
+/// Takes room for a spectrum of up to `request->size` values.
+static weyl_status take_spectrum(const weyl_solve *solve) {
     weyl_spectrum *spectrum = &solve->out->spectrum;
     const int64_t room = solve->a->cols + 1;
     WEYL_TAKE(spectrum->squares, solve->keep, 2, room, solve->job->error);
@@ -46,7 +47,7 @@ weyl_status weyl_decompose(weyl_job *job, const weyl_operator *a, const weyl_req
     }
     const weyl_solve solve = {job, a, request, keep, out};
     *out = (weyl_decomposition){0};
-    WEYL_TRY(weyl_take_spectrum(&solve));
+    WEYL_TRY(take_spectrum(&solve));
     if (request->solver == WEYL_SOLVER_EXACT)
         return weyl_solve_exact(&solve);
     if (favours_lanczos(&solve))

@@ -2,7 +2,6 @@
 // same basis shows that nothing above the judge's limit can have been missed.
 #include <math.h>
 
-#include "linalg/basis.h"
 #include "linalg/product.h"
 #include "linalg/ritz.h"
 

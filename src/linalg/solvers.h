@@ -16,9 +16,6 @@ weyl_status weyl_solve_gram(const weyl_solve *solve);
 /// Leaves `out->solver` at WEYL_SOLVER_AUTO if it gives up in favour of the Gram solver.
 weyl_status weyl_solve_lanczos(const weyl_solve *solve);
 
-/// Takes room for a spectrum of up to `request->size` values.
-weyl_status weyl_take_spectrum(const weyl_solve *solve);
-
 /** Components that are settled and taken out, so that a solver can resolve what lies far below
  * them or start afresh. */
 typedef struct {
