@@ -5,8 +5,6 @@
 #include "base/job.h"
 
 typedef struct {
-    void (*dgeqrf)(int *m, int *n, double *a, int *lda, double *tau, double *work, int *lwork,
-                   int *info);
     void (*dgesdd)(char *jobz, int *m, int *n, double *a, int *lda, double *s, double *u, int *ldu,
                    double *vt, int *ldvt, double *work, int *lwork, int *iwork, int *info);
     void (*dgesvd)(char *jobu, char *jobvt, int *m, int *n, double *a, int *lda, double *s,
@@ -18,7 +16,7 @@ typedef struct {
 } weyl_lapack_table;
 
 /// Applies X to the name of every routine in the table.
-#define WEYL_LAPACK_ROUTINES(X) X(dgeqrf) X(dgesdd) X(dgesvd) X(dstedc) X(dpotrf) X(dtrtri)
+#define WEYL_LAPACK_ROUTINES(X) X(dgesdd) X(dgesvd) X(dstedc) X(dpotrf) X(dtrtri)
 
 extern weyl_lapack_table weyl_lapack;
 

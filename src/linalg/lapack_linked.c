@@ -3,7 +3,6 @@
 
 #include "linalg/lapack.h"
 
-void dgeqrf_(int *, int *, double *, int *, double *, double *, int *, int *);
 void dgesdd_(char *, int *, int *, double *, int *, double *, double *, int *, double *, int *,
              double *, int *, int *, int *, size_t);
 void dgesvd_(char *, char *, int *, int *, double *, int *, double *, double *, int *, double *,
@@ -38,9 +37,5 @@ static void dtrtri(char *uplo, char *diag, int *n, double *a, int *lda, int *inf
     dtrtri_(uplo, diag, n, a, lda, info, 1, 1);
 }
 
-weyl_lapack_table weyl_lapack = {.dgeqrf = dgeqrf_,
-                                 .dgesdd = dgesdd,
-                                 .dgesvd = dgesvd,
-                                 .dstedc = dstedc,
-                                 .dpotrf = dpotrf,
-                                 .dtrtri = dtrtri};
+weyl_lapack_table weyl_lapack = {
+    .dgesdd = dgesdd, .dgesvd = dgesvd, .dstedc = dstedc, .dpotrf = dpotrf, .dtrtri = dtrtri};

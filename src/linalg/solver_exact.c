@@ -2,6 +2,7 @@
 #include "linalg/solvers.h"
 #include "linalg/stream.h"
 #include "linalg/svd.h"
+#include "linalg/tall_qr.h"
 
 weyl_status weyl_solve_exact(const weyl_solve *solve) {
     WEYL_SCRATCH(scratch);
@@ -12,10 +13,10 @@ weyl_status weyl_solve_exact(const weyl_solve *solve) {
     double *vt = NULL;
     WEYL_TAKE(r, &scratch, n, n, job->error);
     WEYL_TAKE(vt, solve->keep, n, n, job->error);
-    job->stage = "exact SVD";
     WEYL_TRY(solve->a->stream
                  ? weyl_stream_square(job, solve->a, WEYL_PASS_FACTOR, weyl_doubles(r, n, n))
-                 : weyl_r_factor(job, solve->a, r));
+                 : weyl_tall_qr(job, solve->a, r));
+    job->stage = "exact SVD";
     WEYL_TRY(weyl_svd(job, weyl_doubles(r, n, n), NULL, spectrum->squares, vt));
     spectrum->count = solve->request->size;
     spectrum->whole = true;

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
 #include "linalg/lapack.h"
 #include "linalg/product.h"
@@ -55,37 +54,4 @@ weyl_status weyl_svd(weyl_job *job, weyl_matrix a, double *u, double *s, double 
         return weyl_fail(job->error, WEYL_ERR_CONVERGENCE,
                          "LAPACK's SVD did not converge; try another solver");
     return weyl_poll(job, NAN);
-}
-
-weyl_status weyl_r_factor(weyl_job *job, const weyl_operator *a, double *r) {
-    WEYL_SCRATCH(scratch);
-    const int64_t cols = a->cols;
-    const int64_t height = weyl_min(a->rows, weyl_max(5 * cols, 4096));
-    WEYL_TRY(check_size(job, (double)height * (double)cols, height, cols));
-    int n = (int)cols;
-    int stride = (int)height;
-    int work_size = 64 * n;
-    double *block = NULL;
-    double *work = NULL;
-    WEYL_TAKE(block, &scratch, height, cols, job->error);
-    WEYL_TAKE(work, &scratch, 65, cols, job->error);
-    const weyl_matrix stacked = weyl_col_major(block, WEYL_FLOAT64, height, cols);
-    int64_t kept = 0; // Rows of the triangle so far, which stays on top of the next block.
-    for (int64_t row = 0; row < a->rows;) {
-        const weyl_matrix fresh =
-            weyl_rows_of(stacked, kept, weyl_min(height - kept, a->rows - row));
-        a->passes->read(a, job, row, 0, &fresh);
-        row += fresh.rows;
-        int m = (int)(kept + fresh.rows);
-        int info = 0;
-        WEYL_USE_LAPACK(job);
-        weyl_lapack.dgeqrf(&m, &n, block, &stride, work, work + cols, &work_size, &info);
-        kept = weyl_min(m, cols);
-        for (int64_t j = 0; j + 1 < kept; j++)
-            memset(block + j * height + j + 1, 0, (size_t)(kept - j - 1) * sizeof *block);
-        WEYL_TRY(weyl_poll(job, (double)row / (double)a->rows));
-    }
-    memset(r, 0, (size_t)(cols * cols) * sizeof *r);
-    weyl_copy(job, weyl_doubles(r, kept, cols), weyl_rows_of(stacked, 0, kept));
-    return WEYL_OK;
 }

@@ -1,4 +1,4 @@
-// Dense factorisations by LAPACK.
+// The dense SVD, by LAPACK.
 #pragma once
 
 #include "linalg/operator.h"
@@ -6,6 +6,3 @@
 /** The thin SVD a = u diag(s) vt, with k = min(rows, cols) values. `a` may be any finite view.
  * `u` (rows x k) and `vt` (k x cols) are doubles in C order, and either may be NULL. */
 weyl_status weyl_svd(weyl_job *job, weyl_matrix a, double *u, double *s, double *vt);
-
-/// The triangle R (cols x cols doubles in C order) of A = QR, from one read of A in blocks of rows.
-weyl_status weyl_r_factor(weyl_job *job, const weyl_operator *a, double *r);
