@@ -28,7 +28,7 @@ def correlated(rng: np.random.Generator, rows: int, cols: int) -> Array:
 
 
 def unequal_units(rng: np.random.Generator, rows: int, cols: int) -> Array:
-    return correlated(rng, rows, cols) * rng.permutation(np.geomspace(1, 1e6, cols))
+    return np.asarray(correlated(rng, rows, cols) * rng.permutation(np.geomspace(1, 1e6, cols)))
 
 
 def ill_conditioned(rng: np.random.Generator, rows: int, cols: int) -> Array:
