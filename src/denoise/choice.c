@@ -282,13 +282,15 @@ static bool is_scant(const weyl_problem *p, const weyl_trial *white) {
 }
 
 /// A model takes many fits, so it is tried only where the white fit shows a trace of it.
-static weyl_status is_worth_trying(const weyl_problem *p, candidate which, const weyl_trial *white,
+static weyl_status is_worth_trying(const weyl_problem *p, candidate which, weyl_trial *white,
                                    bool *worth) {
     const int side = which == ALONG_ROWS ? WEYL_ROWS : WEYL_COLS;
     double trace = INFINITY;
     if (which >= ALONG_ROWS && p->a.data.data && white->sides[side].used >= SHORTEST_SERIES &&
-        !white->doubts.serial[side])
+        !white->doubts.serial[side]) {
+        WEYL_TRY(weyl_gather_left(p->job, white));
         WEYL_TRY(weyl_serial_trace(p, side, white, &trace));
+    }
     *worth = which == UNEQUAL ? !is_scant(p, white) : !(trace < FAINT_CORRELATION / 2);
     return WEYL_OK;
 }

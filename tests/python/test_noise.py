@@ -301,3 +301,12 @@ def test_levels_are_as_exact_as_very_long_lines_demand(rows, cols, rank):
         y = signal(rng, rows, cols, rank) + scale * rng.standard_normal((rows, cols))
         result = weyl.denoise(y)
         assert (result.noise, result.rank, result.fit) == ("unequal", rank, "good")
+
+
+def test_a_tall_table_of_high_rank_is_tested_for_serial_noise():
+    rng = np.random.default_rng(0)
+    mixing = rng.standard_normal((301, 301)) / np.arange(1, 302)[:, None]
+    y = rng.standard_normal((10030, 301)) @ mixing
+    result = weyl.denoise(y)
+    assert (result.noise, result.fit) == ("white", "poor")
+    assert np.linalg.norm(result.matrix() - y) < 0.1 * np.linalg.norm(y)
