@@ -12,16 +12,19 @@ typedef struct {
     weyl_job job;
     weyl_panels *panels;
     weyl_matrix to;
+    weyl_matrix room; ///< PANEL_ROWS for each part.
 } turning;
 
 static void turn_part(void *context, int part, int parts) {
     turning *t = context;
     weyl_panels p = t->panels[part];
-    weyl_walk walk = {.region = weyl_paged(t->to.data)};
+    const weyl_region *region = weyl_paged(t->to.data);
     for (weyl_start_panels(&p, part, parts); weyl_next_panel(&p, &t->job);) {
-        const weyl_matrix rows = weyl_rows_of(t->to, p.first, weyl_panel_rows(&p));
-        weyl_walk_to(&walk, rows.data);
+        const weyl_matrix rows =
+            weyl_rows_of(t->room, (int64_t)part * PANEL_ROWS, weyl_panel_rows(&p));
         weyl_copy(&t->job, rows, weyl_transposed(p.stored));
+        weyl_copy_into(region, weyl_address(&t->to, p.first, 0), rows.data,
+                       rows.rows * rows.cols * (int64_t)weyl_type_size(rows.type));
     }
 }
 
@@ -43,6 +46,8 @@ weyl_status cli_arrange_for_passes(weyl_table *table, weyl_error *error) {
         return WEYL_OK; // It can still be read where it is.
     const int parts = weyl_parts(&t.job, (double)bytes);
     WEYL_TRY(weyl_take_panels(&a, &t.job, &scratch, parts, PANEL_ROWS, false, &t.panels));
+    WEYL_TRY(weyl_take_matrix(&scratch, tall.type, (int64_t)parts * PANEL_ROWS, tall.cols, &t.room,
+                              error));
     weyl_parallel(&t.job, parts, turn_part, &t);
     WEYL_TRY(weyl_poll(&t.job, 1));
     WEYL_TRY(weyl_check_inputs(error));

@@ -16,7 +16,7 @@
 
 enum {
     FEWEST_RESIDENT = 48 << 20, // Under any limit: with less, threads only take each other's pages.
-    LEEWAY = 48 << 20,         // What threads can touch while the watcher waits for a processor.
+    LEEWAY = 48 << 20,          // What threads can touch while the watcher waits for a processor.
     STRIDE = 2 * WEYL_LARGEST_PAGE, // A walk acts once in this many bytes.
     LOOK_AHEAD = 16 << 20,
     LARGEST_REQUEST = 128 << 10, // Linux cuts longer requests down to the device's read-ahead.
@@ -181,4 +181,9 @@ void weyl_copy_runs(const weyl_region *region, weyl_runs runs, void *out, int64_
         if (pread(region->file, to, (size_t)runs.size, from - region->start) != runs.size)
             memcpy(to, from, (size_t)runs.size);
     }
+}
+
+void weyl_copy_into(const weyl_region *region, void *to, const void *from, int64_t size) {
+    if (!region || pwrite(region->file, from, (size_t)size, (char *)to - region->start) != size)
+        memcpy(to, from, (size_t)size);
 }

@@ -55,5 +55,9 @@ typedef struct {
 /// Copies runs from the region to `out`, `out_stride` bytes apart, and makes no page resident.
 void weyl_copy_runs(const weyl_region *region, weyl_runs runs, void *out, int64_t out_stride);
 
+/// Copies `size` bytes to `to`, by way of its region's file unless that is NULL. New pages are then
+/// not cleared first.
+void weyl_copy_into(const weyl_region *region, void *to, const void *from, int64_t size);
+
 /// Has the system start reading runs from the disk.
 void weyl_ask_for_runs(const weyl_region *region, weyl_runs runs);

@@ -67,10 +67,11 @@ int64_t weyl_answer_totals(const weyl_pass *pass) {
 /// Stores two figures for each row, if they are wanted, and two for each column.
 static void store_pairs(const weyl_operator *a, const double *const rows[2],
                         const double *const cols[2], const weyl_answer *answer) {
-    for (int64_t i = 0; i < answer->lines.rows; i++)
-        memcpy(weyl_row(answer->lines, i), rows[i], (size_t)a->rows * sizeof(double));
-    for (int64_t i = 0; i < 2; i++)
+    for (int64_t i = 0; i < 2; i++) {
+        if (answer->lines.rows > 0)
+            memcpy(weyl_row(answer->lines, i), rows[i], (size_t)a->rows * sizeof(double));
         memcpy(answer->totals + i * a->cols, cols[i], (size_t)a->cols * sizeof(double));
+    }
 }
 
 static weyl_status answer_gram(weyl_job *job, const weyl_operator *a, double *totals) {

@@ -2,7 +2,6 @@
 #include "linalg/stream.h"
 
 #include "base/paging.h"
-#include "linalg/panel.h"
 
 enum { BLOCK_BYTES = 16 << 20, COPY_BYTES = 1 << 30 };
 
