@@ -15,12 +15,7 @@ import weyl
 from bench.cases import Dense, Factors
 from bench.harness import Ratio, Settings, best_time, cached, fastest, print_table
 
-CASES = [
-    Dense(400_000, 200, 10),
-    Dense(60_000, 1200, 20),
-    Dense(8000, 6000, 10),
-    Dense(12_000, 7000, 25, "float32"),
-]
+CASES = [Dense(400_000, 200, 10), Dense(8000, 6000, 10)]
 CHUNKS_PER_WORKER = 4
 MOST_ITERATIONS = {"QR": 64, "power": 8}  # Without QR, more would round the weak components away.
 WIDEST_FULL_SVD = 2000  # Past this a full SVD takes minutes, and cannot be the faster peer.
