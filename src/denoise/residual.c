@@ -100,33 +100,33 @@ static weyl_status sample_residual(weyl_job *job, const weyl_trial *t, sample_su
     const int64_t m = t->a.rows;
     const int64_t n = t->a.cols;
     const bool whole = m * n <= (int64_t)BLOCKS * BLOCK_ENTRIES;
-    const int64_t cols = whole ? n : weyl_min(n, BLOCK_ENTRIES / weyl_min(m, BLOCK_SIDE));
-    const int64_t rows = whole ? m : weyl_min(m, BLOCK_ENTRIES / cols);
+    const int64_t width = whole ? n : weyl_min(n, BLOCK_ENTRIES / weyl_min(m, BLOCK_SIDE));
+    const int64_t height = whole ? m : weyl_min(m, BLOCK_ENTRIES / width);
     const int64_t count = whole ? 1 : BLOCKS;
     const int64_t rank = t->fit.level.rank;
     const bool lazy = weyl_has_lazy_left(t); // The pieces' whole rows then give their left vectors.
-    const int64_t size = (rows + LAGS) * (cols + LAGS);
+    const int64_t size = (height + LAGS) * (width + LAGS);
     weyl_piece pieces[2 * BLOCKS];
     double *room = NULL;
     WEYL_TAKE_ZEROS(room, &scratch, count, size, job->error);
     for (int64_t i = 0; i < count; i++) {
-        pieces[i] = (weyl_piece){i * (m - rows) / (BLOCKS - 1),
-                                 i * (n - cols) / (BLOCKS - 1),
-                                 {room + i * size, WEYL_FLOAT64, rows, cols, cols + LAGS, 1}};
+        pieces[i] = (weyl_piece){i * (m - height) / (BLOCKS - 1),
+                                 i * (n - width) / (BLOCKS - 1),
+                                 {room + i * size, WEYL_FLOAT64, height, width, width + LAGS, 1}};
         pieces[count + i] = (weyl_piece){.row = pieces[i].row};
         if (lazy)
-            WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, rows, n, &pieces[count + i].out,
+            WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, height, n, &pieces[count + i].out,
                                       job->error));
     }
     weyl_read_pieces(job, &t->a, pieces, lazy ? 2 * count : count);
-    WEYL_TAKE(room, &scratch, rows * (2 * rank + 1) + cols, 1, job->error);
+    WEYL_TAKE(room, &scratch, height * (2 * rank + 1) + width, 1, job->error);
     for (int64_t i = 0; i < count; i++) {
         const weyl_matrix left =
-            lazy ? weyl_doubles(room, rank, rows)
-                 : weyl_block_of(t->vectors[WEYL_ROWS], 0, pieces[i].row, rank, rows);
+            lazy ? weyl_doubles(room, rank, height)
+                 : weyl_block_of(t->vectors[WEYL_ROWS], 0, pieces[i].row, rank, height);
         if (lazy)
             weyl_dots(job, pieces[count + i].out, t->left_weights, room);
-        add_block(job, t, pieces[i], left, room + rank * rows, sums);
+        add_block(job, t, pieces[i], left, room + rank * height, sums);
     }
     return WEYL_OK;
 }

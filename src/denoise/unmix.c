@@ -33,25 +33,25 @@ static weyl_status sweep(weyl_job *job, const mixture *m, const double *logs) {
 
 weyl_status weyl_unmix_variances(weyl_job *job, weyl_matrix vectors, int sweeps, double *logs) {
     const int64_t rank = vectors.rows;
-    const int64_t count = vectors.cols;
+    const int64_t lines = vectors.cols;
     // With more components than this, the residual has too few entries to tell the variances.
-    if (sweeps < 1 || rank == 0 || (count - rank) * (count - rank) <= 2 * (count + rank))
+    if (sweeps < 1 || rank == 0 || (lines - rank) * (lines - rank) <= 2 * (lines + rank))
         return WEYL_OK;
     WEYL_SCRATCH(scratch);
     mixture m = {.vectors = vectors};
-    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, rank, count, &m.room, job->error));
+    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, rank, lines, &m.room, job->error));
     WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, rank, rank, &m.core, job->error));
-    WEYL_TAKE_ZEROS(m.leverage, &scratch, 3, count, job->error);
-    m.seen = m.leverage + count;
-    m.variances = m.seen + count;
-    for (int64_t j = 0; j < count; j++) {
+    WEYL_TAKE_ZEROS(m.leverage, &scratch, 3, lines, job->error);
+    m.seen = m.leverage + lines;
+    m.variances = m.seen + lines;
+    for (int64_t j = 0; j < lines; j++) {
         for (int64_t k = 0; k < rank; k++)
             m.leverage[j] += pow(weyl_row(vectors, k)[j], 2);
         m.variances[j] = m.seen[j] = isnan(logs[j]) ? 0 : exp(logs[j]);
     }
     for (int i = 0; i < sweeps; i++)
         WEYL_TRY(sweep(job, &m, logs));
-    for (int64_t j = 0; j < count; j++)
+    for (int64_t j = 0; j < lines; j++)
         logs[j] = m.variances[j] > 0 ? log(m.variances[j]) : NAN;
     return WEYL_OK;
 }
