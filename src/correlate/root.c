@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "correlate/algebra.h"
-#include "linalg/stream.h"
 #include "linalg/tall_qr.h"
 
 // Whitening by a Gram matrix of unit columns errs by about epsilon times the trace of its inverse.
@@ -164,8 +163,7 @@ weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *
     WEYL_TAKE_ZEROS(r, keep, rows + (ridge ? a.cols : 0), a.cols, job->error);
     *root = (weyl_root){.r = weyl_doubles(r, rows, a.cols)};
     if (tall)
-        WEYL_TRY(a.stream ? weyl_stream_square(job, &a, WEYL_PASS_FACTOR, root->r)
-                          : weyl_tall_qr(job, &a, r));
+        WEYL_TRY(weyl_tall_qr(job, &a, r));
     else
         a.passes->read(&a, job, 0, 0, &root->r);
     for (int64_t j = 0; ridge && j < a.cols; j++)

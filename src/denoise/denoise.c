@@ -76,8 +76,7 @@ static weyl_status describe(weyl_problem *p, const weyl_trial *t, weyl_denoise_r
             return weyl_fail(
                 p->job->error, WEYL_ERR_DATA,
                 "with so few lines, noise cannot be told from signal; give sigma or the rank");
-        weyl_operator input = p->a;
-        input.adjust = (weyl_adjust){0};
+        const weyl_operator input = weyl_operator_unadjusted(p->a);
         WEYL_TRY(weyl_take_matrix(p->keep, input.data.type, input.rows, input.cols,
                                   &result->unchanged, p->job->error));
         input.passes->read(&input, p->job, 0, 0, &result->unchanged);

@@ -20,12 +20,6 @@ static weyl_operator counts_of(const weyl_problem *p) {
     return a;
 }
 
-static weyl_operator raw_of(const weyl_problem *p) {
-    weyl_operator a = p->a;
-    a.adjust = (weyl_adjust){0};
-    return a;
-}
-
 static bool is_not_negative(double value) {
     return !(value < 0);
 }
@@ -44,7 +38,7 @@ weyl_status weyl_holds_counts(const weyl_problem *p, bool *counts) {
         return WEYL_OK;
     }
     WEYL_SCRATCH(scratch);
-    const weyl_operator a = raw_of(p);
+    const weyl_operator a = weyl_operator_unadjusted(p->a);
     const int64_t rows = weyl_min(a.rows, SAMPLED_ROWS);
     const int64_t length = weyl_min(a.cols, SAMPLED_RUN);
     weyl_piece pieces[SAMPLED_ROWS];
@@ -66,7 +60,7 @@ weyl_status weyl_holds_counts(const weyl_problem *p, bool *counts) {
 /// Sets `at` to the first negative entry, if there is one.
 static weyl_status find_negative(const weyl_problem *p, int64_t at[2]) {
     WEYL_SCRATCH(scratch);
-    const weyl_operator a = raw_of(p);
+    const weyl_operator a = weyl_operator_unadjusted(p->a);
     weyl_extremes rows;
     weyl_matrix line;
     WEYL_TRY(weyl_find_extremes(p->job, &a, &scratch, &rows, NULL));

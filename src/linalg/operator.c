@@ -10,6 +10,11 @@ weyl_operator weyl_operator_transposed(weyl_operator a) {
     return t;
 }
 
+weyl_operator weyl_operator_unadjusted(weyl_operator a) {
+    a.adjust = (weyl_adjust){0};
+    return a;
+}
+
 weyl_operator weyl_operator_deflated(weyl_operator a, weyl_matrix vectors) {
     a.type = WEYL_FLOAT64;
     a.deflated = vectors;
@@ -37,8 +42,7 @@ weyl_adjust weyl_adjust_from(weyl_adjust adjust, int64_t row, int64_t col) {
 
 weyl_status weyl_read_diagonal(weyl_job *job, const weyl_operator *a, double *diagonal) {
     WEYL_SCRATCH(scratch);
-    weyl_operator data = *a;
-    data.adjust = (weyl_adjust){0};
+    const weyl_operator data = weyl_operator_unadjusted(*a);
     const int64_t side = a->stream ? 64 : 1; // A stream pays for each piece.
     const int64_t count = (a->rows - 1) / side + 1;
     weyl_piece *tiles = NULL;
@@ -57,10 +61,9 @@ weyl_status weyl_read_diagonal(weyl_job *job, const weyl_operator *a, double *di
 }
 
 double weyl_entry(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t col) {
-    weyl_operator data = *a;
+    const weyl_operator data = weyl_operator_unadjusted(*a);
     double value = 0;
     const weyl_matrix out = weyl_doubles(&value, 1, 1);
-    data.adjust = (weyl_adjust){0};
     data.passes->read(&data, job, row, col, &out);
     return value;
 }

@@ -70,6 +70,9 @@ weyl_operator weyl_dense_pair(weyl_matrix left, weyl_matrix right);
 /// `a` must be neither deflated nor a pair.
 weyl_operator weyl_operator_transposed(weyl_operator a);
 
+/// The operator of the data as it is: not scaled, centred or masked.
+weyl_operator weyl_operator_unadjusted(weyl_operator a);
+
 /// `a`, in double precision, without the directions in the rows of `vectors`.
 weyl_operator weyl_operator_deflated(weyl_operator a, weyl_matrix vectors);
 

@@ -1,6 +1,5 @@
 // QR, then the SVD of the triangle, in double precision.
 #include "linalg/solvers.h"
-#include "linalg/stream.h"
 #include "linalg/svd.h"
 #include "linalg/tall_qr.h"
 
@@ -13,9 +12,7 @@ weyl_status weyl_solve_exact(const weyl_solve *solve) {
     double *vt = NULL;
     WEYL_TAKE(r, &scratch, n, n, job->error);
     WEYL_TAKE(vt, solve->keep, n, n, job->error);
-    WEYL_TRY(solve->a->stream
-                 ? weyl_stream_square(job, solve->a, WEYL_PASS_FACTOR, weyl_doubles(r, n, n))
-                 : weyl_tall_qr(job, solve->a, r));
+    WEYL_TRY(weyl_tall_qr(job, solve->a, r));
     job->stage = "exact SVD";
     WEYL_TRY(weyl_svd(job, weyl_doubles(r, n, n), NULL, spectrum->squares, vt));
     spectrum->count = solve->request->size;

@@ -41,13 +41,9 @@ weyl_stream weyl_stream_of_view(weyl_matrix view, double seconds_per_byte) {
                          .view = view};
 }
 
-static bool is_wide(const weyl_stream *stream) {
-    return stream->source.rows < stream->source.cols;
-}
-
 weyl_status weyl_take_piece(const weyl_stream *stream, weyl_scratch *scratch, int64_t rows,
                             int64_t cols, weyl_matrix *piece, weyl_error *error) {
-    const bool wide = is_wide(stream);
+    const bool wide = weyl_is_wide(stream);
     WEYL_TRY(weyl_take_matrix(scratch, stream->source.type, wide ? cols : rows, wide ? rows : cols,
                               piece, error));
     *piece = wide ? weyl_transposed(*piece) : *piece;
@@ -60,7 +56,8 @@ weyl_status weyl_fetch_pieces(weyl_stream *stream, const weyl_piece *pieces, int
     if (stream->workers)
         return stream->workers->gather(stream->workers->context, pieces, count, error);
     for (int64_t i = 0; i < count; i++) {
-        const weyl_piece piece = is_wide(stream) ? weyl_piece_transposed(pieces[i]) : pieces[i];
+        const weyl_piece piece =
+            weyl_is_wide(stream) ? weyl_piece_transposed(pieces[i]) : pieces[i];
         weyl_error cause = {"the source could not be read", -1, -1};
         const weyl_status status =
             source->read(source->context, piece.row, piece.col, &piece.out, &cause);
@@ -112,7 +109,7 @@ weyl_status weyl_hold(weyl_job *job, weyl_stream *stream, weyl_scratch *keep, we
     for (int64_t row = 0; row < source->rows; row += height) {
         weyl_piece piece = {row, 0,
                             weyl_rows_of(*whole, row, weyl_min(height, source->rows - row))};
-        piece = is_wide(stream) ? weyl_piece_transposed(piece) : piece;
+        piece = weyl_is_wide(stream) ? weyl_piece_transposed(piece) : piece;
         WEYL_TRY(weyl_fetch_pieces(stream, &piece, 1, job->error));
         WEYL_TRY(weyl_poll(job, (double)row / (double)source->rows));
     }

@@ -27,6 +27,11 @@ typedef struct weyl_stream {
     weyl_error error;
 } weyl_stream;
 
+/// Whether the upright matrix is the transpose of the source.
+static inline bool weyl_is_wide(const weyl_stream *stream) {
+    return stream->source.rows < stream->source.cols;
+}
+
 /// Checks `source`. With `workers`, which may be NULL, it needs no `read`.
 weyl_status weyl_open_stream(const weyl_blocks *source, const weyl_workers *workers,
                              weyl_stream *stream, weyl_error *error);

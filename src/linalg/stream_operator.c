@@ -96,7 +96,7 @@ static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
     weyl_stream *stream = a->stream;
     const bool turned = weyl_is_turned(a);
     if (stream->view.data) {
-        const bool flipped = turned != (stream->view.rows < stream->view.cols);
+        const bool flipped = turned != weyl_is_wide(stream);
         weyl_operator whole = weyl_dense(flipped ? weyl_transposed(stream->view) : stream->view);
         whole.adjust = a->adjust;
         for (const weyl_piece *piece = pieces; piece < pieces + count; piece++)
@@ -136,7 +136,7 @@ static void read_one(const weyl_operator *a, const weyl_job *job, int64_t row, i
 weyl_operator weyl_streamed(weyl_stream *stream) {
     static const weyl_passes passes = {scan, multiply, gram, read_one, gather};
     const weyl_blocks *source = &stream->source;
-    const bool wide = source->rows < source->cols;
+    const bool wide = weyl_is_wide(stream);
     // The strides only record the orientation, which a transposition then flips.
     return (weyl_operator){
         .passes = &passes,

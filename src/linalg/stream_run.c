@@ -37,7 +37,7 @@ static void *read_block(void *context) {
 /// Aims `r` at the block from row `first`. False if there is nothing to read.
 static bool aim(reading *r, int64_t first) {
     const weyl_stream *stream = r->stream;
-    const bool wide = stream->source.rows < stream->source.cols;
+    const bool wide = weyl_is_wide(stream);
     const int64_t rows = weyl_min(block_height(stream), length_of(stream) - first);
     if (rows <= 0)
         return false;

@@ -7,6 +7,7 @@
 
 #include "linalg/basis.h"
 #include "linalg/product.h"
+#include "linalg/stream.h"
 
 enum { PANEL = 12, HEIGHT = 256 };
 
@@ -95,8 +96,10 @@ static void fold_part(void *context, int part, int parts) {
 }
 
 weyl_status weyl_tall_qr(weyl_job *job, const weyl_operator *a, double *r) {
-    WEYL_SCRATCH(scratch);
     const int64_t n = a->cols;
+    if (a->stream)
+        return weyl_stream_square(job, a, WEYL_PASS_FACTOR, weyl_doubles(r, n, n));
+    WEYL_SCRATCH(scratch);
     // Folding in another thread's triangle costs as much as n rows do.
     const int worthwhile = weyl_parts(job, (double)a->rows * (double)n * (double)(n + 8));
     const int parts = (int)weyl_min(worthwhile, (int64_t)sqrt((double)a->rows / (double)n) + 1);
