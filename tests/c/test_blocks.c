@@ -37,16 +37,6 @@ static weyl_blocks blocks_of(weyl_matrix y, int64_t lines) {
         .copy_bytes = 1};
 }
 
-static void release(void *result) {
-    weyl_denoise_free(result);
-}
-
-static weyl_denoise_result *new_result(void) {
-    weyl_denoise_result *result = take(1, sizeof *result);
-    defer(release, result);
-    return result;
-}
-
 static const weyl_denoise_result *denoise_blocks(weyl_blocks y, weyl_denoise_options options) {
     weyl_denoise_result *result = new_result();
     assert_same(weyl_denoise_blocks(&y, &options, result, NULL), WEYL_OK);

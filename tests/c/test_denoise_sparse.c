@@ -1,20 +1,14 @@
 // A sparse matrix gives the result of the same numbers stored densely.
 #include "support/compressed.h"
+#include "support/results.h"
 
-static void release(void *result) {
-    weyl_denoise_free(result);
-}
-
-static weyl_denoise_result *new_result(void) {
-    weyl_denoise_result *result = take(1, sizeof *result);
-    defer(release, result);
-    return result;
-}
-
-static weyl_matrix estimate_from(const weyl_denoise_result *result) {
-    const weyl_matrix out = zeros(result->rows, result->cols);
-    assert_same(weyl_estimate(result, 0, &out, NULL, NULL), WEYL_OK);
-    return out;
+static void assert_as_dense(weyl_sparse view, weyl_matrix y, weyl_denoise_options options) {
+    weyl_denoise_result *dense = new_result();
+    weyl_denoise_result *sparse = new_result();
+    assert_same(weyl_denoise(&y, &options, dense, NULL), WEYL_OK);
+    assert_same(weyl_denoise_sparse(&view, &options, sparse, NULL), WEYL_OK);
+    assert_same(sparse->rank, dense->rank);
+    assert_near(estimate_of(sparse), estimate_of(dense), 1e-6);
 }
 
 TEST(every_storage_and_solver_gives_the_dense_result) {
@@ -23,15 +17,10 @@ TEST(every_storage_and_solver_gives_the_dense_result) {
         const weyl_matrix y = thinned(noisy(planted(size, 12, 8), 1), 0.4);
         const weyl_sparse view = compressed(y, one_of(2));
         weyl_denoise_options options = weyl_denoise_defaults();
-        weyl_denoise_result *dense = new_result();
-        weyl_denoise_result *sparse = new_result();
         options.noise = WEYL_NOISE_WHITE;
         options.solver = (weyl_solver)(draw % 4);
         options.center = one_of(2);
-        assert_same(weyl_denoise(&y, &options, dense, NULL), WEYL_OK);
-        assert_same(weyl_denoise_sparse(&view, &options, sparse, NULL), WEYL_OK);
-        assert_same(sparse->rank, dense->rank);
-        assert_near(estimate_from(sparse), estimate_from(dense), 1e-6);
+        assert_as_dense(view, y, options);
         release_all();
     }
 }
@@ -49,15 +38,10 @@ TEST(empty_lines_change_nothing) {
         const weyl_matrix y = spread_out(thinned(noisy(planted(size, 12, 8), 1), 0.4), 3);
         const weyl_sparse view = compressed(y, false);
         weyl_denoise_options options = weyl_denoise_defaults();
-        weyl_denoise_result *dense = new_result();
-        weyl_denoise_result *sparse = new_result();
         options.noise = draw < 4 ? WEYL_NOISE_WHITE : WEYL_NOISE_UNEQUAL;
         options.solver = (weyl_solver)(draw % 4);
         options.center = one_of(2);
-        assert_same(weyl_denoise(&y, &options, dense, NULL), WEYL_OK);
-        assert_same(weyl_denoise_sparse(&view, &options, sparse, NULL), WEYL_OK);
-        assert_same(sparse->rank, dense->rank);
-        assert_near(estimate_from(sparse), estimate_from(dense), 1e-6);
+        assert_as_dense(view, y, options);
     }
 }
 

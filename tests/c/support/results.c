@@ -77,12 +77,17 @@ static void free_result(void *result) {
     weyl_denoise_free(result);
 }
 
-const weyl_denoise_result *denoise(weyl_matrix y, weyl_denoise_options options) {
+weyl_denoise_result *new_result(void) {
     weyl_denoise_result *result = take(1, sizeof *result);
+    defer(free_result, result);
+    return result;
+}
+
+const weyl_denoise_result *denoise(weyl_matrix y, weyl_denoise_options options) {
+    weyl_denoise_result *result = new_result();
     weyl_error error = {0};
     const uint64_t before = fingerprint(y);
     const weyl_status status = weyl_denoise(&y, &options, result, &error);
-    defer(free_result, result);
     if (status != WEYL_OK)
         print_error("%s\n", error.message);
     assert_same(status, WEYL_OK);

@@ -11,6 +11,9 @@
 
 weyl_denoise_options with_solver(weyl_solver solver);
 
+/// An empty result, which is freed at the next `release_all`.
+weyl_denoise_result *new_result(void);
+
 /** Denoises `y`, and asserts what holds for every result: the input is untouched, the numbers are
  * finite and in order, and the factors are orthonormal and follow the sign convention. */
 const weyl_denoise_result *denoise(weyl_matrix y, weyl_denoise_options options);
