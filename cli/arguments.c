@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/number.h"
+#include "io/text/number.h"
 
 enum { MOST_OPTIONS = 64, HELP = MOST_OPTIONS + 1, VERSION };
 
@@ -120,7 +120,7 @@ static weyl_status store(const cli_option *option, const char *text, weyl_error 
 
 static const char *keep_text(const char *text, weyl_scratch *memory) {
     const size_t size = strlen(text) + 1;
-    char *copy = weyl_take(memory, 1, (int64_t)size, 1);
+    char *copy = weyl_alloc(memory, 1, (int64_t)size, 1);
     return copy ? memcpy(copy, text, size) : NULL;
 }
 

@@ -1,9 +1,9 @@
 #include "arrange.h"
 
-#include "base/paging.h"
-#include "base/temporary.h"
-#include "linalg/panel.h"
 #include "linalg/product.h"
+#include "operator/dense/panel.h"
+#include "os/paging.h"
+#include "os/temporary.h"
 #include "settings.h"
 
 enum { PANEL_ROWS = 4 * WEYL_MOST_LANES };
@@ -42,12 +42,12 @@ weyl_status cli_arrange_for_passes(weyl_table *table, weyl_error *error) {
     turning t;
     WEYL_TRY(weyl_start(&t.job, &run, error));
     t.job.stage = "reading";
-    if (weyl_take_matrix(&table->memory, tall.type, tall.rows, tall.cols, &t.to, NULL) != WEYL_OK)
+    if (weyl_alloc_matrix(&table->memory, tall.type, tall.rows, tall.cols, &t.to, NULL) != WEYL_OK)
         return WEYL_OK; // It can still be read where it is.
     const int parts = weyl_parts(&t.job, (double)bytes);
-    WEYL_TRY(weyl_take_panels(&a, &t.job, &scratch, parts, PANEL_ROWS, false, &t.panels));
-    WEYL_TRY(weyl_take_matrix(&scratch, tall.type, (int64_t)parts * PANEL_ROWS, tall.cols, &t.room,
-                              error));
+    WEYL_TRY(weyl_alloc_panels(&a, &t.job, &scratch, parts, PANEL_ROWS, false, &t.panels));
+    WEYL_TRY(weyl_alloc_matrix(&scratch, tall.type, (int64_t)parts * PANEL_ROWS, tall.cols, &t.room,
+                               error));
     weyl_parallel(&t.job, parts, turn_part, &t);
     WEYL_TRY(weyl_poll(&t.job, 1));
     WEYL_TRY(weyl_check_inputs(error));

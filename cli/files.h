@@ -1,7 +1,7 @@
 // A command's input and output files.
 #pragma once
 
-#include "io/npz_model.h"
+#include "io/numpy/npz_model.h"
 #include "io/write.h"
 
 /// Declares a table that is freed when its scope ends.

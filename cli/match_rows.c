@@ -6,8 +6,8 @@
 
 #include "base/matrix.h"
 #include "base/notes.h"
-#include "io/cell.h"
-#include "io/frame.h"
+#include "io/text/cell.h"
+#include "io/text/frame.h"
 #include "match.h"
 #include "names.h"
 #include "settings.h"
@@ -171,8 +171,8 @@ static weyl_status join(const matching *m, cli_names *list, cli_names more) {
     size_t size = 0;
     for (int64_t i = 0; i < more.count; i++)
         size += strlen(list->names[i]) + strlen(more.names[i]) + sizeof SEPARATOR;
-    WEYL_TAKE(joined, m->scratch, more.count, 1, m->error);
-    WEYL_TAKE(text, m->scratch, (int64_t)size, 1, m->error);
+    WEYL_ALLOC(joined, m->scratch, more.count, 1, m->error);
+    WEYL_ALLOC(text, m->scratch, (int64_t)size, 1, m->error);
     for (int64_t i = 0; i < more.count; i++) {
         joined[i] = text;
         text = stpcpy(stpcpy(stpcpy(text, list->names[i]), SEPARATOR), more.names[i]) + 1;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/cell.h"
-#include "linalg/panel.h"
+#include "io/text/cell.h"
+#include "operator/dense/panel.h"
 
 typedef struct {
     const char *name;
@@ -41,8 +41,8 @@ weyl_status cli_locate(weyl_scratch *keep, cli_names own, cli_names wanted, cli_
     WEYL_SCRATCH(scratch);
     entry *sorted = NULL;
     *out = (cli_pairing){0};
-    WEYL_TAKE(sorted, &scratch, own.count, 1, error);
-    WEYL_TAKE_ZEROS(out->places, keep, wanted.count, 1, error);
+    WEYL_ALLOC(sorted, &scratch, own.count, 1, error);
+    WEYL_ALLOC_ZEROS(out->places, keep, wanted.count, 1, error);
     (void)sort(own, sorted);
     for (int64_t i = 0; i < wanted.count && !(out->stray && out->any_common); i++) {
         const entry key = {.name = wanted.names[i]};
@@ -67,7 +67,7 @@ bool cli_repeats(cli_names list) {
 
 weyl_status cli_gather(weyl_scratch *keep, weyl_matrix a, const int64_t *places, int64_t count,
                        weyl_matrix *out, weyl_error *error) {
-    WEYL_TRY(weyl_take_matrix(keep, a.type, count, a.cols, out, error));
+    WEYL_TRY(weyl_alloc_matrix(keep, a.type, count, a.cols, out, error));
     if (weyl_stored_by_rows(&a)) {
         for (int64_t i = 0; i < count; i++)
             for (int64_t j = 0; j < a.cols; j++)
@@ -85,7 +85,7 @@ weyl_status cli_number_names(weyl_scratch *keep, const char *prefix, int64_t cou
                              const char **names, weyl_error *error) {
     const size_t size = strlen(prefix) + 21;
     char *text = NULL;
-    WEYL_TAKE(text, keep, count, (int64_t)size, error);
+    WEYL_ALLOC(text, keep, count, (int64_t)size, error);
     for (int64_t i = 0; i < count; i++, text += size) {
         snprintf(text, size, "%s%" PRId64, prefix, i + 1);
         names[i] = text;

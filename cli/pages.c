@@ -7,7 +7,7 @@
 #include "files.h"
 #include "io/output.h"
 #include "progress.h"
-#include "report/page.h"
+#include "report/pages/page.h"
 #include "settings.h"
 
 static weyl_status write_text(const char *path, const char *text, weyl_error *error) {

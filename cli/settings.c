@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "io/number.h"
+#include "io/text/number.h"
 #include "progress.h"
 #include "signals.h"
 #include "weyl/whiten.h"

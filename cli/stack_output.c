@@ -1,7 +1,7 @@
 #include "stack_output.h"
 
 #include "base/matrix.h"
-#include "denoise/stack.h"
+#include "denoise/stack/stack.h"
 #include "files.h"
 #include "io/writer.h"
 #include "settings.h"
@@ -46,8 +46,8 @@ weyl_status cli_write_stack(const weyl_table *input, const weyl_stack_result *re
     batch b = {.result = result, .transposed = input->transposed};
     b.held = (weyl_stack){.count = weyl_min(BATCH_ENTRIES / entries + 1, result->count),
                           .stride = entries};
-    WEYL_TRY(weyl_take_matrix(&scratch, result->type, b.held.count * result->rows, result->cols,
-                              &b.held.first, error));
+    WEYL_TRY(weyl_alloc_matrix(&scratch, result->type, b.held.count * result->rows, result->cols,
+                               &b.held.first, error));
     b.held.first.rows = result->rows;
     const int64_t width = input->transposed ? result->rows : result->cols;
     const weyl_rows rows = {.type = result->type,

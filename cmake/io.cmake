@@ -3,7 +3,7 @@ include_guard(GLOBAL)
 enable_language(CXX)
 include(${CMAKE_CURRENT_LIST_DIR}/formats.cmake)
 
-file(GLOB io_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.c
+file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.c
      ${PROJECT_SOURCE_DIR}/src/io/*.cpp)
 add_library(weyl_io STATIC ${io_sources})
 target_include_directories(weyl_io PUBLIC ${PROJECT_SOURCE_DIR}/src)

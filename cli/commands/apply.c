@@ -1,12 +1,12 @@
 #include <string.h>
 
 #include "base/matrix.h"
-#include "base/paging.h"
 #include "blame.h"
 #include "files.h"
 #include "io/writer.h"
 #include "match.h"
 #include "names.h"
+#include "os/paging.h"
 #include "pages.h"
 #include "present.h"
 #include "report/correlate.h"
@@ -96,7 +96,7 @@ static weyl_status check_kind(const char *path, const weyl_record_type *type, we
 static weyl_status number(application *a, const char *prefix, int64_t count,
                           const char *const **names, weyl_error *error) {
     const char **numbered = NULL;
-    WEYL_TAKE(numbered, &a->scratch, count, 1, error);
+    WEYL_ALLOC(numbered, &a->scratch, count, 1, error);
     *names = numbered;
     return cli_number_names(&a->scratch, prefix, count, numbered, error);
 }
@@ -213,7 +213,7 @@ static weyl_status fill_in_place(void *context, int64_t first_row, const weyl_ma
     WEYL_SCRATCH(scratch);
     const application *a = context;
     weyl_matrix result;
-    WEYL_TRY(weyl_take_matrix(&scratch, a->out.type, block->rows, a->out.cols, &result, error));
+    WEYL_TRY(weyl_alloc_matrix(&scratch, a->out.type, block->rows, a->out.cols, &result, error));
     WEYL_TRY(fill_result(context, first_row, &result, error));
     WEYL_TRY(weyl_copy_rows(&(weyl_stack){a->tables->matrix, 1, 0}, first_row, block, error));
     for (int64_t i = 0; i < block->rows; i++)
@@ -231,7 +231,7 @@ static weyl_status prepare_result(application *a, weyl_error *error) {
         !cli_settings.report && !cli_settings.plot)
         return WEYL_OK;
     const weyl_run run = cli_run();
-    WEYL_TRY(weyl_take_matrix(&a->scratch, a->out.type, a->out.rows, a->out.cols, &a->out, error));
+    WEYL_TRY(weyl_alloc_matrix(&a->scratch, a->out.type, a->out.rows, a->out.cols, &a->out, error));
     return compute(a, 0, &a->out, &run, error);
 }
 

@@ -3,7 +3,7 @@
 #include "base/matrix.h"
 #include "blame.h"
 #include "files.h"
-#include "io/frame.h"
+#include "io/text/frame.h"
 #include "match.h"
 #include "names.h"
 #include "pages.h"
@@ -149,7 +149,7 @@ static weyl_status write_scores(analysis *a, weyl_error *error) {
     WEYL_SCRATCH(scratch);
     const weyl_cca_result *r = &a->result;
     const char **names = NULL;
-    WEYL_TAKE(names, &scratch, 2, r->components, error);
+    WEYL_ALLOC(names, &scratch, 2, r->components, error);
     WEYL_TRY(cli_number_names(&scratch, "x_", r->components, names, error));
     WEYL_TRY(cli_number_names(&scratch, "y_", r->components, names + r->components, error));
     return cli_write(

@@ -48,7 +48,7 @@ static weyl_status write_rows(const weyl_table *input, const weyl_whiten_result 
     WEYL_SCRATCH(scratch);
     const char **names = NULL;
     if (result->method == WEYL_METHOD_PCA || result->method == WEYL_METHOD_PCA_COR) {
-        WEYL_TAKE(names, &scratch, result->components, 1, error);
+        WEYL_ALLOC(names, &scratch, result->components, 1, error);
         WEYL_TRY(cli_number_names(&scratch, "component_", result->components, names, error));
     }
     source from = {result, input->matrix};

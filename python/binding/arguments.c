@@ -13,7 +13,7 @@ void py_let_go(py_holder *holder) {
 }
 
 static void *take(py_holder *holder, int64_t count, size_t size) {
-    void *memory = weyl_take_zeros(&holder->scratch, count, 1, size);
+    void *memory = weyl_alloc_zeros(&holder->scratch, count, 1, size);
     return memory ? memory : PyErr_NoMemory();
 }
 

@@ -60,9 +60,9 @@ static PyObject *cca_shared(PY_UNUSED PyObject *module, PyObject *arguments) {
         shapes[i] = weyl_row_major(NULL, shapes[i].type, all.source.rows, shapes[i].cols);
     }
     options.run = call.run;
-    return PY_COMPUTE(
-        call, &kind,
-        weyl_cca_shared(&all.source, &all.workers, shapes, &options, call.result, &call.error));
+    return PY_COMPUTE(call, &kind,
+                      weyl_cca_distributed(&all.source, &all.workers, shapes, &options, call.result,
+                                           &call.error));
 }
 
 // cca_scores(record, side, rows, confounds or None, out, run)

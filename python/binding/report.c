@@ -1,7 +1,7 @@
 // A result's page or main figure.
 #include "binding.h"
 
-#include "report/page.h"
+#include "report/pages/page.h"
 #include "sparse.h"
 
 static const weyl_field input_fields[] = {

@@ -17,7 +17,7 @@ static PyObject *denoise_shared(PY_UNUSED PyObject *module, PyObject *arguments)
         return NULL;
     return PY_COMPUTE(
         call, py_kind_named("denoise"),
-        weyl_denoise_shared(&y.source, &y.workers, &options, call.result, &call.error));
+        weyl_denoise_distributed(&y.source, &y.workers, &options, call.result, &call.error));
 }
 
 static weyl_status replace_u(py_call *call, weyl_denoise_result *result, weyl_matrix u) {
@@ -25,7 +25,7 @@ static weyl_status replace_u(py_call *call, weyl_denoise_result *result, weyl_ma
     weyl_matrix copy;
     weyl_scratch keep = {result->memory};
     WEYL_TRY(weyl_start(&job, &call->run, &call->error));
-    WEYL_TRY(weyl_take_matrix(&keep, u.type, u.rows, u.cols, &copy, job.error));
+    WEYL_TRY(weyl_alloc_matrix(&keep, u.type, u.rows, u.cols, &copy, job.error));
     weyl_copy(&job, copy, u);
     result->memory = weyl_keep(&keep);
     result->u = copy;

@@ -1,7 +1,7 @@
 // Denoising a stack of matrices.
 #include "denoise.h"
 
-#include "denoise/stack.h"
+#include "denoise/stack/stack.h"
 #include "report/denoise.h"
 
 PY_KIND(kind, stack);

@@ -46,7 +46,8 @@ static PyObject *whiten_shared(PY_UNUSED PyObject *module, PyObject *arguments) 
         return NULL;
     options.run = call.run;
     return PY_COMPUTE(
-        call, &kind, weyl_whiten_shared(&x.source, &x.workers, &options, call.result, &call.error));
+        call, &kind,
+        weyl_whiten_distributed(&x.source, &x.workers, &options, call.result, &call.error));
 }
 
 // whiten_rows(record, inverse, rows, out, run)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binding.h"
-#include "linalg/stream.h"
+#include "operator/stream/stream.h"
 
 typedef struct {
     weyl_blocks source;

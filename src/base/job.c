@@ -4,7 +4,7 @@
 #include <omp.h>
 #include <sched.h>
 
-#include "base/threads.h"
+#include "os/threads.h"
 
 enum { SPINS_BEFORE_YIELD = 64 };
 static const double REPORT_SECONDS = 0.05;

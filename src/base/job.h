@@ -13,7 +13,7 @@ typedef struct weyl_job {
     struct weyl_job *parent; ///< Of a job that runs inside one part of another.
     const void *caller;      ///< Identifies the thread that may call `run.progress`.
     double next_report;
-    int64_t passes; ///< Over a whole matrix, so far.
+    int64_t pass_count; ///< Over a whole matrix, so far.
     atomic_bool cancelled;
 } weyl_job;
 

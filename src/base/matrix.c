@@ -8,9 +8,9 @@ weyl_matrix weyl_col_major(const void *data, weyl_type type, int64_t rows, int64
     return (weyl_matrix){(void *)data, type, rows, cols, 1, rows};
 }
 
-weyl_status weyl_take_matrix(weyl_scratch *scratch, weyl_type type, int64_t rows, int64_t cols,
-                             weyl_matrix *matrix, weyl_error *error) {
-    void *data = weyl_take(scratch, rows, cols, weyl_type_size(type));
+weyl_status weyl_alloc_matrix(weyl_scratch *scratch, weyl_type type, int64_t rows, int64_t cols,
+                              weyl_matrix *matrix, weyl_error *error) {
+    void *data = weyl_alloc(scratch, rows, cols, weyl_type_size(type));
     if (!data)
         return weyl_no_memory(error);
     *matrix = weyl_row_major(data, type, rows, cols);

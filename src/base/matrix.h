@@ -67,8 +67,8 @@ static inline weyl_matrix weyl_doubles(const double *data, int64_t rows, int64_t
 }
 
 /// A new, uninitialised matrix in C order.
-weyl_status weyl_take_matrix(weyl_scratch *scratch, weyl_type type, int64_t rows, int64_t cols,
-                             weyl_matrix *matrix, weyl_error *error);
+weyl_status weyl_alloc_matrix(weyl_scratch *scratch, weyl_type type, int64_t rows, int64_t cols,
+                              weyl_matrix *matrix, weyl_error *error);
 
 /// Refuses a NULL result, and zeroes any other, so that freeing it after a failure is harmless.
 #define WEYL_CLEAR_RESULT(result, error)                                                           \

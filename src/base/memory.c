@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/paging.h"
+#include "os/paging.h"
 
 enum { ALIGNMENT = 64, PAGE = 4096, HUGE_ENOUGH = 4 << 20 };
 
@@ -57,16 +57,16 @@ static void *take(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size
     return start;
 }
 
-void *weyl_take(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {
+void *weyl_alloc(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {
     return take(scratch, rows, cols, size, false);
 }
 
-void *weyl_take_resident(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {
+void *weyl_alloc_resident(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {
     return take(scratch, rows, cols, size, true);
 }
 
-void *weyl_take_zeros(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {
-    void *start = weyl_take(scratch, rows, cols, size);
+void *weyl_alloc_zeros(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {
+    void *start = weyl_alloc(scratch, rows, cols, size);
     if (start && !scratch->blocks->region) // A new file holds zeros already.
         memset(start, 0, (size_t)(rows * cols) * size);
     return start;

@@ -13,10 +13,10 @@ typedef struct {
 
 /** Uninitialised room for rows x cols items, aligned to 64 bytes. NULL on failure or overflow.
  * Beyond the memory limit it lives in a temporary file. */
-void *weyl_take(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
-void *weyl_take_zeros(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
+void *weyl_alloc(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
+void *weyl_alloc_zeros(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
 /// Never in a file: for a buffer whose size the caller has fitted to the limit.
-void *weyl_take_resident(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
+void *weyl_alloc_resident(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
 void weyl_release(weyl_scratch *scratch);
 
 /// Hands the blocks over to a result's `memory` field, to be freed by weyl_release_kept.
@@ -24,11 +24,11 @@ void *weyl_keep(weyl_scratch *scratch);
 void weyl_release_kept(void *memory);
 
 /// Points `pointer` at rows x cols new items, or returns WEYL_ERR_MEMORY from the caller.
-#define WEYL_TAKE(pointer, scratch, rows, cols, error)                                             \
-    WEYL_TAKE_WITH(weyl_take, pointer, scratch, rows, cols, error)
-#define WEYL_TAKE_ZEROS(pointer, scratch, rows, cols, error)                                       \
-    WEYL_TAKE_WITH(weyl_take_zeros, pointer, scratch, rows, cols, error)
-#define WEYL_TAKE_WITH(take, pointer, scratch, rows, cols, error)                                  \
+#define WEYL_ALLOC(pointer, scratch, rows, cols, error)                                            \
+    WEYL_ALLOC_WITH(weyl_alloc, pointer, scratch, rows, cols, error)
+#define WEYL_ALLOC_ZEROS(pointer, scratch, rows, cols, error)                                      \
+    WEYL_ALLOC_WITH(weyl_alloc_zeros, pointer, scratch, rows, cols, error)
+#define WEYL_ALLOC_WITH(take, pointer, scratch, rows, cols, error)                                 \
     do {                                                                                           \
         (pointer) = take(scratch, rows, cols, sizeof *(pointer));                                  \
         if (!(pointer))                                                                            \

@@ -9,8 +9,8 @@ enum { LONGEST_NOTE = 1024, LONGEST_NAME = 64 };
 weyl_status weyl_note(weyl_notes *notes, weyl_scratch *scratch, weyl_error *error,
                       const char *format, ...) {
     char **list = NULL;
-    WEYL_TAKE(list, scratch, notes->count + 1, 1, error);
-    WEYL_TAKE(list[notes->count], scratch, LONGEST_NOTE, 1, error);
+    WEYL_ALLOC(list, scratch, notes->count + 1, 1, error);
+    WEYL_ALLOC(list[notes->count], scratch, LONGEST_NOTE, 1, error);
     for (int64_t i = 0; i < notes->count; i++)
         list[i] = notes->text[i];
     va_list arguments;

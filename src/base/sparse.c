@@ -146,10 +146,10 @@ weyl_status weyl_order_sparse(weyl_job *job, weyl_scratch *keep, weyl_sparse *s)
     for (int64_t line = 0; line < lines; line++)
         o.longest = weyl_max(o.longest, s->offsets[line + 1] - s->offsets[line]);
     int64_t *offsets = NULL;
-    WEYL_TAKE_ZEROS(offsets, keep, lines + 1, 1, job->error);
-    WEYL_TAKE(o.indices, keep, weyl_stored(s), index_size, job->error);
-    WEYL_TAKE(o.values, keep, weyl_stored(s), value_size, job->error);
-    WEYL_TAKE(o.entries, &scratch, parts, 2 * o.longest, job->error);
+    WEYL_ALLOC_ZEROS(offsets, keep, lines + 1, 1, job->error);
+    WEYL_ALLOC(o.indices, keep, weyl_stored(s), index_size, job->error);
+    WEYL_ALLOC(o.values, keep, weyl_stored(s), value_size, job->error);
+    WEYL_ALLOC(o.entries, &scratch, parts, 2 * o.longest, job->error);
     o.counts = offsets + 1;
     job->stage = "sorting";
     weyl_parallel(job, parts, order_part, &o);
@@ -187,8 +187,8 @@ double weyl_fourth_power_share(const weyl_sparse *s) {
 weyl_status weyl_expand_sparse(weyl_job *job, weyl_scratch *keep, const weyl_sparse *s,
                                weyl_matrix *dense) {
     weyl_matrix lines;
-    WEYL_TRY(weyl_take_matrix(keep, s->type, weyl_line_count(s), weyl_line_length(s), &lines,
-                              job->error));
+    WEYL_TRY(weyl_alloc_matrix(keep, s->type, weyl_line_count(s), weyl_line_length(s), &lines,
+                               job->error));
     for (int64_t line = 0; line < lines.rows; line++) {
         WEYL_TRY(weyl_poll(job, (double)line / (double)lines.rows));
         memset(weyl_address(&lines, line, 0), 0, (size_t)lines.cols * weyl_type_size(s->type));

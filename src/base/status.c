@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void weyl_describe(weyl_error *error, int64_t row, int64_t col, const char *format, ...) {
+void weyl_set_error(weyl_error *error, int64_t row, int64_t col, const char *format, ...) {
     if (!error)
         return;
     error->row = row;

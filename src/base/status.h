@@ -13,14 +13,14 @@
     } while (0)
 
 /// Fills `error`, which may be NULL. `row` and `col` count from 0 and are -1 where there is none.
-void weyl_describe(weyl_error *error, int64_t row, int64_t col, const char *format, ...)
+void weyl_set_error(weyl_error *error, int64_t row, int64_t col, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
 /// Says why memory could not be had: the temporary directory's fault, if the last spill failed.
-void weyl_describe_shortage(weyl_error *error);
+void weyl_set_memory_error(weyl_error *error);
 
 // Macros, so that static analysis sees which status comes back.
-#define weyl_fail(error, status, ...) (weyl_describe(error, -1, -1, __VA_ARGS__), (status))
+#define weyl_fail(error, status, ...) (weyl_set_error(error, -1, -1, __VA_ARGS__), (status))
 #define weyl_fail_at(error, row, col, ...)                                                         \
-    (weyl_describe(error, row, col, __VA_ARGS__), WEYL_ERR_DATA)
-#define weyl_no_memory(error) (weyl_describe_shortage(error), WEYL_ERR_MEMORY)
+    (weyl_set_error(error, row, col, __VA_ARGS__), WEYL_ERR_DATA)
+#define weyl_no_memory(error) (weyl_set_memory_error(error), WEYL_ERR_MEMORY)

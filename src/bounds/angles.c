@@ -7,10 +7,10 @@
 #include "base/arguments.h"
 #include "base/notes.h"
 #include "linalg/basis.h"
-#include "linalg/finite.h"
 #include "linalg/product.h"
 #include "linalg/svd.h"
-#include "linalg/tall_qr.h"
+#include "operator/finite.h"
+#include "operator/tall_qr.h"
 #include "weyl/perturbation.h"
 
 weyl_status weyl_angles_between(weyl_job *job, weyl_matrix wide, weyl_matrix narrow,
@@ -19,8 +19,8 @@ weyl_status weyl_angles_between(weyl_job *job, weyl_matrix wide, weyl_matrix nar
     const int64_t count = narrow.rows;
     weyl_matrix outside;
     double *sines = NULL;
-    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, count, narrow.cols, &outside, job->error));
-    WEYL_TAKE(sines, &scratch, 2 + wide.rows, count, job->error);
+    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, count, narrow.cols, &outside, job->error));
+    WEYL_ALLOC(sines, &scratch, 2 + wide.rows, count, job->error);
     double *cosines = sines + count;
     double *overlaps = cosines + count;
     weyl_copy(job, outside, narrow);
@@ -51,7 +51,7 @@ weyl_status weyl_open_named(weyl_job *job, weyl_matrix y, const char *name, weyl
     a->type = WEYL_FLOAT64;
     if (status == WEYL_ERR_DATA && job->error) {
         const weyl_error cause = *job->error;
-        weyl_describe(job->error, cause.row, cause.col, "%s: %s", name, cause.message);
+        weyl_set_error(job->error, cause.row, cause.col, "%s: %s", name, cause.message);
     }
     return status;
 }
@@ -79,20 +79,20 @@ static weyl_status compress(weyl_job *job, weyl_matrix a, weyl_matrix b, weyl_sc
                             weyl_matrix *columns) {
     weyl_operator both = weyl_dense_pair(a, b);
     double *scales = NULL;
-    WEYL_TAKE(scales, keep, both.cols, 1, job->error);
+    WEYL_ALLOC(scales, keep, both.cols, 1, job->error);
     WEYL_TRY(column_scales(job, a, "A", scales));
     WEYL_TRY(column_scales(job, b, "B", scales + a.cols));
     both.type = WEYL_FLOAT64;
     both.adjust.col_scale = scales;
     const int64_t length = weyl_min(both.rows, both.cols);
-    WEYL_TRY(weyl_take_matrix(keep, WEYL_FLOAT64, both.cols, length, columns, job->error));
+    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, both.cols, length, columns, job->error));
     const weyl_matrix upright = weyl_transposed(*columns);
     if (both.rows <= both.cols) {
-        both.passes->read(&both, job, 0, 0, &upright);
+        both.backend->read(&both, job, 0, 0, &upright);
         return WEYL_OK;
     }
     double *r = NULL;
-    WEYL_TAKE(r, keep, length, length, job->error);
+    WEYL_ALLOC(r, keep, length, length, job->error);
     WEYL_TRY(weyl_tall_qr(job, &both, r));
     weyl_copy(job, upright, weyl_doubles(r, length, length));
     return WEYL_OK;
@@ -102,7 +102,7 @@ static weyl_status compress(weyl_job *job, weyl_matrix a, weyl_matrix b, weyl_sc
 static weyl_status span(weyl_job *job, weyl_matrix y, weyl_scratch *keep, weyl_matrix *vectors) {
     const int64_t most = weyl_min(vectors->rows, vectors->cols);
     double *values = NULL;
-    WEYL_TAKE(values, keep, most, vectors->cols + 1, job->error);
+    WEYL_ALLOC(values, keep, most, vectors->cols + 1, job->error);
     for (int64_t j = 0; j < vectors->rows; j++) {
         double *x = weyl_row(*vectors, j);
         const double length = sqrt(weyl_dot(x, x, vectors->cols));
@@ -155,7 +155,7 @@ weyl_status weyl_angles(const weyl_matrix *a, const weyl_matrix *b, const weyl_r
                             .count = weyl_min(first.rows, second.rows)};
     WEYL_TRY(remark_on_span("A", r.rank_a, a->cols, &r.notes, &keep, error));
     WEYL_TRY(remark_on_span("B", r.rank_b, b->cols, &r.notes, &keep, error));
-    WEYL_TAKE(r.angles, &keep, r.count, 1, error);
+    WEYL_ALLOC(r.angles, &keep, r.count, 1, error);
     const bool swap = first.rows < second.rows;
     WEYL_TRY(weyl_angles_between(&job, swap ? second : first, swap ? first : second, r.angles));
     r.sin_theta = sin(r.angles[r.count - 1]);

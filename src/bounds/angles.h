@@ -1,7 +1,7 @@
 // Principal angles between spans. Sets of vectors are rows of doubles.
 #pragma once
 
-#include "linalg/operator.h"
+#include "operator/operator.h"
 
 /** The angles, ascending, between the orthonormal rows of `wide` and of `narrow`, which has no more
  * of them. */

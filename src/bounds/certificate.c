@@ -213,7 +213,7 @@ weyl_status weyl_certificate_from(const weyl_evidence *e, weyl_scratch *keep, we
     if (isnan(noise.norm) || (refuted && e->noise == WEYL_ASSUME_WIGNER && e->sigma < 0))
         return WEYL_OK;
 
-    WEYL_TAKE(c->signal_low, keep, 2 * e->kept + LONGEST_SENTENCE / 8, 1, error);
+    WEYL_ALLOC(c->signal_low, keep, 2 * e->kept + LONGEST_SENTENCE / 8, 1, error);
     c->signal_high = c->signal_low + e->kept;
     char *sentence = (char *)(c->signal_high + e->kept);
     state_assumptions(e, refuted ? INT64_MAX : most, sentence);
@@ -243,7 +243,7 @@ weyl_status weyl_certify_by_distance(weyl_certificate *c, double distance, const
     c->components = WEYL_UNKNOWN;
     if (isnan(distance))
         return WEYL_OK;
-    WEYL_TAKE(c->signal_low, keep, 2, count, error);
+    WEYL_ALLOC(c->signal_low, keep, 2, count, error);
     c->signal_high = c->signal_low + count;
     c->components = count;
     for (int64_t i = 0; i < count; i++) {

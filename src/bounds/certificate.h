@@ -1,7 +1,7 @@
 // Bounds on an estimate that reweights the singular values of Y, from the spectrum alone.
 #pragma once
 
-#include "linalg/solver.h"
+#include "solvers/solver.h"
 #include "weyl/certificate.h"
 
 typedef enum {

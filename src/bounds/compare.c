@@ -7,10 +7,10 @@
 #include "base/notes.h"
 #include "bounds/angles.h"
 #include "linalg/basis.h"
-#include "linalg/finite.h"
-#include "linalg/solver.h"
-#include "linalg/symmetry.h"
-#include "linalg/values.h"
+#include "operator/finite.h"
+#include "operator/symmetry.h"
+#include "solvers/solver.h"
+#include "solvers/values.h"
 
 enum { LARGEST_EXACT = 128, BAND = 64 };
 
@@ -59,7 +59,7 @@ static weyl_status measure_change(void *context) {
     const weyl_compare_result *r = &c->result;
     const side *larger = c->sides + (c->sides[1].norm > c->sides[0].norm);
     c->scale = weyl_scale_of(&larger->a);
-    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, r->rows, r->cols, &c->change, job->error));
+    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, r->rows, r->cols, &c->change, job->error));
     weyl_parallel(job, weyl_parts(job, 16 * (double)r->rows * (double)r->cols), subtract_part, c);
     WEYL_TRY(weyl_poll(job, NAN));
     weyl_operator change;
@@ -91,10 +91,10 @@ static weyl_status singular_side(comparison *c, side *s, double *values) {
     }
     weyl_matrix along;
     WEYL_TRY(
-        weyl_take_lines(c->scratch, WEYL_FLOAT64, r->rank, a.cols, &request.vectors, job->error));
-    WEYL_TRY(weyl_take_lines(c->scratch, WEYL_FLOAT64, r->rank, a.rows, &along, job->error));
+        weyl_alloc_lines(c->scratch, WEYL_FLOAT64, r->rank, a.cols, &request.vectors, job->error));
+    WEYL_TRY(weyl_alloc_lines(c->scratch, WEYL_FLOAT64, r->rank, a.rows, &along, job->error));
     WEYL_TRY(weyl_singular_values(job, a, &request));
-    WEYL_TRY(a.passes->multiply(&a, job, &request.vectors, &along, NULL));
+    WEYL_TRY(a.backend->multiply(&a, job, &request.vectors, &along, NULL));
     WEYL_TRY(weyl_orthonormalize(job, along, NULL));
     s->left = r->rows < r->cols ? request.vectors : along;
     s->right = r->rows < r->cols ? along : request.vectors;
@@ -114,7 +114,7 @@ static weyl_status decompose_both(void *context) {
             continue;
         }
         WEYL_TRY(
-            weyl_take_lines(c->scratch, WEYL_FLOAT64, r->rank, r->cols, &s->right, c->job->error));
+            weyl_alloc_lines(c->scratch, WEYL_FLOAT64, r->rank, r->cols, &s->right, c->job->error));
         WEYL_TRY(weyl_eigen_all(c->job, &s->a, values, &s->right));
         WEYL_TRY(weyl_orthonormalize(c->job, s->right, NULL));
         weyl_scale(values, r->count, 1 / weyl_scale_of(&s->a));
@@ -169,7 +169,7 @@ weyl_status weyl_compare_job(weyl_job *job, weyl_matrix a, weyl_matrix b, int64_
     WEYL_TRY(open_side(&c, 0, a, &symmetric));
     WEYL_TRY(open_side(&c, 1, b, &symmetric));
     r->theorem = symmetric ? WEYL_THEOREM_DAVIS_KAHAN : WEYL_THEOREM_WEDIN;
-    WEYL_TAKE(r->values_a, keep, 2, r->count + rank, job->error);
+    WEYL_ALLOC(r->values_a, keep, 2, r->count + rank, job->error);
     r->values_b = r->values_a + r->count;
     r->left_angles = r->values_b + r->count;
     r->right_angles = r->left_angles + rank;

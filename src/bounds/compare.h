@@ -1,6 +1,6 @@
 #pragma once
 
-#include "linalg/operator.h"
+#include "operator/operator.h"
 #include "weyl/perturbation.h"
 
 /// weyl_compare on a job that has been started, for arguments that have been checked.

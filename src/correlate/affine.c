@@ -30,7 +30,7 @@ static weyl_status map_block(const mapping *m, weyl_job *job, const part_room *r
     const weyl_matrix rows = weyl_rows_of(room->rows, 0, count);
     const weyl_matrix out = weyl_rows_of(m->out, first, count);
     const weyl_matrix start = m->start ? weyl_rows_of(*m->start, first, count) : out;
-    m->a.passes->read(&m->a, job, first, 0, &rows);
+    m->a.backend->read(&m->a, job, first, 0, &rows);
     if (m->cached) {
         const bool direct = out.type == rows.type && out.col_stride == 1;
         const weyl_matrix sums = direct ? out : weyl_rows_of(room->sums, 0, count);
@@ -75,7 +75,7 @@ weyl_status weyl_map_rows(weyl_job *job, const weyl_named_table *rows, const wey
     m.a.adjust.col_shift = map->shift;
     m.cached = cols * out.cols * (int64_t)weyl_type_size(type) <= CACHED_BYTES;
     if (m.cached && weyl_is_worth_packing(m.weights, type, out.rows)) {
-        WEYL_TRY(weyl_take_lines(&scratch, type, cols, out.cols, &m.weights, job->error));
+        WEYL_TRY(weyl_alloc_lines(&scratch, type, cols, out.cols, &m.weights, job->error));
         weyl_copy(job, m.weights, map->weights);
     }
     const int parts = weyl_parts(job, (double)out.rows * (double)cols * (double)(out.cols + 4));
@@ -85,13 +85,13 @@ weyl_status weyl_map_rows(weyl_job *job, const weyl_named_table *rows, const wey
                                     : turned  ? COLUMN_BLOCK
                                               : SHORT_BLOCK,
                                     out.rows);
-    WEYL_TAKE_ZEROS(m.rooms, &scratch, parts, 1, job->error);
+    WEYL_ALLOC_ZEROS(m.rooms, &scratch, parts, 1, job->error);
     for (part_room *room = m.rooms; room < m.rooms + parts; room++) {
-        WEYL_TRY(weyl_take_lines(&scratch, type, turned ? cols : height, turned ? height : cols,
-                                 &room->rows, job->error));
+        WEYL_TRY(weyl_alloc_lines(&scratch, type, turned ? cols : height, turned ? height : cols,
+                                  &room->rows, job->error));
         room->rows = turned ? weyl_transposed(room->rows) : room->rows;
         if (m.cached)
-            WEYL_TRY(weyl_take_lines(&scratch, type, height, out.cols, &room->sums, job->error));
+            WEYL_TRY(weyl_alloc_lines(&scratch, type, height, out.cols, &room->sums, job->error));
     }
     weyl_parallel(job, parts, map_part, &m);
     WEYL_TRY(weyl_poll(job, 1));

@@ -17,26 +17,26 @@ static const double RESOLVED_RATIO = 1e-5; // To the largest value: errors are e
 
 weyl_status weyl_take_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, int64_t cols,
                             weyl_matrix *zeros) {
-    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, rows, cols, zeros, job->error));
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, rows, cols, zeros, job->error));
     memset(zeros->data, 0, (size_t)(rows * zeros->row_stride) * sizeof(double));
     return WEYL_OK;
 }
 
 weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix b,
                        weyl_matrix *out) {
-    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, a.rows, b.cols, out, job->error));
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, a.rows, b.cols, out, job->error));
     return weyl_shaped_product(job, *out, a, b, NULL);
 }
 
 weyl_status weyl_row_products(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix *out) {
     const weyl_operator turned = weyl_dense(weyl_transposed(a));
-    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, a.rows, a.rows, out, job->error));
-    return turned.passes->gram(&turned, job, out);
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, a.rows, a.rows, out, job->error));
+    return turned.backend->gram(&turned, job, out);
 }
 
 weyl_status weyl_scaled(weyl_job *job, weyl_scratch *keep, weyl_type type, weyl_matrix a,
                         const double *row_scale, const double *col_scale, weyl_matrix *out) {
-    WEYL_TRY(weyl_take_matrix(keep, type, a.rows, a.cols, out, job->error));
+    WEYL_TRY(weyl_alloc_matrix(keep, type, a.rows, a.cols, out, job->error));
     weyl_kernels_for(job, type)->pack(
         out->data, a.cols, &a, &(weyl_adjust){.row_scale = row_scale, .col_scale = col_scale});
     return WEYL_OK;
@@ -128,12 +128,12 @@ weyl_status weyl_row_eigenpairs(weyl_job *job, weyl_scratch *keep, weyl_matrix a
     WEYL_SCRATCH(scratch);
     weyl_eigen eigen;
     const weyl_operator turned = weyl_dense(weyl_transposed(a));
-    WEYL_TRY(weyl_eigen_take(job, &scratch, a.rows, &eigen));
-    WEYL_TRY(turned.passes->gram(&turned, job, &eigen.a));
+    WEYL_TRY(weyl_eigen_alloc(job, &scratch, a.rows, &eigen));
+    WEYL_TRY(turned.backend->gram(&turned, job, &eigen.a));
     WEYL_TRY(weyl_eigen_reduce(job, &eigen));
-    WEYL_TAKE(*values, keep, count, 1, job->error);
+    WEYL_ALLOC(*values, keep, count, 1, job->error);
     WEYL_TRY(weyl_eigen_values(job, &eigen, 0, count, *values));
-    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, count, a.rows, vectors, job->error));
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, count, a.rows, vectors, job->error));
     return weyl_eigen_vectors(job, &eigen, *values, *vectors);
 }
 
@@ -142,9 +142,9 @@ weyl_status weyl_exact_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix a
     WEYL_SCRATCH(scratch);
     const int64_t k = weyl_min(a.rows, a.cols);
     weyl_matrix u;
-    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, a.rows, k, &u, job->error));
-    WEYL_TRY(weyl_take_matrix(keep, WEYL_FLOAT64, k, a.cols, &out->right, job->error));
-    WEYL_TAKE(out->values, keep, k, 1, job->error);
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, a.rows, k, &u, job->error));
+    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, k, a.cols, &out->right, job->error));
+    WEYL_ALLOC(out->values, keep, k, 1, job->error);
     WEYL_TRY(weyl_svd(job, a, u.data, out->values, out->right.data));
     out->right.rows = count;
     return weyl_scaled(job, keep, WEYL_FLOAT64, weyl_transposed(weyl_cols_of(u, 0, count)), NULL,

@@ -4,8 +4,8 @@
 
 #include "base/notes.h"
 #include "correlate/algebra.h"
-#include "linalg/extremes.h"
-#include "linalg/stream.h"
+#include "operator/extremes.h"
+#include "operator/stream/stream.h"
 
 // Sums of squares outside this range may have overflowed or underflowed.
 static const double WIDEST_SQUARES = 0x1p600;
@@ -59,7 +59,7 @@ static weyl_status require_finite_stream(weyl_job *job, const weyl_operator *a,
     WEYL_SCRATCH(scratch);
     weyl_scan scan;
     weyl_extremes rows;
-    WEYL_TRY(a->passes->scan(a, job, &scratch, &scan));
+    WEYL_TRY(a->backend->scan(a, job, &scratch, &scan));
     WEYL_TRY(weyl_find_extremes(job, a, &scratch, &rows, NULL));
     int64_t row = 0;
     while (row < a->rows && !isnan(scan.rows.squares[row]) && isfinite(rows.least[row]) &&
@@ -68,8 +68,8 @@ static weyl_status require_finite_stream(weyl_job *job, const weyl_operator *a,
     if (row == a->rows)
         return WEYL_OK;
     weyl_matrix line;
-    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT64, 1, a->cols, &line, job->error));
-    a->passes->read(a, job, row, 0, &line);
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, 1, a->cols, &line, job->error));
+    a->backend->read(a, job, row, 0, &line);
     line.row_stride = 0; // So that it answers to its row's number.
     for (int64_t i = 0, before = 0; i < count; before += tables[i++].data.cols) {
         weyl_named_table table = tables[i];
@@ -91,8 +91,8 @@ static weyl_status join(weyl_job *job, weyl_scratch *keep, const weyl_named_tabl
     if (count == 3 && tables[2].data.cols > 0) {
         const weyl_matrix y = tables[1].data;
         const weyl_matrix z = tables[2].data;
-        WEYL_TRY(weyl_take_matrix(keep, y.type == z.type ? y.type : WEYL_FLOAT64, y.rows,
-                                  y.cols + z.cols, &right, job->error));
+        WEYL_TRY(weyl_alloc_matrix(keep, y.type == z.type ? y.type : WEYL_FLOAT64, y.rows,
+                                   y.cols + z.cols, &right, job->error));
         weyl_copy(job, weyl_cols_of(right, 0, y.cols), y);
         weyl_copy(job, weyl_cols_of(right, y.cols, z.cols), z);
     }
@@ -119,7 +119,7 @@ static weyl_status scan_columns(weyl_job *job, weyl_scratch *keep, const weyl_co
     weyl_scan scan;
     a.type = WEYL_FLOAT64;
     a.purpose = WEYL_SCAN_COLUMNS;
-    WEYL_TRY(a.passes->scan(&a, job, keep, &scan));
+    WEYL_TRY(a.backend->scan(&a, job, keep, &scan));
     *moments = scan.cols;
     return WEYL_OK;
 }
@@ -163,7 +163,7 @@ weyl_status weyl_open_columns(weyl_job *job, weyl_scratch *keep, const weyl_name
     else
         WEYL_TRY(join(job, keep, tables, count, &c->a));
     const int64_t cols = c->a.cols;
-    WEYL_TAKE_ZEROS(c->mean, keep, 3, cols, job->error);
+    WEYL_ALLOC_ZEROS(c->mean, keep, 3, cols, job->error);
     c->scale = c->mean + cols;
     c->rounding = c->scale + cols;
 

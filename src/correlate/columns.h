@@ -1,7 +1,7 @@
 // The columns of one table, or of several side by side, centred and scaled to length 1.
 #pragma once
 
-#include "linalg/finite.h"
+#include "operator/finite.h"
 
 /// A table with what messages call it.
 typedef struct {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "correlate/algebra.h"
-#include "linalg/tall_qr.h"
+#include "operator/tall_qr.h"
 
 // Whitening by a Gram matrix of unit columns errs by about epsilon times the trace of its inverse.
 static const double MOST_TRACE = 4e6;
@@ -26,7 +26,7 @@ static weyl_status factor_gram(weyl_job *job, weyl_scratch *keep, weyl_matrix gr
     WEYL_SCRATCH(scratch);
     int64_t *live = NULL;
     int64_t k = 0;
-    WEYL_TAKE(live, &scratch, gram.cols, 1, job->error);
+    WEYL_ALLOC(live, &scratch, gram.cols, 1, job->error);
     for (int64_t j = gram.cols - 1; j >= 0; j--)
         if (rounding[j] > 0)
             live[k++] = j;
@@ -73,14 +73,14 @@ static weyl_status add_dependent(weyl_job *job, const weyl_operator *a, weyl_mat
     weyl_matrix relations;
     weyl_matrix image;
     WEYL_TRY(weyl_take_blank(job, &scratch, count, a->cols, &back));
-    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, count, a->rows, &image, job->error));
+    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, count, a->rows, &image, job->error));
     for (int64_t i = 0; i < count; i++)
         weyl_copy(job, weyl_rows_of(back, i, 1), weyl_rows_of(gram, dependent[i], 1));
     WEYL_TRY(weyl_times(job, &scratch, back, inverse, &within));
     WEYL_TRY(weyl_times(job, &scratch, within, weyl_transposed(inverse), &relations));
     for (int64_t i = 0; i < count; i++)
         weyl_row(relations, i)[dependent[i]] = -1;
-    WEYL_TRY(a->passes->multiply(a, job, &relations, &image, &back));
+    WEYL_TRY(a->backend->multiply(a, job, &relations, &image, &back));
     WEYL_TRY(weyl_times(job, &scratch, back, inverse, &within));
     for (int64_t i = 0; i < count; i++) {
         // What lies within the other columns' span is the error of the relation itself.
@@ -108,7 +108,7 @@ static weyl_status try_without_dependent(weyl_job *job, weyl_scratch *keep, cons
     double *others = NULL;
     int64_t dependent[MOST_DEPENDENT];
     int64_t count = 0;
-    WEYL_TAKE(others, &scratch, a->cols, 1, job->error);
+    WEYL_ALLOC(others, &scratch, a->cols, 1, job->error);
     WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, gram, NULL, NULL, &factor));
     weyl_cholesky_skipping(job, factor, LEAST_PIVOT);
     for (int64_t j = 0; j < a->cols; j++) {
@@ -128,8 +128,8 @@ static weyl_status try_gram(weyl_job *job, weyl_scratch *keep, const weyl_operat
                             const double *rounding, const double *ridge, attempt *out) {
     WEYL_SCRATCH(scratch);
     weyl_matrix gram;
-    WEYL_TRY(weyl_take_lines(&scratch, WEYL_FLOAT64, a->cols, a->cols, &gram, job->error));
-    WEYL_TRY(a->passes->gram(a, job, &gram));
+    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, a->cols, a->cols, &gram, job->error));
+    WEYL_TRY(a->backend->gram(a, job, &gram));
     for (int64_t j = 0; ridge && j < a->cols; j++)
         weyl_row(gram, j)[j] += ridge[j] * ridge[j];
     WEYL_TRY(factor_gram(job, keep, gram, rounding, out));
@@ -160,12 +160,12 @@ weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *
     }
     const int64_t rows = weyl_min(a.rows, a.cols);
     double *r = NULL;
-    WEYL_TAKE_ZEROS(r, keep, rows + (ridge ? a.cols : 0), a.cols, job->error);
+    WEYL_ALLOC_ZEROS(r, keep, rows + (ridge ? a.cols : 0), a.cols, job->error);
     *root = (weyl_root){.r = weyl_doubles(r, rows, a.cols)};
     if (tall)
         WEYL_TRY(weyl_tall_qr(job, &a, r));
     else
-        a.passes->read(&a, job, 0, 0, &root->r);
+        a.backend->read(&a, job, 0, 0, &root->r);
     for (int64_t j = 0; ridge && j < a.cols; j++)
         weyl_row(root->r, root->r.rows++)[j] = ridge[j];
     return WEYL_OK;
@@ -182,7 +182,7 @@ static weyl_status truncate_span(weyl_job *job, weyl_scratch *keep, weyl_matrix 
     WEYL_SCRATCH(scratch);
     most = weyl_min(most, weyl_min(r.rows, r.cols));
     double *scale = NULL;
-    WEYL_TAKE(scale, &scratch, r.cols, 1, job->error);
+    WEYL_ALLOC(scale, &scratch, r.cols, 1, job->error);
     for (int64_t j = 0; j < r.cols; j++)
         scale[j] = rounding[j] > 0 ? 1 / rounding[j] : 0;
     weyl_matrix scaled;

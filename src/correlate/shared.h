@@ -1,17 +1,17 @@
 // Whitening and CCA of blocks that `workers` hold, or of a caller's own if that is NULL.
 #pragma once
 
-#include "linalg/stream.h"
+#include "operator/stream/stream.h"
 #include "weyl/cca.h"
 
-weyl_status weyl_whiten_shared(const weyl_blocks *x, const weyl_workers *workers,
-                               const weyl_whiten_options *options, weyl_whiten_result *result,
-                               weyl_error *error);
+weyl_status weyl_whiten_distributed(const weyl_blocks *x, const weyl_workers *workers,
+                                    const weyl_whiten_options *options, weyl_whiten_result *result,
+                                    weyl_error *error);
 
 /// `shapes` are those of X, Y and the confounds, each with the type that it had before joining.
-weyl_status weyl_cca_shared(const weyl_blocks *source, const weyl_workers *workers,
-                            const weyl_matrix shapes[3], const weyl_cca_options *options,
-                            weyl_cca_result *result, weyl_error *error);
+weyl_status weyl_cca_distributed(const weyl_blocks *source, const weyl_workers *workers,
+                                 const weyl_matrix shapes[3], const weyl_cca_options *options,
+                                 weyl_cca_result *result, weyl_error *error);
 
 /// Whether a table is hardly larger than its own Gram matrix, so that it is simply read whole.
 static inline bool weyl_is_short(const weyl_blocks *table) {

@@ -13,9 +13,9 @@ weyl_status weyl_denoise_stream(weyl_job *job, weyl_stream *stream,
     return weyl_denoise_operator(job, weyl_dense(whole), options, result);
 }
 
-weyl_status weyl_denoise_shared(const weyl_blocks *y, const weyl_workers *workers,
-                                const weyl_denoise_options *options, weyl_denoise_result *result,
-                                weyl_error *error) {
+weyl_status weyl_denoise_distributed(const weyl_blocks *y, const weyl_workers *workers,
+                                     const weyl_denoise_options *options,
+                                     weyl_denoise_result *result, weyl_error *error) {
     WEYL_CLEAR_RESULT(result, error);
     const weyl_denoise_options o = options ? *options : weyl_denoise_defaults();
     weyl_stream stream;
@@ -28,5 +28,5 @@ weyl_status weyl_denoise_shared(const weyl_blocks *y, const weyl_workers *worker
 
 weyl_status weyl_denoise_blocks(const weyl_blocks *y, const weyl_denoise_options *options,
                                 weyl_denoise_result *result, weyl_error *error) {
-    return weyl_denoise_shared(y, NULL, options, result, error);
+    return weyl_denoise_distributed(y, NULL, options, result, error);
 }

@@ -4,18 +4,18 @@
 #include <math.h>
 
 #include "base/arguments.h"
-#include "denoise/certify.h"
-#include "denoise/choice.h"
-#include "denoise/dependent.h"
-#include "denoise/dilution.h"
-#include "denoise/fill.h"
-#include "denoise/left.h"
-#include "denoise/noise.h"
+#include "denoise/fit/dependent.h"
+#include "denoise/fit/impute.h"
+#include "denoise/fit/missing_correction.h"
+#include "denoise/fit/vectors.h"
+#include "denoise/noise/family.h"
+#include "denoise/noise/select.h"
 #include "denoise/options.h"
-#include "denoise/remarks.h"
-#include "denoise/symmetric.h"
-#include "denoise/unwhiten.h"
-#include "denoise/verdict.h"
+#include "denoise/prepare/symmetric.h"
+#include "denoise/result/certify.h"
+#include "denoise/result/remarks.h"
+#include "denoise/result/unwhiten.h"
+#include "denoise/result/verdict.h"
 
 typedef struct {
     weyl_problem problem;
@@ -31,19 +31,19 @@ static bool left_follows_from_scores(const weyl_problem *p, const weyl_weights *
 }
 
 /// The estimate of the whitened matrix.
-static weyl_status estimate(weyl_problem *p, weyl_trial *t, weyl_factors *f) {
+static weyl_status estimate(weyl_problem *p, weyl_candidate *t, weyl_factors *f) {
     if (weyl_model_size(&p->model) == 0) { // Every line was set aside.
         weyl_begin_trial(p, p->options->noise ? p->options->noise : WEYL_NOISE_WHITE, t);
         WEYL_TRY(weyl_whiten_trial(p, t));
-        t->fit.level = (weyl_level){.left = WEYL_LEFT_NOTHING};
+        t->fit.level = (weyl_rank_estimate){.left = WEYL_LEFT_NOTHING};
         t->fit.found.solver = p->options->solver ? p->options->solver : WEYL_SOLVER_GRAM;
-        return weyl_take_factors(p, 0, p->a.rows, f);
+        return weyl_alloc_factors(p, 0, p->a.rows, f);
     }
     WEYL_TRY(p->gaps.share > 0 ? weyl_fill_gaps(p, t) : weyl_choose_noise(p, t));
     const weyl_shrinker shrinker =
         weyl_shrinker_of(p->rule, &t->model, p->options->delta, p->options->center);
     double *room = NULL;
-    WEYL_TAKE(room, p->keep, 4, t->fit.level.rank, p->job->error);
+    WEYL_ALLOC(room, p->keep, 4, t->fit.level.rank, p->job->error);
     f->weights = weyl_weights_in(room, t->fit.level.rank);
     weyl_apply_rule(&shrinker, &t->fit.found.spectrum, &t->fit.level, t->model.rank >= 0,
                     &f->weights);
@@ -55,21 +55,21 @@ static weyl_status estimate(weyl_problem *p, weyl_trial *t, weyl_factors *f) {
     return weyl_project_by_weights(p, f);
 }
 
-static weyl_status publish_spectrum(weyl_problem *p, const weyl_trial *t,
+static weyl_status publish_spectrum(weyl_problem *p, const weyl_candidate *t,
                                     weyl_denoise_result *result) {
     const weyl_spectrum *spectrum = &t->fit.found.spectrum;
     result->fitted_rows = (int64_t)t->model.rows;
     result->fitted_cols = (int64_t)t->model.cols;
     if (!spectrum->whole)
         return WEYL_OK;
-    WEYL_TAKE(result->spectrum, p->keep, spectrum->count, 1, p->job->error);
+    WEYL_ALLOC(result->spectrum, p->keep, spectrum->count, 1, p->job->error);
     result->spectrum_count = spectrum->count;
     for (int64_t i = 0; i < spectrum->count; i++)
         result->spectrum[i] = sqrt(spectrum->squares[i]) / weyl_scale_of(&p->a);
     return WEYL_OK;
 }
 
-static weyl_status describe(weyl_problem *p, const weyl_trial *t, weyl_denoise_result *result) {
+static weyl_status describe(weyl_problem *p, const weyl_candidate *t, weyl_denoise_result *result) {
     const weyl_denoise_options *options = p->options;
     if (t->fit.level.left == WEYL_LEFT_TOO_LITTLE) {
         if (p->a.stream && !weyl_may_hold(p->a.stream))
@@ -77,9 +77,9 @@ static weyl_status describe(weyl_problem *p, const weyl_trial *t, weyl_denoise_r
                 p->job->error, WEYL_ERR_DATA,
                 "with so few lines, noise cannot be told from signal; give sigma or the rank");
         const weyl_operator input = weyl_operator_unadjusted(p->a);
-        WEYL_TRY(weyl_take_matrix(p->keep, input.data.type, input.rows, input.cols,
-                                  &result->unchanged, p->job->error));
-        input.passes->read(&input, p->job, 0, 0, &result->unchanged);
+        WEYL_TRY(weyl_alloc_matrix(p->keep, input.data.type, input.rows, input.cols,
+                                   &result->unchanged, p->job->error));
+        input.backend->read(&input, p->job, 0, 0, &result->unchanged);
     }
     if (options->solver == WEYL_SOLVER_LANCZOS && t->fit.found.solver != WEYL_SOLVER_LANCZOS)
         WEYL_TRY(weyl_remark(p, "This matrix needs most of its spectrum, so the gram solver took "
@@ -92,7 +92,7 @@ static weyl_status describe(weyl_problem *p, const weyl_trial *t, weyl_denoise_r
     result->rule = p->rule;
     result->solver = t->fit.found.solver;
     result->missing = p->gaps.count;
-    result->passes = p->job->passes;
+    result->passes = p->job->pass_count;
     result->notes = p->notes;
     return weyl_is_whitened(t) ? weyl_publish_levels(p, t, result) : WEYL_OK;
 }

@@ -1,7 +1,7 @@
 // weyl_denoise on a job that has been started, for arguments that have been checked.
 #pragma once
 
-#include "linalg/stream.h"
+#include "operator/stream/stream.h"
 #include "weyl/denoise.h"
 
 /// `a` is not adjusted. Its `data.data` is NULL unless it is dense and in memory.
@@ -15,9 +15,9 @@ weyl_status weyl_denoise_stream(weyl_job *job, weyl_stream *stream,
 /** weyl_denoise_blocks, for blocks that `workers` hold unless that is NULL. If the result's `u`
  * then has a `row_stride` of 0, it only repeats its mean, and the true one is the scores over `s`.
  */
-weyl_status weyl_denoise_shared(const weyl_blocks *y, const weyl_workers *workers,
-                                const weyl_denoise_options *options, weyl_denoise_result *result,
-                                weyl_error *error);
+weyl_status weyl_denoise_distributed(const weyl_blocks *y, const weyl_workers *workers,
+                                     const weyl_denoise_options *options,
+                                     weyl_denoise_result *result, weyl_error *error);
 
 /// For one matrix of a stack, whose verdict must be the one that the lanes would give.
 weyl_status weyl_denoise_member(weyl_job *job, weyl_matrix y, const weyl_denoise_options *options,

@@ -119,7 +119,7 @@ weyl_status weyl_check_denoise_of(int64_t rows, int64_t cols, const weyl_denoise
 }
 
 weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, weyl_rule rule, double scale,
-                                 weyl_white_model *model) {
+                                 weyl_noise_law *model) {
     const weyl_shrinker shrinker = weyl_shrinker_of(rule, model, options->delta, options->center);
     model->sigma = options->sigma < 0 ? WEYL_UNKNOWN : options->sigma * scale;
     model->rank = weyl_min(options->rank, weyl_model_size(model));

@@ -1,7 +1,7 @@
 // Checking what a caller asks of weyl_denoise, and turning it into a model and a rule.
 #pragma once
 
-#include "denoise/rules.h"
+#include "denoise/rank/rules.h"
 
 enum { WEYL_MOST_CHOICES = 8 }; ///< Of a rule or a solver: a stack keeps a tally of each.
 
@@ -30,4 +30,4 @@ static inline bool weyl_takes_matrix_whole(const weyl_denoise_options *options) 
 
 /// Adds the given sigma, in units multiplied by `scale`, and the given rank to `model`.
 weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, weyl_rule rule, double scale,
-                                 weyl_white_model *model);
+                                 weyl_noise_law *model);

@@ -1,11 +1,11 @@
 // Denoising a sparse matrix.
-#include "linalg/sparse.h"
+#include "operator/sparse/sparse.h"
 
 #include <math.h>
 
 #include "denoise/denoise.h"
 #include "denoise/options.h"
-#include "linalg/symmetry.h"
+#include "operator/symmetry.h"
 
 static const double SMALL_ENTRIES = 1 << 24;
 

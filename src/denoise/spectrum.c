@@ -8,9 +8,9 @@
 #include "laws/bulk.h"
 #include "laws/laws.h"
 #include "linalg/basis.h"
-#include "linalg/finite.h"
-#include "linalg/symmetry.h"
-#include "linalg/values.h"
+#include "operator/finite.h"
+#include "operator/symmetry.h"
+#include "solvers/values.h"
 
 enum { LARGEST_EXACT = 64, MOST_BINS = 10, FEWEST_IN_BIN = 4 };
 
@@ -34,7 +34,7 @@ static weyl_status find_values(weyl_job *job, weyl_matrix y, weyl_scratch *keep,
     const double scale = weyl_scale_of(&a);
     r->symmetric = weyl_is_symmetric(job, y, scale, scan.total);
     r->law = r->symmetric ? "semicircle" : "marchenko-pastur";
-    WEYL_TAKE(r->values, keep, r->count, 1, job->error);
+    WEYL_ALLOC(r->values, keep, r->count, 1, job->error);
     weyl_values_request request = {.relative = r->count > LARGEST_EXACT ? 1e-10 : 0,
                                    .values = r->values};
     eigen_task task = {job, &a, r->values};
@@ -60,8 +60,8 @@ static weyl_status describe_bulk(weyl_spectrum_result *r, weyl_scratch *keep, we
     const weyl_bulk law = {(double)(r->rows - r->rank), (double)(r->cols - r->rank), r->symmetric};
     r->law_distance = weyl_bulk_distance(law, r->sigma, values, count);
     r->bins = weyl_max(weyl_min(count / FEWEST_IN_BIN, MOST_BINS), 1);
-    WEYL_TAKE(r->bin_centers, keep, 2, r->bins, error);
-    WEYL_TAKE_ZEROS(r->bin_counts, keep, r->bins, 1, error);
+    WEYL_ALLOC(r->bin_centers, keep, 2, r->bins, error);
+    WEYL_ALLOC_ZEROS(r->bin_counts, keep, r->bins, 1, error);
     r->bin_expected = r->bin_centers + r->bins;
     const double low = weyl_bulk_floor(law);
     const double width = (weyl_edge(law.rows, law.cols) - low) / (double)r->bins;

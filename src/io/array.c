@@ -31,7 +31,7 @@ weyl_status weyl_take_array(weyl_reader *reader, weyl_npy *a) {
     WEYL_TRY(weyl_check_room("its array", bytes, reader->options.room, reader->job.error));
     if (bytes > 0x1p53) // Beyond this the count is not exact.
         return weyl_no_memory(reader->job.error);
-    WEYL_TAKE(a->data, &reader->table->contents, (int64_t)bytes, 1, reader->job.error);
+    WEYL_ALLOC(a->data, &reader->table->contents, (int64_t)bytes, 1, reader->job.error);
     return WEYL_OK;
 }
 
@@ -121,7 +121,7 @@ static weyl_status convert(weyl_reader *reader, conversion *c) {
     WEYL_TRY(weyl_check_room("the converted array",
                              (double)entries * (double)weyl_type_size(c->to.type),
                              reader->options.room, job->error));
-    WEYL_TRY(weyl_take_matrix(&reader->table->memory, c->to.type, entries, 1, &c->to, job->error));
+    WEYL_TRY(weyl_alloc_matrix(&reader->table->memory, c->to.type, entries, 1, &c->to, job->error));
     weyl_parallel(job, weyl_parts(job, (double)entries), convert_part, c);
     return weyl_poll(job, 1);
 }

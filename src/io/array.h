@@ -1,7 +1,7 @@
 // A dense array of any format, described as in a .npy header, and how it becomes a table's matrix.
 #pragma once
 
-#include "io/npy.h"
+#include "io/numpy/npy.h"
 #include "io/reader.h"
 
 /// The type that the array's numbers are computed in.

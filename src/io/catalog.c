@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/notes.h"
-#include "io/cell.h"
+#include "io/text/cell.h"
 
 weyl_status weyl_list_dataset(weyl_reader *reader, weyl_catalog *catalog, const char *name,
                               const weyl_npy *like) {
@@ -14,8 +14,8 @@ weyl_status weyl_list_dataset(weyl_reader *reader, weyl_catalog *catalog, const 
     for (int axis = 0; axis < weyl_min(like->axes, WEYL_NPY_AXES); axis++)
         if (like->shape[axis] < 1)
             return WEYL_OK;
-    WEYL_TAKE(added, &reader->table->memory, 1, 1, reader->job.error);
-    WEYL_TAKE(copy, &reader->table->memory, (int64_t)strlen(name) + 1, 1, reader->job.error);
+    WEYL_ALLOC(added, &reader->table->memory, 1, 1, reader->job.error);
+    WEYL_ALLOC(copy, &reader->table->memory, (int64_t)strlen(name) + 1, 1, reader->job.error);
     *added = (weyl_dataset){.name = memcpy(copy, name, strlen(name) + 1), .axes = like->axes};
     memcpy(added->shape, like->shape, sizeof added->shape);
     *(catalog->last ? &catalog->last->next : &catalog->first) = added;

@@ -27,8 +27,8 @@ static weyl_status check_size(const weyl_reader *reader, const int64_t shape[2],
 
 static weyl_status take_arrays(weyl_scratch *of_indices, weyl_scratch *of_values, int64_t stored,
                                weyl_sparse *s, weyl_error *error) {
-    s->indices = weyl_take(of_indices, stored, 1, weyl_index_size(s->index_type));
-    s->values = weyl_take(of_values, stored, 1, weyl_type_size(s->type));
+    s->indices = weyl_alloc(of_indices, stored, 1, weyl_index_size(s->index_type));
+    s->values = weyl_alloc(of_values, stored, 1, weyl_type_size(s->type));
     return s->indices && s->values ? WEYL_OK : weyl_no_memory(error);
 }
 
@@ -38,7 +38,7 @@ weyl_status weyl_take_compressed(weyl_reader *reader, int64_t stored) {
     s->index_type = weyl_index_type_for(weyl_line_length(s));
     WEYL_TRY(check_size(reader, (int64_t[]){s->rows, s->cols}, stored,
                         weyl_index_size(s->index_type) + weyl_type_size(s->type)));
-    WEYL_TAKE(s->offsets, &table->memory, weyl_line_count(s) + 1, 1, reader->job.error);
+    WEYL_ALLOC(s->offsets, &table->memory, weyl_line_count(s) + 1, 1, reader->job.error);
     return take_arrays(&table->indices, &table->contents, stored, s, reader->job.error);
 }
 
@@ -61,8 +61,8 @@ weyl_status weyl_take_entries(weyl_reader *reader, weyl_entries *e) {
     const size_t index_size = weyl_index_size(e->index_type);
     WEYL_TRY(check_size(reader, e->shape, e->count, 2 * index_size + weyl_type_size(e->type)));
     for (int side = 0; side < 2; side++)
-        e->places[side] = weyl_take(&e->memory[side], e->count, 1, index_size);
-    e->values = weyl_take(&e->memory[2], e->count, 1, weyl_type_size(e->type));
+        e->places[side] = weyl_alloc(&e->memory[side], e->count, 1, index_size);
+    e->values = weyl_alloc(&e->memory[2], e->count, 1, weyl_type_size(e->type));
     return e->places[0] && e->places[1] && e->values ? WEYL_OK : weyl_no_memory(reader->job.error);
 }
 
@@ -138,8 +138,8 @@ weyl_status weyl_compress_entries(weyl_reader *reader, weyl_entries *e) {
     const int64_t lines = e->shape[c.side];
     int64_t *offsets = NULL;
     parts = (int)weyl_min(parts, e->count / lines + 1);
-    WEYL_TAKE(offsets, &table->memory, lines + 1, 1, job->error);
-    WEYL_TAKE_ZEROS(c.next, &scratch, parts, lines, job->error);
+    WEYL_ALLOC(offsets, &table->memory, lines + 1, 1, job->error);
+    WEYL_ALLOC_ZEROS(c.next, &scratch, parts, lines, job->error);
     weyl_parallel(job, parts, count_part, &c);
     for (int64_t line = 0, total = 0; line <= lines; line++) {
         offsets[line] = total;
@@ -190,7 +190,7 @@ static weyl_status keep_columns(weyl_reader *reader) {
     int64_t *numbers = NULL; // Each column's new number plus one, or 0.
     int64_t kept = 0;
     WEYL_TRY(weyl_choose_columns(reader, s->cols, &kept));
-    WEYL_TAKE_ZEROS(numbers, &scratch, s->cols, 1, reader->job.error);
+    WEYL_ALLOC_ZEROS(numbers, &scratch, s->cols, 1, reader->job.error);
     for (int64_t col = 0; col < kept; col++)
         numbers[reader->table->places[col]] = col + 1;
     int64_t to = 0;

@@ -76,8 +76,8 @@ weyl_status weyl_choose_columns(weyl_reader *reader, int64_t cols, int64_t *kept
     const char **names = (const char **)table->col_names;
     bool *selected = NULL;
     int64_t *places = NULL;
-    WEYL_TAKE_ZEROS(selected, &scratch, cols, 1, error);
-    WEYL_TAKE(places, &table->memory, cols, 1, error);
+    WEYL_ALLOC_ZEROS(selected, &scratch, cols, 1, error);
+    WEYL_ALLOC(places, &table->memory, cols, 1, error);
     WEYL_TRY(weyl_select_columns(reader->options.columns, names, cols, selected, error));
     *kept = 0;
     for (int64_t col = 0; col < cols; col++) {

@@ -12,11 +12,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/machine.h"
 #include "base/matrix.h"
-#include "base/paging.h"
-#include "base/temporary.h"
 #include "io/output.h"
+#include "os/machine.h"
+#include "os/paging.h"
+#include "os/temporary.h"
 
 enum { STEP = 1 << 20, POLL_MILLISECONDS = 50, BEST_DEFLATE_RATIO = 1032 };
 

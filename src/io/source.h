@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 #include "base/job.h"
-#include "base/regions.h"
+#include "os/regions.h"
 
 typedef struct {
     const char *data;

@@ -9,11 +9,11 @@
 
 #include "base/matrix.h"
 #include "base/notes.h"
-#include "base/paging.h"
 #include "io/compressed.h"
-#include "io/frame.h"
 #include "io/output.h"
 #include "io/reader.h"
+#include "io/text/frame.h"
+#include "os/paging.h"
 
 enum { LONGEST_SHOWN_PATH = 160 };
 
@@ -144,7 +144,7 @@ static void put_name_first(const char *name, weyl_error *error) {
     while (shown != name && (*shown & 0xC0) == 0x80) // Within a character.
         shown++;
     const weyl_error cause = *error;
-    weyl_describe(error, -1, -1, "%s%s: %s", shown == name ? "" : "...", shown, cause.message);
+    weyl_set_error(error, -1, -1, "%s%s: %s", shown == name ? "" : "...", shown, cause.message);
 }
 
 // Reads `path`, or `bytes` if that is NULL.

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/matrix.h"
-#include "io/frame.h"
+#include "io/text/frame.h"
 #include "io/writer.h"
 
 typedef struct {
@@ -66,7 +66,7 @@ weyl_status weyl_take_block(weyl_writer *writer, int64_t entries, weyl_scratch *
                             weyl_matrix *block) {
     const weyl_rows *rows = writer->rows;
     const int64_t count = weyl_max(1, weyl_min(rows->rows, entries / weyl_max(1, rows->cols)));
-    return weyl_take_matrix(scratch, rows->type, count, rows->cols, block, writer->job.error);
+    return weyl_alloc_matrix(scratch, rows->type, count, rows->cols, block, writer->job.error);
 }
 
 weyl_status weyl_fill_block(weyl_writer *writer, int64_t first, weyl_matrix *block) {

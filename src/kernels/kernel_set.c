@@ -58,7 +58,7 @@ enum { DOUBLE_LANES = VECTOR_BYTES / 8 };
     {                                                                                              \
         .type = (real_type), .lanes = VECTOR_BYTES / sizeof(real), .block = DOT_HEIGHT,            \
         .tile = TILE_WIDTH * (VECTOR_BYTES / sizeof(real)), .dots = dots##suffix,                  \
-        .combine = combine##suffix, .pack = pack##suffix, .widen = widen##suffix,                  \
+        .combine = combine##suffix, .pack = pack##suffix, .accumulate = accumulate##suffix,        \
         .scan = scan##suffix,                                                                      \
         .batch = {batch_load##suffix, batch_screen##suffix, batch_center##suffix,                  \
                   batch_values##suffix, batch_vectors##suffix},                                    \

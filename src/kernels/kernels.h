@@ -66,7 +66,7 @@ typedef struct {
     /// Copies the rows of `from`, of either type, adjusted unless `adjust` is NULL.
     void (*pack)(void *to, int64_t stride, const weyl_matrix *from, const weyl_adjust *adjust);
     /// to += from.
-    void (*widen)(double *to, const void *from, int64_t length);
+    void (*accumulate)(double *to, const void *from, int64_t length);
     /** Adds to the moments of each line, and to those `across` the lines, whose arrays are padded
      * to WEYL_MOST_LANES. Equal lines get equal bits. */
     void (*scan)(weyl_lines a, int64_t length, weyl_moments along, weyl_moments across,
@@ -102,8 +102,8 @@ static inline const weyl_kernels *weyl_kernels_for(const weyl_job *job, weyl_typ
 }
 
 /// Uninitialised room for `count` of the widest vectors.
-static inline void *weyl_take_vectors(weyl_scratch *scratch, int64_t count) {
-    return weyl_take(scratch, count, WEYL_MOST_LANES, sizeof(float));
+static inline void *weyl_alloc_vectors(weyl_scratch *scratch, int64_t count) {
+    return weyl_alloc(scratch, count, WEYL_MOST_LANES, sizeof(float));
 }
 
 /// A stride for lines of `length` entries that aligns them and spreads them over the cache's sets.
@@ -118,9 +118,9 @@ static inline weyl_lines weyl_lines_of(weyl_matrix a) {
 }
 
 /// A new, uninitialised matrix whose rows are such lines.
-static inline weyl_status weyl_take_lines(weyl_scratch *scratch, weyl_type type, int64_t count,
-                                          int64_t length, weyl_matrix *lines, weyl_error *error) {
-    WEYL_TRY(weyl_take_matrix(scratch, type, count, weyl_padded(length, type), lines, error));
+static inline weyl_status weyl_alloc_lines(weyl_scratch *scratch, weyl_type type, int64_t count,
+                                           int64_t length, weyl_matrix *lines, weyl_error *error) {
+    WEYL_TRY(weyl_alloc_matrix(scratch, type, count, weyl_padded(length, type), lines, error));
     lines->cols = length;
     return WEYL_OK;
 }

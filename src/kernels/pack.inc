@@ -49,7 +49,7 @@ static void FN(pack_lines)(void *to, int64_t stride, const weyl_matrix *from,
         FN(pack_rows)(to, stride, *from, WEYL_FLOAT64, from->col_stride, adjust);
 }
 
-static void FN(widen)(double *restrict to, const void *from, int64_t length) {
+static void FN(accumulate)(double *restrict to, const void *from, int64_t length) {
     for (int64_t j = 0; j < length; j++)
         to[j] += ((const REAL *)from)[j];
 }

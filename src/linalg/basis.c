@@ -124,7 +124,7 @@ weyl_status weyl_project_out_together(weyl_job *job, weyl_matrix basis, weyl_mat
         return WEYL_OK;
     }
     projection p = {job, basis, vectors, NULL};
-    WEYL_TAKE(p.shares, &scratch, parts, stride, job->error);
+    WEYL_ALLOC(p.shares, &scratch, parts, stride, job->error);
     weyl_parallel(job, parts, dots_part, &p);
     for (int64_t i = 0; i < count; i++) {
         taken[i] = 0;
@@ -192,7 +192,7 @@ weyl_status weyl_orthonormalize(weyl_job *job, weyl_matrix vectors, double *weig
     gram_schmidt g = {.job = job, .vectors = vectors, .weights = weights};
     if (count == 0)
         return WEYL_OK;
-    WEYL_TAKE(g.lost, &scratch, count / 4 + 4, count, job->error);
+    WEYL_ALLOC(g.lost, &scratch, count / 4 + 4, count, job->error);
     memset(g.lost, 0, (size_t)count * sizeof *g.lost);
     g.taken = g.lost + count;
     if (weights)

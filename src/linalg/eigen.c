@@ -27,7 +27,7 @@ static weyl_status run(task *t, double work, int64_t vectors_of_room, weyl_part_
     WEYL_SCRATCH(scratch);
     const int parts = (int)weyl_min(weyl_parts(t->job, work), (t->count - 1) / 8 + 1);
     t->work_bytes = vectors_of_room * WEYL_MOST_LANES * (int64_t)sizeof(float);
-    t->work = weyl_take_vectors(&scratch, vectors_of_room * parts);
+    t->work = weyl_alloc_vectors(&scratch, vectors_of_room * parts);
     if (!t->work)
         return weyl_no_memory(t->job->error);
     weyl_parallel(t->job, parts, part, t);
@@ -73,7 +73,7 @@ static weyl_status separate_clusters(const task *t, bool *apart) {
     const weyl_tridiagonal *matrix = &t->eigen->t;
     double *taken = NULL;
     double norm = 0;
-    WEYL_TAKE(taken, &scratch, SEPARATED_AT_ONCE, t->count, t->job->error);
+    WEYL_ALLOC(taken, &scratch, SEPARATED_AT_ONCE, t->count, t->job->error);
     for (int64_t i = 0; i < matrix->n; i++)
         norm = fmax(norm, fabs(matrix->diagonal[i]) + (i > 0 ? fabs(matrix->off[i - 1]) : 0));
     *apart = true;
@@ -107,9 +107,9 @@ static weyl_status divide_and_conquer(const task *t) {
     double *z = NULL;
     double *work = NULL;
     int *integer_work = NULL;
-    WEYL_TAKE(z, &scratch, size + 2, size, error);
-    WEYL_TAKE(work, &scratch, reals, 1, error);
-    WEYL_TAKE(integer_work, &scratch, integers, 1, error);
+    WEYL_ALLOC(z, &scratch, size + 2, size, error);
+    WEYL_ALLOC(work, &scratch, reals, 1, error);
+    WEYL_ALLOC(integer_work, &scratch, integers, 1, error);
     double *diagonal = memcpy(z + size * size, t->eigen->t.diagonal, (size_t)size * sizeof *z);
     double *off = memcpy(diagonal + size, t->eigen->t.off, (size_t)(size - 1) * sizeof *z);
     WEYL_USE_LAPACK(t->job);
@@ -158,7 +158,7 @@ weyl_status weyl_eigen_vectors(weyl_job *job, const weyl_eigen *eigen, const dou
     task t = {.job = job, .eigen = eigen, .count = vectors.rows, .vectors = vectors};
     if (t.count == 0)
         return WEYL_OK;
-    WEYL_TAKE(t.values, &scratch, 1, t.count, job->error);
+    WEYL_ALLOC(t.values, &scratch, 1, t.count, job->error);
     for (int64_t i = 0; i < t.count; i++)
         t.values[i] = values[i] * eigen->scale;
     WEYL_TRY(run(&t, 100 * (double)n * (double)t.count, 5 * n, twist_part));

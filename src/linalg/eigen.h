@@ -13,7 +13,7 @@ typedef struct {
 } weyl_eigen;
 
 /// Takes room for an n x n problem.
-weyl_status weyl_eigen_take(weyl_job *job, weyl_scratch *keep, int64_t n, weyl_eigen *eigen);
+weyl_status weyl_eigen_alloc(weyl_job *job, weyl_scratch *keep, int64_t n, weyl_eigen *eigen);
 
 /// Reduces `eigen->a`, which is symmetric, finite and has both triangles, to tridiagonal form.
 weyl_status weyl_eigen_reduce(weyl_job *job, weyl_eigen *eigen);

@@ -13,9 +13,9 @@ typedef struct {
     double *products; ///< One row of `step.stride` entries for each part.
 } sweep;
 
-weyl_status weyl_eigen_take(weyl_job *job, weyl_scratch *keep, int64_t n, weyl_eigen *eigen) {
+weyl_status weyl_eigen_alloc(weyl_job *job, weyl_scratch *keep, int64_t n, weyl_eigen *eigen) {
     const int64_t padded = weyl_round_up(n, WEYL_DIAGONAL_BLOCK);
-    WEYL_TRY(weyl_take_lines(keep, WEYL_FLOAT64, padded + 2, padded, &eigen->a, job->error));
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, padded + 2, padded, &eigen->a, job->error));
     eigen->t = (weyl_tridiagonal){n, weyl_row(eigen->a, padded), weyl_row(eigen->a, padded + 1)};
     eigen->a.rows = eigen->a.cols = n;
     return WEYL_OK;
@@ -72,8 +72,8 @@ weyl_status weyl_eigen_reduce(weyl_job *job, weyl_eigen *eigen) {
     const int64_t n = eigen->t.n;
     const int64_t stride = eigen->a.row_stride;
     double *v = NULL;
-    WEYL_TAKE_ZEROS(v, &scratch, 3 + weyl_parts(job, 2 * (double)n * (double)n), stride,
-                    job->error);
+    WEYL_ALLOC_ZEROS(v, &scratch, 3 + weyl_parts(job, 2 * (double)n * (double)n), stride,
+                     job->error);
     double *w = v + stride;
     double *u = w + stride;
     sweep s = {.kernels = &weyl_tables(job)->eigen, .products = u + stride};
@@ -95,7 +95,8 @@ weyl_status weyl_eigen_reduce(weyl_job *job, weyl_eigen *eigen) {
         const int parts = weyl_parts(job, 2 * (double)i * (double)i);
         weyl_parallel(job, parts, sweep_part, &s);
         for (int part = 1; part < parts; part++)
-            weyl_kernels_for(job, WEYL_FLOAT64)->widen(s.products, s.products + part * stride, i);
+            weyl_kernels_for(job, WEYL_FLOAT64)
+                ->accumulate(s.products, s.products + part * stride, i);
         const double half = weyl_dot(s.products, u, i) / 2;
         for (int64_t j = 0; j < i; j++)
             w[j] = s.products[j] - half * u[j];

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "base/threads.h"
 #include "linalg/lapack.h"
+#include "os/threads.h"
 
 static atomic_int callers;
 

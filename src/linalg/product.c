@@ -198,21 +198,21 @@ static weyl_status multiply(weyl_job *job, weyl_type type, weyl_matrix out, weyl
     const int parts =
         weyl_parts(job, 2 * (double)out.rows * (double)out.cols * (double)(a.cols + 4));
     const int64_t rows = weyl_min(BLOCK_ROWS, p.out.rows);
-    WEYL_TAKE_ZEROS(p.rooms, &scratch, parts, 1, job->error);
+    WEYL_ALLOC_ZEROS(p.rooms, &scratch, parts, 1, job->error);
     for (part_room *room = p.rooms; room < p.rooms + parts; room++) {
         const bool turned = runs_down_columns(p.a); // Keep a's layout: the kernel reads either.
         if (pack_a)
-            WEYL_TRY(weyl_take_lines(&scratch, type, turned ? p.depth : rows,
-                                     turned ? rows : p.depth, &room->a, job->error));
+            WEYL_TRY(weyl_alloc_lines(&scratch, type, turned ? p.depth : rows,
+                                      turned ? rows : p.depth, &room->a, job->error));
         room->a = turned ? weyl_transposed(room->a) : room->a;
-        WEYL_TAKE(room->used, &scratch, strips, 1, job->error);
+        WEYL_ALLOC(room->used, &scratch, strips, 1, job->error);
         if (pack_b)
-            WEYL_TRY((strips > 1 ? weyl_take_matrix(&scratch, type, strips * p.depth, p.strip,
-                                                    &room->b, job->error)
-                                 : weyl_take_lines(&scratch, type, p.depth, p.strip, &room->b,
-                                                   job->error)));
+            WEYL_TRY((strips > 1 ? weyl_alloc_matrix(&scratch, type, strips * p.depth, p.strip,
+                                                     &room->b, job->error)
+                                 : weyl_alloc_lines(&scratch, type, p.depth, p.strip, &room->b,
+                                                    job->error)));
         if (out.type != type || p.out.col_stride != 1)
-            WEYL_TRY(weyl_take_lines(&scratch, type, rows, p.width, &room->out, job->error));
+            WEYL_TRY(weyl_alloc_lines(&scratch, type, rows, p.width, &room->out, job->error));
     }
     weyl_parallel(job, parts, product_part, &p);
     return weyl_poll(job, NAN);

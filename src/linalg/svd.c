@@ -35,13 +35,13 @@ weyl_status weyl_svd(weyl_job *job, weyl_matrix a, double *u, double *s, double 
     double *copy = NULL;
     double *work = NULL;
     int *integers = NULL;
-    WEYL_TAKE(copy, &scratch, m, n, job->error);
-    WEYL_TAKE(work, &scratch, work_size, 1, job->error);
-    WEYL_TAKE(integers, &scratch, 8, k, job->error);
+    WEYL_ALLOC(copy, &scratch, m, n, job->error);
+    WEYL_ALLOC(work, &scratch, work_size, 1, job->error);
+    WEYL_ALLOC(integers, &scratch, 8, k, job->error);
     if (!u)
-        WEYL_TAKE(u, &scratch, vectors ? n : 1, k, job->error);
+        WEYL_ALLOC(u, &scratch, vectors ? n : 1, k, job->error);
     if (!vt)
-        WEYL_TAKE(vt, &scratch, vectors ? m : 1, k, job->error);
+        WEYL_ALLOC(vt, &scratch, vectors ? m : 1, k, job->error);
     WEYL_USE_LAPACK(job);
     char *mode = vectors ? "S" : "N";
     weyl_copy(job, weyl_doubles(copy, n, m), a);

@@ -1,7 +1,7 @@
 // The dense SVD, by LAPACK.
 #pragma once
 
-#include "linalg/operator.h"
+#include "operator/operator.h"
 
 /** The thin SVD a = u diag(s) vt, with k = min(rows, cols) values. `a` may be any finite view.
  * `u` (rows x k) and `vt` (k x cols) are doubles in C order, and either may be NULL. */

@@ -9,9 +9,9 @@
 #include "linalg/basis.h"
 #include "linalg/product.h"
 #include "linalg/svd.h"
-#include "linalg/symmetry.h"
-#include "linalg/values.h"
+#include "operator/symmetry.h"
 #include "simulate/trial.h"
+#include "solvers/values.h"
 
 static weyl_bulk law_of(const weyl_trial *t) {
     return (weyl_bulk){(double)t->options->rows, (double)t->options->cols, t->symmetric};
@@ -23,7 +23,7 @@ static int64_t size_of(const weyl_trial *t) {
 
 static weyl_status values_of(weyl_trial *t, weyl_matrix a, double **values) {
     const weyl_operator dense = weyl_dense(a);
-    WEYL_TAKE(*values, t->scratch, size_of(t), 1, t->job->error);
+    WEYL_ALLOC(*values, t->scratch, size_of(t), 1, t->job->error);
     weyl_values_request request = {.relative = 1e-8, .values = *values};
     return t->symmetric ? weyl_eigen_all(t->job, &dense, *values, NULL)
                         : weyl_singular_values(t->job, weyl_upright(dense), &request);
@@ -65,7 +65,7 @@ static weyl_status perturb(weyl_trial *t, weyl_compare_result *result) {
     const double gap = weyl_draw_log_uniform(t, t->seed % 3 ? 1e-3 : 1e-16, 1);
     const double size = gap * weyl_draw_log_uniform(t, 1e-3, 2);
     double *values = NULL;
-    WEYL_TAKE(values, t->scratch, k + 2, 1, t->job->error);
+    WEYL_ALLOC(values, t->scratch, k + 2, 1, t->job->error);
     for (int64_t i = 0; i < k; i++)
         values[i] = (double)(k - i);
     values[k] = 1 - gap;
@@ -121,13 +121,13 @@ static weyl_status plant_and_denoise(weyl_trial *t, double level, weyl_denoise_o
     const double last = level * weyl_draw_log_uniform(t, 0.2, 5);
     const double first = weyl_draw_log_uniform(t, last, 10 * level);
     weyl_matrix y;
-    WEYL_TAKE_ZEROS(d->values, t->scratch, size_of(t), 1, t->job->error);
+    WEYL_ALLOC_ZEROS(d->values, t->scratch, size_of(t), 1, t->job->error);
     for (int64_t i = 0; i < k; i++)
         d->values[k - 1 - i] = last * pow(first / last, (double)i / (double)weyl_max(k - 1, 1));
     WEYL_TRY(weyl_draw_signal(t, d->values, k, &d->signal));
     WEYL_TRY(weyl_draw_noise(t, &d->noise));
-    WEYL_TRY(weyl_take_matrix(t->scratch, WEYL_FLOAT64, d->noise.rows, d->noise.cols, &y,
-                              t->job->error));
+    WEYL_TRY(weyl_alloc_matrix(t->scratch, WEYL_FLOAT64, d->noise.rows, d->noise.cols, &y,
+                               t->job->error));
     weyl_copy(t->job, y, d->noise);
     weyl_scale_and_add(y, 1, d->signal.matrix);
     options.delta = t->options->delta;
@@ -161,9 +161,9 @@ static weyl_status try_svt(weyl_trial *t, weyl_outcome *out) {
 static weyl_status sine_to(weyl_trial *t, weyl_matrix truth, weyl_matrix found, double *sine) {
     weyl_matrix outside;
     double *room = NULL;
-    WEYL_TRY(
-        weyl_take_lines(t->scratch, WEYL_FLOAT64, found.rows, found.cols, &outside, t->job->error));
-    WEYL_TAKE_ZEROS(room, t->scratch, truth.rows, found.rows + 1, t->job->error);
+    WEYL_TRY(weyl_alloc_lines(t->scratch, WEYL_FLOAT64, found.rows, found.cols, &outside,
+                              t->job->error));
+    WEYL_ALLOC_ZEROS(room, t->scratch, truth.rows, found.rows + 1, t->job->error);
     if (found.rows > 0) {
         weyl_copy(t->job, outside, found);
         weyl_project_out(t->job, truth, outside, room);

@@ -20,8 +20,8 @@ static void mirror_lower_triangle(weyl_matrix a) {
 }
 
 static weyl_status take_input(weyl_trial *t, weyl_matrix *a) {
-    return weyl_take_matrix(t->scratch, WEYL_FLOAT64, t->options->rows, t->options->cols, a,
-                            t->job->error);
+    return weyl_alloc_matrix(t->scratch, WEYL_FLOAT64, t->options->rows, t->options->cols, a,
+                             t->job->error);
 }
 
 weyl_status weyl_draw_noise(weyl_trial *t, weyl_matrix *noise) {
@@ -42,7 +42,7 @@ weyl_status weyl_draw_noise(weyl_trial *t, weyl_matrix *noise) {
 }
 
 static weyl_status draw_basis(weyl_trial *t, int64_t count, int64_t length, weyl_matrix *basis) {
-    WEYL_TRY(weyl_take_matrix(t->scratch, WEYL_FLOAT64, count, length, basis, t->job->error));
+    WEYL_TRY(weyl_alloc_matrix(t->scratch, WEYL_FLOAT64, count, length, basis, t->job->error));
     weyl_random_normals(next_stream(t), count * length, basis->data);
     return weyl_orthonormalize(t->job, *basis, NULL);
 }
@@ -55,7 +55,7 @@ weyl_status weyl_draw_signal(weyl_trial *t, const double *values, int64_t count,
     if (!t->symmetric)
         WEYL_TRY(draw_basis(t, count, t->options->rows, &s->left));
     WEYL_TRY(take_input(t, &s->matrix));
-    WEYL_TRY(weyl_take_matrix(t->scratch, WEYL_FLOAT64, count, cols, &weighted, t->job->error));
+    WEYL_TRY(weyl_alloc_matrix(t->scratch, WEYL_FLOAT64, count, cols, &weighted, t->job->error));
     weyl_copy(t->job, weighted, s->right);
     for (int64_t i = 0; i < count; i++)
         weyl_scale(weyl_row(weighted, i), cols, values[i]);

@@ -129,7 +129,7 @@ weyl_status weyl_simulate(const weyl_simulate_options *options, weyl_simulate_re
     WEYL_TRY(settle(&o, error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
     simulation s = {.job = &job, .options = &o};
-    WEYL_TAKE(s.outcomes, &scratch, o.trials, 1, error);
+    WEYL_ALLOC(s.outcomes, &scratch, o.trials, 1, error);
     job.stage = "simulating";
     weyl_parallel(&job, (int)weyl_min(job.run.threads, o.trials), run_part, &s);
     WEYL_TRY(weyl_poll(&job, 1));

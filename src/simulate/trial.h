@@ -1,7 +1,7 @@
 // One trial of a claim: its random inputs, and how it came out.
 #pragma once
 
-#include "linalg/operator.h"
+#include "operator/operator.h"
 #include "weyl/simulate.h"
 
 typedef struct {

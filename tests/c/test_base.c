@@ -11,14 +11,14 @@ TEST(scratch_is_aligned_checked_and_released_with_its_scope) {
     {
         WEYL_SCRATCH(scratch);
         for (int64_t length = 0; length < 70; length++) {
-            const void *start = weyl_take_zeros(&scratch, length, 3, 1);
+            const void *start = weyl_alloc_zeros(&scratch, length, 3, 1);
             assert_non_null(start);
             assert_same((uintptr_t)start % 64, 0);
         }
-        assert_null(weyl_take(&scratch, INT64_MAX / 2, 3, 1));
-        assert_null(weyl_take(&scratch, INT64_MAX / 4, 1, 8));
-        assert_null(weyl_take(&scratch, INT64_MAX, 1, 1));
-        assert_null(weyl_take(&scratch, -1, -1, 8));
+        assert_null(weyl_alloc(&scratch, INT64_MAX / 2, 3, 1));
+        assert_null(weyl_alloc(&scratch, INT64_MAX / 4, 1, 8));
+        assert_null(weyl_alloc(&scratch, INT64_MAX, 1, 1));
+        assert_null(weyl_alloc(&scratch, -1, -1, 8));
     }
     assert_same(live_allocations(), held);
 }

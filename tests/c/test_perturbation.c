@@ -1,5 +1,5 @@
 // weyl_angles, weyl_compare, weyl_spectrum_of and weyl_simulate, on every layout and kernel set.
-#include "linalg/tall_qr.h"
+#include "operator/tall_qr.h"
 #include "support/results.h"
 
 static weyl_run any_run(void) {

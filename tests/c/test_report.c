@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/markup.h"
-#include "report/page.h"
+#include "report/chart/markup.h"
+#include "report/pages/page.h"
 #include "report/text.h"
 #include "support/allocations.h"
 #include "support/results.h"

@@ -11,7 +11,8 @@ add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-san
 add_link_options(-fsanitize=fuzzer,address,undefined)
 include_directories(../../include ../../src)
 
-file(GLOB sources CONFIGURE_DEPENDS ../../src/base/*.c ../../src/io/*.c ../../src/io/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ../../src/base/*.c ../../src/os/*.c
+     ../../src/io/*.c ../../src/io/*.cpp)
 add_library(readers STATIC ${sources})
 target_link_libraries(readers PUBLIC weyl_formats OpenMP::OpenMP_C m)
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/cell.h"
+#include "io/text/cell.h"
 #include "io/writer.h"
 
 void require(bool condition) {

@@ -54,8 +54,8 @@ def test_each_folder_includes_only_earlier_ones():
 @pytest.mark.parametrize(
     ("file", "header", "forbidden"),
     [
-        ("src/denoise/new.c", '"linalg/operator.h"', []),
-        ("src/linalg/new.c", '"denoise/trial.h"', ["src/denoise"]),
+        ("src/denoise/new.c", '"operator/operator.h"', []),
+        ("src/linalg/new.c", '"denoise/fit/candidate.h"', ["src/denoise"]),
         ("src/linalg/new.c", "<denoise/trial.h>", ["src/denoise"]),
         ("include/weyl/new.h", '"base/status.h"', ["src/base"]),
         ("python/binding/new.c", '"../../cli/json.h"', ["cli"]),

@@ -5,7 +5,7 @@
 
 #include "../io/files.h"
 #include "base/random.h"
-#include "report/page.h"
+#include "report/pages/page.h"
 
 static route **last;
 static int64_t memory_limit;

@@ -17,7 +17,7 @@ typedef struct {
 static weyl_status use_model(const weyl_denoise_result *model, const inputs *in, attempt *a) {
     WEYL_SCRATCH(scratch);
     weyl_matrix out;
-    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT32, model->rows, model->cols, &out, &a->error));
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT32, model->rows, model->cols, &out, &a->error));
     WEYL_TRY(weyl_estimate(model, 0, &out, &a->run, &a->error));
     digest_matrix(a, out);
     WEYL_TRY(weyl_transform(model, &in->y, &out, &a->run, &a->error));
@@ -54,7 +54,7 @@ static weyl_status denoise_stack(const void *context, attempt *a) {
     FREED_BY(weyl_stack_free) weyl_stack_result result = {0};
     WEYL_TRY(weyl_denoise_stack(&y, &options, &result, &a->error));
     weyl_matrix all;
-    WEYL_TRY(weyl_take_matrix(&scratch, in->y.type, in->y.rows, in->y.cols, &all, &a->error));
+    WEYL_TRY(weyl_alloc_matrix(&scratch, in->y.type, in->y.rows, in->y.cols, &all, &a->error));
     const weyl_stack out = {weyl_rows_of(all, 0, rows), in->count, rows * all.cols};
     WEYL_TRY(weyl_stack_estimate(&result, &out, &a->run, &a->error));
     digest_matrix(a, all);

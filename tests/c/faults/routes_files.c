@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "../io/files.h"
-#include "io/npz_model.h"
+#include "io/numpy/npz_model.h"
 #include "report/denoise.h"
 #include "routes.h"
 #include "support/results.h"

@@ -29,9 +29,9 @@ static weyl_status whiten(const void *context, attempt *a) {
                            : weyl_whiten(&in->x, &options, &result, &a->error));
     weyl_matrix white;
     weyl_matrix back;
-    WEYL_TRY(
-        weyl_take_matrix(&scratch, WEYL_FLOAT64, in->x.rows, result.components, &white, &a->error));
-    WEYL_TRY(weyl_take_matrix(&scratch, WEYL_FLOAT32, in->x.rows, in->x.cols, &back, &a->error));
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, in->x.rows, result.components, &white,
+                               &a->error));
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT32, in->x.rows, in->x.cols, &back, &a->error));
     WEYL_TRY(weyl_whiten_transform(&result, &in->x, &white, &a->run, &a->error));
     WEYL_TRY(weyl_whiten_inverse(&result, &white, &back, &a->run, &a->error));
     digest_matrix(a, back);
@@ -47,7 +47,7 @@ static weyl_status cca(const void *context, attempt *a) {
     WEYL_TRY(weyl_cca(&in->x, &in->y, &options, &result, &a->error));
     weyl_matrix out;
     WEYL_TRY(
-        weyl_take_matrix(&scratch, WEYL_FLOAT64, in->y.rows, result.components, &out, &a->error));
+        weyl_alloc_matrix(&scratch, WEYL_FLOAT64, in->y.rows, result.components, &out, &a->error));
     WEYL_TRY(weyl_cca_scores(&result, WEYL_SIDE_Y, &in->y,
                              options.confounds.data ? &options.confounds : NULL, &out, &a->run,
                              &a->error));

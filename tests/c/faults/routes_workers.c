@@ -26,8 +26,8 @@ static weyl_status denoise_shared(const void *context, attempt *a) {
     source s = {p->y, 0};
     const weyl_blocks blocks = blocks_of(&s);
     FREED_BY(weyl_denoise_free) weyl_denoise_result result = {0};
-    WEYL_TRY(weyl_denoise_shared(&blocks, &(weyl_workers){answer, gather, &s, 1}, &options, &result,
-                                 &a->error));
+    WEYL_TRY(weyl_denoise_distributed(&blocks, &(weyl_workers){answer, gather, &s, 1}, &options,
+                                      &result, &a->error));
     return present(a, &weyl_denoise_record, &result, NULL);
 }
 

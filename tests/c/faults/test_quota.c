@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "../io/files.h"
-#include "base/quota.h"
+#include "os/quota.h"
 
 static void save_in_folders(const char *path, const char *text) {
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "files.h"
-#include "io/cell.h"
-#include "io/number.h"
+#include "io/text/cell.h"
+#include "io/text/number.h"
 
 static void assert_read_as_strtod_does(const char *text) {
     describe_case("%s", text);

@@ -2,9 +2,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/machine.h"
-#include "base/paging.h"
 #include "files.h"
+#include "os/machine.h"
+#include "os/paging.h"
 
 enum { MIB = 1 << 20 };
 
@@ -12,14 +12,14 @@ static void only_what_passes_the_limit_is_paged(void **state) {
     (void)state;
     WEYL_SCRATCH(scratch);
     enter_new_folder();
-    assert_true(weyl_paging_cost(weyl_take(&scratch, 40, MIB, 1)) == 0);
+    assert_true(weyl_paging_cost(weyl_alloc(&scratch, 40, MIB, 1)) == 0);
     assert_same(weyl_limit_memory(16L * MIB, ".", NULL), WEYL_OK);
     for (int round = 0; round < 2; round++) { // What is released no longer counts.
         weyl_release(&scratch);
-        assert_null(weyl_paged(weyl_take(&scratch, 5, MIB, 1)));
-        char *large = weyl_take_zeros(&scratch, 5, MIB, 1);
+        assert_null(weyl_paged(weyl_alloc(&scratch, 5, MIB, 1)));
+        char *large = weyl_alloc_zeros(&scratch, 5, MIB, 1);
         assert_true(weyl_paging_cost(large + 5L * MIB - 1) > 0);
-        assert_null(weyl_paged(weyl_take(&scratch, 1, MIB, 1)));
+        assert_null(weyl_paged(weyl_alloc(&scratch, 1, MIB, 1)));
         assert_same(large[MIB], 0);
         assert_same(files_in_folder(), 0);
     }
@@ -34,7 +34,7 @@ static void pages_that_were_given_back_keep_their_contents(void **state) {
     WEYL_SCRATCH(scratch);
     enter_new_folder();
     assert_same(weyl_limit_memory(1, ".", NULL), WEYL_OK);
-    int32_t *numbers = weyl_take(&scratch, LENGTH, 1, sizeof *numbers);
+    int32_t *numbers = weyl_alloc(&scratch, LENGTH, 1, sizeof *numbers);
     weyl_walk walk = {.region = weyl_paged(numbers), .from_disk = true};
     for (int32_t i = 0; i < LENGTH; i += 1000) {
         weyl_walk_to(&walk, numbers + i);
@@ -57,8 +57,8 @@ static void a_shortage_names_the_directory(void **state) {
     const char *const cases[][2] = {{"absent", "absent: No such file"}, {".", "No space left"}};
     for (int i = 0; i < COUNT(cases); i++) {
         assert_same(weyl_limit_memory(MIB, cases[i][0], NULL), WEYL_OK);
-        assert_null(weyl_take(&scratch, 1 << 30, 1 << 30, 1));
-        weyl_describe_shortage(&error);
+        assert_null(weyl_alloc(&scratch, 1 << 30, 1 << 30, 1));
+        weyl_set_memory_error(&error);
         assert_mentions(error.message, cases[i][1]);
     }
     assert_same(weyl_limit_memory(-2, NULL, &error), WEYL_ERR_ARGUMENT);

@@ -33,7 +33,7 @@ int end_test(void **state) {
 }
 
 void *take(int64_t count, size_t size) {
-    void *start = weyl_take_zeros(&memory, count, 1, size);
+    void *start = weyl_alloc_zeros(&memory, count, 1, size);
     if (!start)
         abort();
     return start;

@@ -1,0 +1,144 @@
+// The entry points of CCA, which check their arguments and choose between a stream and a copy.
+#include "base/arguments.h"
+#include "correlate/affine.h"
+#include "correlate/algebra.h"
+#include "correlate/cca/analysis.h"
+#include "correlate/shared.h"
+
+enum { MOST_PERMUTATIONS = 1000000000, MOST_RESAMPLES = 1000000 };
+
+weyl_cca_options weyl_cca_defaults(void) {
+    return (weyl_cca_options){.ridge = WEYL_RIDGE_IF_NEEDED, .center = true};
+}
+
+static weyl_status check_rows(const weyl_matrix *a, const weyl_matrix *b, int first, int second,
+                              weyl_error *error) {
+    WEYL_TRY(weyl_check_matrix(b, weyl_cca_table_names[second], error));
+    if (a->rows == b->rows)
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_DATA,
+                     "there are %" PRId64 " rows in %s but %" PRId64
+                     " in %s; each needs one row for each observation",
+                     a->rows, weyl_cca_table_names[first], b->rows, weyl_cca_table_names[second]);
+}
+
+static weyl_status check(int64_t rows, const weyl_cca_options *o, weyl_error *error) {
+    if (o->ridge != WEYL_RIDGE_IF_NEEDED && o->ridge != WEYL_RIDGE_AUTO &&
+        !(o->ridge >= 0 && o->ridge <= 1))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "ridge is %g; it must be from 0 to 1, or auto",
+                         o->ridge);
+    if (o->components < 0 || o->permutations < 0 || o->permutations > MOST_PERMUTATIONS ||
+        o->bootstrap < 0 || o->bootstrap > MOST_RESAMPLES)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "components, permutations and bootstrap cannot be negative, and "
+                         "the most is %d permutations and %d for bootstrap",
+                         MOST_PERMUTATIONS, MOST_RESAMPLES);
+    if (rows < 3 + o->center)
+        return weyl_fail(error, WEYL_ERR_DATA,
+                         "there are too few rows (%" PRId64 "); CCA needs %d or more", rows,
+                         3 + o->center);
+    if (o->folds != 0 && (o->folds < 2 || o->folds > rows))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "folds is %" PRId64 "; it must be from 2 to the number of rows, %" PRId64,
+                         o->folds, rows);
+    return WEYL_OK;
+}
+
+weyl_status weyl_cca(const weyl_matrix *x, const weyl_matrix *y, const weyl_cca_options *options,
+                     weyl_cca_result *result, weyl_error *error) {
+    WEYL_CLEAR_RESULT(result, error);
+    const weyl_cca_options o = options ? *options : weyl_cca_defaults();
+    weyl_job job;
+    WEYL_TRY(weyl_check_matrix(x, weyl_cca_table_names[WEYL_SIDE_X], error));
+    WEYL_TRY(check_rows(x, y, WEYL_SIDE_X, WEYL_SIDE_Y, error));
+    if (o.confounds.rows != 0 || o.confounds.cols != 0)
+        WEYL_TRY(check_rows(x, &o.confounds, WEYL_SIDE_X, WEYL_CONFOUNDS, error));
+    WEYL_TRY(check(x->rows, &o, error));
+    WEYL_TRY(weyl_start(&job, &o.run, error));
+    return weyl_analyse_cca(&job, (weyl_matrix[]){*x, *y, o.confounds}, NULL, &o, result);
+}
+
+/// Reads the stream whole, and gives each table its own type back.
+static weyl_status hold_tables(weyl_job *job, weyl_stream *stream, weyl_scratch *keep,
+                               weyl_matrix tables[WEYL_CCA_TABLES]) {
+    weyl_matrix whole;
+    WEYL_TRY(weyl_hold(job, stream, keep, &whole));
+    for (int64_t t = 0, first = 0; t < WEYL_CCA_TABLES && tables[t].cols > 0; t++) {
+        const weyl_matrix part = weyl_cols_of(whole, first, tables[t].cols);
+        first += part.cols;
+        if (tables[t].type == part.type)
+            tables[t] = part;
+        else
+            WEYL_TRY(weyl_scaled(job, keep, tables[t].type, part, NULL, NULL, tables + t));
+    }
+    return WEYL_OK;
+}
+
+weyl_status weyl_cca_distributed(const weyl_blocks *source, const weyl_workers *workers,
+                                 const weyl_matrix shapes[3], const weyl_cca_options *options,
+                                 weyl_cca_result *result, weyl_error *error) {
+    WEYL_CLEAR_RESULT(result, error);
+    const weyl_cca_options o = options ? *options : weyl_cca_defaults();
+    WEYL_SCRATCH(scratch);
+    weyl_job job;
+    weyl_stream stream;
+    weyl_matrix tables[WEYL_CCA_TABLES] = {shapes[0], shapes[1], shapes[2]};
+    WEYL_TRY(weyl_open_stream(source, workers, &stream, error));
+    if (tables[0].cols < 1 || tables[1].cols < 1 || tables[2].cols < 0 || o.confounds.cols != 0)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "X and Y each need at least one of the source's %" PRId64
+                         " columns, and any confounds must be the rest",
+                         stream.source.cols);
+    WEYL_TRY(check(stream.source.rows, &o, error));
+    WEYL_TRY(weyl_start(&job, &o.run, error));
+    const bool resampled = o.permutations > 0 || o.bootstrap > 0 || o.folds > 0 ||
+                           (o.ridge != 0 && o.ridge != WEYL_RIDGE_IF_NEEDED);
+    if (!resampled && !weyl_is_short(&stream.source))
+        return weyl_analyse_cca(&job, tables, &stream, &o, result);
+    if (!weyl_is_short(&stream.source) && !weyl_may_hold(&stream))
+        return weyl_refuse_whole(&stream, "a ridge, folds, permutations or a bootstrap", error);
+    WEYL_TRY(hold_tables(&job, &stream, &scratch, tables));
+    return weyl_analyse_cca(&job, tables, NULL, &o, result);
+}
+
+weyl_status weyl_cca_blocks(const weyl_blocks *tables, int64_t x_cols, int64_t y_cols,
+                            const weyl_cca_options *options, weyl_cca_result *result,
+                            weyl_error *error) {
+    weyl_matrix shapes[WEYL_CCA_TABLES] = {0};
+    if (tables && x_cols > 0 && x_cols < tables->cols && y_cols > 0) {
+        const int64_t cols[] = {x_cols, y_cols, tables->cols - x_cols - y_cols};
+        for (int t = 0; t < WEYL_CCA_TABLES; t++)
+            shapes[t] = weyl_row_major(NULL, tables->type, tables->rows, cols[t]);
+    }
+    return weyl_cca_distributed(tables, NULL, shapes, options, result, error);
+}
+
+void weyl_cca_free(weyl_cca_result *result) {
+    if (result)
+        weyl_free_result(result, sizeof *result, result->memory);
+}
+
+weyl_status weyl_cca_scores(const weyl_cca_result *model, weyl_side side, const weyl_matrix *rows,
+                            const weyl_matrix *confounds, const weyl_matrix *out,
+                            const weyl_run *run, weyl_error *error) {
+    if (!model || !model->x_mean || !model->y_mean || (unsigned)side > WEYL_SIDE_Y)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "pass a result of weyl_cca, and WEYL_SIDE_X or WEYL_SIDE_Y");
+    if ((model->confound_cols > 0) != (confounds != NULL))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "%s",
+                         confounds ? "the model was fitted without confounds; leave them out"
+                                   : "the model was fitted with confounds; give those of these "
+                                     "rows too");
+    weyl_job job;
+    WEYL_TRY(weyl_start(&job, run, error));
+    const bool x = side == WEYL_SIDE_X;
+    const weyl_affine own = {x ? model->x_mean : model->y_mean,
+                             x ? model->x_weights : model->y_weights, NULL};
+    WEYL_TRY(weyl_map_checked(&job, rows, weyl_cca_table_names[side], &own, out));
+    if (!confounds)
+        return WEYL_OK;
+    WEYL_TRY(check_rows(rows, confounds, (int)side, WEYL_CONFOUNDS, error));
+    const weyl_affine rest = {model->confound_mean,
+                              x ? model->x_confound_weights : model->y_confound_weights, out};
+    return weyl_map_checked(&job, confounds, weyl_cca_table_names[WEYL_CONFOUNDS], &rest, out);
+}

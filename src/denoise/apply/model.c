@@ -1,0 +1,145 @@
+// Using a fitted model: its estimate, and new rows.
+#include <math.h>
+
+#include "denoise/apply/score_missing.h"
+#include "linalg/product.h"
+#include "operator/finite.h"
+#include "weyl/denoise.h"
+
+static weyl_status check_shape(const weyl_matrix *a, const char *name, int64_t rows, int64_t cols,
+                               weyl_error *error) {
+    if (a && (a->rows != rows || a->cols != cols))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "%s is %" PRId64 " x %" PRId64 "; it must be %" PRId64 " x %" PRId64, name,
+                         a->rows, a->cols, rows, cols);
+    return a && (rows == 0 || cols == 0) ? WEYL_OK : weyl_check_matrix(a, name, error);
+}
+
+static weyl_status check_model(const weyl_denoise_result *model, weyl_error *error) {
+    if (model && model->vt.cols > 0)
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_ARGUMENT, "the model is empty; pass a result of weyl_denoise");
+}
+
+/// out = scores components + mean.
+static weyl_status rebuild(weyl_job *job, const weyl_denoise_result *model, weyl_type type,
+                           weyl_matrix scores, weyl_matrix components, weyl_matrix out) {
+    const weyl_matrix mean = {model->mean, WEYL_FLOAT64, out.rows, out.cols, 0, 1};
+    return weyl_product(job, type, out, scores, components, model->mean ? &mean : NULL);
+}
+
+/// With the root of each weight on either side, an entry and its mirror image round alike.
+static weyl_status estimate_symmetric(weyl_job *job, const weyl_denoise_result *model,
+                                      weyl_type type, weyl_matrix left, weyl_matrix out) {
+    WEYL_SCRATCH(scratch);
+    const weyl_matrix sides[2] = {weyl_transposed(left), model->vt};
+    weyl_matrix weighted[2];
+    double *roots = NULL;
+    WEYL_ALLOC(roots, &scratch, model->vt.rows, 1, job->error);
+    for (int64_t i = 0; i < model->vt.rows; i++)
+        roots[i] = sqrt(model->s[i]);
+    for (int side = 0; side < 2; side++) {
+        WEYL_TRY(weyl_alloc_lines(&scratch, type, sides[side].rows, sides[side].cols,
+                                  weighted + side, job->error));
+        weyl_kernels_for(job, type)->pack(weighted[side].data, weighted[side].row_stride,
+                                          sides + side, &(weyl_adjust){.row_scale = roots});
+    }
+    return rebuild(job, model, type, weyl_transposed(weighted[0]), weighted[1], out);
+}
+
+weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
+                          const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    weyl_job job;
+    WEYL_TRY(weyl_start(&job, run, error));
+    WEYL_TRY(check_model(model, error));
+    WEYL_TRY(check_shape(out, "the output", out ? out->rows : 0, model->vt.cols, error));
+    if (first_row < 0 || first_row > model->u.rows - out->rows)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "%" PRId64 " rows from row %" PRId64 " do not fit an estimate of %" PRId64,
+                         out->rows, first_row + (first_row < INT64_MAX), model->u.rows);
+    if (model->unchanged.data) {
+        weyl_copy(&job, *out, weyl_rows_of(model->unchanged, first_row, out->rows));
+        return WEYL_OK;
+    }
+    const int64_t rank = model->vt.rows;
+    // Singular values can be past the range of a float even though the entries are not.
+    const bool single = out->type == WEYL_FLOAT32 && (rank == 0 || fabs(log2(model->s[0])) < 100);
+    const weyl_type type = single ? WEYL_FLOAT32 : WEYL_FLOAT64;
+    const weyl_matrix left = weyl_rows_of(model->u, first_row, out->rows);
+    job.stage = "building the estimate";
+    if (model->symmetric)
+        return estimate_symmetric(&job, model, type, left, *out);
+    const bool wide = out->rows < out->cols; // The weights go on the smaller factor.
+    const weyl_matrix smaller = wide ? weyl_transposed(left) : model->vt;
+    weyl_matrix weighted;
+    WEYL_TRY(weyl_alloc_lines(&scratch, type, rank, smaller.cols, &weighted, error));
+    weyl_kernels_for(&job, type)
+        ->pack(weighted.data, weighted.row_stride, &smaller, &(weyl_adjust){.row_scale = model->s});
+    return rebuild(&job, model, type, wide ? weyl_transposed(weighted) : left,
+                   wide ? model->vt : weighted, *out);
+}
+
+/// The scores of `y`, one component in each row of doubles.
+static weyl_status score(weyl_job *job, const weyl_denoise_result *model, const weyl_matrix *y,
+                         weyl_scratch *keep, weyl_matrix *scores) {
+    WEYL_SCRATCH(scratch);
+    const weyl_matrix projection = weyl_transposed(model->projection);
+    weyl_operator a = weyl_dense(*y);
+    weyl_scan scan;
+    weyl_gaps gaps = {0};
+    bool missing = false;
+    WEYL_TRY(weyl_open_operator(job, (weyl_names){0}, &scratch, &a, &scan, &missing));
+    if (missing) { // In doubles, so that the mean cancels exactly.
+        WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, y->rows, y->cols, &a.data, job->error));
+        weyl_copy(job, a.data, *y);
+        WEYL_TRY(weyl_list_gaps(job, a.data, (weyl_names){0}, &scratch, &gaps));
+        weyl_fill_by_column(&gaps, a.data, model->mean);
+        a = weyl_dense(a.data);
+    }
+    if (a.adjust.scale != 0 || model->mean)
+        a.type = WEYL_FLOAT64;
+    a.adjust = (weyl_adjust){.col_shift = model->mean};
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, projection.rows, y->rows, scores, job->error));
+    job->stage = "projecting";
+    WEYL_TRY(a.backend->multiply(&a, job, &projection, scores, NULL));
+    return missing ? weyl_score_among_gaps(job, model, &gaps, *scores) : WEYL_OK;
+}
+
+static weyl_status check_new_rows(const weyl_denoise_result *model, const weyl_matrix *y,
+                                  weyl_error *error) {
+    if (!model || model->projection.rows < 1)
+        return check_model(NULL, error);
+    WEYL_TRY(weyl_check_matrix(y, "the matrix", error));
+    if (y->cols == model->projection.rows)
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_DATA,
+                     "the matrix has %" PRId64 " columns, but the model was fitted to %" PRId64,
+                     y->cols, model->projection.rows);
+}
+
+weyl_status weyl_scores(const weyl_denoise_result *model, const weyl_matrix *y,
+                        const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    weyl_job job;
+    weyl_matrix scores;
+    WEYL_TRY(weyl_start(&job, run, error));
+    WEYL_TRY(check_new_rows(model, y, error));
+    WEYL_TRY(check_shape(out, "the output", y->rows, model->projection.cols, error));
+    WEYL_TRY(score(&job, model, y, &scratch, &scores));
+    weyl_copy(&job, *out, weyl_transposed(scores));
+    return WEYL_OK;
+}
+
+weyl_status weyl_transform(const weyl_denoise_result *model, const weyl_matrix *y,
+                           const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    weyl_job job;
+    weyl_matrix scores;
+    WEYL_TRY(weyl_start(&job, run, error));
+    WEYL_TRY(check_model(model, error));
+    WEYL_TRY(check_new_rows(model, y, error));
+    WEYL_TRY(check_shape(out, "the output", y->rows, y->cols, error));
+    WEYL_TRY(score(&job, model, y, &scratch, &scores));
+    return rebuild(&job, model, WEYL_FLOAT64, weyl_transposed(scores), model->vt, *out);
+}

@@ -1,0 +1,120 @@
+// With V and P the model's components and projection on a row's gaps, and z0 the scores of its
+// other entries, the scores solve z = z0 + z V P. Shrinkage makes that a ridge regression.
+#include "denoise/apply/score_missing.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "linalg/basis.h"
+#include "linalg/product.h"
+
+typedef struct {
+    weyl_job *job;
+    const weyl_gaps *gaps;
+    weyl_matrix components, projection; ///< Both cols x rank, in doubles.
+    const double *ridges, *average;
+    weyl_matrix scores;
+    weyl_matrix rooms; ///< For each part: a system, then its gaps' rows of both matrices.
+} completion;
+
+/// Gaussian elimination. The last column holds the right side, and then the solution.
+static void solve(weyl_matrix system) {
+    const int64_t n = system.rows;
+    for (int64_t k = 0; k < n; k++) {
+        double *top = weyl_row(system, k);
+        double *pivot = top;
+        for (int64_t i = k + 1; i < n; i++)
+            pivot = fabs(weyl_row(system, i)[k]) > fabs(pivot[k]) ? weyl_row(system, i) : pivot;
+        const double inverse = pivot[k] != 0 ? 1 / pivot[k] : 0;
+        for (int64_t j = k; j <= n; j++) {
+            const double entry = pivot[j] * inverse;
+            pivot[j] = top[j];
+            top[j] = entry;
+        }
+        for (int64_t i = k + 1; i < n; i++) {
+            double *row = weyl_row(system, i);
+            for (int64_t j = k + 1; j <= n; j++)
+                row[j] -= row[k] * top[j];
+        }
+    }
+    for (int64_t k = n - 1; k > 0; k--)
+        for (int64_t i = 0; i < k; i++)
+            weyl_row(system, i)[n] -= weyl_row(system, i)[k] * weyl_row(system, k)[n];
+}
+
+static void complete_row(const completion *c, int64_t row, double *room) {
+    const int64_t rank = c->scores.rows;
+    const int64_t *cols = c->gaps->cols + c->gaps->starts[row];
+    const int64_t count = c->gaps->starts[row + 1] - c->gaps->starts[row];
+    const bool empty = count == c->components.rows;
+    const weyl_matrix system = weyl_doubles(room, rank, rank + 1);
+    const weyl_matrix components = weyl_doubles(room + rank * (rank + 1), count, rank);
+    const weyl_matrix projection = weyl_doubles(weyl_row(components, count), count, rank);
+    const size_t bytes = (size_t)rank * sizeof *room;
+    for (int64_t gap = 0; gap < count; gap++) {
+        memcpy(weyl_row(components, gap), weyl_row(c->components, cols[gap]), bytes);
+        memcpy(weyl_row(projection, gap), weyl_row(c->projection, cols[gap]), bytes);
+    }
+    const weyl_matrix weights = weyl_transposed(projection);
+    weyl_kernels_for(c->job, WEYL_FLOAT64)
+        ->combine(weyl_lines_of(system), &weights, weyl_lines_of(components), rank, false, NULL);
+    for (int64_t k = 0; k < rank; k++) {
+        weyl_row(system, k)[k] -= 1 + c->ridges[k];
+        weyl_row(system, k)[rank] = -weyl_row(c->scores, k)[row];
+    }
+    solve(system);
+    for (int64_t k = 0; k < rank; k++)
+        weyl_row(c->scores, k)[row] = empty ? c->average[k] : weyl_row(system, k)[rank];
+}
+
+static void complete_part(void *context, int part, int parts) {
+    const completion *c = context;
+    const int64_t rows = c->scores.cols;
+    const int64_t end = weyl_split(rows, 1, part + 1, parts);
+    for (int64_t i = weyl_split(rows, 1, part, parts); i < end && weyl_proceed(c->job, NAN); i++)
+        if (c->gaps->starts[i + 1] > c->gaps->starts[i])
+            complete_row(c, i, weyl_row(c->rooms, part));
+}
+
+/** A rule that does not shrink leaves a row with too few values many solutions. A trace of a ridge
+ * picks the one that is most like the fitted rows. A row with no values gets their average. */
+static void describe_fitted_rows(const weyl_denoise_result *model, double *ridges,
+                                 double *average) {
+    const int64_t rank = model->vt.rows;
+    const double epsilon = weyl_epsilon(model->vt.type);
+    double weakest = INFINITY;
+    for (int64_t k = 0; k < rank; k++)
+        weakest = model->s[k] > 0 ? fmin(weakest, model->s[k]) : weakest;
+    for (int64_t k = 0; k < rank; k++) {
+        ridges[k] = 8 * epsilon + sqrt(epsilon) * pow(fmin(weakest / model->s[k], 1), 2);
+        average[k] = 0;
+        for (int64_t i = 0; i < model->u.rows; i++)
+            average[k] += weyl_get(&model->u, i, k) * model->s[k] / (double)model->u.rows;
+    }
+}
+
+weyl_status weyl_score_among_gaps(weyl_job *job, const weyl_denoise_result *model,
+                                  const weyl_gaps *gaps, weyl_matrix scores) {
+    WEYL_SCRATCH(scratch);
+    const int64_t rank = scores.rows;
+    const int64_t length = model->projection.rows;
+    if (rank == 0)
+        return WEYL_OK;
+    if (!model->s || model->vt.rows != rank || model->vt.cols != length || model->u.cols != rank)
+        return weyl_fail(job->error, WEYL_ERR_ARGUMENT,
+                         "rows with missing values need the model's u, s and vt; pass all of it");
+    double *ridges = NULL;
+    WEYL_ALLOC(ridges, &scratch, 2, rank, job->error);
+    describe_fitted_rows(model, ridges, ridges + rank);
+    completion c = {job, gaps, .ridges = ridges, .average = ridges + rank, .scores = scores};
+    const int parts = weyl_parts(job, 8 * (double)gaps->count * (double)(rank * rank));
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, length, rank, &c.components, job->error));
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, length, rank, &c.projection, job->error));
+    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, parts, rank * (rank + 1 + 2 * length),
+                              &c.rooms, job->error));
+    weyl_copy(job, c.components, weyl_transposed(model->vt));
+    weyl_copy(job, c.projection, model->projection);
+    job->stage = "filling gaps";
+    weyl_parallel(job, parts, complete_part, &c);
+    return weyl_poll(job, NAN);
+}

@@ -1,0 +1,180 @@
+#include "denoise/fit/covariance.h"
+
+#include <math.h>
+
+#include "linalg/basis.h"
+#include "linalg/lapack.h"
+#include "linalg/product.h"
+
+weyl_noise_side weyl_white_side(const weyl_line_set *lines, int64_t length) {
+    return (weyl_noise_side){
+        .length = length, .used = lines->live, .scales = lines->mask, .variance = 1};
+}
+
+weyl_status weyl_levels_side(const weyl_line_set *lines, int64_t length, double *variances,
+                             const double *used, weyl_scratch *keep, weyl_noise_side *side,
+                             weyl_error *error) {
+    double *scales = NULL;
+    WEYL_ALLOC(scales, keep, length, 1, error);
+    *side = (weyl_noise_side){WEYL_SIDE_LEVELS, length, .scales = scales, .levels = variances};
+    double mean = 0;
+    for (int64_t i = 0; i < length; i++)
+        mean += weyl_is_live(lines, i) ? variances[i] / (double)lines->live : 0;
+    for (int64_t i = 0; i < length; i++) {
+        const double variance = weyl_is_live(lines, i) ? variances[i] / mean : 0;
+        const bool seen = variance > 0 && (!used || used[i] != 0);
+        variances[i] = sqrt(variance);
+        scales[i] = seen ? 1 / variances[i] : 0;
+        side->used += seen;
+        side->variance += seen ? variance : 0;
+    }
+    side->variance /= (double)weyl_max(side->used, 1);
+    return WEYL_OK;
+}
+
+static weyl_status not_definite(weyl_error *error, const char *name, int64_t line) {
+    return weyl_fail(error, WEYL_ERR_DATA,
+                     "%s is not positive definite, as its line %" PRId64 " shows; pass the noise's "
+                     "covariance, with a little added to its diagonal if it is singular",
+                     name, line + 1);
+}
+
+static weyl_status check_covariance(weyl_matrix c, const char *name, bool *diagonal,
+                                    weyl_error *error) {
+    *diagonal = true;
+    for (int64_t i = 0; i < c.rows; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            const double scale = sqrt(weyl_get(&c, i, i)) * sqrt(weyl_get(&c, j, j));
+            if (!(fabs(weyl_get(&c, i, j) - weyl_get(&c, j, i)) <= 1e-5 * scale))
+                return weyl_fail(error, WEYL_ERR_DATA,
+                                 "%s is not finite and symmetric at row %" PRId64
+                                 ", column %" PRId64 "; pass the noise's covariance",
+                                 name, i + 1, j + 1);
+            *diagonal &= weyl_get(&c, i, j) == 0;
+        }
+    }
+    return WEYL_OK;
+}
+
+/// Turns a side of levels into a dense one, by Cholesky's factor of the correlations.
+static weyl_status add_correlations(weyl_job *job, weyl_matrix c, const char *name,
+                                    weyl_scratch *keep, weyl_noise_side *side) {
+    const int64_t size = side->length;
+    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, size, size, &side->root, job->error));
+    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, size, size, &side->inverse, job->error));
+    for (int64_t i = 0; i < size; i++) {
+        for (int64_t j = 0; j < size; j++) {
+            const bool both = j < i && weyl_side_uses(side, i) && weyl_side_uses(side, j);
+            weyl_row(side->root, i)[j] =
+                both ? weyl_get(&c, i, j) / sqrt(weyl_get(&c, i, i)) / sqrt(weyl_get(&c, j, j))
+                     : i == j;
+        }
+    }
+    int n = (int)size;
+    int info = 0;
+    WEYL_USE_LAPACK(job);
+    weyl_lapack.dpotrf("U", &n, side->root.data, &n, &info); // Upper, in Fortran's order.
+    for (int i = 0; info == 0 && i < n; i++)
+        if (!(pow(weyl_row(side->root, i)[i], 2) > 4 * weyl_epsilon(c.type) * sqrt(n)))
+            info = i + 1;
+    if (info != 0)
+        return not_definite(job->error, name, info - 1);
+    weyl_copy(job, side->inverse, side->root);
+    weyl_lapack.dtrtri("U", "N", &n, side->inverse.data, &n, &info);
+    for (int64_t i = 0; i < size; i++) {
+        weyl_scale(weyl_row(side->root, i), i + 1, side->levels[i]);
+        for (int64_t j = 0; j <= i; j++)
+            weyl_row(side->inverse, i)[j] *= side->scales[j];
+    }
+    side->kind = WEYL_SIDE_DENSE;
+    return WEYL_OK;
+}
+
+weyl_status weyl_known_side(weyl_job *job, const weyl_line_set *lines, int64_t length,
+                            weyl_matrix covariance, const char *name, weyl_scratch *keep,
+                            weyl_noise_side *side) {
+    const bool line = covariance.rows == 1 || covariance.cols == 1;
+    double *variances = NULL;
+    WEYL_ALLOC(variances, keep, length, 1, job->error);
+    for (int64_t i = 0; i < length; i++) {
+        variances[i] =
+            weyl_get(&covariance, covariance.rows > 1 ? i : 0, covariance.cols > 1 ? i : 0);
+        if (!(variances[i] > 0 && isfinite(variances[i])))
+            return not_definite(job->error, name, i);
+    }
+    bool diagonal = true;
+    if (!line)
+        WEYL_TRY(check_covariance(covariance, name, &diagonal, job->error));
+    WEYL_TRY(weyl_levels_side(lines, length, variances, NULL, keep, side, job->error));
+    return diagonal ? WEYL_OK : add_correlations(job, covariance, name, keep, side);
+}
+
+/// Entry t of W x is own x_t + behind[0] x_(t-1) + behind[1] x_(t-2).
+typedef struct {
+    double own, behind[2];
+} filter_row;
+
+static void filter_rows(const double lags[2], filter_row rows[3]) {
+    const double first = 1 - lags[0] * lags[0];
+    const double partial = (lags[1] - lags[0] * lags[0]) / first;
+    const double second = 1 / sqrt(first * (1 - partial * partial));
+    rows[0] = (filter_row){1, {0, 0}};
+    rows[1] = (filter_row){1 / sqrt(first), {-lags[0] / sqrt(first), 0}};
+    rows[2] = (filter_row){second, {-lags[0] * (1 - partial) * second, -partial * second}};
+}
+
+static void filter(const weyl_noise_side *side, const filter_row rows[3], weyl_side_map map,
+                   double *x) {
+    double unused = 0;
+    double *places[2] = {&unused, &unused};
+    double before[2] = {0, 0}; // The coloured entries.
+    for (int64_t i = 0, t = 0; i < side->length; i++) {
+        if (!weyl_side_uses(side, i))
+            continue;
+        const filter_row row = rows[weyl_min(t++, 2)];
+        const double entry = x[i];
+        const double past = row.behind[0] * before[0] + row.behind[1] * before[1];
+        x[i] = map == WEYL_COLOUR   ? (entry - past) / row.own
+               : map == WEYL_WHITEN ? row.own * entry + past
+                                    : row.own * entry;
+        if (map == WEYL_WHITEN_TRANSPOSED) {
+            *places[0] += row.behind[0] * entry;
+            *places[1] += row.behind[1] * entry;
+        }
+        places[1] = places[0];
+        places[0] = x + i;
+        before[1] = before[0];
+        before[0] = map == WEYL_COLOUR ? x[i] : entry;
+    }
+}
+
+static weyl_status map_dense(weyl_job *job, const weyl_noise_side *side, weyl_side_map map,
+                             weyl_matrix vectors) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix old;
+    WEYL_TRY(
+        weyl_alloc_matrix(&scratch, WEYL_FLOAT64, vectors.rows, vectors.cols, &old, job->error));
+    weyl_copy(job, old, vectors);
+    const weyl_matrix factor =
+        map == WEYL_WHITEN_TRANSPOSED
+            ? side->inverse
+            : weyl_transposed(map == WEYL_COLOUR ? side->root : side->inverse);
+    return weyl_product(job, WEYL_FLOAT64, vectors, old, factor, NULL);
+}
+
+weyl_status weyl_map_side(weyl_job *job, const weyl_noise_side *side, weyl_side_map map,
+                          weyl_matrix vectors) {
+    if (side->kind == WEYL_SIDE_DENSE)
+        return map_dense(job, side, map, vectors);
+    filter_row rows[3];
+    filter_rows(side->lags, rows);
+    rows[0].own = exp(-side->opening / 2);
+    for (int64_t i = 0; i < vectors.rows; i++) {
+        double *x = weyl_row(vectors, i);
+        if (side->kind == WEYL_SIDE_SERIAL)
+            filter(side, rows, map, x);
+        for (int64_t j = 0; side->kind == WEYL_SIDE_LEVELS && j < side->length; j++)
+            x[j] *= map == WEYL_COLOUR && side->scales[j] != 0 ? side->levels[j] : side->scales[j];
+    }
+    return weyl_poll(job, NAN);
+}

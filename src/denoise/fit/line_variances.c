@@ -1,0 +1,99 @@
+// The noise variance of each row and column, from a fit.
+#include <math.h>
+
+#include "denoise/fit/diagnostics.h"
+#include "denoise/fit/missing_correction.h"
+#include "denoise/fit/vectors.h"
+#include "linalg/basis.h"
+
+weyl_status weyl_sum_residual(weyl_job *job, const weyl_candidate *t, weyl_scratch *keep,
+                              weyl_line_sums *sums) {
+    const weyl_white_fit *fit = &t->fit;
+    *sums = (weyl_line_sums){{t->scan.rows.squares, t->scan.cols.squares}, false};
+    if (weyl_epsilon(t->a.type) * t->scan.total < 1e-4 * fit->found.spectrum.tails[fit->level.rank])
+        return WEYL_OK;
+    const weyl_operator residual =
+        weyl_operator_deflated(fit->tall, weyl_rows_of(fit->found.vectors, 0, fit->level.rank));
+    weyl_scan scan;
+    WEYL_TRY(residual.backend->scan(&residual, job, keep, &scan));
+    sums->squares[fit->turned] = scan.rows.squares;
+    sums->squares[!fit->turned] = scan.cols.squares;
+    sums->of_residual = true;
+    return WEYL_OK;
+}
+
+static double full_length(const weyl_candidate *t, int side) {
+    return side == WEYL_ROWS ? t->model.cols : t->model.rows;
+}
+
+double weyl_line_freedom(const weyl_problem *p, const weyl_candidate *t, int side) {
+    const double *missing = side == WEYL_ROWS ? p->gaps.row_shares : p->gaps.col_shares;
+    const double rank = (double)t->fit.level.rank;
+    if (!missing)
+        return fmax(full_length(t, side) - rank, 1);
+    double lines = 0; // A harmonic mean, since chance goes as one over the freedom.
+    double sum = 0;
+    for (int64_t i = 0; i < t->sides[side].length; i++) {
+        const double freedom = full_length(t, side) * (1 - missing[i]) - rank;
+        if (freedom >= 1 && weyl_side_uses(t->sides + side, i)) {
+            lines++;
+            sum += 1 / freedom;
+        }
+    }
+    return lines > 0 ? lines / sum : 1;
+}
+
+weyl_status weyl_log_variances(const weyl_problem *p, const weyl_candidate *t,
+                               const weyl_line_sums *sums, int side, bool predicted, int64_t step,
+                               double *logs) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix energies;
+    WEYL_TRY(weyl_line_energies(p->job, t, side, step, &scratch, &energies));
+    const double *leverage = weyl_row(energies, WEYL_LEVERAGE);
+    const double *fitted = weyl_row(energies, WEYL_FITTED);
+    const double *precision = weyl_row(energies, WEYL_PRECISION);
+    const double rank = (double)t->vectors[side].rows;
+    const double length = full_length(t, side);
+    const double noise = t->fit.level.measured * t->fit.level.measured;
+    const double *missing = side == WEYL_ROWS ? p->gaps.row_shares : p->gaps.col_shares;
+    for (int64_t i = 0; i < energies.cols; i++) {
+        const int64_t line = i * step;
+        const double sum = sums->squares[side][line];
+        const double left = sums->of_residual ? sum : fmax(sum - fitted[i], 0x1p-48 * sum);
+        const double freedom = length * (1 - (missing ? missing[line] : 0)) - rank;
+        const double free = fmax(1 - leverage[i], 0x1p-40);
+        // The second form is the error of predicting the line from the others.
+        const double own = length * precision[i] * noise;
+        double variance = predicted
+                              ? (own * noise + left / length) / pow(own + free, 2)
+                              : left / (freedom * (missing ? weyl_share_left(p, 1 - free) : free));
+        if (!predicted && free < 1e-6) // The line is a component, and shows only rounding.
+            variance = noise;
+        logs[i] = weyl_side_uses(t->sides + side, line) && freedom >= 1 && variance > 0
+                      ? log(variance)
+                      : NAN;
+    }
+    return WEYL_OK;
+}
+
+weyl_spread weyl_spread_of(const double *logs, int64_t count, double freedom) {
+    double known = 0;
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++) {
+        known += !isnan(logs[i]);
+        sum += isnan(logs[i]) ? 0 : logs[i];
+    }
+    if (known < 2)
+        return (weyl_spread){.mean = sum};
+    double square = 0;
+    for (int64_t i = 0; i < count; i++)
+        square += isnan(logs[i]) ? 0 : pow(logs[i] - sum / known, 2);
+    // The second and fourth cumulants of the logarithm of a chi-square: polygamma functions.
+    const double first = 2 / freedom;
+    const double next = 2 / (freedom + 2);
+    const double chance = first * first + next * (1 + next / 2 + next * next / 6);
+    const double fourth = 6 * first * first * first * first + next * next * next * (2 + 3 * next);
+    const double ratio = square / (known - 1) / chance;
+    return (weyl_spread){sum / known, (ratio - 1) * chance, ratio,
+                         (ratio - 1) / sqrt((2 + fourth / (chance * chance)) / known)};
+}

@@ -1,0 +1,103 @@
+// Expectation and maximisation for the mean and covariance of a few variables.
+#include "denoise/fit/regress.h"
+
+#include <math.h>
+
+#include "linalg/lapack.h"
+
+enum { MOST = 8, ROUNDS = 60 };
+
+typedef struct {
+    weyl_matrix y; ///< The variables are its columns.
+    const weyl_line_set *rows;
+    const double *missing;
+    int count;
+    int64_t cols[MOST];
+    double scale, mean[MOST];
+    double precision[MOST][MOST];
+    double unexplained[MOST]; ///< The variance that the other variables leave in each.
+} table;
+
+static void deviations(const table *t, int64_t row, double *x) {
+    for (int j = 0; j < t->count; j++)
+        x[j] = weyl_get(&t->y, row, t->cols[j]) * t->scale - t->mean[j];
+}
+
+static void update_mean(table *t) {
+    for (int j = 0; j < t->count; j++) {
+        t->mean[j] = 0;
+        for (int64_t i = 0; i < t->y.rows; i++)
+            if (weyl_is_live(t->rows, i))
+                t->mean[j] += weyl_get(&t->y, i, t->cols[j]) * t->scale / (double)t->rows->live;
+    }
+}
+
+/// False if the covariance has no inverse.
+static bool update_precision(table *t) {
+    const double rows = (double)t->rows->live;
+    double c[MOST][MOST] = {0};
+    double x[MOST];
+    for (int64_t i = 0; i < t->y.rows; i++) {
+        deviations(t, i, x);
+        for (int j = 0; j < t->count && weyl_is_live(t->rows, i); j++)
+            for (int k = 0; k <= j; k++)
+                c[j][k] += x[j] * x[k] / rows;
+    }
+    // Filled entries lack what is unexplained. One more row, uncorrelated, steadies a short table.
+    for (int j = 0; j < t->count; j++)
+        c[j][j] += c[j][j] / rows + t->missing[t->cols[j]] * t->unexplained[j];
+    int stride = MOST;
+    int info = 0;
+    weyl_lapack.dpotrf("U", &t->count, c[0], &stride, &info);
+    if (info != 0)
+        return false;
+    weyl_lapack.dtrtri("U", "N", &t->count, c[0], &stride, &info);
+    for (int j = 0; j < t->count; j++) {
+        for (int k = 0; k < t->count; k++) {
+            t->precision[j][k] = 0;
+            for (int i = 0; i < t->count; i++)
+                t->precision[j][k] += c[i][j] * c[i][k];
+        }
+        t->unexplained[j] = 1 / t->precision[j][j];
+    }
+    return true;
+}
+
+static void predict(const table *t, int64_t row, int64_t col) {
+    double x[MOST];
+    deviations(t, row, x);
+    for (int j = 0; j < t->count; j++) {
+        double value = t->mean[j];
+        for (int k = 0; k < t->count && t->cols[j] == col; k++)
+            value -= k == j ? 0 : t->precision[j][k] * t->unexplained[j] * x[k];
+        if (t->cols[j] == col)
+            weyl_set(&t->y, row, col, value / t->scale);
+    }
+}
+
+weyl_status weyl_regress_gaps(weyl_problem *p) {
+    const bool turned = p->rows.live < p->cols.live;
+    table t = {.y = turned ? weyl_transposed(p->a.data) : p->a.data,
+               .rows = turned ? &p->cols : &p->rows,
+               .missing = turned ? p->gaps.row_shares : p->gaps.col_shares,
+               .scale = weyl_scale_of(&p->a)};
+    for (int64_t j = 0; j < t.y.cols && t.count < MOST; j++)
+        if (weyl_is_live(turned ? &p->rows : &p->cols, j))
+            t.cols[t.count++] = j;
+    WEYL_USE_LAPACK(p->job);
+    for (int round = 0; round < ROUNDS; round++) {
+        update_mean(&t);
+        if (!update_precision(&t))
+            break;
+        for (int64_t i = 0; i < p->a.rows; i++) {
+            for (int64_t gap = p->gaps.starts[i]; gap < p->gaps.starts[i + 1]; gap++) {
+                const int64_t at[2] = {i, p->gaps.cols[gap]};
+                if (weyl_is_live(t.rows, at[turned]))
+                    predict(&t, at[turned], at[!turned]);
+            }
+        }
+        WEYL_TRY(weyl_poll(p->job, (double)round / ROUNDS));
+    }
+    p->gaps.unsettled = false;
+    return weyl_rescan(p);
+}

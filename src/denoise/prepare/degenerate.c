@@ -1,0 +1,253 @@
+#include "denoise/prepare/degenerate.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/random.h"
+#include "operator/extremes.h"
+#include "operator/finite.h"
+
+static uint64_t mix(uint64_t hash, double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return weyl_random_bits(hash, bits);
+}
+
+static uint64_t hash_of(weyl_moments moments, int64_t row) {
+    return mix(mix(0, moments.sums[row]), moments.squares[row]);
+}
+
+enum { RUN = 64, SAMPLED_ROWS = 32, FEWEST_DISTINCT = 8 };
+
+static const double BY_CHANCE = 1e-3; // The most constant lines to expect of chance, and ignore.
+
+static int64_t read_run(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t col,
+                        double run[RUN]) {
+    const weyl_matrix out = weyl_doubles(run, 1, weyl_min(RUN, a->cols - col));
+    a->backend->read(a, job, row, col, &out);
+    return out.cols;
+}
+
+/// Whether a row equals row `other` or, if that is itself, its own first entry.
+static bool matches(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t other) {
+    double own[RUN];
+    double others[RUN];
+    for (int64_t col = 0; col < a->cols; col += RUN) {
+        const int64_t count = read_run(job, a, row, col, own);
+        if (other != row || col == 0)
+            read_run(job, a, other, col, others);
+        for (int64_t j = 0; j < count; j++)
+            if (own[j] != others[other == row ? 0 : j])
+                return false;
+    }
+    return true;
+}
+
+static bool may_be_constant(const weyl_operator *a, weyl_moments moments, int64_t row) {
+    const double square = moments.squares[row] * (double)a->cols;
+    return square - moments.sums[row] * moments.sums[row] <= 1e-12 * (double)a->cols * square;
+}
+
+/// Tells which rows are constant. A stream answers for all in one pass, once it is first asked.
+typedef struct {
+    weyl_job *job;
+    const weyl_operator *a;
+    weyl_moments moments;
+    weyl_extremes extremes;
+    weyl_scratch *scratch;
+} constancy;
+
+/// Sets `*value` to NaN unless the row is constant.
+static weyl_status constant_value(constancy *c, int64_t row, double *value) {
+    *value = c->moments.squares[row] == 0 ? 0 : NAN;
+    if (*value == 0 || !may_be_constant(c->a, c->moments, row))
+        return WEYL_OK;
+    if (!c->a->stream) {
+        if (matches(c->job, c->a, row, row))
+            *value = weyl_entry(c->job, c->a, row, 0) * weyl_scale_of(c->a);
+        return WEYL_OK;
+    }
+    if (!c->extremes.least)
+        WEYL_TRY(weyl_find_extremes(c->job, c->a, c->scratch, &c->extremes, NULL));
+    if (c->extremes.least[row] == c->extremes.greatest[row])
+        *value = c->extremes.least[row];
+    return WEYL_OK;
+}
+
+/// In data with few distinct values, such as ratings, a short row can be constant by chance.
+static weyl_status chance_makes_constants(constancy *c, bool *by_chance) {
+    const weyl_operator *a = c->a;
+    const int64_t length = weyl_min(RUN, a->cols);
+    double runs[SAMPLED_ROWS][RUN];
+    weyl_piece pieces[SAMPLED_ROWS] = {0};
+    int64_t sampled = 0;
+    for (int64_t row = 0; row < a->rows; row += a->rows / SAMPLED_ROWS + 1) {
+        double value = NAN;
+        WEYL_TRY(constant_value(c, row, &value));
+        pieces[sampled] = (weyl_piece){row, 0, weyl_doubles(runs[sampled], 1, length)};
+        sampled += isnan(value) != 0;
+    }
+    weyl_read_pieces(c->job, a, pieces, sampled);
+    double expected = 0;
+    for (int64_t s = 0; s < sampled; s++) {
+        double pairs = 0;
+        for (int64_t i = 0; i < length; i++)
+            for (int64_t j = 0; j < i; j++)
+                pairs += runs[s][i] == runs[s][j] && runs[s][i] != 0;
+        expected += pow(2 * pairs / (double)(length * (length - 1)), (double)a->cols - 1);
+    }
+    *by_chance = a->cols < WEYL_SHORTEST_CONSTANT ||
+                 expected * (double)a->rows > BY_CHANCE * (double)sampled;
+    return WEYL_OK;
+}
+
+static weyl_status set_aside(weyl_line_set *rows, int64_t row, int64_t source, weyl_scratch *keep,
+                             weyl_error *error) {
+    if (!rows->source) {
+        WEYL_ALLOC(rows->source, keep, rows->live, 1, error);
+        WEYL_ALLOC(rows->mask, keep, rows->live, 1, error);
+        for (int64_t i = 0; i < rows->live; i++) {
+            rows->source[i] = i;
+            rows->mask[i] = 1;
+        }
+    }
+    rows->source[row] = source;
+    rows->mask[row] = 0;
+    rows->live--;
+    *(source >= 0                 ? &rows->copies
+      : source == WEYL_EMPTY_LINE ? &rows->empty
+                                  : &rows->constant) += 1;
+    return WEYL_OK;
+}
+
+weyl_status weyl_list_lines(int64_t count, const double *missing, weyl_scratch *keep,
+                            weyl_line_set *lines, weyl_error *error) {
+    *lines = (weyl_line_set){.live = count};
+    for (int64_t i = 0; missing && i < count; i++)
+        if (missing[i] == 1)
+            WEYL_TRY(set_aside(lines, i, WEYL_EMPTY_LINE, keep, error));
+    return WEYL_OK;
+}
+
+static void take_back_copies(weyl_line_set *lines) {
+    for (int64_t i = 0; lines->copies > 0; i++) {
+        if (lines->source[i] < 0 || lines->source[i] == i)
+            continue;
+        lines->source[i] = i;
+        lines->mask[i] = 1;
+        lines->copies--;
+        lines->live++;
+    }
+    if (lines->constant + lines->empty == 0)
+        *lines = (weyl_line_set){.live = lines->live};
+}
+
+void weyl_reconsider_copies(weyl_line_set *rows, weyl_line_set *cols) {
+    const bool blocks = rows->copies >= rows->live && cols->copies >= cols->live;
+    weyl_line_set *sets[] = {rows, cols};
+    for (int side = 0; side < 2; side++)
+        if (blocks ||
+            (sets[side]->live < FEWEST_DISTINCT && sets[side]->copies >= sets[side]->live))
+            take_back_copies(sets[side]);
+}
+
+static uint64_t table_size(int64_t entries) {
+    uint64_t size = 16;
+    while (size < 2 * (uint64_t)entries)
+        size *= 2;
+    return size;
+}
+
+/// Whether two live rows seem to have the same moments. On most data none do, and that settles it.
+static weyl_status moments_repeat(weyl_job *job, int64_t count, weyl_moments moments,
+                                  const weyl_line_set *rows, bool *repeat) {
+    WEYL_SCRATCH(scratch);
+    const uint64_t size = table_size(count);
+    uint32_t *tags = NULL;
+    WEYL_ALLOC_ZEROS(tags, &scratch, (int64_t)size, 1, job->error);
+    *repeat = false;
+    for (int64_t i = 0; i < count && !*repeat; i++) {
+        if (!weyl_is_live(rows, i))
+            continue;
+        const uint64_t hash = hash_of(moments, i);
+        const uint32_t tag = (uint32_t)(hash >> 32) | 1;
+        uint64_t slot = hash & (size - 1);
+        while (tags[slot] != 0 && tags[slot] != tag)
+            slot = (slot + 1) & (size - 1);
+        *repeat = tags[slot] == tag;
+        tags[slot] = tag;
+    }
+    return WEYL_OK;
+}
+
+/** Rows of counts often share their moments, so products with random vectors tell them apart. Every
+ * column has an equal say in those, and a stream, where reading is dear, takes their word. */
+static weyl_status find_copies(weyl_job *job, const weyl_operator *a, weyl_moments moments,
+                               weyl_moments across, weyl_scratch *keep, weyl_line_set *rows) {
+    WEYL_SCRATCH(scratch);
+    const uint64_t size = table_size(a->rows);
+    int64_t *table = NULL; // A row's number plus one.
+    double *numbers = NULL;
+    WEYL_ALLOC_ZEROS(table, &scratch, (int64_t)size, 1, job->error);
+    WEYL_ALLOC(numbers, &scratch, a->rows + a->cols, 2, job->error);
+    const double *second = numbers + a->rows;
+    double *weights = numbers + 2 * a->rows;
+    const weyl_matrix products = weyl_doubles(numbers, 2, a->rows);
+    const weyl_matrix random = weyl_doubles(weights, 2, a->cols);
+    weyl_random_normals(0, 2 * a->cols, weights);
+    for (int64_t j = 0; j < 2 * a->cols; j++)
+        weights[j] /= across.squares[j % a->cols] > 0 ? sqrt(across.squares[j % a->cols]) : 1;
+    weyl_operator precise = *a;
+    precise.type = a->stream ? WEYL_FLOAT64 : a->type;
+    WEYL_TRY(a->backend->multiply(&precise, job, &random, &products, NULL));
+    for (int64_t i = 0; i < a->rows; i++) {
+        if (!weyl_is_live(rows, i))
+            continue;
+        uint64_t slot = mix(hash_of(moments, i), numbers[i]) & (size - 1);
+        for (; table[slot] != 0; slot = (slot + 1) & (size - 1)) {
+            const int64_t other = table[slot] - 1;
+            if (numbers[other] == numbers[i] && second[other] == second[i] &&
+                (a->stream ? hash_of(moments, other) == hash_of(moments, i)
+                           : matches(job, a, i, other)))
+                break;
+        }
+        if (table[slot] == 0)
+            table[slot] = i + 1;
+        else
+            WEYL_TRY(set_aside(rows, i, table[slot] - 1, keep, job->error));
+    }
+    return WEYL_OK;
+}
+
+static weyl_status find_constants(constancy *c, weyl_scratch *keep, weyl_line_set *rows) {
+    bool asked = false;
+    bool by_chance = false;
+    for (int64_t i = 0; i < c->a->rows; i++) {
+        double value = NAN;
+        if (weyl_is_live(rows, i))
+            WEYL_TRY(constant_value(c, i, &value));
+        if (isnan(value))
+            continue;
+        if (value != 0 && !asked)
+            WEYL_TRY(chance_makes_constants(c, &by_chance));
+        asked |= value != 0;
+        if (value != 0 && by_chance)
+            continue;
+        WEYL_TRY(set_aside(rows, i, WEYL_CONSTANT_LINE, keep, c->job->error));
+        if (value != 0 && !rows->values)
+            WEYL_ALLOC_ZEROS(rows->values, keep, c->a->rows, 1, c->job->error);
+        if (value != 0)
+            rows->values[i] = value;
+    }
+    return WEYL_OK;
+}
+
+weyl_status weyl_sort_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
+                           weyl_moments across, weyl_scratch *keep, weyl_line_set *rows) {
+    WEYL_SCRATCH(scratch);
+    WEYL_TRY(find_constants(&(constancy){job, a, moments, .scratch = &scratch}, keep, rows));
+    bool repeat = false;
+    if (a->cols >= WEYL_SHORTEST_COPY)
+        WEYL_TRY(moments_repeat(job, a->rows, moments, rows, &repeat));
+    return repeat ? find_copies(job, a, moments, across, keep, rows) : WEYL_OK;
+}

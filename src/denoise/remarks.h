@@ -1,9 +1,0 @@
-// Notes about the noise model and the components that do not change the verdict.
-#pragma once
-
-#include "denoise/factors.h"
-#include "denoise/trial.h"
-
-/// `factors` are in the user's coordinates, before dead lines are put back.
-weyl_status weyl_remark_on_result(weyl_problem *problem, const weyl_trial *trial,
-                                  const weyl_factors *factors);

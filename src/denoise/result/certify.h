@@ -1,0 +1,21 @@
+// The bounds that go with an estimate.
+#pragma once
+
+#include "bounds/certificate.h"
+#include "denoise/fit/candidate.h"
+#include "denoise/result/factors.h"
+
+/// In the operator's units.
+typedef struct {
+    weyl_certificate certificate;
+    double distance; ///< Of the estimate from the signal, in the operator norm.
+    bool whitened;   ///< Whether it speaks of the whitened matrix.
+} weyl_promise;
+
+/// `weights` are the rule's, for the components of the trial's whitened matrix.
+weyl_status weyl_certify(weyl_problem *problem, const weyl_candidate *trial,
+                         const weyl_weights *weights, weyl_fit verdict, weyl_promise *promise);
+
+/// Carries the promise over to the final `factors`. Call it before weyl_publish.
+weyl_status weyl_publish_promise(weyl_problem *problem, const weyl_factors *factors,
+                                 weyl_promise promise, weyl_denoise_result *result);

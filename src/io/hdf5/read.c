@@ -1,0 +1,210 @@
+// Matrices in HDF5 files: plain arrays, and the layouts of AnnData, 10x Genomics and MATLAB 7.3.
+#include <string.h>
+
+#include "base/notes.h"
+#include "io/catalog.h"
+#include "io/compressed.h"
+#include "io/hdf5/objects.h"
+
+enum { SIGNATURE_SIZE = 8, FIRST_USER_BLOCK = 512 };
+
+typedef struct {
+    weyl_reader *reader;
+    hid_t file;
+    weyl_catalog catalog;
+    const char *last_sparse; ///< The arrays within this group are not listed.
+    weyl_status status;
+} reading;
+
+/// A matrix as the file stores it.
+typedef struct {
+    weyl_npy array;                ///< `kind` is 0 if the object is no matrix.
+    const char *indices, *offsets; ///< The names of a sparse matrix's arrays, or NULL.
+    bool by_columns;
+} stored;
+
+bool weyl_is_hdf5(const weyl_source *source) {
+    for (size_t at = 0; at + SIGNATURE_SIZE <= source->size; at = at ? 2 * at : FIRST_USER_BLOCK)
+        if (memcmp(source->data + at, "\x89HDF\r\n\x1A\n", SIGNATURE_SIZE) == 0)
+            return true;
+    return false;
+}
+
+static weyl_npy describe_at(hid_t group, const char *path) {
+    H5_OWNED object = weyl_hdf5_open(group, path);
+    return weyl_hdf5_describe(object);
+}
+
+/// Of a vector of numbers, or -1.
+static int64_t length_at(hid_t group, const char *path) {
+    const weyl_npy a = describe_at(group, path);
+    return a.kind && a.axes == 1 ? a.shape[0] : -1;
+}
+
+static weyl_status read_at(weyl_reader *reader, hid_t group, const char *path, hid_t type,
+                           const void *out) {
+    H5_OWNED array = weyl_hdf5_open(group, path);
+    return weyl_hdf5_read(reader, array, type, out);
+}
+
+static stored describe_group(weyl_reader *reader, hid_t group) {
+    stored m = {.array = describe_at(group, "data"), .indices = "indices", .offsets = "indptr"};
+    int64_t *shape = m.array.shape;
+    m.array.axes = 2;
+    if (weyl_hdf5_integers(group, "MATLAB_sparse", 1, shape)) {
+        shape[1] = length_at(group, "jc") - 1;
+        m.array.kind = m.array.kind == 'c' ? 'c' : 'f'; // A matrix of zeros has no data.
+        return (stored){m.array, "ir", "jc", true};
+    }
+    const char *order = weyl_hdf5_text(reader, group, "encoding-type");
+    order = *order ? order : weyl_hdf5_text(reader, group, "h5sparse_format");
+    m.by_columns = strncmp(order, "csc", 3) == 0;
+    if (m.by_columns || strncmp(order, "csr", 3) == 0)
+        return weyl_hdf5_integers(group, "shape", 2, shape) ||
+                       weyl_hdf5_integers(group, "h5sparse_shape", 2, shape)
+                   ? m
+                   : (stored){0};
+    int64_t genes_and_cells[2] = {0};
+    if (!weyl_hdf5_has(group, "barcodes") || length_at(group, "shape") != 2 ||
+        !weyl_succeeds(reader,
+                       read_at(reader, group, "shape", H5(T_NATIVE_INT64_g), genes_and_cells)))
+        return (stored){0};
+    shape[0] = genes_and_cells[1];
+    shape[1] = genes_and_cells[0];
+    return m;
+}
+
+static stored describe(weyl_reader *reader, hid_t object) {
+    if (H5(Iget_type)(object) == H5I_GROUP)
+        return describe_group(reader, object);
+    weyl_npy a = weyl_hdf5_describe(object);
+    const char *class = a.kind ? weyl_hdf5_text(reader, object, "MATLAB_class") : "";
+    if (*class && (strcmp(class, "char") == 0 || H5(Aexists)(object, "MATLAB_empty") > 0 ||
+                   H5(Aexists)(object, "MATLAB_object_decode") > 0))
+        return (stored){0};
+    a.fortran = *class; // MATLAB lists the axes backwards.
+    if (a.fortran && a.axes > 1 && a.axes <= WEYL_NPY_AXES) {
+        const int64_t first = a.shape[0];
+        a.shape[0] = a.shape[a.axes - 1];
+        a.shape[a.axes - 1] = first;
+    }
+    return (stored){.array = a};
+}
+
+static bool lies_within(const char *path, const char *group) {
+    return strncmp(path, group, strlen(group)) == 0 && path[strlen(group)] == '/';
+}
+
+static weyl_status list_matrix(reading *r, const char *path, stored m) {
+    if (m.offsets) {
+        char *kept = NULL;
+        WEYL_ALLOC(kept, &r->reader->table->memory, (int64_t)strlen(path) + 1, 1,
+                   r->reader->job.error);
+        r->last_sparse = memcpy(kept, path, strlen(path) + 1);
+    }
+    return m.array.kind ? weyl_list_dataset(r->reader, &r->catalog, path, &m.array) : WEYL_OK;
+}
+
+static herr_t list_object(hid_t root, const char *path, const H5L_info_t *link, void *context) {
+    reading *r = context;
+    if (link->type != H5L_TYPE_HARD || *path == '#' || // MATLAB's own groups.
+        (r->last_sparse && lies_within(path, r->last_sparse)))
+        return 0;
+    H5_OWNED object = weyl_hdf5_open(root, path);
+    if (object < 0) {
+        r->status = weyl_hdf5_damaged(r->reader);
+        return 1;
+    }
+    r->status = list_matrix(r, path, describe(r->reader, object));
+    return r->status != WEYL_OK;
+}
+
+static weyl_status choose(reading *r, bool anndata) {
+    const char *asked = r->reader->options.name;
+    H5_OWNED object = asked ? weyl_hdf5_open(r->file, asked) : -1;
+    if (object >= 0 && describe(r->reader, object).array.kind) {
+        r->reader->table->dataset = asked + (asked[0] == '/' && asked[1]);
+        return WEYL_OK;
+    }
+    if (H5(Lvisit)(r->file, H5_INDEX_NAME, H5_ITER_INC, list_object, r) < 0)
+        return weyl_hdf5_damaged(r->reader);
+    WEYL_TRY(r->status);
+    return weyl_choose_dataset(r->reader, &r->catalog, anndata ? "X" : NULL);
+}
+
+static const char *const *names_at(const reading *r, hid_t parent, const char *path,
+                                   int64_t count) {
+    H5_OWNED object = weyl_hdf5_open(parent, path);
+    if (H5(Iget_type)(object) != H5I_GROUP)
+        return weyl_hdf5_names(r->reader, object, count);
+    H5_OWNED index = weyl_hdf5_open(object, weyl_hdf5_text(r->reader, object, "_index"));
+    H5_OWNED values = H5(Iget_type)(index) == H5I_GROUP ? weyl_hdf5_open(index, "values") : -1;
+    return weyl_hdf5_names(r->reader, values >= 0 ? values : index, count);
+}
+
+/// The names of cells and genes, where the file has them for this matrix.
+static void read_names(const reading *r, hid_t object, const int64_t *shape, bool anndata) {
+    weyl_table *table = r->reader->table;
+    const char *name = table->dataset;
+    if (!anndata) {
+        const char *genes = weyl_hdf5_has(object, "features") ? "features/name" : "gene_names";
+        table->row_names = names_at(r, object, "barcodes", shape[0]);
+        table->col_names = names_at(r, object, genes, shape[1]);
+        return;
+    }
+    const char *genes = strcmp(name, "X") == 0 || lies_within(name, "layers") ? "var"
+                        : strcmp(name, "raw/X") == 0                          ? "raw/var"
+                        : strcmp(name, "raw.X") == 0                          ? "raw.var"
+                                                                              : NULL;
+    if (genes || lies_within(name, "obsm"))
+        table->row_names = names_at(r, r->file, "obs", shape[0]);
+    if (genes)
+        table->col_names = names_at(r, r->file, genes, shape[1]);
+}
+
+static hid_t real_type(const weyl_npy *a) {
+    return a->size == 4 ? H5(T_NATIVE_FLOAT_g) : H5(T_NATIVE_DOUBLE_g);
+}
+
+static weyl_status read_sparse(weyl_reader *reader, hid_t group, const stored *m) {
+    weyl_sparse *s = &reader->table->sparse;
+    const int64_t count = weyl_max(length_at(group, "data"), 0);
+    *s = (weyl_sparse){.type = weyl_npy_type(&m->array),
+                       .rows = m->array.shape[0],
+                       .cols = m->array.shape[1],
+                       .by_columns = m->by_columns};
+    if (length_at(group, m->offsets) - 1 != weyl_line_count(s) ||
+        weyl_max(length_at(group, m->indices), 0) != count)
+        return weyl_refuse_parts(reader);
+    WEYL_TRY(weyl_take_compressed(reader, count));
+    WEYL_TRY(read_at(reader, group, m->offsets, H5(T_NATIVE_INT64_g), s->offsets));
+    WEYL_TRY(weyl_check_stored(reader, count));
+    if (count == 0)
+        return WEYL_OK;
+    const hid_t index = s->index_type == WEYL_INDEX32 ? H5(T_NATIVE_INT32_g) : H5(T_NATIVE_INT64_g);
+    WEYL_TRY(read_at(reader, group, m->indices, index, s->indices));
+    return read_at(reader, group, "data", real_type(&m->array), s->values);
+}
+
+static weyl_status read_dense(weyl_reader *reader, hid_t object, weyl_npy *a) {
+    a->data = weyl_hdf5_in_place(reader, object, real_type(a), weyl_npy_count(a) * (double)a->size);
+    if (a->data)
+        return WEYL_OK;
+    WEYL_TRY(weyl_take_array(reader, a));
+    return weyl_hdf5_read(reader, object, real_type(a), a->data);
+}
+
+weyl_status weyl_read_hdf5(weyl_reader *reader) {
+    H5_OWNED file = -1;
+    WEYL_TRY(weyl_hdf5_open_file(reader, &file));
+    reading r = {.reader = reader, .file = file};
+    const bool anndata = weyl_hdf5_has(file, "obs") && weyl_hdf5_has(file, "var");
+    WEYL_TRY(choose(&r, anndata));
+    H5_OWNED object = weyl_hdf5_open(file, reader->table->dataset);
+    stored m = describe(reader, object);
+    WEYL_TRY(weyl_check_array(&m.array, reader->job.error));
+    WEYL_TRY(m.offsets ? read_sparse(reader, object, &m) : read_dense(reader, object, &m.array));
+    if (m.array.axes == 2 && (anndata || m.offsets))
+        read_names(&r, object, m.array.shape, anndata);
+    return m.offsets ? WEYL_OK : weyl_adopt_array(reader, &m.array);
+}

@@ -1,0 +1,19 @@
+// Where a text table starts, below its titles, and which rows are its header.
+#pragma once
+
+#include "io/reader.h"
+#include "io/text/fields.h"
+#include "io/text/frame.h"
+
+typedef struct {
+    weyl_cursor body;   ///< Where the data begins.
+    bool unnamed_first; ///< The header has no field for the first column, as R writes it.
+} weyl_layout;
+
+/// Fills the frame's width, delimiter and header. The delimiter of `start` may be 0, for unknown.
+weyl_status weyl_find_layout(weyl_reader *reader, weyl_cursor start, weyl_frame *frame,
+                             weyl_layout *layout);
+
+/// Refuses a field that has an open quote or is not UTF-8. `names` may be NULL.
+weyl_status weyl_check_field(const weyl_text_field *field, int64_t line, int64_t col,
+                             const char *const *names, weyl_error *error);

@@ -1,0 +1,55 @@
+// Which columns of a text table are data.
+#pragma once
+
+#include "io/table.h"
+#include "io/text/cell.h"
+#include "io/text/frame.h"
+#include "io/text/series.h"
+
+/// What has been seen of a column.
+typedef struct {
+    weyl_number_order numbers;
+    int64_t words, missing;      ///< Empty cells count as neither.
+    bool marks[WEYL_MARK_COUNT]; ///< Which occur.
+    bool sure_fractions;         ///< A number has a fraction, whichever the decimal mark.
+} weyl_tally;
+
+static inline void weyl_tally_add(weyl_tally *tally, weyl_cell cell) {
+    if (weyl_is_numeric(cell)) {
+        weyl_series_add(&tally->numbers, cell.value);
+        tally->marks[cell.mark] = true;
+        tally->sure_fractions |= cell.mark <= WEYL_MARK_COMMA && cell.value != floor(cell.value);
+    }
+    tally->words += cell.kind == WEYL_CELL_WORD;
+    tally->missing += cell.kind == WEYL_CELL_MISSING;
+}
+
+typedef enum {
+    WEYL_ROLE_DATA,
+    WEYL_ROLE_TEXT,
+    WEYL_ROLE_LABEL,    ///< Numbers that identify rows: an index, ID, date or axis.
+    WEYL_ROLE_UNCHOSEN, ///< Left out by --columns.
+    WEYL_ROLE_BLANK,    ///< No name and no cells, as a delimiter at the end of each row gives.
+} weyl_role;
+
+typedef struct {
+    const weyl_frame *frame;
+    const weyl_tally *tallies;
+    const bool *selected; ///< By --columns, or NULL.
+    weyl_choice labels;
+    int64_t rows;
+    bool has_year; ///< A column is named so, which makes "month" and "day" parts of a date.
+    const char *const *needed; ///< As in weyl_read_options.
+    int64_t needed_count;
+} weyl_column_roles;
+
+weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col);
+
+bool weyl_has_year(const weyl_frame *frame);
+
+/// Whether this is a usual name for a column of labels, and so not itself a label.
+bool weyl_names_labels(const char *name, int64_t size);
+
+/// Notes the columns that are not data.
+weyl_status weyl_note_roles(const weyl_frame *frame, const weyl_role *roles, weyl_table *table,
+                            weyl_error *error);

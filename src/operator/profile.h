@@ -1,0 +1,28 @@
+// What the tests of a fit need to know of a set of long vectors, in place of the vectors.
+#pragma once
+
+#include "operator/operator.h"
+
+/// For one entry of singular vectors u_k, the sums over k of u_k^2 times 1, s_k^2 and 1 / s_k^2.
+enum { WEYL_LEVERAGE, WEYL_FITTED, WEYL_PRECISION, WEYL_ENERGIES };
+
+/// Fills the WEYL_ENERGIES rows of `energies` for every `step`-th entry of `vectors`.
+void weyl_sum_energies(weyl_matrix vectors, const double *squares, int64_t step,
+                       weyl_matrix energies);
+
+/// The index of the entry of largest magnitude.
+int64_t weyl_peak(const double *x, int64_t length);
+
+typedef struct {
+    int64_t step;
+    weyl_matrix energies; ///< Of every `step`-th entry.
+    weyl_matrix gram;     ///< The vectors' inner products, or zeros if they were not asked for.
+    const double *peak_squares, *peak_places;
+} weyl_profile;
+
+/** Profiles the vectors A x in one pass over a tall matrix, dense or streamed, without
+ * holding them.
+ * With a `step` of 0 there are no energies, and `squares` may be NULL. */
+weyl_status weyl_profile_image(weyl_job *job, const weyl_operator *a, weyl_matrix x,
+                               const double *squares, int64_t step, bool with_gram,
+                               weyl_scratch *keep, weyl_profile *profile);

@@ -1,0 +1,73 @@
+// What the passes of a sparse operator share. Threads divide its rows, and go through them in
+// panels whose vectors fit the cache, whichever way the matrix is stored.
+#pragma once
+
+#include "operator/sparse/sparse.h"
+
+/// Every line of an ordered matrix, cut wherever its indices pass a multiple of `height`.
+typedef struct weyl_cuts {
+    int64_t height, bands;
+    const int64_t *starts; ///< (bands + 1) x lines.
+} weyl_cuts;
+
+/// The entries of `rows` rows from `first` on, as runs: whole rows, or pieces of every column.
+typedef struct {
+    const weyl_operator *a;
+    int64_t first, rows;
+    int64_t runs;
+    const int64_t *starts, *ends;
+    int64_t origin; ///< Subtract it from an index for its place within the panel.
+    int64_t end;    ///< Of this thread's rows.
+} weyl_sparse_panel;
+
+/// The first entry from `at` up to `end` whose index is `index` or more.
+int64_t weyl_seek_index(const weyl_sparse *s, int64_t at, int64_t end, int64_t index);
+
+/// The most rows in a panel.
+int64_t weyl_sparse_height(const weyl_operator *a);
+
+/// How many parts to use for `work` operations on each entry.
+int weyl_sparse_parts(const weyl_operator *a, const weyl_job *job, double work);
+
+/// Makes weyl_next_sparse_panel start on share `part` of `parts` of the rows.
+weyl_sparse_panel weyl_start_sparse_panels(const weyl_operator *a, int part, int parts);
+
+/// Moves to the next panel. False at the end, or once the job is cancelled.
+bool weyl_next_sparse_panel(weyl_sparse_panel *panel, weyl_job *job);
+
+/// Calls `function` with the types of the values and indices as constants.
+#define WEYL_WITH_TYPES(sparse, function, ...)                                                         \
+    ((sparse).type == WEYL_FLOAT32         ? (sparse).index_type == WEYL_INDEX32                       \
+                                                 ? function(WEYL_FLOAT32, WEYL_INDEX32, __VA_ARGS__)   \
+                                                 : function(WEYL_FLOAT32, WEYL_INDEX64, __VA_ARGS__)   \
+             : (sparse).index_type == WEYL_INDEX32 ? function(WEYL_FLOAT64, WEYL_INDEX32, __VA_ARGS__) \
+                                           : function(WEYL_FLOAT64, WEYL_INDEX64, __VA_ARGS__))
+
+static inline double weyl_shift_at(const double *shifts, int64_t at) {
+    return shifts ? shifts[at] : 0;
+}
+
+static inline double weyl_scale_at(const double *scales, int64_t at) {
+    return scales ? scales[at] : 1;
+}
+
+static inline double weyl_overall_scale(const weyl_adjust *adjust) {
+    return adjust->scale != 0 ? adjust->scale : 1;
+}
+
+/// Room for some dense rows of `a`, in double precision: `fewest` or more, if it has that many.
+weyl_status weyl_alloc_dense_rows(const weyl_operator *a, weyl_job *job, int64_t fewest,
+                                  weyl_scratch *scratch, weyl_matrix *room);
+
+/// The dense operator of as many rows from `first` on as `room` holds, deflated as `a` is.
+weyl_operator weyl_dense_rows(const weyl_operator *a, const weyl_job *job, int64_t first,
+                              weyl_matrix room);
+
+weyl_status weyl_sparse_scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                             weyl_scan *out);
+weyl_status weyl_sparse_multiply(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
+                                 const weyl_matrix *image, const weyl_matrix *back);
+weyl_status weyl_sparse_gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out);
+/// The scan of an operator that is mostly dead, from its live lines alone.
+weyl_status weyl_scan_live(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                           weyl_scan *out);

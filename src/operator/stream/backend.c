@@ -1,0 +1,148 @@
+// The operator of a stream.
+#include <math.h>
+
+#include "linalg/basis.h"
+#include "linalg/product.h"
+#include "operator/stream/stream.h"
+#include "solvers/solver.h"
+
+static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *out) {
+    const weyl_operator tall = weyl_unturned(a);
+    weyl_pass pass = weyl_pass_over(&tall, WEYL_PASS_SCAN);
+    weyl_answer answer = {0};
+    pass.step = a->purpose != WEYL_SCAN_COLUMNS || weyl_is_turned(a);
+    pass.optional_totals = a->purpose == WEYL_SCAN_BEFORE_FIT && weyl_gram_saves_time(&tall);
+    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));
+    const weyl_moments sides[2] = {{weyl_row(answer.lines, 0), weyl_row(answer.lines, 1)},
+                                   {answer.totals, answer.totals + tall.cols}};
+    *out = (weyl_scan){.rows = sides[weyl_is_turned(a)], .cols = sides[!weyl_is_turned(a)]};
+    for (int64_t j = 0; j < tall.cols; j++)
+        out->total += sides[1].squares[j];
+    if (pass.optional_totals)
+        out->gram = weyl_doubles(answer.totals + 2 * tall.cols, tall.cols, tall.cols);
+    return WEYL_OK;
+}
+
+/// Sets `back` from the known Gram matrix, and says whether that is as good as a pass.
+static weyl_status multiply_by_gram(const weyl_operator *a, weyl_job *job, weyl_matrix x,
+                                    weyl_matrix back, bool *accurate) {
+    WEYL_TRY(weyl_product(job, WEYL_FLOAT64, back, x, a->gram, NULL));
+    const double norm = sqrt(weyl_dot(a->gram.data, a->gram.data, a->cols * a->cols));
+    double trace = 0;
+    for (int64_t j = 0; j < a->cols; j++)
+        trace += weyl_row(a->gram, j)[j];
+    *accurate = true;
+    for (int64_t i = 0; i < x.rows && *accurate; i++) {
+        const double gain = sqrt(weyl_dot(weyl_row(back, i), weyl_row(back, i), a->cols) /
+                                 weyl_dot(weyl_row(x, i), weyl_row(x, i), a->cols));
+        *accurate = weyl_gram_resolves(a->data.type, a->data.type, a->cols, trace, norm, gain);
+    }
+    return WEYL_OK;
+}
+
+static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
+                            const weyl_matrix *image, const weyl_matrix *back) {
+    WEYL_SCRATCH(scratch);
+    bool done = (x ? x : image)->rows == 0;
+    if (!done && a->gram.data && !image)
+        WEYL_TRY(multiply_by_gram(a, job, *x, *back, &done));
+    if (done)
+        return WEYL_OK;
+    // Only an upright operator is asked for both products, and a turned one swaps them.
+    const bool forward = (x != NULL) != weyl_is_turned(a);
+    const weyl_matrix *lines = !forward ? NULL : x ? image : back;
+    const weyl_matrix *totals = weyl_is_turned(a) ? (forward ? NULL : image) : back;
+    const weyl_operator tall = weyl_unturned(a);
+    weyl_pass pass = weyl_pass_over(&tall, WEYL_PASS_MULTIPLY);
+    weyl_answer answer = {.lines = lines ? *lines : (weyl_matrix){0}};
+    pass.inputs[forward ? WEYL_IN_X : WEYL_IN_IMAGE] = x ? *x : *image;
+    pass.step = lines != NULL;
+    pass.optional_totals = totals != NULL;
+    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, &scratch, &answer));
+    if (totals)
+        weyl_copy(job, *totals, weyl_doubles(answer.totals, totals->rows, tall.cols));
+    return WEYL_OK;
+}
+
+weyl_status weyl_stream_square(weyl_job *job, const weyl_operator *a, weyl_pass_kind kind,
+                               weyl_matrix out) {
+    WEYL_SCRATCH(scratch);
+    weyl_pass pass = weyl_pass_over(a, kind);
+    weyl_answer answer = {0};
+    pass.step = 0;
+    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, &scratch, &answer));
+    weyl_copy(job, out, weyl_doubles(answer.totals, a->cols, a->cols));
+    return WEYL_OK;
+}
+
+static weyl_status gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out) {
+    if (!a->gram.data)
+        return weyl_stream_square(job, a, WEYL_PASS_GRAM, *out);
+    weyl_copy(job, *out, a->gram);
+    return WEYL_OK;
+}
+
+/// Copies `raw`, which holds the entries of `piece`, with the adjustments of `a`.
+static void adjust_piece(const weyl_job *job, const weyl_operator *a, weyl_matrix raw,
+                         weyl_piece piece) {
+    weyl_operator part = weyl_dense(raw);
+    part.adjust = weyl_adjust_from(a->adjust, piece.row, piece.col);
+    part.backend->read(&part, job, 0, 0, &piece.out);
+}
+
+static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
+                               const weyl_piece *pieces, int64_t count, weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    weyl_stream *stream = a->stream;
+    const bool turned = weyl_is_turned(a);
+    if (stream->view.data) {
+        const bool flipped = turned != weyl_is_wide(stream);
+        weyl_operator whole = weyl_dense(flipped ? weyl_transposed(stream->view) : stream->view);
+        whole.adjust = a->adjust;
+        for (const weyl_piece *piece = pieces; piece < pieces + count; piece++)
+            whole.backend->read(&whole, job, piece->row, piece->col, &piece->out);
+        return WEYL_OK;
+    }
+    weyl_piece *raw = NULL;
+    WEYL_ALLOC(raw, &scratch, count, 1, error);
+    for (int64_t i = 0; i < count; i++) {
+        raw[i] = turned ? weyl_piece_transposed(pieces[i]) : pieces[i];
+        WEYL_TRY(weyl_alloc_piece(stream, &scratch, raw[i].out.rows, raw[i].out.cols, &raw[i].out,
+                                  error));
+    }
+    WEYL_TRY(weyl_fetch_pieces(stream, raw, count, error));
+    for (int64_t i = 0; i < count; i++)
+        adjust_piece(job, a, turned ? weyl_transposed(raw[i].out) : raw[i].out, pieces[i]);
+    return WEYL_OK;
+}
+
+static void gather(const weyl_operator *a, const weyl_job *job, const weyl_piece *pieces,
+                   int64_t count) {
+    weyl_stream *stream = a->stream;
+    if (stream->failure == WEYL_OK)
+        stream->failure = read_pieces(job, a, pieces, count, &stream->error);
+    static const double zero = 0; // Something harmless, until the job sees the failure.
+    for (int64_t i = 0; stream->failure != WEYL_OK && i < count; i++) {
+        const weyl_matrix out = pieces[i].out;
+        weyl_copy(job, out, (weyl_matrix){(void *)&zero, WEYL_FLOAT64, out.rows, out.cols, 0, 0});
+    }
+}
+
+static void read_one(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
+                     const weyl_matrix *out) {
+    gather(a, job, &(weyl_piece){row, col, *out}, 1);
+}
+
+weyl_operator weyl_streamed(weyl_stream *stream) {
+    static const weyl_backend passes = {scan, multiply, gram, read_one, gather};
+    const weyl_blocks *source = &stream->source;
+    const bool wide = weyl_is_wide(stream);
+    // The strides only record the orientation, which a transposition then flips.
+    return (weyl_operator){
+        .backend = &passes,
+        .rows = source->rows,
+        .cols = source->cols,
+        .type = source->type,
+        .data = {NULL, source->type, source->rows, source->cols, wide ? 1 : 2, wide ? 2 : 1},
+        .stream = stream};
+}

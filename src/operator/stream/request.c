@@ -1,0 +1,188 @@
+#include "operator/stream/request.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "linalg/basis.h"
+#include "linalg/product.h"
+#include "operator/extremes.h"
+#include "operator/profile.h"
+#include "operator/tall_qr.h"
+
+static weyl_matrix line_of(const double *numbers, int64_t length) {
+    return weyl_doubles(numbers, numbers != NULL, length);
+}
+
+weyl_pass weyl_pass_over(const weyl_operator *a, weyl_pass_kind kind) {
+    return (weyl_pass){.kind = kind,
+                       .type = a->type,
+                       .cols = a->cols,
+                       .step = 1,
+                       .scale = a->adjust.scale,
+                       .inputs = {[WEYL_IN_COL_SHIFT] = line_of(a->adjust.col_shift, a->cols),
+                                  [WEYL_IN_COL_SCALE] = line_of(a->adjust.col_scale, a->cols),
+                                  [WEYL_IN_DEFLATED] = a->deflated,
+                                  [WEYL_IN_ROW_SHIFT] = line_of(a->adjust.row_shift, a->rows),
+                                  [WEYL_IN_ROW_SCALE] = line_of(a->adjust.row_scale, a->rows)}};
+}
+
+static const double *numbers_of(const weyl_pass *pass, int input) {
+    return pass->inputs[input].rows > 0 ? pass->inputs[input].data : NULL;
+}
+
+static weyl_operator operator_of(const weyl_pass *pass, weyl_matrix block) {
+    weyl_operator a = weyl_dense(block);
+    a.type = pass->type;
+    a.deflated = pass->inputs[WEYL_IN_DEFLATED];
+    a.adjust = (weyl_adjust){
+        pass->scale, numbers_of(pass, WEYL_IN_ROW_SHIFT), numbers_of(pass, WEYL_IN_COL_SHIFT),
+        numbers_of(pass, WEYL_IN_ROW_SCALE), numbers_of(pass, WEYL_IN_COL_SCALE)};
+    return a;
+}
+
+static int64_t vector_count(const weyl_pass *pass) {
+    return pass->inputs[WEYL_IN_X].rows + pass->inputs[WEYL_IN_IMAGE].rows;
+}
+
+int64_t weyl_answer_lines(const weyl_pass *pass) {
+    const int64_t lines[] = {[WEYL_PASS_SCAN] = 2,
+                             [WEYL_PASS_MULTIPLY] = pass->inputs[WEYL_IN_X].rows,
+                             [WEYL_PASS_EXTREMES] = 2,
+                             [WEYL_PASS_PROFILE] = WEYL_ENERGIES};
+    return pass->step > 0 ? lines[pass->kind] : 0;
+}
+
+int64_t weyl_answer_totals(const weyl_pass *pass) {
+    const int64_t n = pass->cols;
+    const int64_t k = vector_count(pass);
+    const int64_t totals[] = {[WEYL_PASS_SCAN] = (2 + pass->optional_totals * n) * n,
+                              [WEYL_PASS_MULTIPLY] = pass->optional_totals * k * n,
+                              [WEYL_PASS_GRAM] = n * n,
+                              [WEYL_PASS_FACTOR] = n * n,
+                              [WEYL_PASS_EXTREMES] = 2 * n,
+                              [WEYL_PASS_PROFILE] = (k + 2) * k};
+    return totals[pass->kind];
+}
+
+/// Stores two figures for each row, if they are wanted, and two for each column.
+static void store_pairs(const weyl_operator *a, const double *const rows[2],
+                        const double *const cols[2], const weyl_answer *answer) {
+    for (int64_t i = 0; i < 2; i++) {
+        if (answer->lines.rows > 0)
+            memcpy(weyl_row(answer->lines, i), rows[i], (size_t)a->rows * sizeof(double));
+        memcpy(answer->totals + i * a->cols, cols[i], (size_t)a->cols * sizeof(double));
+    }
+}
+
+static weyl_status answer_gram(weyl_job *job, const weyl_operator *a, double *totals) {
+    const weyl_matrix gram = weyl_doubles(totals, a->cols, a->cols);
+    return a->backend->gram(a, job, &gram);
+}
+
+static weyl_status answer_scan(weyl_job *job, const weyl_operator *a, bool with_gram,
+                               const weyl_answer *answer) {
+    WEYL_SCRATCH(scratch);
+    weyl_scan scan;
+    WEYL_TRY(a->backend->scan(a, job, &scratch, &scan));
+    store_pairs(a, (const double *[]){scan.rows.sums, scan.rows.squares},
+                (const double *[]){scan.cols.sums, scan.cols.squares}, answer);
+    return with_gram ? answer_gram(job, a, answer->totals + 2 * a->cols) : WEYL_OK;
+}
+
+static weyl_status answer_extremes(weyl_job *job, const weyl_operator *a,
+                                   const weyl_answer *answer) {
+    WEYL_SCRATCH(scratch);
+    weyl_extremes rows;
+    weyl_extremes cols;
+    WEYL_TRY(weyl_find_extremes(job, a, &scratch, &rows, &cols));
+    store_pairs(a, (const double *[]){rows.least, rows.greatest},
+                (const double *[]){cols.least, cols.greatest}, answer);
+    return WEYL_OK;
+}
+
+static weyl_status answer_multiply(weyl_job *job, const weyl_operator *a, const weyl_pass *pass,
+                                   const weyl_answer *answer) {
+    const weyl_matrix *x = pass->inputs + WEYL_IN_X;
+    const weyl_matrix back = weyl_doubles(answer->totals, vector_count(pass), a->cols);
+    if (x->rows == 0)
+        return a->backend->multiply(a, job, NULL, pass->inputs + WEYL_IN_IMAGE, &back);
+    return a->backend->multiply(a, job, x, pass->step > 0 ? &answer->lines : NULL,
+                                pass->optional_totals ? &back : NULL);
+}
+
+static weyl_status answer_profile(weyl_job *job, const weyl_operator *a, const weyl_pass *pass,
+                                  int64_t first, const weyl_answer *answer) {
+    WEYL_SCRATCH(scratch);
+    const int64_t k = vector_count(pass);
+    weyl_matrix image;
+    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, k, a->rows, &image, job->error));
+    WEYL_TRY(a->backend->multiply(a, job, pass->inputs + WEYL_IN_X, &image, NULL));
+    memset(answer->totals, 0, (size_t)(k * k) * sizeof *answer->totals);
+    if (pass->optional_totals)
+        weyl_dots(job, image, image, answer->totals);
+    double *shares = answer->totals + k * k;
+    for (int64_t i = 0; i < k; i++) {
+        const int64_t peak = weyl_peak(weyl_row(image, i), image.cols);
+        shares[i] = pow(weyl_row(image, i)[peak], 2);
+        shares[k + i] = (double)(first + peak);
+    }
+    if (answer->lines.rows * answer->lines.cols == 0)
+        return WEYL_OK;
+    const int64_t skipped = weyl_chosen_before(pass, first) * pass->step - first;
+    weyl_sum_energies(weyl_block_of(image, 0, skipped, k, image.cols - skipped),
+                      numbers_of(pass, WEYL_IN_SQUARES), pass->step, answer->lines);
+    return WEYL_OK;
+}
+
+weyl_status weyl_answer_pass(weyl_job *job, const weyl_pass *pass, weyl_matrix block, int64_t first,
+                             const weyl_answer *answer) {
+    const weyl_operator a = operator_of(pass, block);
+    switch (pass->kind) {
+    case WEYL_PASS_SCAN:
+        return answer_scan(job, &a, pass->optional_totals, answer);
+    case WEYL_PASS_MULTIPLY:
+        return answer_multiply(job, &a, pass, answer);
+    case WEYL_PASS_GRAM:
+        return answer_gram(job, &a, answer->totals);
+    case WEYL_PASS_FACTOR:
+        return weyl_tall_qr(job, &a, answer->totals);
+    case WEYL_PASS_EXTREMES:
+        return answer_extremes(job, &a, answer);
+    default:
+        return answer_profile(job, &a, pass, first, answer);
+    }
+}
+
+static weyl_status merge_triangles(weyl_job *job, int64_t n, double *totals, const double *later) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix both;
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, 2 * n, n, &both, job->error));
+    weyl_copy(job, weyl_rows_of(both, 0, n), weyl_doubles(totals, n, n));
+    weyl_copy(job, weyl_rows_of(both, n, n), weyl_doubles(later, n, n));
+    const weyl_operator stacked = weyl_dense(both);
+    return weyl_tall_qr(job, &stacked, totals);
+}
+
+weyl_status weyl_merge_totals(weyl_job *job, const weyl_pass *pass, double *totals,
+                              const double *later) {
+    const int64_t n = pass->cols;
+    if (pass->kind == WEYL_PASS_FACTOR)
+        return merge_triangles(job, n, totals, later);
+    if (pass->kind == WEYL_PASS_EXTREMES) {
+        for (int64_t j = 0; j < n; j++) {
+            totals[j] = fmin(totals[j], later[j]);
+            totals[n + j] = fmax(totals[n + j], later[n + j]);
+        }
+        return WEYL_OK;
+    }
+    const int64_t peaks = pass->kind == WEYL_PASS_PROFILE ? vector_count(pass) : 0;
+    const int64_t sums = weyl_answer_totals(pass) - 2 * peaks;
+    weyl_kernels_for(job, WEYL_FLOAT64)->accumulate(totals, later, sums);
+    for (int64_t i = sums; i < sums + peaks; i++) {
+        if (later[i] > totals[i]) {
+            totals[i] = later[i];
+            totals[i + peaks] = later[i + peaks];
+        }
+    }
+    return WEYL_OK;
+}

@@ -1,0 +1,21 @@
+// Recognising a symmetric matrix, and turning its singular vectors into eigenvectors.
+#pragma once
+
+#include "operator/operator.h"
+
+/** Whether `y` is square and within rounding of its transpose. `total` is the squared Frobenius
+ * norm of `scale` times `y`. Other matrices are ruled out by their first few entries. */
+bool weyl_is_symmetric(weyl_job *job, weyl_matrix y, double scale, double total);
+
+/// The same for any operator, without its adjustments, from its products with random vectors.
+weyl_status weyl_acts_symmetric(weyl_job *job, weyl_operator a, bool *symmetric);
+
+/** Rewrites the leading singular vectors of a symmetric matrix (rows of doubles, with descending
+ * `values`) so that each right one is an eigenvector and each left one is plus or minus that.
+ * @param follower  More rows to be rotated like `right`, or NULL. */
+weyl_status weyl_to_eigenvectors(weyl_job *job, const double *values, weyl_matrix left,
+                                 weyl_matrix right, const weyl_matrix *follower);
+
+/// Every eigenvalue of a symmetric matrix, descending, and the leading `vectors` unless NULL.
+weyl_status weyl_eigen_all(weyl_job *job, const weyl_operator *symmetric, double *values,
+                           const weyl_matrix *vectors);

@@ -1,0 +1,85 @@
+// All eigenvalues of A'A, and the vectors of those that are kept. Where rounding would hide the
+// values that matter, it repeats in double precision, and then without the strongest components.
+#include <math.h>
+#include <string.h>
+
+#include "linalg/basis.h"
+#include "linalg/eigen.h"
+#include "linalg/product.h"
+#include "solvers/solvers.h"
+
+static const double LOCKED_RANGE = 1e6;
+
+bool weyl_gram_resolves(weyl_type arithmetic, weyl_type data, int64_t size, double total,
+                        double largest, double smallest) {
+    // An estimate of how far rounding moves an eigenvalue: errors of entries add up at random.
+    const double error = weyl_epsilon(arithmetic) * (8 * total / sqrt((double)size) + 4 * largest);
+    return error <= (data == WEYL_FLOAT32 ? 5e-4 : 1e-8) * smallest;
+}
+
+static weyl_status keep_vectors(const weyl_solve *solve, const weyl_eigen *eigen,
+                                const weyl_locked *locked, int64_t count) {
+    weyl_decomposition *out = solve->out;
+    weyl_job *job = solve->job;
+    const int64_t old = weyl_min(locked->vectors.rows, count);
+    WEYL_TRY(weyl_alloc_lines(solve->keep, WEYL_FLOAT64, count, solve->a->cols, &out->vectors,
+                              job->error));
+    WEYL_TRY(weyl_eigen_vectors(job, eigen, out->spectrum.squares + old,
+                                weyl_rows_of(out->vectors, old, count - old)));
+    if (old > 0) {
+        weyl_copy(job, weyl_rows_of(out->vectors, 0, old), weyl_rows_of(locked->vectors, 0, old));
+        WEYL_TRY(weyl_orthonormalize(job, out->vectors, NULL));
+    }
+    out->solver = WEYL_SOLVER_GRAM;
+    out->ceiling = count < out->spectrum.count ? out->spectrum.squares[count] : 0;
+    return WEYL_OK;
+}
+
+static weyl_status lock_strongest(const weyl_solve *solve, weyl_scratch *scratch,
+                                  const weyl_eigen *eigen, weyl_locked *locked) {
+    weyl_spectrum *spectrum = &solve->out->spectrum;
+    const double *squares = spectrum->squares + locked->vectors.rows;
+    int64_t count = 1;
+    while (locked->vectors.rows + count < spectrum->count &&
+           squares[count] * LOCKED_RANGE > squares[0])
+        count++;
+    weyl_matrix vectors;
+    WEYL_TRY(weyl_alloc_lines(scratch, WEYL_FLOAT64, count, solve->a->cols, &vectors,
+                              solve->job->error));
+    WEYL_TRY(weyl_eigen_vectors(solve->job, eigen, squares, vectors));
+    return weyl_lock(solve, scratch, vectors, locked);
+}
+
+weyl_status weyl_solve_gram(const weyl_solve *solve) {
+    WEYL_SCRATCH(scratch);
+    weyl_job *job = solve->job;
+    const weyl_request *request = solve->request;
+
+    weyl_spectrum *spectrum = &solve->out->spectrum;
+    spectrum->count = request->size;
+    spectrum->whole = true;
+    weyl_operator a = *solve->a;
+    weyl_locked locked = {.rest = request->total};
+    weyl_eigen eigen;
+    WEYL_TRY(weyl_eigen_alloc(job, &scratch, a.cols, &eigen));
+    for (;;) {
+        const int64_t old = locked.vectors.rows;
+        if (old < request->size) {
+            job->stage = "Gram matrix";
+            WEYL_TRY(a.backend->gram(&a, job, &eigen.a));
+            job->stage = "eigenvalues";
+            WEYL_TRY(weyl_eigen_reduce(job, &eigen));
+            WEYL_TRY(
+                weyl_eigen_values(job, &eigen, 0, request->size - old, spectrum->squares + old));
+        }
+        weyl_sum_tails(spectrum);
+        const weyl_demand demand = request->judge(request->context, spectrum);
+        if (old == request->size || locked.rest == 0 ||
+            weyl_gram_resolves(a.type, solve->a->type, a.cols, locked.rest, spectrum->squares[old],
+                               demand.smallest))
+            return keep_vectors(solve, &eigen, &locked, demand.keep);
+        if (a.type == WEYL_FLOAT64)
+            WEYL_TRY(lock_strongest(solve, &scratch, &eigen, &locked));
+        a = weyl_operator_deflated(a, locked.vectors);
+    }
+}

@@ -1,0 +1,228 @@
+// Block Lanczos that does not know the rank. It ends when the kept vectors have converged and the
+// same basis shows that nothing above the judge's limit can have been missed.
+#include <math.h>
+
+#include "linalg/product.h"
+#include "solvers/ritz.h"
+
+enum { FIRST_CHECK = 3, LAST_CENSUS = 6, FEWEST_LEFT = 10 };
+
+static const double MARGIN = 1.02 * 1.02; // A value this close to the limit may be missed.
+static const double ROUGH_SHARE = 0.6;    // Of the usual steps.
+static const double CHANCE_OF_MISS = 1e-3;
+static const double SINGLE_PRECISION_RANGE = 1e5; // Of the locked squares' sum over the rest.
+
+typedef struct {
+    double estimate; ///< The error allowed in the estimate, relative to its norm.
+    double vector;   ///< The error allowed in any one vector, however weak.
+    double range;    ///< The ratio of squares that one run resolves.
+} tolerances;
+
+typedef enum { CONTINUE, FINISHED, RESTART, GIVE_UP } outcome;
+
+typedef struct {
+    const weyl_solve *solve;
+    tolerances allowed;
+    weyl_krylov krylov;
+    weyl_locked locked;
+    weyl_scratch scratch;
+    double components; ///< As the last census counted. It is repeated while that is many.
+    double spent;      ///< The cost of earlier runs.
+    int64_t next_check, wanted;
+    outcome outcome;
+} lanczos;
+
+/// How many steps reduce an error by `factor`, for a value this far above the rest.
+static double steps_to_gain(const weyl_operator *a, double factor, double value, double rest) {
+    const double distance = (value - rest) / (rest * weyl_bulk_width(a));
+    return factor <= 1 ? 0 : distance > 0 ? log(factor) / acosh(1 + 2 * distance) + 1e-9 : INFINITY;
+}
+
+static double expected_dimension(const lanczos *l, double components, bool rough) {
+    return (rough ? ROUGH_SHARE : 1) *
+           weyl_expected_dimension(&l->krylov.a, (int)l->krylov.block, components);
+}
+
+/// An estimate of the steps still needed; 0 when all is done.
+static double steps_to_finish(const lanczos *l, const weyl_ritz *ritz, double level) {
+    const weyl_krylov *k = &l->krylov;
+    if (ritz->wanted == ritz->count || ritz->demand.keep >= l->solve->out->spectrum.count)
+        return INFINITY;
+    if (l->solve->request->rough || ritz->demand.rough) {
+        const double enough = expected_dimension(l, (double)ritz->wanted, true);
+        return fmax(enough / (double)k->block - (double)k->steps, 0);
+    }
+    const double rest = fmax(ritz->values[ritz->wanted], 0x1p-1000);
+    const weyl_spectrum *spectrum = &l->solve->out->spectrum;
+    double error = 0;
+    double worst = 0;
+    for (int64_t i = 0; i < ritz->wanted; i++) {
+        const double angle = ritz->residuals[i] / (ritz->values[i] - rest + 0x1p-1000);
+        error += (ritz->values[i] + rest) * angle * angle;
+        worst = fmax(worst, angle);
+    }
+    const double norm = spectrum->tails[0] - spectrum->tails[ritz->demand.keep];
+    const double excess =
+        fmax(error > 0 ? sqrt(error / norm) / l->allowed.estimate : 0, worst / l->allowed.vector);
+    const double chance = weyl_krylov_chance_of_miss(k, level);
+    return fmax(
+        ritz->wanted > 0 ? steps_to_gain(&k->a, excess, ritz->values[ritz->wanted - 1], rest) : 0,
+        steps_to_gain(&k->a, pow(chance / CHANCE_OF_MISS, 1 / (double)k->block), level, rest));
+}
+
+/// A block finds no more copies of a value than it has vectors, and the last of them only slowly.
+static bool may_hide_copies(const lanczos *l, const weyl_ritz *ritz) {
+    const double rounding = 32 * weyl_epsilon(l->krylov.a.type) * ritz->values[0];
+    const int64_t safe = (l->krylov.block + 1) / 2;
+    int64_t copies = 1;
+    for (int64_t i = 1; i < ritz->wanted && copies <= safe; i++) {
+        const double blur = 4 * (ritz->residuals[i - 1] + ritz->residuals[i]) + rounding;
+        copies = ritz->values[i - 1] - ritz->values[i] < blur ? copies + 1 : 1;
+    }
+    return copies > safe;
+}
+
+static weyl_status lock_and_restart(lanczos *l, const weyl_ritz *ritz, int64_t count) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix vectors;
+    WEYL_TRY(weyl_ritz_vectors(&l->krylov, ritz, count, &scratch, &vectors));
+    l->outcome = RESTART;
+    return weyl_lock(l->solve, &l->scratch, vectors, &l->locked);
+}
+
+/// With the limit lost in the rounding of the strongest values, those are locked once they settle.
+static weyl_status relieve_strain(lanczos *l, const weyl_ritz *ritz) {
+    const double settled = 16 * weyl_epsilon(l->krylov.a.type) * ritz->values[0];
+    int64_t count = 0;
+    for (; count < ritz->vectors.rows; count++) {
+        if (ritz->values[count] * l->allowed.range < ritz->values[0])
+            break;
+        if (ritz->residuals[count] <= settled)
+            continue;
+        if (ritz->values[count] * sqrt(l->allowed.range) > ritz->values[0])
+            return WEYL_OK;
+        break;
+    }
+    return lock_and_restart(l, ritz, count);
+}
+
+static weyl_status finish(lanczos *l, const weyl_ritz *ritz, double level) {
+    WEYL_SCRATCH(scratch);
+    const weyl_solve *solve = l->solve;
+    weyl_decomposition *out = solve->out;
+    const int64_t kept = ritz->demand.keep;
+    weyl_matrix own;
+    WEYL_TRY(weyl_ritz_vectors(&l->krylov, ritz, ritz->wanted, &scratch, &own));
+    WEYL_TRY(weyl_alloc_lines(solve->keep, WEYL_FLOAT64, kept, own.cols, &out->vectors,
+                              solve->job->error));
+    for (int64_t i = 0; i < kept; i++) {
+        const int64_t from = ritz->order[i];
+        weyl_copy(solve->job, weyl_rows_of(out->vectors, i, 1),
+                  from < 0 ? weyl_rows_of(l->locked.vectors, ~from, 1)
+                           : weyl_rows_of(own, from, 1));
+    }
+    l->outcome = FINISHED;
+    out->solver = WEYL_SOLVER_LANCZOS;
+    out->ceiling = level;
+    return weyl_ritz_concentration(&l->krylov, ritz, &out->concentration);
+}
+
+static bool gram_is_cheaper(const lanczos *l, double components) {
+    const weyl_krylov *k = &l->krylov;
+    const double done = weyl_lanczos_cost(&k->a, (double)weyl_krylov_dimension(k));
+    const double expected =
+        weyl_lanczos_cost(&k->a, expected_dimension(l, components, l->solve->request->rough));
+    return l->solve->request->solver == WEYL_SOLVER_AUTO &&
+           fmax(expected - done, (l->spent + done) / 1.5) > weyl_gram_cost(l->solve->a);
+}
+
+/// Checks come every step while they cost little, and otherwise when the end is thought near.
+static void schedule_check(lanczos *l, double steps_left) {
+    const weyl_krylov *k = &l->krylov;
+    const double dimension = (double)weyl_krylov_dimension(k);
+    const double step_cost =
+        (double)k->block * (weyl_product_cost(&k->a) + 4 * (double)k->a.cols * dimension);
+    const double check_cost = 3 * weyl_eigen_cost(dimension + 12);
+    const double caution = check_cost < step_cost / 8 ? 0.5 : 1;
+    // This wait balances the cost of the checks against that of the steps past the end.
+    const double longest =
+        fmin((double)k->steps / 2, sqrt(2 * (double)k->steps * check_cost / step_cost));
+    const double wait = fmin(caution * steps_left + caution, fmax(4, longest));
+    l->next_check = k->steps + weyl_max(1, (int64_t)wait);
+}
+
+static weyl_status check(lanczos *l) {
+    WEYL_SCRATCH(scratch);
+    const weyl_krylov *k = &l->krylov;
+    const bool census = k->steps <= LAST_CENSUS && l->components > 3 * (double)k->block;
+    weyl_ritz ritz;
+    WEYL_TRY(weyl_ritz_pairs(l->solve, k, &l->locked, l->wanted + 1, census, &scratch, &ritz));
+    l->wanted = ritz.wanted;
+    const double level = MARGIN * ritz.demand.limit;
+    const bool strained = ritz.values[0] > l->allowed.range * ritz.demand.smallest;
+    const double steps_left = strained ? 0 : steps_to_finish(l, &ritz, level);
+    if (!strained && steps_left == 0) {
+        if (l->solve->request->rough || ritz.demand.rough || !may_hide_copies(l, &ritz))
+            return finish(l, &ritz, level);
+        WEYL_TRY(lock_and_restart(l, &ritz, ritz.wanted));
+        l->spent += weyl_lanczos_cost(&k->a, (double)weyl_krylov_dimension(k));
+        l->krylov.block = weyl_min(2 * k->block, WEYL_WIDEST_BLOCK);
+        return WEYL_OK;
+    }
+    l->components = census && !strained ? weyl_ritz_census(k, &ritz) : 0;
+    if (l->solve->request->most > 0)
+        l->components = fmin(l->components, (double)l->solve->request->most);
+    if (ritz.demand.keep + FEWEST_LEFT >= l->solve->request->size ||
+        gram_is_cheaper(l, fmax(l->components, (double)(ritz.demand.keep - k->locked)))) {
+        l->outcome = GIVE_UP;
+        return WEYL_OK;
+    }
+    schedule_check(l, steps_left);
+    return strained ? relieve_strain(l, &ritz) : WEYL_OK;
+}
+
+static bool has_room(const lanczos *l, int64_t steps) {
+    return l->locked.vectors.rows + (steps + 1) * l->krylov.block <= l->solve->request->size;
+}
+
+static weyl_status run(lanczos *l, uint64_t stream) {
+    weyl_krylov *k = &l->krylov;
+    l->outcome = has_room(l, FIRST_CHECK) ? CONTINUE : GIVE_UP;
+    if (l->outcome == GIVE_UP)
+        return WEYL_OK;
+    if (l->solve->request->total > SINGLE_PRECISION_RANGE * l->locked.rest)
+        k->a.type = WEYL_FLOAT64;
+    l->allowed.range = k->a.type == WEYL_FLOAT32 ? 2e3 : 1e7;
+    l->next_check = FIRST_CHECK;
+    l->wanted = 0;
+    l->components = INFINITY;
+    WEYL_TRY(weyl_krylov_start(k, l->locked.vectors, stream));
+    while (l->outcome == CONTINUE) {
+        WEYL_TRY(weyl_krylov_step(k));
+        const bool last = !has_room(l, k->steps + 1);
+        if (last || k->steps >= l->next_check)
+            WEYL_TRY(check(l));
+        if (last && l->outcome == CONTINUE)
+            l->outcome = GIVE_UP;
+    }
+    return WEYL_OK;
+}
+
+weyl_status weyl_solve_lanczos(const weyl_solve *solve) {
+    const weyl_operator *a = solve->a;
+    const bool single = a->type == WEYL_FLOAT32;
+    lanczos l = {
+        .solve = solve,
+        .allowed = {.estimate = single ? 7e-5 : 7e-7, .vector = single ? 3e-3 : 1e-4},
+        .krylov = {.job = solve->job, .a = *a, .block = weyl_first_block(solve->job, a)},
+        .locked = {.rest = solve->request->total},
+        .outcome = RESTART,
+    };
+    solve->job->stage = "Lanczos";
+    weyl_status status = WEYL_OK;
+    for (uint64_t stream = 0; status == WEYL_OK && l.outcome == RESTART; stream++)
+        status = run(&l, stream);
+    weyl_release(&l.krylov.memory);
+    weyl_release(&l.scratch);
+    return status;
+}
