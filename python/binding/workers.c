@@ -30,7 +30,8 @@ static bool receive(py_call *call, PyObject *array, weyl_matrix out) {
     return true;
 }
 
-static bool ask(const py_workers *self, const weyl_pass *pass, const weyl_answer *answer) {
+static bool ask(const py_workers *self, const weyl_block_request *pass,
+                const weyl_block_reply *answer) {
     PY_OWNED inputs = PyTuple_New(WEYL_PASS_INPUTS);
     for (int i = 0; inputs && i < WEYL_PASS_INPUTS; i++) {
         PyObject *input = new_input(pass->inputs[i]);
@@ -45,8 +46,8 @@ static bool ask(const py_workers *self, const weyl_pass *pass, const weyl_answer
     PyObject *lines = NULL;
     PyObject *totals = NULL;
     return reply && PyArg_ParseTuple(reply, "OO", &lines, &totals) &&
-           receive(self->call, lines, answer->lines) &&
-           receive(self->call, totals, weyl_doubles(answer->totals, 1, weyl_answer_totals(pass)));
+           receive(self->call, lines, answer->per_row) &&
+           receive(self->call, totals, weyl_doubles(answer->reduced, 1, weyl_answer_totals(pass)));
 }
 
 static bool fetch(const py_workers *self, const weyl_piece *pieces, int64_t count) {
@@ -68,8 +69,8 @@ static bool fetch(const py_workers *self, const weyl_piece *pieces, int64_t coun
 }
 
 // An exception in these two ends the job, and is still pending when the job returns.
-static weyl_status run(void *context, const weyl_pass *pass, const weyl_answer *answer,
-                       PY_UNUSED weyl_error *error) {
+static weyl_status run(void *context, const weyl_block_request *pass,
+                       const weyl_block_reply *answer, PY_UNUSED weyl_error *error) {
     const py_workers *self = context;
     PyEval_RestoreThread(self->call->thread);
     const bool done = !PyErr_Occurred() && ask(self, pass, answer);
@@ -100,14 +101,15 @@ bool py_workers_from(PyObject *description, py_call *call, py_workers *self) {
     return true;
 }
 
-static bool pass_from(py_holder *holder, PyObject *head, PyObject *inputs, weyl_pass *pass) {
+static bool pass_from(py_holder *holder, PyObject *head, PyObject *inputs,
+                      weyl_block_request *pass) {
     int codes[3];
     long long sizes[2];
     double scale = 0;
     if (!PyArg_ParseTuple(head, "iiLLid", &codes[0], &codes[1], &sizes[0], &sizes[1], &codes[2],
                           &scale))
         return false;
-    *pass = (weyl_pass){
+    *pass = (weyl_block_request){
         (weyl_pass_kind)codes[0], (weyl_type)codes[1], sizes[0], sizes[1], codes[2], scale, {{0}}};
     for (int i = 0; i < WEYL_PASS_INPUTS; i++) {
         PyObject *input = PyTuple_GetItem(inputs, i);
@@ -128,8 +130,8 @@ static PyObject *new_doubles(py_holder *holder, int64_t rows, int64_t cols, weyl
     return Py_NewRef(array);
 }
 
-static weyl_status answer_here(py_call *call, const weyl_pass *pass, weyl_matrix block,
-                               int64_t first, const weyl_answer *answer) {
+static weyl_status answer_here(py_call *call, const weyl_block_request *pass, weyl_matrix block,
+                               int64_t first, const weyl_block_reply *answer) {
     weyl_job job;
     WEYL_TRY(weyl_start(&job, &call->run, &call->error));
     return weyl_answer_pass(&job, pass, block, first, answer);
@@ -141,7 +143,7 @@ static PyObject *answer(PY_UNUSED PyObject *module, PyObject *arguments) {
     long long first = 0;
     py_call call;
     PY_HOLDER(holder);
-    weyl_pass pass;
+    weyl_block_request pass;
     weyl_matrix block;
     if (!PyArg_ParseTuple(arguments, "OOOLO&", &given[0], &given[1], &given[2], &first,
                           py_call_from, &call) ||
@@ -154,12 +156,13 @@ static PyObject *answer(PY_UNUSED PyObject *module, PyObject *arguments) {
     PY_OWNED lines = new_doubles(&holder, weyl_answer_lines(&pass), chosen, views);
     PY_OWNED totals = lines ? new_doubles(&holder, 1, weyl_answer_totals(&pass), views + 1) : NULL;
     if (!totals || !PY_RUN(call, answer_here(&call, &pass, block, first,
-                                             &(weyl_answer){views[0], views[1].data})))
+                                             &(weyl_block_reply){views[0], views[1].data})))
         return NULL;
     return PyTuple_Pack(2, lines, totals);
 }
 
-static weyl_status merge_here(py_call *call, const weyl_pass *pass, const weyl_matrix totals[2]) {
+static weyl_status merge_here(py_call *call, const weyl_block_request *pass,
+                              const weyl_matrix totals[2]) {
     weyl_job job;
     WEYL_TRY(weyl_start(&job, &call->run, &call->error));
     return weyl_merge_totals(&job, pass, totals[0].data, totals[1].data);
@@ -170,7 +173,7 @@ static PyObject *merge(PY_UNUSED PyObject *module, PyObject *arguments) {
     PyObject *given[4];
     py_call call;
     PY_HOLDER(holder);
-    weyl_pass pass;
+    weyl_block_request pass;
     weyl_matrix totals[2];
     if (!PyArg_ParseTuple(arguments, "OOOOO&", &given[0], &given[1], &given[2], &given[3],
                           py_call_from, &call) ||

@@ -28,14 +28,14 @@ static inline void include(double value, const weyl_extremes *lines, int64_t lin
 /// `a` is not turned.
 static weyl_status ask_stream(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
                               weyl_extremes *rows, weyl_extremes *cols) {
-    weyl_pass pass = weyl_pass_over(a, WEYL_PASS_EXTREMES);
-    weyl_answer answer = {0};
+    weyl_block_request pass = weyl_pass_over(a, WEYL_PASS_EXTREMES);
+    weyl_block_reply answer = {0};
     pass.step = rows != NULL;
     WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));
     if (rows)
-        *rows = (weyl_extremes){weyl_row(answer.lines, 0), weyl_row(answer.lines, 1)};
+        *rows = (weyl_extremes){weyl_row(answer.per_row, 0), weyl_row(answer.per_row, 1)};
     if (cols)
-        *cols = (weyl_extremes){answer.totals, answer.totals + a->cols};
+        *cols = (weyl_extremes){answer.reduced, answer.reduced + a->cols};
     return WEYL_OK;
 }
 

@@ -41,15 +41,15 @@ weyl_status weyl_profile_image(weyl_job *job, const weyl_operator *a, weyl_matri
                                const double *squares, int64_t step, bool with_gram,
                                weyl_scratch *keep, weyl_profile *profile) {
     const int64_t k = x.rows;
-    weyl_pass pass = weyl_pass_over(a, WEYL_PASS_PROFILE);
-    weyl_answer answer = {0};
+    weyl_block_request pass = weyl_pass_over(a, WEYL_PASS_PROFILE);
+    weyl_block_reply answer = {0};
     pass.step = step;
     pass.optional_totals = with_gram;
     pass.inputs[WEYL_IN_X] = x;
     pass.inputs[WEYL_IN_SQUARES] = weyl_doubles(squares, step > 0, k);
     weyl_stream view = weyl_stream_of_view(a->data, 0);
     WEYL_TRY(weyl_run_pass(job, a->stream ? a->stream : &view, &pass, keep, &answer));
-    *profile = (weyl_profile){step, answer.lines, weyl_doubles(answer.totals, k, k),
-                              answer.totals + k * k, answer.totals + k * k + k};
+    *profile = (weyl_profile){step, answer.per_row, weyl_doubles(answer.reduced, k, k),
+                              answer.reduced + k * k, answer.reduced + k * k + k};
     return WEYL_OK;
 }

@@ -8,18 +8,18 @@
 
 static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *out) {
     const weyl_operator tall = weyl_unturned(a);
-    weyl_pass pass = weyl_pass_over(&tall, WEYL_PASS_SCAN);
-    weyl_answer answer = {0};
+    weyl_block_request pass = weyl_pass_over(&tall, WEYL_PASS_SCAN);
+    weyl_block_reply answer = {0};
     pass.step = a->purpose != WEYL_SCAN_COLUMNS || weyl_is_turned(a);
     pass.optional_totals = a->purpose == WEYL_SCAN_BEFORE_FIT && weyl_gram_saves_time(&tall);
     WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));
-    const weyl_moments sides[2] = {{weyl_row(answer.lines, 0), weyl_row(answer.lines, 1)},
-                                   {answer.totals, answer.totals + tall.cols}};
+    const weyl_moments sides[2] = {{weyl_row(answer.per_row, 0), weyl_row(answer.per_row, 1)},
+                                   {answer.reduced, answer.reduced + tall.cols}};
     *out = (weyl_scan){.rows = sides[weyl_is_turned(a)], .cols = sides[!weyl_is_turned(a)]};
     for (int64_t j = 0; j < tall.cols; j++)
         out->total += sides[1].squares[j];
     if (pass.optional_totals)
-        out->gram = weyl_doubles(answer.totals + 2 * tall.cols, tall.cols, tall.cols);
+        out->gram = weyl_doubles(answer.reduced + 2 * tall.cols, tall.cols, tall.cols);
     return WEYL_OK;
 }
 
@@ -53,25 +53,25 @@ static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_ma
     const weyl_matrix *lines = !forward ? NULL : x ? image : back;
     const weyl_matrix *totals = weyl_is_turned(a) ? (forward ? NULL : image) : back;
     const weyl_operator tall = weyl_unturned(a);
-    weyl_pass pass = weyl_pass_over(&tall, WEYL_PASS_MULTIPLY);
-    weyl_answer answer = {.lines = lines ? *lines : (weyl_matrix){0}};
+    weyl_block_request pass = weyl_pass_over(&tall, WEYL_PASS_MULTIPLY);
+    weyl_block_reply answer = {.per_row = lines ? *lines : (weyl_matrix){0}};
     pass.inputs[forward ? WEYL_IN_X : WEYL_IN_IMAGE] = x ? *x : *image;
     pass.step = lines != NULL;
     pass.optional_totals = totals != NULL;
     WEYL_TRY(weyl_run_pass(job, a->stream, &pass, &scratch, &answer));
     if (totals)
-        weyl_copy(job, *totals, weyl_doubles(answer.totals, totals->rows, tall.cols));
+        weyl_copy(job, *totals, weyl_doubles(answer.reduced, totals->rows, tall.cols));
     return WEYL_OK;
 }
 
 weyl_status weyl_stream_square(weyl_job *job, const weyl_operator *a, weyl_pass_kind kind,
                                weyl_matrix out) {
     WEYL_SCRATCH(scratch);
-    weyl_pass pass = weyl_pass_over(a, kind);
-    weyl_answer answer = {0};
+    weyl_block_request pass = weyl_pass_over(a, kind);
+    weyl_block_reply answer = {0};
     pass.step = 0;
     WEYL_TRY(weyl_run_pass(job, a->stream, &pass, &scratch, &answer));
-    weyl_copy(job, out, weyl_doubles(answer.totals, a->cols, a->cols));
+    weyl_copy(job, out, weyl_doubles(answer.reduced, a->cols, a->cols));
     return WEYL_OK;
 }
 

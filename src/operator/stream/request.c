@@ -13,24 +13,25 @@ static weyl_matrix line_of(const double *numbers, int64_t length) {
     return weyl_doubles(numbers, numbers != NULL, length);
 }
 
-weyl_pass weyl_pass_over(const weyl_operator *a, weyl_pass_kind kind) {
-    return (weyl_pass){.kind = kind,
-                       .type = a->type,
-                       .cols = a->cols,
-                       .step = 1,
-                       .scale = a->adjust.scale,
-                       .inputs = {[WEYL_IN_COL_SHIFT] = line_of(a->adjust.col_shift, a->cols),
-                                  [WEYL_IN_COL_SCALE] = line_of(a->adjust.col_scale, a->cols),
-                                  [WEYL_IN_DEFLATED] = a->deflated,
-                                  [WEYL_IN_ROW_SHIFT] = line_of(a->adjust.row_shift, a->rows),
-                                  [WEYL_IN_ROW_SCALE] = line_of(a->adjust.row_scale, a->rows)}};
+weyl_block_request weyl_pass_over(const weyl_operator *a, weyl_pass_kind kind) {
+    return (weyl_block_request){
+        .kind = kind,
+        .type = a->type,
+        .cols = a->cols,
+        .step = 1,
+        .scale = a->adjust.scale,
+        .inputs = {[WEYL_IN_COL_SHIFT] = line_of(a->adjust.col_shift, a->cols),
+                   [WEYL_IN_COL_SCALE] = line_of(a->adjust.col_scale, a->cols),
+                   [WEYL_IN_DEFLATED] = a->deflated,
+                   [WEYL_IN_ROW_SHIFT] = line_of(a->adjust.row_shift, a->rows),
+                   [WEYL_IN_ROW_SCALE] = line_of(a->adjust.row_scale, a->rows)}};
 }
 
-static const double *numbers_of(const weyl_pass *pass, int input) {
+static const double *numbers_of(const weyl_block_request *pass, int input) {
     return pass->inputs[input].rows > 0 ? pass->inputs[input].data : NULL;
 }
 
-static weyl_operator operator_of(const weyl_pass *pass, weyl_matrix block) {
+static weyl_operator operator_of(const weyl_block_request *pass, weyl_matrix block) {
     weyl_operator a = weyl_dense(block);
     a.type = pass->type;
     a.deflated = pass->inputs[WEYL_IN_DEFLATED];
@@ -40,11 +41,11 @@ static weyl_operator operator_of(const weyl_pass *pass, weyl_matrix block) {
     return a;
 }
 
-static int64_t vector_count(const weyl_pass *pass) {
+static int64_t vector_count(const weyl_block_request *pass) {
     return pass->inputs[WEYL_IN_X].rows + pass->inputs[WEYL_IN_IMAGE].rows;
 }
 
-int64_t weyl_answer_lines(const weyl_pass *pass) {
+int64_t weyl_answer_lines(const weyl_block_request *pass) {
     const int64_t lines[] = {[WEYL_PASS_SCAN] = 2,
                              [WEYL_PASS_MULTIPLY] = pass->inputs[WEYL_IN_X].rows,
                              [WEYL_PASS_EXTREMES] = 2,
@@ -52,7 +53,7 @@ int64_t weyl_answer_lines(const weyl_pass *pass) {
     return pass->step > 0 ? lines[pass->kind] : 0;
 }
 
-int64_t weyl_answer_totals(const weyl_pass *pass) {
+int64_t weyl_answer_totals(const weyl_block_request *pass) {
     const int64_t n = pass->cols;
     const int64_t k = vector_count(pass);
     const int64_t totals[] = {[WEYL_PASS_SCAN] = (2 + pass->optional_totals * n) * n,
@@ -66,11 +67,11 @@ int64_t weyl_answer_totals(const weyl_pass *pass) {
 
 /// Stores two figures for each row, if they are wanted, and two for each column.
 static void store_pairs(const weyl_operator *a, const double *const rows[2],
-                        const double *const cols[2], const weyl_answer *answer) {
+                        const double *const cols[2], const weyl_block_reply *answer) {
     for (int64_t i = 0; i < 2; i++) {
-        if (answer->lines.rows > 0)
-            memcpy(weyl_row(answer->lines, i), rows[i], (size_t)a->rows * sizeof(double));
-        memcpy(answer->totals + i * a->cols, cols[i], (size_t)a->cols * sizeof(double));
+        if (answer->per_row.rows > 0)
+            memcpy(weyl_row(answer->per_row, i), rows[i], (size_t)a->rows * sizeof(double));
+        memcpy(answer->reduced + i * a->cols, cols[i], (size_t)a->cols * sizeof(double));
     }
 }
 
@@ -80,17 +81,17 @@ static weyl_status answer_gram(weyl_job *job, const weyl_operator *a, double *to
 }
 
 static weyl_status answer_scan(weyl_job *job, const weyl_operator *a, bool with_gram,
-                               const weyl_answer *answer) {
+                               const weyl_block_reply *answer) {
     WEYL_SCRATCH(scratch);
     weyl_scan scan;
     WEYL_TRY(a->backend->scan(a, job, &scratch, &scan));
     store_pairs(a, (const double *[]){scan.rows.sums, scan.rows.squares},
                 (const double *[]){scan.cols.sums, scan.cols.squares}, answer);
-    return with_gram ? answer_gram(job, a, answer->totals + 2 * a->cols) : WEYL_OK;
+    return with_gram ? answer_gram(job, a, answer->reduced + 2 * a->cols) : WEYL_OK;
 }
 
 static weyl_status answer_extremes(weyl_job *job, const weyl_operator *a,
-                                   const weyl_answer *answer) {
+                                   const weyl_block_reply *answer) {
     WEYL_SCRATCH(scratch);
     weyl_extremes rows;
     weyl_extremes cols;
@@ -100,42 +101,43 @@ static weyl_status answer_extremes(weyl_job *job, const weyl_operator *a,
     return WEYL_OK;
 }
 
-static weyl_status answer_multiply(weyl_job *job, const weyl_operator *a, const weyl_pass *pass,
-                                   const weyl_answer *answer) {
+static weyl_status answer_multiply(weyl_job *job, const weyl_operator *a,
+                                   const weyl_block_request *pass, const weyl_block_reply *answer) {
     const weyl_matrix *x = pass->inputs + WEYL_IN_X;
-    const weyl_matrix back = weyl_doubles(answer->totals, vector_count(pass), a->cols);
+    const weyl_matrix back = weyl_doubles(answer->reduced, vector_count(pass), a->cols);
     if (x->rows == 0)
         return a->backend->multiply(a, job, NULL, pass->inputs + WEYL_IN_IMAGE, &back);
-    return a->backend->multiply(a, job, x, pass->step > 0 ? &answer->lines : NULL,
+    return a->backend->multiply(a, job, x, pass->step > 0 ? &answer->per_row : NULL,
                                 pass->optional_totals ? &back : NULL);
 }
 
-static weyl_status answer_profile(weyl_job *job, const weyl_operator *a, const weyl_pass *pass,
-                                  int64_t first, const weyl_answer *answer) {
+static weyl_status answer_profile(weyl_job *job, const weyl_operator *a,
+                                  const weyl_block_request *pass, int64_t first,
+                                  const weyl_block_reply *answer) {
     WEYL_SCRATCH(scratch);
     const int64_t k = vector_count(pass);
     weyl_matrix image;
     WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, k, a->rows, &image, job->error));
     WEYL_TRY(a->backend->multiply(a, job, pass->inputs + WEYL_IN_X, &image, NULL));
-    memset(answer->totals, 0, (size_t)(k * k) * sizeof *answer->totals);
+    memset(answer->reduced, 0, (size_t)(k * k) * sizeof *answer->reduced);
     if (pass->optional_totals)
-        weyl_dots(job, image, image, answer->totals);
-    double *shares = answer->totals + k * k;
+        weyl_dots(job, image, image, answer->reduced);
+    double *shares = answer->reduced + k * k;
     for (int64_t i = 0; i < k; i++) {
         const int64_t peak = weyl_peak(weyl_row(image, i), image.cols);
         shares[i] = pow(weyl_row(image, i)[peak], 2);
         shares[k + i] = (double)(first + peak);
     }
-    if (answer->lines.rows * answer->lines.cols == 0)
+    if (answer->per_row.rows * answer->per_row.cols == 0)
         return WEYL_OK;
     const int64_t skipped = weyl_chosen_before(pass, first) * pass->step - first;
     weyl_sum_energies(weyl_block_of(image, 0, skipped, k, image.cols - skipped),
-                      numbers_of(pass, WEYL_IN_SQUARES), pass->step, answer->lines);
+                      numbers_of(pass, WEYL_IN_SQUARES), pass->step, answer->per_row);
     return WEYL_OK;
 }
 
-weyl_status weyl_answer_pass(weyl_job *job, const weyl_pass *pass, weyl_matrix block, int64_t first,
-                             const weyl_answer *answer) {
+weyl_status weyl_answer_pass(weyl_job *job, const weyl_block_request *pass, weyl_matrix block,
+                             int64_t first, const weyl_block_reply *answer) {
     const weyl_operator a = operator_of(pass, block);
     switch (pass->kind) {
     case WEYL_PASS_SCAN:
@@ -143,9 +145,9 @@ weyl_status weyl_answer_pass(weyl_job *job, const weyl_pass *pass, weyl_matrix b
     case WEYL_PASS_MULTIPLY:
         return answer_multiply(job, &a, pass, answer);
     case WEYL_PASS_GRAM:
-        return answer_gram(job, &a, answer->totals);
+        return answer_gram(job, &a, answer->reduced);
     case WEYL_PASS_FACTOR:
-        return weyl_tall_qr(job, &a, answer->totals);
+        return weyl_tall_qr(job, &a, answer->reduced);
     case WEYL_PASS_EXTREMES:
         return answer_extremes(job, &a, answer);
     default:
@@ -163,7 +165,7 @@ static weyl_status merge_triangles(weyl_job *job, int64_t n, double *totals, con
     return weyl_tall_qr(job, &stacked, totals);
 }
 
-weyl_status weyl_merge_totals(weyl_job *job, const weyl_pass *pass, double *totals,
+weyl_status weyl_merge_totals(weyl_job *job, const weyl_block_request *pass, double *totals,
                               const double *later) {
     const int64_t n = pass->cols;
     if (pass->kind == WEYL_PASS_FACTOR)

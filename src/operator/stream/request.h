@@ -34,29 +34,29 @@ typedef struct {
     bool optional_totals;
     double scale;
     weyl_matrix inputs[WEYL_PASS_INPUTS];
-} weyl_pass;
+} weyl_block_request;
 
 typedef struct {
-    weyl_matrix lines; ///< One column for each chosen row.
-    double *totals;
-} weyl_answer;
+    weyl_matrix per_row; ///< One column for each chosen row.
+    double *reduced;
+} weyl_block_reply;
 
 /// The pass over `a`, with its adjustments, that gives lines for every row.
-weyl_pass weyl_pass_over(const weyl_operator *a, weyl_pass_kind kind);
+weyl_block_request weyl_pass_over(const weyl_operator *a, weyl_pass_kind kind);
 
 /// How many lines, and how many totals, an answer has.
-int64_t weyl_answer_lines(const weyl_pass *pass);
-int64_t weyl_answer_totals(const weyl_pass *pass);
+int64_t weyl_answer_lines(const weyl_block_request *pass);
+int64_t weyl_answer_totals(const weyl_block_request *pass);
 
 /// How many of the rows before `row` are chosen.
-static inline int64_t weyl_chosen_before(const weyl_pass *pass, int64_t row) {
+static inline int64_t weyl_chosen_before(const weyl_block_request *pass, int64_t row) {
     return pass->step > 0 ? (row + pass->step - 1) / pass->step : 0;
 }
 
 /// Answers for `block`, which begins at row `first`. The inputs are cut to its rows already.
-weyl_status weyl_answer_pass(weyl_job *job, const weyl_pass *pass, weyl_matrix block, int64_t first,
-                             const weyl_answer *answer);
+weyl_status weyl_answer_pass(weyl_job *job, const weyl_block_request *pass, weyl_matrix block,
+                             int64_t first, const weyl_block_reply *answer);
 
 /// Merges the totals of later rows into `totals`.
-weyl_status weyl_merge_totals(weyl_job *job, const weyl_pass *pass, double *totals,
+weyl_status weyl_merge_totals(weyl_job *job, const weyl_block_request *pass, double *totals,
                               const double *later);

@@ -54,29 +54,29 @@ static bool aim(reading *r, int64_t first) {
 
 typedef struct {
     weyl_job job; ///< It reports nothing, as a block's own progress would mislead.
-    const weyl_pass *pass;
-    const weyl_answer *whole;
+    const weyl_block_request *pass;
+    const weyl_block_reply *whole;
     double *totals; ///< Of one block.
 } visit;
 
 static weyl_status answer_block(visit *v, weyl_piece block) {
     const int64_t first = block.row;
     const int64_t before = weyl_chosen_before(v->pass, first);
-    weyl_pass pass = *v->pass;
+    weyl_block_request pass = *v->pass;
     for (weyl_matrix *in = pass.inputs + WEYL_IN_ROW_SHIFT; in < pass.inputs + WEYL_PASS_INPUTS;
          in++)
         if (in->rows > 0)
             *in = weyl_block_of(*in, 0, first, in->rows, block.out.rows);
-    const weyl_answer answer = {
-        weyl_block_of(v->whole->lines, 0, before, v->whole->lines.rows,
+    const weyl_block_reply answer = {
+        weyl_block_of(v->whole->per_row, 0, before, v->whole->per_row.rows,
                       weyl_chosen_before(&pass, first + block.out.rows) - before),
-        first == 0 ? v->whole->totals : v->totals};
+        first == 0 ? v->whole->reduced : v->totals};
     WEYL_TRY(weyl_answer_pass(&v->job, &pass, block.out, first, &answer));
-    return first == 0 ? WEYL_OK : weyl_merge_totals(&v->job, &pass, v->whole->totals, v->totals);
+    return first == 0 ? WEYL_OK : weyl_merge_totals(&v->job, &pass, v->whole->reduced, v->totals);
 }
 
-static weyl_status run_here(weyl_job *job, weyl_stream *stream, const weyl_pass *pass,
-                            const weyl_answer *answer) {
+static weyl_status run_here(weyl_job *job, weyl_stream *stream, const weyl_block_request *pass,
+                            const weyl_block_reply *answer) {
     WEYL_SCRATCH(scratch);
     const int64_t height = block_height(stream);
     visit v = {weyl_inner_job(job, job->error), pass, answer, NULL};
@@ -111,14 +111,14 @@ static weyl_status run_here(weyl_job *job, weyl_stream *stream, const weyl_pass 
     return WEYL_OK;
 }
 
-weyl_status weyl_run_pass(weyl_job *job, weyl_stream *stream, const weyl_pass *pass,
-                          weyl_scratch *keep, weyl_answer *answer) {
+weyl_status weyl_run_pass(weyl_job *job, weyl_stream *stream, const weyl_block_request *pass,
+                          weyl_scratch *keep, weyl_block_reply *answer) {
     WEYL_TRY(weyl_stream_status(stream, WEYL_OK, job->error));
-    if (!answer->lines.data)
+    if (!answer->per_row.data)
         WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, weyl_answer_lines(pass),
-                                   weyl_chosen_before(pass, length_of(stream)), &answer->lines,
+                                   weyl_chosen_before(pass, length_of(stream)), &answer->per_row,
                                    job->error));
-    WEYL_ALLOC(answer->totals, keep, weyl_answer_totals(pass), 1, job->error);
+    WEYL_ALLOC(answer->reduced, keep, weyl_answer_totals(pass), 1, job->error);
     job->pass_count++;
     if (stream->workers)
         WEYL_TRY(stream->workers->run(stream->workers->context, pass, answer, job->error));

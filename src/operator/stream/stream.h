@@ -8,8 +8,8 @@
 /// Processes that hold the blocks of an upright matrix, and answer for them.
 typedef struct {
     /// Fills `answer` by weyl_answer_pass and weyl_merge_totals.
-    weyl_status (*run)(void *context, const weyl_pass *pass, const weyl_answer *answer,
-                       weyl_error *error);
+    weyl_status (*run)(void *context, const weyl_block_request *pass,
+                       const weyl_block_reply *answer, weyl_error *error);
     /// Fills pieces that have the matrix's type.
     weyl_status (*gather)(void *context, const weyl_piece *pieces, int64_t count,
                           weyl_error *error);
@@ -61,8 +61,8 @@ static inline bool weyl_is_remote(const weyl_operator *a) {
 int64_t weyl_block_count(const weyl_stream *stream);
 
 /// A pass over the upright matrix. The totals, and lines without data, are taken from `keep`.
-weyl_status weyl_run_pass(weyl_job *job, weyl_stream *stream, const weyl_pass *pass,
-                          weyl_scratch *keep, weyl_answer *answer);
+weyl_status weyl_run_pass(weyl_job *job, weyl_stream *stream, const weyl_block_request *pass,
+                          weyl_scratch *keep, weyl_block_reply *answer);
 
 /// Sets `out` (cols x cols) to the totals of WEYL_PASS_GRAM or WEYL_PASS_FACTOR over upright `a`.
 weyl_status weyl_stream_square(weyl_job *job, const weyl_operator *a, weyl_pass_kind kind,

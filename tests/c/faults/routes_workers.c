@@ -4,8 +4,8 @@
 #include "routes.h"
 #include "support/noises.h"
 
-static weyl_status answer(void *context, const weyl_pass *pass, const weyl_answer *out,
-                          weyl_error *error) {
+static weyl_status answer(void *context, const weyl_block_request *pass,
+                          const weyl_block_reply *out, weyl_error *error) {
     weyl_job job;
     WEYL_TRY(weyl_start(&job, &(weyl_run){.threads = 1}, error));
     return weyl_answer_pass(&job, pass, ((source *)context)->y, 0, out);
