@@ -1,8 +1,8 @@
 #include "arrange.h"
 
+#include "base/paging.h"
 #include "linalg/product.h"
 #include "operator/dense/panel.h"
-#include "os/paging.h"
 #include "os/temporary.h"
 #include "settings.h"
 

@@ -1,12 +1,12 @@
 #include <string.h>
 
 #include "base/matrix.h"
+#include "base/paging.h"
 #include "blame.h"
 #include "files.h"
 #include "io/writer.h"
 #include "match.h"
 #include "names.h"
-#include "os/paging.h"
 #include "pages.h"
 #include "present.h"
 #include "report/correlate.h"

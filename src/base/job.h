@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/status.h"
+#include "os/threads.h"
 
 typedef struct weyl_job {
     weyl_run run;      ///< With `threads` settled.
@@ -35,13 +36,11 @@ int weyl_parts(const weyl_job *job, double work);
 /// Where part `part` of `parts` begins in 0..count: a multiple of `step`, or `count` at the end.
 int64_t weyl_split(int64_t count, int64_t step, int part, int parts);
 
-typedef void weyl_part_function(void *context, int part, int parts);
-
 /** Runs every part once, in any order and on any thread; `parts` is at most the number of threads.
  * Results that depend only on `part` and `parts` are therefore the same on every run. */
 void weyl_parallel(weyl_job *job, int parts, weyl_part_function *function, void *context);
 
 /** Runs `body` on the calling thread while the others stand by for its weyl_parallel calls, which
- * then cost under a microsecond and never wait for a thread that the system has put aside.
+ * then cost under a microsecond and never wait for a thread that is asleep or preempted.
  * Long LAPACK calls belong outside: the BLAS has threads of its own. */
 weyl_status weyl_with_team(weyl_job *job, double work, weyl_status (*body)(void *), void *context);

@@ -2,21 +2,17 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-#include "os/paging.h"
+#include "base/paging.h"
+#include "os/machine.h"
 
-enum { ALIGNMENT = 64, PAGE = 4096, HUGE_ENOUGH = 4 << 20 };
+enum { ALIGNMENT = 64 }; // A cache line, and the widest vector.
 
 struct weyl_block {
     struct weyl_block *next;
     int64_t claimed;           // Bytes counted against the memory limit.
     const weyl_region *region; // The file that it lives in, or NULL.
 };
-
-static char *align_up(char *address, size_t alignment) {
-    return address + (-(uintptr_t)address & (alignment - 1));
-}
 
 static struct weyl_block *new_block(int64_t bytes, bool resident) {
     const int64_t claimed = weyl_memory_limit() < INT64_MAX ? bytes : 0;
@@ -36,7 +32,8 @@ static struct weyl_block *new_block(int64_t bytes, bool resident) {
     return block;
 }
 
-static void *take(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size, bool resident) {
+static void *allocate(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size,
+                      bool resident) {
     ptrdiff_t bytes = 0;
     ptrdiff_t padded = 0;
     if (rows < 0 || cols < 0 || __builtin_mul_overflow(rows, cols, &bytes) ||
@@ -48,21 +45,18 @@ static void *take(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size
         return NULL;
     block->next = scratch->blocks;
     scratch->blocks = block;
-    char *start = align_up((char *)(block + 1), ALIGNMENT);
-#ifdef MADV_HUGEPAGE
-    // Faulting in small pages costs more than filling them.
-    if (bytes >= HUGE_ENOUGH && !block->region)
-        (void)madvise(align_up(start, PAGE), (size_t)bytes - PAGE, MADV_HUGEPAGE);
-#endif
+    char *start = (char *)(block + 1) + (-(uintptr_t)(block + 1) & (ALIGNMENT - 1));
+    if (bytes / 2 >= WEYL_LARGEST_PAGE && !block->region) // It then holds a whole one.
+        weyl_prefer_huge_pages(start, (size_t)bytes);
     return start;
 }
 
 void *weyl_alloc(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {
-    return take(scratch, rows, cols, size, false);
+    return allocate(scratch, rows, cols, size, false);
 }
 
 void *weyl_alloc_resident(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {
-    return take(scratch, rows, cols, size, true);
+    return allocate(scratch, rows, cols, size, true);
 }
 
 void *weyl_alloc_zeros(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {

@@ -28,9 +28,9 @@ void weyl_release_kept(void *memory);
     WEYL_ALLOC_WITH(weyl_alloc, pointer, scratch, rows, cols, error)
 #define WEYL_ALLOC_ZEROS(pointer, scratch, rows, cols, error)                                      \
     WEYL_ALLOC_WITH(weyl_alloc_zeros, pointer, scratch, rows, cols, error)
-#define WEYL_ALLOC_WITH(take, pointer, scratch, rows, cols, error)                                 \
+#define WEYL_ALLOC_WITH(allocate, pointer, scratch, rows, cols, error)                             \
     do {                                                                                           \
-        (pointer) = take(scratch, rows, cols, sizeof *(pointer));                                  \
+        (pointer) = allocate(scratch, rows, cols, sizeof *(pointer));                              \
         if (!(pointer))                                                                            \
             return weyl_no_memory(error);                                                          \
     } while (0)

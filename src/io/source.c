@@ -13,9 +13,9 @@
 #include <zlib.h>
 
 #include "base/matrix.h"
+#include "base/paging.h"
 #include "io/output.h"
 #include "os/machine.h"
-#include "os/paging.h"
 #include "os/temporary.h"
 
 enum { STEP = 1 << 20, POLL_MILLISECONDS = 50, BEST_DEFLATE_RATIO = 1032 };

@@ -9,11 +9,11 @@
 
 #include "base/matrix.h"
 #include "base/notes.h"
+#include "base/paging.h"
 #include "io/compressed.h"
 #include "io/output.h"
 #include "io/reader.h"
 #include "io/text/frame.h"
-#include "os/paging.h"
 
 enum { LONGEST_SHOWN_PATH = 160 };
 

@@ -3,11 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-double weyl_log_gamma(double x) {
-    int sign; // Plain lgamma writes this to a global.
-    return lgamma_r(x, &sign);
-}
-
 static double away_from_zero(double x) {
     return fabs(x) < DBL_MIN / DBL_EPSILON ? DBL_MIN / DBL_EPSILON : x;
 }

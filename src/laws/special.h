@@ -1,8 +1,8 @@
 // Special functions. All are thread-safe.
 #pragma once
 
-/// ln Gamma(x), for x > 0.
-double weyl_log_gamma(double x);
+#include "os/libc.h" // weyl_log_gamma
+
 /// The regularised incomplete beta function I_x(a, b).
 double weyl_incomplete_beta(double a, double b, double x);
 /// ln I_x(a, b), which stays finite where I_x underflows.

@@ -24,7 +24,6 @@ extern weyl_lapack_table weyl_lapack;
  * from the caller if the BLAS lacks room, and keeps it within the job's threads until the scope
  * ends. */
 #define WEYL_USE_LAPACK(job)                                                                       \
-    __attribute__((cleanup(weyl_leave_lapack))) int threads_before_ = 0;                           \
-    WEYL_TRY(weyl_enter_lapack(job, &threads_before_))
-weyl_status weyl_enter_lapack(const weyl_job *job, int *threads_before);
-void weyl_leave_lapack(const int *threads_before);
+    __attribute__((cleanup(weyl_leave_blas))) int threads_before_ = 0;                             \
+    if (!weyl_enter_blas((job)->run.threads, &threads_before_))                                    \
+    return weyl_no_memory((job)->error)

@@ -1,7 +1,7 @@
 #include "linalg/paged_reader.h"
 
+#include "base/paging.h"
 #include "kernels/kernels.h"
-#include "os/paging.h"
 
 enum { LARGEST_STRIP = 64 << 20, LONGEST_RUN = 256 << 10 };
 

@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/matrix.h"
 #include "os/machine.h"
 
 enum {
@@ -47,6 +47,11 @@ __attribute__((constructor)) static void prepare_for_fork(void) {
     (void)pthread_atfork(enter, leave, leave_in_child);
 }
 
+static int64_t modification_time(const struct stat *about) {
+    return (int64_t)((uint64_t)about->st_mtim.tv_sec * 1000000000 +
+                     (uint64_t)about->st_mtim.tv_nsec);
+}
+
 const weyl_region *weyl_add_region(int file, size_t size, bool writable) {
     struct stat about;
     weyl_region *region = fstat(file, &about) == 0 ? malloc(sizeof *region) : NULL;
@@ -66,7 +71,7 @@ const weyl_region *weyl_add_region(int file, size_t size, bool writable) {
     if (!writable)
         (void)madvise(start, size, MADV_HUGEPAGE);
     enter();
-    *region = (weyl_region){regions, start, size, own, writable, about.st_mtim};
+    *region = (weyl_region){regions, start, size, own, writable, modification_time(&about)};
     regions = region;
     total += (int64_t)size;
     leave();
@@ -107,8 +112,7 @@ bool weyl_regions_changed(void) {
     for (const weyl_region *region = regions; region; region = region->next)
         changed |=
             !region->writable && fstat(region->file, &now) == 0 &&
-            ((size_t)now.st_size < region->size || now.st_mtim.tv_sec != region->modified.tv_sec ||
-             now.st_mtim.tv_nsec != region->modified.tv_nsec);
+            ((size_t)now.st_size < region->size || modification_time(&now) != region->modified);
     leave();
     return changed;
 }
@@ -117,14 +121,14 @@ static void *watch(void *unused) {
     for (bool needed = true; needed;) {
         const weyl_resident held = weyl_resident_memory();
         const int64_t spare =
-            weyl_max(watched_limit - LEEWAY - held.all, FEWEST_RESIDENT - held.of_files);
+            MAX(watched_limit - LEEWAY - held.all, FEWEST_RESIDENT - held.of_files);
         enter();
         needed = watching = regions && watched_limit > 0;
         for (const weyl_region *region = regions; region && spare < 0; region = region->next)
             (void)madvise(region->start, region->size, MADV_DONTNEED);
         leave();
-        const int64_t nap = weyl_min(spare / BYTES_PER_NANOSECOND, LONGEST_NAP);
-        (void)nanosleep(&(struct timespec){.tv_nsec = weyl_max(nap, SHORTEST_NAP)}, NULL);
+        const int64_t nap = MIN(spare / BYTES_PER_NANOSECOND, LONGEST_NAP);
+        (void)nanosleep(&(struct timespec){.tv_nsec = MAX(nap, SHORTEST_NAP)}, NULL);
     }
     return unused;
 }
@@ -150,8 +154,8 @@ void weyl_ask_for_runs(const weyl_region *region, weyl_runs runs) {
     for (int64_t i = 0; i < runs.count; i++) {
         const int64_t start = runs.first - region->start + i * runs.stride;
         for (int64_t done = 0; done < runs.size; done += LARGEST_REQUEST)
-            (void)posix_fadvise(region->file, start + done,
-                                weyl_min(LARGEST_REQUEST, runs.size - done), POSIX_FADV_WILLNEED);
+            (void)posix_fadvise(region->file, start + done, MIN(LARGEST_REQUEST, runs.size - done),
+                                POSIX_FADV_WILLNEED);
     }
 }
 
@@ -168,7 +172,7 @@ void weyl_walk_to(weyl_walk *walk, const void *at) {
     const bool continues = walk->behind && walk->behind < here && here < walk->ahead;
     const char *from = continues ? walk->ahead : here;
     walk->behind = here;
-    walk->ahead = here + weyl_min(LOOK_AHEAD, (int64_t)region->size - offset);
+    walk->ahead = here + MIN(LOOK_AHEAD, (int64_t)region->size - offset);
     if (walk->from_disk)
         weyl_ask_for_runs(region, (weyl_runs){from, 1, walk->ahead - from, 0});
 }

@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <time.h>
 
 /// Touching one byte of a mapped file can make this many resident.
 enum { WEYL_LARGEST_PAGE = 2 << 20 };
@@ -15,11 +14,10 @@ typedef struct weyl_region {
     size_t size;
     int file;
     bool writable;
-    struct timespec modified;
+    int64_t modified; ///< In nanoseconds.
 } weyl_region;
 
-/// Maps the first `size` bytes of `file`, which the caller may then close. NULL, with errno, if
-/// not.
+/// Maps the first `size` bytes of `file`, which the caller may then close. Or NULL, with errno.
 const weyl_region *weyl_add_region(int file, size_t size, bool writable);
 void weyl_remove_region(const weyl_region *region);
 

@@ -13,14 +13,11 @@
 static const char NAME[] = "/weyl-XXXXXX";
 static char chosen[PATH_MAX - sizeof NAME] = "/var/tmp";
 
-weyl_status weyl_set_temporary_directory(const char *directory, weyl_error *error) {
+bool weyl_set_temporary_directory(const char *directory) {
     directory = directory ? directory : secure_getenv("TMPDIR");
     directory = directory && *directory ? directory : "/var/tmp";
-    if (strlen(directory) >= sizeof chosen)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT,
-                         "the name of the temporary directory is too long; choose another");
-    (void)snprintf(chosen, sizeof chosen, "%s", directory);
-    return WEYL_OK;
+    return strlen(directory) < sizeof chosen &&
+           snprintf(chosen, sizeof chosen, "%s", directory) > 0;
 }
 
 const char *weyl_temporary_directory(void) {
@@ -46,11 +43,17 @@ int weyl_open_temporary(void) {
     return file;
 }
 
-void weyl_blame_temporary(weyl_error *error, int64_t bytes, int cause) {
-    char text[96];
-    weyl_set_error(
-        error, -1, -1,
-        "%.0f MiB that exceed the memory limit cannot be kept in the temporary directory "
-        "%.200s: %s; set TMPDIR to a folder with room, or raise the limit (--memory)",
-        ceil((double)bytes / 0x1p20), chosen, strerror_r(cause, text, sizeof text));
+const weyl_region *weyl_map_temporary(int64_t bytes) {
+    const int file = weyl_open_temporary();
+    if (file < 0)
+        return NULL;
+    // Without reserved space, a full disk would show as SIGBUS at some later write.
+    int cause = bytes > weyl_temporary_room() ? ENOSPC : EINTR; // Trying would fill the disk.
+    while (cause == EINTR)
+        cause = posix_fallocate(file, 0, bytes);
+    const weyl_region *region = cause ? NULL : weyl_add_region(file, (size_t)bytes, true);
+    cause = cause ? cause : errno;
+    (void)close(file);
+    errno = cause;
+    return region;
 }

@@ -5,11 +5,14 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "base/matrix.h"
-#include "os/quota.h"
+#include "os/machine.h"
 
 static _Thread_local int pooled = 1; // The size of this thread's last outermost team.
 static double quota;
+
+double weyl_seconds(void) {
+    return omp_get_wtime();
+}
 
 static void read_quota(void) {
     quota = getenv("OMP_NUM_THREADS") ? INFINITY : ceil(weyl_processor_quota(""));
@@ -18,7 +21,7 @@ static void read_quota(void) {
 int weyl_permitted_threads(int wanted) {
     if (omp_get_active_level() >= omp_get_max_active_levels())
         return 1;
-    return (int)weyl_min(wanted, omp_get_thread_limit());
+    return wanted < omp_get_thread_limit() ? wanted : omp_get_thread_limit();
 }
 
 int weyl_default_threads(void) {
@@ -26,6 +29,16 @@ int weyl_default_threads(void) {
     (void)pthread_once(&once, read_quota);
     const int threads = weyl_permitted_threads(omp_get_max_threads());
     return threads > quota && threads == omp_get_num_procs() ? (int)quota : threads;
+}
+
+void *weyl_start_thread(void *(*function)(void *), void *context) {
+    pthread_t thread;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return pthread_create(&thread, NULL, function, context) == 0 ? (void *)thread : NULL;
+}
+
+void weyl_join_thread(void *thread) {
+    (void)pthread_join((pthread_t)thread, NULL);
 }
 
 static void *wait_at(void *gate) {
@@ -49,7 +62,7 @@ static int try_threads(int wanted) {
 }
 
 // libgomp ends the process if it cannot start a thread, so try first. Fewer do the same parts.
-int weyl_startable_threads(int wanted) {
+static int startable_threads(int wanted) {
     const int threads = weyl_permitted_threads(wanted);
     const int ready = omp_get_level() == 0 ? pooled : 1; // A nested region starts all anew.
     if (threads <= ready)
@@ -59,9 +72,18 @@ int weyl_startable_threads(int wanted) {
     return started > threads - ready ? threads : ready + started / 2;
 }
 
-void weyl_count_started_threads(void) {
-    if (omp_get_level() == 1 && omp_get_num_threads() > 1)
-        pooled = omp_get_num_threads();
+void weyl_on_threads(int threads, void (*function)(void *context, int index), void *context) {
+    threads = startable_threads(threads);
+    if (threads <= 1) { // Even a region of one thread needs memory, and libgomp exits without it.
+        function(context, 0);
+        return;
+    }
+#pragma omp parallel num_threads(threads)
+    {
+        if (omp_get_thread_num() == 0 && omp_get_level() == 1 && omp_get_num_threads() > 1)
+            pooled = omp_get_num_threads();
+        function(context, omp_get_thread_num());
+    }
 }
 
 // A child of fork inherits libgomp's record of threads but not the threads, and would hang. A soft

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/collect.h"
+#include "os/libc.h"
 
 static weyl_value read_pointer(const void *member, int64_t length, bool may_be_empty) {
     weyl_value value = {.length = length};
@@ -60,6 +60,6 @@ static weyl_status print_summary(FILE *out, void *context) {
 
 char *weyl_summary_text(const weyl_record_type *type, const void *record) {
     char *text = NULL;
-    (void)weyl_collect(print_summary, &(subject){type, record}, &text, NULL);
+    (void)weyl_collect(print_summary, &(subject){type, record}, &text);
     return text;
 }

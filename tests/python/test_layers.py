@@ -1,6 +1,8 @@
 """Holds the includes of the C code to the order of folders in docs/architecture.md."""
 
 import re
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 
 import pytest
 from planted import ROOT
@@ -12,6 +14,13 @@ LEVELS = {
     for level, row in enumerate(TABLE.strip().splitlines())
     for folder in re.findall(r"`(.*?)`", row.split("|")[1])
 }
+# ISO C, the compiler's own, the libraries that weyl links, and string functions of POSIX.
+PORTABLE = re.compile(
+    r"(assert|ctype|errno|float|inttypes|limits|math|std[a-z]+|string|immintrin|Python|hdf5|jansson"
+    r"|lzf|matio|popt|zip|zlib|iconv|strings|weyl/\w+)\.h|\w+"
+)
+# They turn a caller's sparse matrix or blocks into an operator.
+OPEN_STORAGE = ("src/denoise/sparse.c", "src/denoise/blocks.c")
 SOURCES = {
     path.relative_to(ROOT).as_posix(): path.read_text()
     for top in ("include", "src", "cli", "python")
@@ -24,21 +33,54 @@ def layer_of(file):
     return next((folder for folder in LEVELS if file.startswith(f"{folder}/")), None)
 
 
-def included_layers(file, text):
-    for name in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', text, re.MULTILINE):
-        for folder in ((ROOT / file).parent, ROOT / "src", ROOT / "include"):
+def names_in(text):
+    return re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', text, re.MULTILINE)
+
+
+def included(file, text):
+    for name in names_in(text):
+        for folder in ((ROOT / file).parent, ROOT / "src", ROOT / "include", ROOT / "cli"):
             if (folder / name).is_file():
-                yield layer_of((folder / name).resolve().relative_to(ROOT).as_posix())
+                yield (folder / name).resolve().relative_to(ROOT).as_posix()
                 break
+
+
+INCLUDES = [(file, header) for file, text in SOURCES.items() for header in included(file, text)]
 
 
 def forbidden_layers(file, text):
     own = layer_of(file)
     return [
         used
-        for used in included_layers(file, text)
+        for used in map(layer_of, included(file, text))
         if used != own and (LEVELS[used] >= LEVELS[own] or (used == "src/io" and own != "cli"))
     ]
+
+
+def circle_in(edges):
+    graph = defaultdict(set)
+    for user, used in edges:
+        graph[user] |= {used} - {user}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return error.args[1][::-1]
+    return []
+
+
+def between_files(includes):
+    """x.c and x.h are one unit."""
+    return [tuple(path.rpartition(".")[0] for path in pair) for pair in includes]
+
+
+def between_folders(includes):
+    """Each include as one between the sibling folders that hold its two files, if there are any."""
+    for pair in includes:
+        user, used = (path.split("/")[:-1] for path in pair)
+        for depth in range(1, min(len(user), len(used)) + 1):
+            if user[:depth] != used[:depth]:
+                yield "/".join(user[:depth]), "/".join(used[:depth])
+                break
 
 
 def test_the_table_lists_exactly_the_folders_with_c_code():
@@ -51,14 +93,26 @@ def test_each_folder_includes_only_earlier_ones():
     assert {file: layers for file, layers in found.items() if layers} == {}
 
 
+def test_the_library_includes_nothing_that_only_the_command_links():
+    users = {file for file, header in INCLUDES if header.startswith("src/os/command/")}
+    assert [f for f in users if not f.startswith(("src/os/command/", "src/io/", "cli/"))] == []
+
+
+def test_a_circle_is_seen():
+    includes = [("x/a/p.c", "x/a/p.h"), ("x/a/p.c", "x/b/q.h"), ("x/b/r.c", "x/a/p.h")]
+    assert circle_in(between_files(includes)) == []
+    assert set(circle_in(between_folders(includes))) == {"x/a", "x/b"}
+    assert set(circle_in(between_files([*includes, ("x/b/q.c", "x/a/p.h")]))) == {"x/a/p", "x/b/q"}
+
+
 @pytest.mark.parametrize(
     ("file", "header", "forbidden"),
     [
         ("src/denoise/new.c", '"operator/operator.h"', []),
-        ("src/linalg/new.c", '"denoise/fit/candidate.h"', ["src/denoise"]),
-        ("src/linalg/new.c", "<denoise/trial.h>", ["src/denoise"]),
+        ("src/linalg/new.c", '"denoise/denoise.h"', ["src/denoise"]),
+        ("src/linalg/new.c", "<denoise/denoise.h>", ["src/denoise"]),
         ("include/weyl/new.h", '"base/status.h"', ["src/base"]),
-        ("python/binding/new.c", '"../../cli/json.h"', ["cli"]),
+        ("python/binding/new.c", '"../../cli/main.c"', ["cli"]),
         ("python/binding/new.c", '"io/table.h"', ["src/io"]),
     ],
 )

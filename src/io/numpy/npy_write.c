@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/matrix.h"
+#include "base/paging.h"
 #include "io/numpy/npy.h"
 #include "io/writer.h"
-#include "os/paging.h"
 
 enum { PREFIX_SIZE = 10, BLOCK_ENTRIES = 1 << 19 };
 // Each block pays for preparing the model, so long rows come several at a time.

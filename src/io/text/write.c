@@ -9,11 +9,11 @@
 #include <zlib.h>
 
 #include "base/matrix.h"
+#include "base/paging.h"
 #include "io/text/cell.h"
 #include "io/text/frame.h"
 #include "io/text/number.h"
 #include "io/writer.h"
-#include "os/paging.h"
 
 enum {
     ENTRIES_PER_SLICE = 1 << 14,

@@ -1,9 +1,7 @@
 // A pass over a stream. One thread reads the next block while the job's threads answer for this
 // one.
-#include <pthread.h>
-
+#include "base/paging.h"
 #include "operator/stream/stream.h"
-#include "os/paging.h"
 
 static int64_t length_of(const weyl_stream *stream) {
     return weyl_max(stream->source.rows, stream->source.cols);
@@ -98,14 +96,13 @@ static weyl_status run_here(weyl_job *job, weyl_stream *stream, const weyl_block
         WEYL_TRY(weyl_poll(job, (double)first / (double)length_of(stream)));
         weyl_walk_to(&walk, turns[turn].piece.out.data);
         reading *next = turns + !turn;
-        pthread_t reader;
         const bool more = aim(next, first + height);
-        const bool overlapped = more && pthread_create(&reader, NULL, read_block, next) == 0;
+        void *reader = more ? weyl_start_thread(read_block, next) : NULL;
         const weyl_status status = answer_block(&v, turns[turn].piece);
-        if (overlapped)
-            (void)pthread_join(reader, NULL);
+        if (reader)
+            weyl_join_thread(reader);
         WEYL_TRY(status);
-        if (more && !overlapped)
+        if (more && !reader)
             read_block(next);
     }
     return WEYL_OK;

@@ -1,7 +1,7 @@
 // Opening a stream, and getting its entries.
 #include "operator/stream/stream.h"
 
-#include "os/paging.h"
+#include "base/paging.h"
 
 enum { BLOCK_BYTES = 16 << 20, COPY_BYTES = 1 << 30 };
 

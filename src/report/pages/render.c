@@ -1,8 +1,6 @@
 // Putting a page together from its parts.
-#include <locale.h>
-
 #include "operator/sparse/sparse.h"
-#include "report/collect.h"
+#include "os/libc.h"
 #include "report/pages/excerpt.h"
 
 static weyl_status open_source(weyl_page *page) {
@@ -57,18 +55,10 @@ typedef struct {
     const void *record;
 } rendering;
 
-/// SVG needs decimal points, whatever the caller's locale.
-static weyl_status compose_in_c_locale(FILE *out, void *context) {
-    rendering *r = context;
-    r->page.out = out;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return weyl_no_memory(r->page.job->error);
-    locale_t callers = uselocale(plain);
-    const weyl_status status = compose(&r->page, r->type, r->record);
-    uselocale(callers);
-    freelocale(plain);
-    return status;
+static weyl_status print_page(FILE *out, void *context) {
+    rendering r = *(const rendering *)context;
+    r.page.out = out;
+    return compose(&r.page, r.type, r.record);
 }
 
 weyl_status weyl_render(const weyl_record_type *type, const void *record,
@@ -83,5 +73,8 @@ weyl_status weyl_render(const weyl_record_type *type, const void *record,
     WEYL_TRY(weyl_start(&job, &o.run, error));
     WEYL_SCRATCH(scratch);
     const weyl_page page = {.job = &job, .scratch = &scratch, .inputs = o.inputs, .plot = o.plot};
-    return weyl_collect(compose_in_c_locale, &(rendering){page, type, record}, text, error);
+    const weyl_status status = weyl_collect(print_page, &(rendering){page, type, record}, text);
+    if (status == WEYL_ERR_MEMORY)
+        weyl_set_memory_error(error);
+    return status;
 }

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "../io/files.h"
-#include "os/quota.h"
+#include "os/machine.h"
 
 static void save_in_folders(const char *path, const char *text) {
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))

@@ -2,9 +2,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/paging.h"
 #include "files.h"
 #include "os/machine.h"
-#include "os/paging.h"
 
 enum { MIB = 1 << 20 };
 

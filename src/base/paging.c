@@ -1,18 +1,18 @@
-#include "os/paging.h"
+#include "base/paging.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <math.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 #include "base/matrix.h"
+#include "os/libc.h"
 #include "os/machine.h"
 #include "os/temporary.h"
 
 enum { SMALLEST_SPILL = 1 << 20 }; // A file would save less than one of its pages can take.
 // Mapping cached pages again takes from nothing (2 MiB pages) to 8e-11 (4 KiB, on two threads).
 static const double CACHED_SECONDS_PER_BYTE = 4e-11;
-static const double DISK_SECONDS_PER_BYTE = 1e-9;
+static const double DISK_SECONDS_PER_BYTE = 1e-9; // A common solid-state disk.
 
 static _Atomic int64_t limit = INT64_MAX, machine, claimed, failed_bytes;
 static atomic_int failure;
@@ -24,7 +24,9 @@ weyl_status weyl_limit_memory(int64_t bytes, const char *directory, weyl_error *
                          "the memory limit is %" PRId64 "; use a number of bytes, 0 for none, or "
                          "WEYL_MEMORY_AUTO",
                          bytes);
-    WEYL_TRY(weyl_set_temporary_directory(directory, error));
+    if (!weyl_set_temporary_directory(directory))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "the name of the temporary directory is too long; choose another");
     machine = weyl_machine_memory("");
     limit = bytes > 0 ? bytes : bytes == 0 ? INT64_MAX : machine / 5 * 4;
     exceeded = false;
@@ -46,8 +48,7 @@ static void notice_growth(void) {
 }
 
 bool weyl_claim_memory(int64_t bytes, bool urgent) {
-    // Large arrays leave room for pages in use and for small arrays, which tend to be the busy
-    // ones.
+    // Large arrays leave room for mapped pages and for small arrays, which are used most often.
     const int64_t reserve = weyl_min(limit / 2, limit / 8 + (256 << 20));
     const int64_t budget = limit - (bytes > limit / 8 ? reserve : reserve / 2);
     if (!urgent && bytes >= SMALLEST_SPILL && bytes > budget - claimed)
@@ -62,24 +63,12 @@ void weyl_refund_memory(int64_t bytes) {
     claimed -= bytes;
 }
 
-/// Gives a value of errno. Without this, a full disk would show as SIGBUS at some later write.
-static int reserve_space(int file, int64_t bytes) {
-    int cause = bytes > weyl_temporary_room() ? ENOSPC : EINTR; // Trying would fill the disk.
-    while (cause == EINTR)
-        cause = posix_fallocate(file, 0, bytes);
-    return cause;
-}
-
 const weyl_region *weyl_spill(int64_t bytes) {
-    const int file = weyl_open_temporary();
-    const int cause = file < 0 ? errno : reserve_space(file, bytes);
-    const weyl_region *region = cause ? NULL : weyl_add_region(file, (size_t)bytes, true);
+    const weyl_region *region = weyl_map_temporary(bytes);
     if (!region) {
-        failure = cause ? cause : errno;
+        failure = errno;
         failed_bytes = bytes;
     }
-    if (file >= 0)
-        (void)close(file);
     exceeded = true;
     notice_growth();
     return region;
@@ -93,6 +82,16 @@ const weyl_region *weyl_map_input(int file, size_t size) {
 
 void weyl_note_plain_shortage(void) {
     failure = 0;
+}
+
+void weyl_blame_temporary(weyl_error *error, int64_t bytes, int cause) {
+    char text[96];
+    weyl_set_error(
+        error, -1, -1,
+        "%.0f MiB that exceed the memory limit cannot be kept in the temporary directory "
+        "%.200s: %s; set TMPDIR to a folder with room, or raise the limit (--memory)",
+        ceil((double)bytes / 0x1p20), weyl_temporary_directory(),
+        weyl_error_text(cause, text, sizeof text));
 }
 
 void weyl_set_memory_error(weyl_error *error) {

@@ -1,10 +1,10 @@
 // Keeping the BLAS out of the two situations in which OpenBLAS hangs or ends the process.
 #include <omp.h>
+#include <stdatomic.h>
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "linalg/lapack.h"
 #include "os/threads.h"
 
 static atomic_int callers;
@@ -27,19 +27,19 @@ static bool has_headroom(int calls) {
     return probe != MAP_FAILED && munmap(probe, bytes) == 0;
 }
 
-weyl_status weyl_enter_lapack(const weyl_job *job, int *threads_before) {
+bool weyl_enter_blas(int threads, int *threads_before) {
     if (!has_headroom(++callers))
-        return weyl_no_memory(job->error);
+        return false;
     // Built on OpenMP it asks for this many threads outside a region, and hangs if it gets fewer.
     const int asked = omp_in_parallel() ? 1 : omp_get_max_threads();
-    if (asked > 1 && (weyl_permitted_threads(job->run.threads) < asked || omp_get_dynamic())) {
+    if (asked > 1 && (weyl_permitted_threads(threads) < asked || omp_get_dynamic())) {
         *threads_before = asked;
         omp_set_num_threads(1); // For any other number it resizes its buffers without a lock.
     }
-    return WEYL_OK;
+    return true;
 }
 
-void weyl_leave_lapack(const int *threads_before) {
+void weyl_leave_blas(const int *threads_before) {
     callers--;
     if (*threads_before)
         omp_set_num_threads(*threads_before);

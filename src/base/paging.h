@@ -16,6 +16,9 @@ void weyl_refund_memory(int64_t bytes);
 /// `bytes` zeros in a temporary file whose space is reserved, or NULL.
 const weyl_region *weyl_spill(int64_t bytes);
 
+/// Says that `bytes` could not be kept in a temporary file. `cause` is a value of errno.
+void weyl_blame_temporary(weyl_error *error, int64_t bytes, int cause);
+
 /// Ordinary memory has run out, so an earlier weyl_spill is no longer the failure to report.
 void weyl_note_plain_shortage(void);
 
