@@ -88,7 +88,7 @@ static weyl_status compress(weyl_job *job, weyl_matrix a, weyl_matrix b, weyl_sc
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, both.cols, length, columns, job->error));
     const weyl_matrix upright = weyl_transposed(*columns);
     if (both.rows <= both.cols) {
-        both.backend->read(&both, job, 0, 0, &upright);
+        WEYL_TRY(weyl_read(job, &both, 0, 0, upright));
         return WEYL_OK;
     }
     double *r = NULL;

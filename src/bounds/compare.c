@@ -94,7 +94,7 @@ static weyl_status singular_side(comparison *c, side *s, double *values) {
         weyl_alloc_lines(c->scratch, WEYL_FLOAT64, r->rank, a.cols, &request.vectors, job->error));
     WEYL_TRY(weyl_alloc_lines(c->scratch, WEYL_FLOAT64, r->rank, a.rows, &along, job->error));
     WEYL_TRY(weyl_singular_values(job, a, &request));
-    WEYL_TRY(a.backend->multiply(&a, job, &request.vectors, &along, NULL));
+    WEYL_TRY(weyl_multiply(job, &a, &request.vectors, &along, NULL));
     WEYL_TRY(weyl_orthonormalize(job, along, NULL));
     s->left = r->rows < r->cols ? request.vectors : along;
     s->right = r->rows < r->cols ? along : request.vectors;

@@ -30,7 +30,7 @@ static weyl_status map_block(const mapping *m, weyl_job *job, const part_room *r
     const weyl_matrix rows = weyl_rows_of(room->rows, 0, count);
     const weyl_matrix out = weyl_rows_of(m->out, first, count);
     const weyl_matrix start = m->start ? weyl_rows_of(*m->start, first, count) : out;
-    m->a.backend->read(&m->a, job, first, 0, &rows);
+    weyl_read(job, &m->a, first, 0, rows);
     if (m->cached) {
         const bool direct = out.type == rows.type && out.col_stride == 1;
         const weyl_matrix sums = direct ? out : weyl_rows_of(room->sums, 0, count);

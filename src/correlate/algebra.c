@@ -5,6 +5,7 @@
 
 #include "linalg/eigen.h"
 #include "linalg/svd.h"
+#include "operator/operator.h"
 
 enum {
     BAND = 24,       // Rows of a triangular factor that are updated together.
@@ -31,7 +32,7 @@ weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_ma
 weyl_status weyl_row_products(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix *out) {
     const weyl_operator turned = weyl_dense(weyl_transposed(a));
     WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, a.rows, a.rows, out, job->error));
-    return turned.backend->gram(&turned, job, out);
+    return weyl_gram(job, &turned, *out);
 }
 
 weyl_status weyl_scaled(weyl_job *job, weyl_scratch *keep, weyl_type type, weyl_matrix a,
@@ -129,7 +130,7 @@ weyl_status weyl_row_eigenpairs(weyl_job *job, weyl_scratch *keep, weyl_matrix a
     weyl_eigen eigen;
     const weyl_operator turned = weyl_dense(weyl_transposed(a));
     WEYL_TRY(weyl_eigen_alloc(job, &scratch, a.rows, &eigen));
-    WEYL_TRY(turned.backend->gram(&turned, job, &eigen.a));
+    WEYL_TRY(weyl_gram(job, &turned, eigen.a));
     WEYL_TRY(weyl_eigen_reduce(job, &eigen));
     WEYL_ALLOC(*values, keep, count, 1, job->error);
     WEYL_TRY(weyl_eigen_values(job, &eigen, 0, count, *values));

@@ -59,7 +59,7 @@ static weyl_status require_finite_stream(weyl_job *job, const weyl_operator *a,
     WEYL_SCRATCH(scratch);
     weyl_scan scan;
     weyl_extremes rows;
-    WEYL_TRY(a->backend->scan(a, job, &scratch, &scan));
+    WEYL_TRY(weyl_scan_lines(job, a, &scratch, &scan));
     WEYL_TRY(weyl_find_extremes(job, a, &scratch, &rows, NULL));
     int64_t row = 0;
     while (row < a->rows && !isnan(scan.rows.squares[row]) && isfinite(rows.least[row]) &&
@@ -69,7 +69,7 @@ static weyl_status require_finite_stream(weyl_job *job, const weyl_operator *a,
         return WEYL_OK;
     weyl_matrix line;
     WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, 1, a->cols, &line, job->error));
-    a->backend->read(a, job, row, 0, &line);
+    WEYL_TRY(weyl_read(job, a, row, 0, line));
     line.row_stride = 0; // So that it answers to its row's number.
     for (int64_t i = 0, before = 0; i < count; before += tables[i++].data.cols) {
         weyl_named_table table = tables[i];
@@ -119,7 +119,7 @@ static weyl_status scan_columns(weyl_job *job, weyl_scratch *keep, const weyl_co
     weyl_scan scan;
     a.type = WEYL_FLOAT64;
     a.purpose = WEYL_SCAN_COLUMNS;
-    WEYL_TRY(a.backend->scan(&a, job, keep, &scan));
+    WEYL_TRY(weyl_scan_lines(job, &a, keep, &scan));
     *moments = scan.cols;
     return WEYL_OK;
 }

@@ -80,7 +80,7 @@ static weyl_status add_dependent(weyl_job *job, const weyl_operator *a, weyl_mat
     WEYL_TRY(weyl_times(job, &scratch, within, weyl_transposed(inverse), &relations));
     for (int64_t i = 0; i < count; i++)
         weyl_row(relations, i)[dependent[i]] = -1;
-    WEYL_TRY(a->backend->multiply(a, job, &relations, &image, &back));
+    WEYL_TRY(weyl_multiply(job, a, &relations, &image, &back));
     WEYL_TRY(weyl_times(job, &scratch, back, inverse, &within));
     for (int64_t i = 0; i < count; i++) {
         // What lies within the other columns' span is the error of the relation itself.
@@ -129,7 +129,7 @@ static weyl_status try_gram(weyl_job *job, weyl_scratch *keep, const weyl_operat
     WEYL_SCRATCH(scratch);
     weyl_matrix gram;
     WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, a->cols, a->cols, &gram, job->error));
-    WEYL_TRY(a->backend->gram(a, job, &gram));
+    WEYL_TRY(weyl_gram(job, a, gram));
     for (int64_t j = 0; ridge && j < a->cols; j++)
         weyl_row(gram, j)[j] += ridge[j] * ridge[j];
     WEYL_TRY(factor_gram(job, keep, gram, rounding, out));
@@ -165,7 +165,7 @@ weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *
     if (tall)
         WEYL_TRY(weyl_tall_qr(job, &a, r));
     else
-        a.backend->read(&a, job, 0, 0, &root->r);
+        WEYL_TRY(weyl_read(job, &a, 0, 0, root->r));
     for (int64_t j = 0; ridge && j < a.cols; j++)
         weyl_row(root->r, root->r.rows++)[j] = ridge[j];
     return WEYL_OK;

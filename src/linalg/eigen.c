@@ -169,3 +169,10 @@ weyl_status weyl_eigen_vectors(weyl_job *job, const weyl_eigen *eigen, const dou
     return run(&t, 2 * (double)n * (double)n * (double)t.count,
                (WEYL_REFLECTORS_AT_ONCE + t.count) * WEYL_REFLECTORS_AT_ONCE / 8, reflect_part);
 }
+
+bool weyl_gram_resolves(weyl_type arithmetic, weyl_type data, int64_t size, double total,
+                        double largest, double smallest) {
+    // An estimate of how far rounding moves an eigenvalue: errors of entries add up at random.
+    const double error = weyl_epsilon(arithmetic) * (8 * total / sqrt((double)size) + 4 * largest);
+    return error <= (data == WEYL_FLOAT32 ? 5e-4 : 1e-8) * smallest;
+}

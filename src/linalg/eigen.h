@@ -25,3 +25,8 @@ weyl_status weyl_eigen_values(weyl_job *job, const weyl_eigen *eigen, int64_t fi
 /// Fills the rows of `vectors` (doubles) with orthonormal eigenvectors of the largest `values`.
 weyl_status weyl_eigen_vectors(weyl_job *job, const weyl_eigen *eigen, const double *values,
                                weyl_matrix vectors);
+
+/** Whether a Gram matrix with this trace and largest eigenvalue gives the eigenvalue `smallest` as
+ * accurately as data of its type deserves. */
+bool weyl_gram_resolves(weyl_type arithmetic, weyl_type data, int64_t size, double total,
+                        double largest, double smallest);

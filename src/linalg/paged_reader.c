@@ -72,3 +72,11 @@ weyl_matrix weyl_fed_rows(weyl_feed *feed, weyl_matrix data, int64_t first, int6
     }
     return weyl_rows_of(feed->strip, first - feed->first, count);
 }
+
+static const double STRIP_SECONDS_PER_BYTE = 2.5e-10; // Of copying panels that lie across memory.
+
+double weyl_paged_seconds_per_byte(weyl_matrix view) {
+    const double paging = weyl_paging_cost(view.data);
+    const bool in_strips = weyl_stored_by_rows(&view) == (view.rows < view.cols);
+    return paging > 0 && in_strips ? paging + STRIP_SECONDS_PER_BYTE : paging;
+}

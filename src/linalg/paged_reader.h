@@ -31,3 +31,6 @@ static inline weyl_runs weyl_runs_of(weyl_matrix block) {
     const int64_t size = (int64_t)weyl_type_size(block.type);
     return (weyl_runs){block.data, block.rows, block.cols * size, block.row_stride * size};
 }
+
+/// What paging adds to a pass along the longer side of `view`. 0 for ordinary memory.
+double weyl_paged_seconds_per_byte(weyl_matrix view);

@@ -1,7 +1,8 @@
 // The dense SVD, by LAPACK.
 #pragma once
 
-#include "operator/operator.h"
+#include "base/job.h"
+#include "base/matrix.h"
 
 /** The thin SVD a = u diag(s) vt, with k = min(rows, cols) values. `a` may be any finite view.
  * `u` (rows x k) and `vt` (k x cols) are doubles in C order, and either may be NULL. */

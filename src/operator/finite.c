@@ -25,7 +25,7 @@ static weyl_status search_rows(weyl_job *job, weyl_names names, const weyl_opera
     for (int64_t i = 0; i < a->rows; i++) {
         if (!isfinite(scan->total) && scan->rows.squares[i] < limit)
             continue;
-        a->backend->read(a, job, i, 0, &line);
+        WEYL_TRY(weyl_read(job, a, i, 0, line));
         for (int64_t j = 0; j < a->cols; j++) {
             if (missing && isnan(x[j])) {
                 *missing = true;
@@ -54,7 +54,7 @@ static weyl_status largest_by_pass(weyl_job *job, const weyl_operator *a, double
 weyl_status weyl_open_operator(weyl_job *job, weyl_names names, weyl_scratch *keep,
                                weyl_operator *a, weyl_scan *scan, bool *missing) {
     job->stage = "scanning";
-    WEYL_TRY(a->backend->scan(a, job, keep, scan));
+    WEYL_TRY(weyl_scan_lines(job, a, keep, scan));
     // Within these limits fourth powers fit a double, and the squares of rounding fit the type.
     const double limit = a->data.type == WEYL_FLOAT32 ? 0x1p60 : 0x1p200;
     if (scan->total < limit * 0x1p30 && scan->total > (double)a->rows * (double)a->cols / limit)
@@ -67,7 +67,7 @@ weyl_status weyl_open_operator(weyl_job *job, weyl_names names, weyl_scratch *ke
     if (largest == 0)
         return WEYL_OK;
     a->adjust.scale = ldexp(1, -(int)weyl_max(weyl_min(ilogb(largest), 1000), -1000));
-    return a->backend->scan(a, job, keep, scan);
+    return weyl_scan_lines(job, a, keep, scan);
 }
 
 weyl_status weyl_open(weyl_job *job, weyl_matrix y, weyl_names names, weyl_scratch *keep,

@@ -20,8 +20,3 @@ weyl_status weyl_open_operator(weyl_job *job, weyl_names names, weyl_scratch *ke
 /// Fails with a message about an entry that is not finite.
 weyl_status weyl_refuse_entry(weyl_job *job, weyl_names names, int64_t row, int64_t col,
                               double value);
-
-/// What the operator's entries were multiplied by.
-static inline double weyl_scale_of(const weyl_operator *a) {
-    return a->adjust.scale != 0 ? a->adjust.scale : 1;
-}

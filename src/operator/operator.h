@@ -27,30 +27,76 @@ static inline weyl_piece weyl_piece_transposed(weyl_piece piece) {
     return (weyl_piece){piece.col, piece.row, weyl_transposed(piece.out)};
 }
 
+/// What work on an operator costs, in double-precision operations at the matrix-product rate.
 typedef struct {
-    /// Fills arrays that it takes from `keep`.
+    double stored;    ///< Entries that are stored.
+    double pass;      ///< Of any pass, beyond its arithmetic: reading, paging, a round trip.
+    double product;   ///< The arithmetic of A'(A x) for one vector.
+    double gram;      ///< The arithmetic of A'A.
+    double merge;     ///< Of adding up the Gram matrices of a stream's blocks.
+    double read;      ///< Of one small read.
+    int block;        ///< The most vectors that one pass serves at full speed; 0: the kernels' own.
+    bool cheap_reads; ///< Whether small reads cost about what they do in memory.
+    bool row_vectors_dear;   ///< Whether a vector along the longer side is dear to hold or fetch.
+    bool row_vectors_remote; ///< Whether it would cross a network.
+    bool may_materialize;    ///< Whether weyl_materialize gives a matrix.
+    bool prefers_transposed; ///< Of a square matrix: whether passes over its transpose are quicker.
+} weyl_costs;
+
+/// Some entries. Those of row i run from starts[i] up to starts[i + 1], with `cols` ascending.
+typedef struct {
+    int64_t count, *starts, *cols;
+    double *values; ///< In the data's own units, not adjusted.
+} weyl_mask;
+
+typedef struct weyl_extremes weyl_extremes;
+typedef struct weyl_profile weyl_profile;
+typedef struct weyl_search weyl_search;
+typedef struct weyl_tally weyl_tally;
+
+/// A kind of storage. Only this folder calls these; each is behind the function that it names.
+typedef struct {
     weyl_status (*scan)(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *scan);
-    /** Sets image = A x and back = A' image, in one read of A. Without `x`, `image` is an input.
-     * Either output may be NULL, and neither may overlap an input. */
     weyl_status (*multiply)(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
                             const weyl_matrix *image, const weyl_matrix *back);
-    /// Sets `gram` (cols x cols doubles) to A'A.
     weyl_status (*gram)(const weyl_operator *a, weyl_job *job, const weyl_matrix *gram);
-    /// Copies the block whose first entry is (row, col). It ignores `deflated`.
-    void (*read)(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
-                 const weyl_matrix *out);
-    /// Several reads at once. NULL where that is no quicker.
-    void (*gather)(const weyl_operator *a, const weyl_job *job, const weyl_piece *pieces,
-                   int64_t count);
+    weyl_status (*read)(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
+                        const weyl_matrix *out);
+    weyl_costs (*costs)(const weyl_operator *a);
+    /// The data in memory, not adjusted. `*copied` is false if that is the caller's own memory.
+    weyl_status (*whole)(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                         weyl_matrix *whole, bool *copied);
+
+    // Optional. NULL selects a version that uses the passes above.
+    weyl_status (*read_pieces)(const weyl_operator *a, const weyl_job *job,
+                               const weyl_piece *pieces, int64_t count);
+    weyl_status (*qr)(const weyl_operator *a, weyl_job *job, double *r);
+    weyl_status (*extremes)(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                            weyl_extremes *rows, weyl_extremes *cols);
+    weyl_status (*tally)(const weyl_operator *a, weyl_job *job, weyl_tally *tally);
+    weyl_status (*profile)(const weyl_operator *a, weyl_job *job, weyl_matrix x,
+                           const double *squares, bool with_gram, weyl_scratch *keep,
+                           weyl_profile *profile);
+    /// The sum of (scale (y_ij - y_ji))^2 over i < j. It may stop once that is past `allowed`.
+    double (*asymmetry)(const weyl_operator *a, double scale, double allowed);
+    weyl_status (*search)(const weyl_operator *a, weyl_search *search);
+    /// A private operator, not adjusted, that stores every entry of `mask`.
+    weyl_status (*overlay)(const weyl_operator *a, weyl_job *job, const weyl_mask *mask,
+                           weyl_scratch *keep, weyl_operator *out);
+    /// Overwrites an entry that such an operator stores.
+    void (*write)(const weyl_operator *overlay, int64_t row, int64_t col, double value);
+    double (*copy_limit)(const weyl_operator *a); ///< In bytes, for weyl_refuse_copy.
 } weyl_backend;
 
 /// The matrix A = adjust(data) (I - V'V), where the rows of V = `deflated` are orthonormal.
 struct weyl_operator {
     const weyl_backend *backend;
     int64_t rows, cols;
-    weyl_type type; ///< Of the arithmetic. Raise it to WEYL_FLOAT64 to deflate.
-    weyl_matrix data;
-    weyl_matrix beside; ///< Further columns, after those of `data`; usually none.
+    weyl_type type;      ///< Of the arithmetic. Raise it to WEYL_FLOAT64 to deflate.
+    weyl_type data_type; ///< Of the stored entries.
+    bool transposed;     ///< Against the storage.
+    weyl_matrix data;    ///< The entries of a dense operator; else no data.
+    weyl_matrix beside;  ///< Further columns, after those of `data`; usually none.
     weyl_adjust adjust;
     weyl_matrix deflated;
     weyl_sparse sparse;           ///< In place of `data`, if its `offsets` is not NULL.
@@ -76,8 +122,58 @@ weyl_operator weyl_operator_unadjusted(weyl_operator a);
 /// `a`, in double precision, without the directions in the rows of `vectors`.
 weyl_operator weyl_operator_deflated(weyl_operator a, weyl_matrix vectors);
 
-void weyl_read_pieces(const weyl_job *job, const weyl_operator *a, const weyl_piece *pieces,
-                      int64_t count);
+/// What the operator's entries were multiplied by.
+static inline double weyl_scale_of(const weyl_operator *a) {
+    return a->adjust.scale != 0 ? a->adjust.scale : 1;
+}
+
+/// One pass for the moments of every line, in arrays that it takes from `keep`.
+static inline weyl_status weyl_scan_lines(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
+                                          weyl_scan *scan) {
+    return a->backend->scan(a, job, keep, scan);
+}
+
+/** Sets image = A x and back = A' image, in one pass. Without `x`, `image` is an input.
+ * Either output may be NULL, and neither may overlap an input. */
+static inline weyl_status weyl_multiply(weyl_job *job, const weyl_operator *a, const weyl_matrix *x,
+                                        const weyl_matrix *image, const weyl_matrix *back) {
+    return a->backend->multiply(a, job, x, image, back);
+}
+
+/// Sets `out` (cols x cols doubles) to A'A.
+static inline weyl_status weyl_gram(weyl_job *job, const weyl_operator *a, weyl_matrix out) {
+    return a->backend->gram(a, job, &out);
+}
+
+/** Copies the adjusted block whose first entry is (row, col) to `out`, which has a stride of 1 on
+ * either side. It ignores `deflated`. */
+static inline weyl_status weyl_read(const weyl_job *job, const weyl_operator *a, int64_t row,
+                                    int64_t col, weyl_matrix out) {
+    return a->backend->read(a, job, row, col, &out);
+}
+
+/// Several reads, in one request where that is quicker.
+weyl_status weyl_read_pieces(const weyl_job *job, const weyl_operator *a, const weyl_piece *pieces,
+                             int64_t count);
+
+static inline weyl_costs weyl_costs_of(const weyl_operator *a) {
+    return a->backend->costs(a);
+}
+
+/** Sets `*whole` to a dense operator with the adjustments of `a`, on a copy unless the entries are
+ * in memory already. Its `backend` is NULL if a copy would be too large. `whole` may be `a`. */
+weyl_status weyl_materialize(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
+                             weyl_operator *whole);
+
+/// Fails for want of such a copy. `need` is as in "filling in missing values".
+weyl_status weyl_refuse_copy(weyl_job *job, const weyl_operator *a, const char *need);
+
+/// weyl_with_team, for a job whose passes are over `a`.
+weyl_status weyl_run_on(weyl_job *job, const weyl_operator *a, double work,
+                        weyl_status (*body)(void *), void *context);
+
+/// `other`, which has the shape of `a`, with the arithmetic, adjustments and deflation of `a`.
+weyl_operator weyl_adjusted_like(weyl_operator other, const weyl_operator *a);
 
 /// The adjustments of the block whose first entry is (row, col).
 weyl_adjust weyl_adjust_from(weyl_adjust adjust, int64_t row, int64_t col);

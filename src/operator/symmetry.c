@@ -6,55 +6,53 @@
 #include "linalg/basis.h"
 #include "linalg/eigen.h"
 #include "linalg/product.h"
+#include "os/threads.h"
 
 enum { TILE = 64, GLANCE = 4, PROBES = 2 };
 
 typedef struct {
     weyl_matrix y;
     double scale, allowed;
+    double sums[WEYL_MOST_THREADS];
     atomic_bool differs;
 } comparison;
 
-/// The squared distance between a tile and its mirror image.
-static double asymmetry(const comparison *c, int64_t row, int64_t col, int64_t side) {
-    const weyl_matrix *y = &c->y;
-    const int64_t height = weyl_min(side, y->rows - row);
-    const int64_t width = weyl_min(side, y->cols - col);
+/// The squared distance between the part of a tile above the diagonal and its mirror image.
+static double asymmetry(const weyl_matrix *y, double scale, int64_t row, int64_t col) {
     double sum = 0;
-    for (int64_t i = row; i < row + height; i++) {
-        for (int64_t j = col; j < col + width; j++) {
-            const double upper = weyl_get(y, i, j);
-            const double lower = weyl_get(y, j, i);
-            if (upper != lower)
-                sum += (upper - lower) * c->scale * ((upper - lower) * c->scale);
-        }
-    }
+    for (int64_t i = row; i < weyl_min(row + TILE, y->rows); i++)
+        for (int64_t j = weyl_max(col, i + 1); j < weyl_min(col + TILE, y->cols); j++)
+            sum += weyl_mirror_distance(weyl_get(y, i, j), weyl_get(y, j, i), scale);
     return sum;
 }
 
-/// Each band of rows gets the same share of the allowance, whatever the number of threads.
 static void compare_part(void *context, int part, int parts) {
     comparison *c = context;
+    double sum = 0;
     for (int64_t row = (int64_t)part * TILE; row < c->y.rows; row += (int64_t)parts * TILE) {
-        double sum = 0;
         for (int64_t col = row; col < c->y.cols && !c->differs; col += TILE) {
-            sum += asymmetry(c, row, col, TILE);
+            sum += asymmetry(&c->y, c->scale, row, col);
             if (!(sum <= c->allowed))
                 c->differs = true;
         }
     }
+    c->sums[part] = sum;
+}
+
+static double dense_asymmetry(weyl_job *job, weyl_matrix y, double scale, double allowed) {
+    comparison c = {.y = y, .scale = scale, .allowed = allowed};
+    const int parts = weyl_parts(job, 16 * (double)y.rows * (double)y.cols);
+    weyl_parallel(job, parts, compare_part, &c);
+    for (int part = 1; part < parts; part++)
+        c.sums[0] += c.sums[part];
+    return c.sums[0];
 }
 
 bool weyl_is_symmetric(weyl_job *job, weyl_matrix y, double scale, double total) {
-    if (y.rows != y.cols)
-        return false;
-    // Doubles may have been through text with 15 digits.
-    const double relative = (y.type == WEYL_FLOAT32 ? 4 : 32) * weyl_epsilon(y.type);
-    comparison c = {.y = y, .scale = scale, .allowed = relative * relative * total};
-    if (!(asymmetry(&c, 0, 0, GLANCE) <= c.allowed))
-        return false;
-    weyl_parallel(job, weyl_parts(job, 16 * (double)y.rows * (double)y.cols), compare_part, &c);
-    return !c.differs;
+    weyl_operator a = weyl_dense(y);
+    bool symmetric = false;
+    a.adjust.scale = scale;
+    return weyl_test_symmetry(job, &a, total, &symmetric) == WEYL_OK && symmetric;
 }
 
 weyl_status weyl_acts_symmetric(weyl_job *job, weyl_operator a, bool *symmetric) {
@@ -70,8 +68,8 @@ weyl_status weyl_acts_symmetric(weyl_job *job, weyl_operator a, bool *symmetric)
     const weyl_matrix back = weyl_doubles(numbers + 2 * length, PROBES, a.rows);
     a.adjust = (weyl_adjust){0};
     weyl_random_normals(0, length, numbers);
-    WEYL_TRY(a.backend->multiply(&a, job, &x, &image, NULL));
-    WEYL_TRY(a.backend->multiply(&a, job, NULL, &x, &back));
+    WEYL_TRY(weyl_multiply(job, &a, &x, &image, NULL));
+    WEYL_TRY(weyl_multiply(job, &a, NULL, &x, &back));
     double largest = 0;
     double worst = 0;
     for (int64_t i = length; i < 2 * length; i++) {
@@ -80,7 +78,38 @@ weyl_status weyl_acts_symmetric(weyl_job *job, weyl_operator a, bool *symmetric)
     }
     // For doubles, the rounding of the products outweighs that of the entries.
     *symmetric =
-        worst <= (a.data.type == WEYL_FLOAT32 ? 4 : 1024) * weyl_epsilon(a.data.type) * largest;
+        worst <= (a.data_type == WEYL_FLOAT32 ? 4 : 1024) * weyl_epsilon(a.data_type) * largest;
+    return WEYL_OK;
+}
+
+weyl_status weyl_test_symmetry(weyl_job *job, const weyl_operator *a, double total,
+                               bool *symmetric) {
+    WEYL_SCRATCH(scratch);
+    *symmetric = false;
+    if (a->rows != a->cols)
+        return WEYL_OK;
+    // Doubles may have been through text with 15 digits.
+    const double relative = (a->data_type == WEYL_FLOAT32 ? 4 : 32) * weyl_epsilon(a->data_type);
+    const double allowed = relative * relative * total;
+    const double scale = weyl_scale_of(a);
+    if (a->backend->asymmetry) {
+        *symmetric = a->backend->asymmetry(a, scale, allowed) <= allowed;
+        return WEYL_OK;
+    }
+    weyl_operator data = weyl_operator_unadjusted(*a);
+    double entries[GLANCE * GLANCE];
+    const int64_t side = weyl_min(GLANCE, a->rows);
+    const weyl_matrix corner = weyl_doubles(entries, side, side);
+    WEYL_TRY(weyl_read(job, &data, 0, 0, corner));
+    if (!(asymmetry(&corner, scale, 0, 0) <= allowed))
+        return WEYL_OK;
+    if (!a->data.data) { // Two passes rule out nearly every other matrix, without a copy.
+        WEYL_TRY(weyl_acts_symmetric(job, data, symmetric));
+        if (!*symmetric || !weyl_costs_of(a).may_materialize)
+            return WEYL_OK;
+        WEYL_TRY(weyl_materialize(job, &data, &scratch, &data));
+    }
+    *symmetric = dense_asymmetry(job, data.data, scale, allowed) <= allowed;
     return WEYL_OK;
 }
 
@@ -89,7 +118,7 @@ weyl_status weyl_eigen_all(weyl_job *job, const weyl_operator *symmetric, double
     WEYL_SCRATCH(scratch);
     weyl_eigen eigen;
     WEYL_TRY(weyl_eigen_alloc(job, &scratch, symmetric->rows, &eigen));
-    symmetric->backend->read(symmetric, job, 0, 0, &eigen.a);
+    WEYL_TRY(weyl_read(job, symmetric, 0, 0, eigen.a));
     WEYL_TRY(weyl_eigen_reduce(job, &eigen));
     WEYL_TRY(weyl_eigen_values(job, &eigen, 0, symmetric->rows, values));
     return vectors ? weyl_eigen_vectors(job, &eigen, values, *vectors) : WEYL_OK;

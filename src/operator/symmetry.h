@@ -1,7 +1,22 @@
 // Recognising a symmetric matrix, and turning its singular vectors into eigenvectors.
 #pragma once
 
+#include <math.h>
+
 #include "operator/operator.h"
+
+/** Whether the data of `a`, not adjusted, is square and within rounding of its transpose. A gap
+ * must face a gap. `total` is the squared Frobenius norm of the other entries times
+ * weyl_scale_of(a). A stream that is too large to copy is judged by its products with random
+ * vectors. */
+weyl_status weyl_test_symmetry(weyl_job *job, const weyl_operator *a, double total,
+                               bool *symmetric);
+
+/// For backends: what a pair of mirrored entries adds to the asymmetry.
+static inline double weyl_mirror_distance(double upper, double lower, double scale) {
+    const double distance = (upper - lower) * scale;
+    return upper == lower || (isnan(upper) && isnan(lower)) ? 0 : distance * distance;
+}
 
 /** Whether `y` is square and within rounding of its transpose. `total` is the squared Frobenius
  * norm of `scale` times `y`. Other matrices are ruled out by their first few entries. */

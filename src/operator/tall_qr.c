@@ -7,7 +7,6 @@
 
 #include "linalg/basis.h"
 #include "linalg/product.h"
-#include "operator/stream/stream.h"
 
 enum { PANEL = 12, HEIGHT = 256 };
 
@@ -84,7 +83,7 @@ static void fold_rows(weyl_job *job, const weyl_operator *a, int64_t first, int6
             return;
         f.block.cols = weyl_min(HEIGHT, end - row);
         const weyl_matrix rows = weyl_transposed(f.block);
-        a->backend->read(a, job, row, 0, &rows);
+        (void)weyl_read(job, a, row, 0, rows); // Reads that can fail come with a `qr` of their own.
         fold(job, &f);
     }
 }
@@ -97,8 +96,8 @@ static void fold_part(void *context, int part, int parts) {
 
 weyl_status weyl_tall_qr(weyl_job *job, const weyl_operator *a, double *r) {
     const int64_t n = a->cols;
-    if (a->stream)
-        return weyl_stream_square(job, a, WEYL_PASS_FACTOR, weyl_doubles(r, n, n));
+    if (a->backend->qr)
+        return a->backend->qr(a, job, r);
     WEYL_SCRATCH(scratch);
     // Folding in another thread's triangle costs as much as n rows do.
     const int worthwhile = weyl_parts(job, (double)a->rows * (double)n * (double)(n + 8));

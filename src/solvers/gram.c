@@ -10,13 +10,6 @@
 
 static const double LOCKED_RANGE = 1e6;
 
-bool weyl_gram_resolves(weyl_type arithmetic, weyl_type data, int64_t size, double total,
-                        double largest, double smallest) {
-    // An estimate of how far rounding moves an eigenvalue: errors of entries add up at random.
-    const double error = weyl_epsilon(arithmetic) * (8 * total / sqrt((double)size) + 4 * largest);
-    return error <= (data == WEYL_FLOAT32 ? 5e-4 : 1e-8) * smallest;
-}
-
 static weyl_status keep_vectors(const weyl_solve *solve, const weyl_eigen *eigen,
                                 const weyl_locked *locked, int64_t count) {
     weyl_decomposition *out = solve->out;
@@ -66,7 +59,7 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
         const int64_t old = locked.vectors.rows;
         if (old < request->size) {
             job->stage = "Gram matrix";
-            WEYL_TRY(a.backend->gram(&a, job, &eigen.a));
+            WEYL_TRY(weyl_gram(job, &a, eigen.a));
             job->stage = "eigenvalues";
             WEYL_TRY(weyl_eigen_reduce(job, &eigen));
             WEYL_TRY(

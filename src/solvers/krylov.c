@@ -75,7 +75,7 @@ weyl_status weyl_krylov_step(weyl_krylov *k) {
         WEYL_TRY(make_room(k, 2 * k->steps));
     const weyl_matrix current = weyl_rows_of(k->basis, first, b);
     const weyl_matrix next = weyl_rows_of(k->basis, first + b, b);
-    WEYL_TRY(k->a.backend->multiply(&k->a, k->job, &current, NULL, &next));
+    WEYL_TRY(weyl_multiply(k->job, &k->a, &current, NULL, &next));
 
     const int64_t behind = k->steps > 0 ? b : 0;
     weyl_project_out(k->job, weyl_rows_of(k->basis, first - behind, behind + b), next, k->taken);

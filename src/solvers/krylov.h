@@ -1,9 +1,7 @@
 // The block Lanczos process on A'A: an orthonormal basis Q, and the block tridiagonal T = Q'A'AQ.
 #pragma once
 
-#include "operator/operator.h"
-
-enum { WEYL_WIDEST_BLOCK = 24 };
+#include "operator/cost.h"
 
 typedef struct {
     weyl_job *job;

@@ -21,14 +21,14 @@ weyl_status weyl_lock(const weyl_solve *solve, weyl_scratch *scratch, weyl_matri
     }
     weyl_operator rest = weyl_operator_deflated(*solve->a, locked->vectors);
     const weyl_matrix refined = weyl_rows_of(all.vectors, old, vectors.rows);
-    WEYL_TRY(rest.backend->multiply(&rest, job, &vectors, NULL, &refined));
+    WEYL_TRY(weyl_multiply(job, &rest, &vectors, NULL, &refined));
     for (int64_t i = 0; i < vectors.rows; i++)
         all.squares[old + i] = weyl_dot(weyl_row(vectors, i), weyl_row(refined, i), vectors.cols);
     WEYL_TRY(weyl_orthonormalize(job, all.vectors, NULL));
 
     rest.deflated = all.vectors;
     weyl_scan scan;
-    WEYL_TRY(rest.backend->scan(&rest, job, &lines, &scan));
+    WEYL_TRY(weyl_scan_lines(job, &rest, &lines, &scan));
     all.rest = scan.total;
     *locked = all;
     return WEYL_OK;

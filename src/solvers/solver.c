@@ -67,7 +67,7 @@ weyl_status weyl_probe(weyl_job *job, const weyl_operator *a, weyl_decomposition
     weyl_random_direction(weyl_random_bits(job->run.seed, PROBE_STREAM), length, numbers);
     weyl_avoid_dead_columns(a, probes);
     weyl_project_out(job, found->vectors, probes, taken);
-    WEYL_TRY(a->backend->multiply(a, job, &probes, NULL, &back));
+    WEYL_TRY(weyl_multiply(job, a, &probes, NULL, &back));
     weyl_project_out(job, found->vectors, back, taken);
     const double value = weyl_dot(back.data, back.data, length) *
                          weyl_dot(numbers, numbers, length) /
@@ -92,7 +92,7 @@ weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
         return WEYL_OK;
     const double *squares = found->spectrum.squares;
     const weyl_matrix right = weyl_rows_of(found->vectors, 0, left.rows);
-    WEYL_TRY(a->backend->multiply(a, job, &right, &left, NULL));
+    WEYL_TRY(weyl_multiply(job, a, &right, &left, NULL));
     if (!(squares[0] < ORTHOGONAL_RANGE * squares[left.rows - 1]))
         return weyl_orthonormalize(job, left, NULL);
     weyl_parallel(job, weyl_parts(job, 16 * (double)(left.rows * left.cols)), normalize_part,

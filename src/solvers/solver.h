@@ -2,7 +2,8 @@
 // wanted: it shows what it has found so far to a judge, which says.
 #pragma once
 
-#include "operator/operator.h"
+#include "linalg/eigen.h"
+#include "operator/cost.h"
 #include "weyl/denoise.h"
 
 typedef struct {
@@ -58,16 +59,9 @@ weyl_status weyl_probe(weyl_job *job, const weyl_operator *a, weyl_decomposition
 weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
                               const weyl_decomposition *found, weyl_matrix left);
 
-/** Whether a Gram matrix with this trace and largest eigenvalue gives the eigenvalue `smallest` as
- * accurately as data of its type deserves. */
-bool weyl_gram_resolves(weyl_type arithmetic, weyl_type data, int64_t size, double total,
-                        double largest, double smallest);
-
-/// What a pass over a stream or over paged memory costs beyond its arithmetic, for `pass_cost`.
-double weyl_pass_cost(const weyl_operator *a);
-
-/// Whether forming the Gram matrix of `tall` in one pass beats the passes of Lanczos.
-bool weyl_gram_saves_time(const weyl_operator *tall);
+static inline double weyl_pass_cost(const weyl_operator *a) {
+    return weyl_costs_of(a).pass;
+}
 
 /// Fills `tails` from the small end, for a whole spectrum, after raising negative squares to zero.
 void weyl_sum_tails(weyl_spectrum *spectrum);

@@ -27,20 +27,3 @@ typedef struct {
 /// Adds eigenvectors of the deflated A'A to `locked`, after refining them in double precision.
 weyl_status weyl_lock(const weyl_solve *solve, weyl_scratch *scratch, weyl_matrix vectors,
                       weyl_locked *locked);
-
-/// Estimates of time, in double-precision operations at the matrix-product rate.
-double weyl_gram_cost(const weyl_operator *a);
-double weyl_eigen_cost(double size);
-double weyl_product_cost(const weyl_operator *a);
-double weyl_lanczos_cost(const weyl_operator *a, double dimension);
-
-/// The number of vectors that Lanczos starts with.
-int weyl_first_block(const weyl_job *job, const weyl_operator *a);
-
-enum { WEYL_USUAL_RANK = 4 }; ///< What costs are reckoned for before anything is known.
-
-/// The size of basis at which Lanczos usually ends, given this many components.
-double weyl_expected_dimension(const weyl_operator *a, int block, double components);
-
-/// The share of [0, edge] that the squared singular values of white noise cover.
-double weyl_bulk_width(const weyl_operator *a);

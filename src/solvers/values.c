@@ -22,7 +22,7 @@ static weyl_status norm_beyond(const task *t, weyl_matrix vectors, double *norm)
     WEYL_SCRATCH(scratch);
     const weyl_operator rest = weyl_operator_deflated(t->a, vectors);
     weyl_scan scan;
-    WEYL_TRY(rest.backend->scan(&rest, t->job, &scratch, &scan));
+    WEYL_TRY(weyl_scan_lines(t->job, &rest, &scratch, &scan));
     *norm = sqrt(scan.total);
     return WEYL_OK;
 }
@@ -38,7 +38,7 @@ static weyl_status try_gram(void *context) {
     weyl_eigen eigen;
     WEYL_TRY(weyl_eigen_alloc(job, &scratch, n, &eigen));
     job->stage = "Gram matrix";
-    WEYL_TRY(t->a.backend->gram(&t->a, job, &eigen.a));
+    WEYL_TRY(weyl_gram(job, &t->a, eigen.a));
     job->stage = "eigenvalues";
     WEYL_TRY(weyl_eigen_reduce(job, &eigen));
     WEYL_TRY(weyl_eigen_values(job, &eigen, 0, n, squares));

@@ -21,9 +21,9 @@ weyl_status weyl_ledoit_wolf(weyl_job *job, const weyl_columns *columns, double 
 
     weyl_scan scan;
     weyl_matrix gram;
-    WEYL_TRY(a.backend->scan(&a, job, &scratch, &scan));
+    WEYL_TRY(weyl_scan_lines(job, &a, &scratch, &scan));
     WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, a.cols, a.cols, &gram, job->error));
-    WEYL_TRY(a.backend->gram(&a, job, &gram));
+    WEYL_TRY(weyl_gram(job, &a, gram));
     const double level = scan.total / (double)a.cols;
     double distance = 0; // From level I, squared.
     for (int64_t j = 0; j < a.cols; j++) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "operator/cost.h"
 #include "operator/dense/panel.h"
 
 enum {
@@ -267,10 +268,36 @@ static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_ma
              : multiply_panels(&tall, job, image, back, NULL);
 }
 
+static weyl_costs costs(const weyl_operator *a) {
+    weyl_costs costs = weyl_dense_costs(a);
+    costs.pass = WEYL_OPERATIONS_PER_SECOND * costs.stored * (double)weyl_type_size(a->data_type) *
+                 weyl_paged_seconds_per_byte(a->data);
+    costs.prefers_transposed = !weyl_stored_by_rows(&a->data);
+    return costs;
+}
+
+static weyl_status whole(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                         weyl_matrix *data, bool *copied) {
+    (void)job;
+    (void)keep;
+    *data = a->data;
+    *copied = false;
+    return WEYL_OK;
+}
+
 weyl_operator weyl_dense(weyl_matrix data) {
-    static const weyl_backend passes = {scan, multiply, weyl_dense_gram, weyl_dense_read, NULL};
-    return (weyl_operator){
-        .backend = &passes, .rows = data.rows, .cols = data.cols, .type = data.type, .data = data};
+    static const weyl_backend backend = {.scan = scan,
+                                         .multiply = multiply,
+                                         .gram = weyl_dense_gram,
+                                         .read = weyl_dense_read,
+                                         .costs = costs,
+                                         .whole = whole};
+    return (weyl_operator){.backend = &backend,
+                           .rows = data.rows,
+                           .cols = data.cols,
+                           .type = data.type,
+                           .data_type = data.type,
+                           .data = data};
 }
 
 weyl_operator weyl_dense_pair(weyl_matrix left, weyl_matrix right) {

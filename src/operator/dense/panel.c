@@ -44,8 +44,8 @@ static void read_sparingly(const weyl_kernels *kernels, const weyl_operator *a, 
     }
 }
 
-void weyl_dense_read(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
-                     const weyl_matrix *out) {
+weyl_status weyl_dense_read(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
+                            const weyl_matrix *out) {
     const weyl_kernels *kernels = weyl_kernels_for(job, out->type);
     const int threads = (job->parent ? job->parent : job)->run.threads;
     const int64_t own = weyl_max(weyl_min(a->data.cols - col, out->cols), 0);
@@ -57,6 +57,7 @@ void weyl_dense_read(const weyl_operator *a, const weyl_job *job, int64_t row, i
             kernels, a, row, col + own,
             weyl_block_of(a->beside, row, col + own - a->data.cols, out->rows, out->cols - own),
             weyl_block_of(*out, 0, own, out->rows, out->cols - own), threads);
+    return WEYL_OK;
 }
 
 weyl_status weyl_alloc_panels(const weyl_operator *a, weyl_job *job, weyl_scratch *scratch,

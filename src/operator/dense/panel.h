@@ -35,7 +35,7 @@ static inline int64_t weyl_panel_rows(const weyl_panels *panels) {
 }
 
 /// Copies the adjusted block of `a` at (row, col) to `out`, which has a stride of 1 on either side.
-void weyl_dense_read(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
-                     const weyl_matrix *out);
+weyl_status weyl_dense_read(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
+                            const weyl_matrix *out);
 
 weyl_status weyl_dense_gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *gram);

@@ -23,7 +23,7 @@ static weyl_status gram_by_blocks(const weyl_operator *a, weyl_job *job, const w
             WEYL_TRY(
                 weyl_alloc_lines(&scratch, WEYL_FLOAT64, a->cols, a->cols, &share, job->error));
         const weyl_operator block = weyl_dense_rows(a, job, first, room);
-        WEYL_TRY(block.backend->gram(&block, job, &share));
+        WEYL_TRY(weyl_gram(job, &block, share));
         for (int64_t i = 0; first > 0 && i < a->cols; i++)
             weyl_kernels_for(job, WEYL_FLOAT64)
                 ->accumulate(weyl_row(*gram, i), weyl_row(share, i), a->cols);
@@ -185,13 +185,7 @@ double weyl_gram_pairs(const weyl_operator *a) {
     const double stored = (double)weyl_stored(&a->sparse);
     if (a->sparse.by_columns) // The rows' lengths are unknown, and copying them counts too.
         return (double)a->rows + stored * (2 + stored / (double)a->rows / 2);
-    const int64_t *offsets = a->sparse.offsets;
-    double pairs = (double)a->rows;
-    for (int64_t i = 0; i < a->rows; i++) {
-        const double entries = (double)(offsets[i + 1] - offsets[i]);
-        pairs += entries * (entries + 1) / 2;
-    }
-    return pairs;
+    return (double)a->rows + a->cuts->pairs;
 }
 
 weyl_status weyl_sparse_gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out) {

@@ -8,6 +8,7 @@
 typedef struct weyl_cuts {
     int64_t height, bands;
     const int64_t *starts; ///< (bands + 1) x lines.
+    double pairs;          ///< Of entries within a line, summed over the lines.
 } weyl_cuts;
 
 /// The entries of `rows` rows from `first` on, as runs: whole rows, or pieces of every column.
@@ -71,3 +72,30 @@ weyl_status weyl_sparse_gram(const weyl_operator *a, weyl_job *job, const weyl_m
 /// The scan of an operator that is mostly dead, from its live lines alone.
 weyl_status weyl_scan_live(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
                            weyl_scan *out);
+weyl_status weyl_sparse_extremes(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                                 weyl_extremes *rows, weyl_extremes *cols);
+weyl_status weyl_sparse_tally(const weyl_operator *a, weyl_job *job, weyl_tally *tally);
+double weyl_sparse_asymmetry(const weyl_operator *a, double scale, double allowed);
+weyl_status weyl_sparse_search(const weyl_operator *a, weyl_search *search);
+weyl_status weyl_sparse_overlay(const weyl_operator *a, weyl_job *job, const weyl_mask *mask,
+                                weyl_scratch *keep, weyl_operator *out);
+void weyl_sparse_write(const weyl_operator *overlay, int64_t row, int64_t col, double value);
+
+/// Where entry (row, col) is stored, or -1.
+int64_t weyl_locate(const weyl_sparse *s, int64_t row, int64_t col);
+
+/// The entry (row, col) of the adjusted matrix, if that of the data is `value`.
+static inline double weyl_adjusted(const weyl_adjust *adjust, int64_t row, int64_t col,
+                                   double value) {
+    return (value * weyl_overall_scale(adjust) - weyl_shift_at(adjust->row_shift, row) -
+            weyl_shift_at(adjust->col_shift, col)) *
+           weyl_scale_at(adjust->row_scale, row) * weyl_scale_at(adjust->col_scale, col);
+}
+
+typedef struct {
+    double key;
+    int64_t index;
+} weyl_keyed;
+
+/// Sorts by descending key.
+void weyl_sort_keyed(weyl_keyed *items, int64_t count);

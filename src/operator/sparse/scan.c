@@ -95,7 +95,7 @@ static weyl_status add_shifts(const weyl_operator *a, weyl_job *job, weyl_moment
         if (!(squares > CANCELLATION * rows.squares[i]))
             continue;
         WEYL_TRY(weyl_poll(job, NAN));
-        a->backend->read(a, job, i, 0, &line);
+        WEYL_TRY(weyl_read(job, a, i, 0, line));
         rows.squares[i] = weyl_dot(line.data, line.data, a->cols);
         rows.sums[i] = 0;
         for (int64_t j = 0; j < a->cols; j++)
@@ -181,7 +181,7 @@ static weyl_status scan_dense_rows(const weyl_operator *a, weyl_job *job, weyl_s
         WEYL_SCRATCH(lines);
         const weyl_operator block = weyl_dense_rows(a, job, first, room);
         weyl_scan part;
-        WEYL_TRY(block.backend->scan(&block, job, &lines, &part));
+        WEYL_TRY(weyl_scan_lines(job, &block, &lines, &part));
         memcpy(out->rows.sums + first, part.rows.sums, (size_t)block.rows * sizeof(double));
         memcpy(out->rows.squares + first, part.rows.squares, (size_t)block.rows * sizeof(double));
         kernels->accumulate(out->cols.sums, part.cols.sums, a->cols);

@@ -1,6 +1,7 @@
 // Making a sparse operator, going through its panels, and reading it.
 #include <math.h>
 
+#include "operator/cost.h"
 #include "operator/sparse/passes.h"
 
 enum {
@@ -8,6 +9,8 @@ enum {
     BAND_ROWS = 4096,  // Of pieces of columns.
     SHORTEST_RUN = 96, // On average. Shorter pieces of lines would be fetched slowly.
     DENSE_ENTRIES = 1 << 20,
+    SMALL_ENTRIES = 1 << 24, // A dense copy of this many is always allowed: 134 MB of doubles.
+    SPARSE_BLOCK = 6,        // A pass is bound by its indices, on any instruction set.
 };
 
 int64_t weyl_seek_index(const weyl_sparse *s, int64_t at, int64_t end, int64_t index) {
@@ -67,8 +70,8 @@ bool weyl_next_sparse_panel(weyl_sparse_panel *p, weyl_job *job) {
     return true;
 }
 
-static void read_block(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
-                       const weyl_matrix *out) {
+static weyl_status read_block(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
+                              const weyl_matrix *out) {
     (void)job;
     const weyl_sparse *s = &a->sparse;
     const weyl_adjust adjust = s->by_columns ? weyl_adjust_transposed(a->adjust) : a->adjust;
@@ -94,6 +97,7 @@ static void read_block(const weyl_operator *a, const weyl_job *job, int64_t row,
                          weyl_scale_at(adjust.col_scale, index));
         }
     }
+    return WEYL_OK;
 }
 
 weyl_status weyl_alloc_dense_rows(const weyl_operator *a, weyl_job *job, int64_t fewest,
@@ -108,7 +112,7 @@ weyl_status weyl_alloc_dense_rows(const weyl_operator *a, weyl_job *job, int64_t
 weyl_operator weyl_dense_rows(const weyl_operator *a, const weyl_job *job, int64_t first,
                               weyl_matrix room) {
     room.rows = weyl_min(room.rows, a->rows - first);
-    read_block(a, job, first, 0, &room);
+    (void)read_block(a, job, first, 0, &room);
     return weyl_operator_deflated(weyl_dense(room), a->deflated);
 }
 
@@ -146,22 +150,61 @@ static weyl_status cut_lines(weyl_job *job, weyl_scratch *keep, weyl_operator *a
     WEYL_ALLOC(c.starts, keep, cuts->bands + 1, weyl_line_count(s), job->error);
     weyl_parallel(job, parts, cut_part, &c);
     cuts->starts = c.starts;
+    cuts->pairs = 0;
+    for (int64_t line = 0; line < weyl_line_count(s); line++) {
+        const double entries = (double)(s->offsets[line + 1] - s->offsets[line]);
+        cuts->pairs += entries * (entries + 1) / 2;
+    }
     a->cuts = cuts;
     return WEYL_OK;
 }
 
+/// A dense copy may be small, or no larger than the sparse form.
+static double copy_limit(const weyl_operator *a) {
+    const double size = (double)weyl_type_size(a->data_type);
+    return fmax(SMALL_ENTRIES * size, (size + (double)weyl_index_size(a->sparse.index_type)) *
+                                          (double)weyl_stored(&a->sparse));
+}
+
+/// The weights of an entry and of a pair of entries are measured against the matrix-product rate.
+static weyl_costs costs(const weyl_operator *a) {
+    weyl_costs costs = weyl_dense_costs(a);
+    costs.may_materialize = costs.stored * (double)weyl_type_size(a->data_type) <= copy_limit(a);
+    costs.stored = (double)weyl_stored(&a->sparse);
+    costs.product = 25 * (costs.stored + (double)a->rows);
+    costs.gram = fmin(costs.gram, fmin((double)a->cols * costs.product, 100 * weyl_gram_pairs(a)));
+    costs.block = SPARSE_BLOCK;
+    return costs;
+}
+
+static weyl_status whole(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                         weyl_matrix *data, bool *copied) {
+    *copied = true;
+    return weyl_expand_sparse(job, keep, &a->sparse, data);
+}
+
 weyl_status weyl_sparse_operator(weyl_job *job, const weyl_sparse *y, weyl_scratch *keep,
                                  weyl_operator *a) {
-    static const weyl_backend passes = {.scan = weyl_sparse_scan,
-                                        .multiply = weyl_sparse_multiply,
-                                        .gram = weyl_sparse_gram,
-                                        .read = read_block};
+    static const weyl_backend backend = {.scan = weyl_sparse_scan,
+                                         .multiply = weyl_sparse_multiply,
+                                         .gram = weyl_sparse_gram,
+                                         .read = read_block,
+                                         .costs = costs,
+                                         .whole = whole,
+                                         .extremes = weyl_sparse_extremes,
+                                         .tally = weyl_sparse_tally,
+                                         .asymmetry = weyl_sparse_asymmetry,
+                                         .search = weyl_sparse_search,
+                                         .overlay = weyl_sparse_overlay,
+                                         .write = weyl_sparse_write,
+                                         .copy_limit = copy_limit};
     bool ordered = false;
     WEYL_TRY(weyl_check_sparse(job, y, &ordered));
-    *a = (weyl_operator){.backend = &passes,
+    *a = (weyl_operator){.backend = &backend,
                          .rows = y->rows,
                          .cols = y->cols,
                          .type = y->type,
+                         .data_type = y->type,
                          .data = {.type = y->type, .rows = y->rows, .cols = y->cols},
                          .sparse = *y};
     if (!ordered)

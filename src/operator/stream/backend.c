@@ -2,9 +2,19 @@
 #include <math.h>
 
 #include "linalg/basis.h"
+#include "linalg/eigen.h"
 #include "linalg/product.h"
+#include "operator/cost.h"
+#include "operator/extremes.h"
+#include "operator/profile.h"
 #include "operator/stream/stream.h"
-#include "solvers/solver.h"
+#include "operator/survey.h"
+
+// Measured on a local Dask cluster.
+static const double ROUND_TRIP_SECONDS = 0.04; // Of asking workers for anything at all.
+static const double TRAFFIC_BYTES_PER_SECOND = 5e8;
+
+static const double CALL_SECONDS = 1e-5; // Of a caller's read function: about one system call.
 
 static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *out) {
     const weyl_operator tall = weyl_unturned(a);
@@ -35,7 +45,7 @@ static weyl_status multiply_by_gram(const weyl_operator *a, weyl_job *job, weyl_
     for (int64_t i = 0; i < x.rows && *accurate; i++) {
         const double gain = sqrt(weyl_dot(weyl_row(back, i), weyl_row(back, i), a->cols) /
                                  weyl_dot(weyl_row(x, i), weyl_row(x, i), a->cols));
-        *accurate = weyl_gram_resolves(a->data.type, a->data.type, a->cols, trace, norm, gain);
+        *accurate = weyl_gram_resolves(a->data_type, a->data_type, a->cols, trace, norm, gain);
     }
     return WEYL_OK;
 }
@@ -64,8 +74,9 @@ static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_ma
     return WEYL_OK;
 }
 
-weyl_status weyl_stream_square(weyl_job *job, const weyl_operator *a, weyl_pass_kind kind,
-                               weyl_matrix out) {
+/// Sets `out` (cols x cols) to the reply to WEYL_PASS_GRAM or WEYL_PASS_FACTOR.
+static weyl_status ask_for_square(weyl_job *job, const weyl_operator *a, weyl_pass_kind kind,
+                                  weyl_matrix out) {
     WEYL_SCRATCH(scratch);
     weyl_block_request pass = weyl_pass_over(a, kind);
     weyl_block_reply answer = {0};
@@ -77,8 +88,54 @@ weyl_status weyl_stream_square(weyl_job *job, const weyl_operator *a, weyl_pass_
 
 static weyl_status gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out) {
     if (!a->gram.data)
-        return weyl_stream_square(job, a, WEYL_PASS_GRAM, *out);
+        return ask_for_square(job, a, WEYL_PASS_GRAM, *out);
     weyl_copy(job, *out, a->gram);
+    return WEYL_OK;
+}
+
+static weyl_status qr(const weyl_operator *a, weyl_job *job, double *r) {
+    return ask_for_square(job, a, WEYL_PASS_FACTOR, weyl_doubles(r, a->cols, a->cols));
+}
+
+static weyl_status extremes(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                            weyl_extremes *rows, weyl_extremes *cols) {
+    if (weyl_is_turned(a)) {
+        const weyl_operator tall = weyl_unturned(a);
+        return extremes(&tall, job, keep, cols, rows);
+    }
+    weyl_block_request pass = weyl_pass_over(a, WEYL_PASS_EXTREMES);
+    weyl_block_reply answer = {0};
+    pass.step = rows != NULL;
+    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));
+    if (rows)
+        *rows = (weyl_extremes){weyl_row(answer.per_row, 0), weyl_row(answer.per_row, 1)};
+    if (cols)
+        *cols = (weyl_extremes){answer.reduced, answer.reduced + a->cols};
+    return WEYL_OK;
+}
+
+static weyl_status tally(const weyl_operator *a, weyl_job *job, weyl_tally *out) {
+    WEYL_SCRATCH(scratch);
+    const weyl_operator tall = weyl_operator_unadjusted(weyl_unturned(a));
+    weyl_block_request pass = weyl_pass_over(&tall, WEYL_PASS_SURVEY);
+    weyl_block_reply answer = {0};
+    pass.step = 0;
+    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, &scratch, &answer));
+    *out = *(const weyl_tally *)answer.reduced;
+    return WEYL_OK;
+}
+
+static weyl_status profile(const weyl_operator *a, weyl_job *job, weyl_matrix x,
+                           const double *squares, bool with_gram, weyl_scratch *keep,
+                           weyl_profile *out) {
+    weyl_block_request pass = weyl_pass_over(a, WEYL_PASS_PROFILE);
+    weyl_block_reply answer = {0};
+    pass.step = out->step;
+    pass.optional_totals = with_gram;
+    pass.inputs[WEYL_IN_X] = x;
+    pass.inputs[WEYL_IN_SQUARES] = weyl_doubles(squares, pass.step > 0, x.rows);
+    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));
+    *out = weyl_profile_in(answer.reduced, x.rows, pass.step, answer.per_row);
     return WEYL_OK;
 }
 
@@ -87,7 +144,7 @@ static void adjust_piece(const weyl_job *job, const weyl_operator *a, weyl_matri
                          weyl_piece piece) {
     weyl_operator part = weyl_dense(raw);
     part.adjust = weyl_adjust_from(a->adjust, piece.row, piece.col);
-    part.backend->read(&part, job, 0, 0, &piece.out);
+    weyl_read(job, &part, 0, 0, piece.out);
 }
 
 static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
@@ -100,7 +157,7 @@ static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
         weyl_operator whole = weyl_dense(flipped ? weyl_transposed(stream->view) : stream->view);
         whole.adjust = a->adjust;
         for (const weyl_piece *piece = pieces; piece < pieces + count; piece++)
-            whole.backend->read(&whole, job, piece->row, piece->col, &piece->out);
+            weyl_read(job, &whole, piece->row, piece->col, piece->out);
         return WEYL_OK;
     }
     weyl_piece *raw = NULL;
@@ -116,8 +173,8 @@ static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
     return WEYL_OK;
 }
 
-static void gather(const weyl_operator *a, const weyl_job *job, const weyl_piece *pieces,
-                   int64_t count) {
+static weyl_status gather(const weyl_operator *a, const weyl_job *job, const weyl_piece *pieces,
+                          int64_t count) {
     weyl_stream *stream = a->stream;
     if (stream->failure == WEYL_OK)
         stream->failure = read_pieces(job, a, pieces, count, &stream->error);
@@ -126,23 +183,68 @@ static void gather(const weyl_operator *a, const weyl_job *job, const weyl_piece
         const weyl_matrix out = pieces[i].out;
         weyl_copy(job, out, (weyl_matrix){(void *)&zero, WEYL_FLOAT64, out.rows, out.cols, 0, 0});
     }
+    return weyl_stream_status(stream, WEYL_OK, job->error);
 }
 
-static void read_one(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
-                     const weyl_matrix *out) {
-    gather(a, job, &(weyl_piece){row, col, *out}, 1);
+static weyl_status read_one(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
+                            const weyl_matrix *out) {
+    return gather(a, job, &(weyl_piece){row, col, *out}, 1);
+}
+
+static double copy_limit(const weyl_operator *a) {
+    return (double)a->stream->source.copy_bytes;
+}
+
+static weyl_costs costs(const weyl_operator *a) {
+    const weyl_stream *stream = a->stream;
+    const bool remote = stream->workers != NULL;
+    weyl_costs costs = weyl_dense_costs(a);
+    const double bytes = costs.stored * (double)weyl_type_size(a->data_type);
+    // Each block has a Gram matrix of its own, which is sent, or cleared, mirrored and added up.
+    const double per_entry =
+        remote ? sizeof(double) * WEYL_OPERATIONS_PER_SECOND / TRAFFIC_BYTES_PER_SECOND : 100;
+    costs.merge = per_entry * (double)weyl_block_count(stream) * (double)a->cols * (double)a->cols;
+    costs.pass = WEYL_OPERATIONS_PER_SECOND *
+                 (bytes / stream->source.bytes_per_second + (remote ? ROUND_TRIP_SECONDS : 0));
+    costs.read = WEYL_OPERATIONS_PER_SECOND * (remote ? ROUND_TRIP_SECONDS : CALL_SECONDS);
+    costs.cheap_reads = false;
+    costs.row_vectors_dear = true;
+    costs.row_vectors_remote = remote;
+    costs.may_materialize = bytes <= copy_limit(a);
+    costs.prefers_transposed = weyl_is_turned(a);
+    return costs;
+}
+
+static weyl_status whole(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                         weyl_matrix *data, bool *copied) {
+    WEYL_TRY(weyl_hold(job, a->stream, keep, data));
+    *copied = data->data != a->stream->view.data;
+    *data = a->transposed ? weyl_transposed(*data) : *data;
+    return WEYL_OK;
 }
 
 weyl_operator weyl_streamed(weyl_stream *stream) {
-    static const weyl_backend passes = {scan, multiply, gram, read_one, gather};
+    static const weyl_backend backend = {.scan = scan,
+                                         .multiply = multiply,
+                                         .gram = gram,
+                                         .read = read_one,
+                                         .costs = costs,
+                                         .whole = whole,
+                                         .read_pieces = gather,
+                                         .qr = qr,
+                                         .extremes = extremes,
+                                         .tally = tally,
+                                         .profile = profile,
+                                         .copy_limit = copy_limit};
     const weyl_blocks *source = &stream->source;
     const bool wide = weyl_is_wide(stream);
     // The strides only record the orientation, which a transposition then flips.
     return (weyl_operator){
-        .backend = &passes,
+        .backend = &backend,
         .rows = source->rows,
         .cols = source->cols,
         .type = source->type,
+        .data_type = source->type,
         .data = {NULL, source->type, source->rows, source->cols, wide ? 1 : 2, wide ? 2 : 1},
         .stream = stream};
 }

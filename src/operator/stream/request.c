@@ -7,6 +7,7 @@
 #include "linalg/product.h"
 #include "operator/extremes.h"
 #include "operator/profile.h"
+#include "operator/survey.h"
 #include "operator/tall_qr.h"
 
 static weyl_matrix line_of(const double *numbers, int64_t length) {
@@ -61,7 +62,8 @@ int64_t weyl_answer_totals(const weyl_block_request *pass) {
                               [WEYL_PASS_GRAM] = n * n,
                               [WEYL_PASS_FACTOR] = n * n,
                               [WEYL_PASS_EXTREMES] = 2 * n,
-                              [WEYL_PASS_PROFILE] = (k + 2) * k};
+                              [WEYL_PASS_PROFILE] = (k + 2) * k,
+                              [WEYL_PASS_SURVEY] = sizeof(weyl_tally) / sizeof(double)};
     return totals[pass->kind];
 }
 
@@ -77,14 +79,14 @@ static void store_pairs(const weyl_operator *a, const double *const rows[2],
 
 static weyl_status answer_gram(weyl_job *job, const weyl_operator *a, double *totals) {
     const weyl_matrix gram = weyl_doubles(totals, a->cols, a->cols);
-    return a->backend->gram(a, job, &gram);
+    return weyl_gram(job, a, gram);
 }
 
 static weyl_status answer_scan(weyl_job *job, const weyl_operator *a, bool with_gram,
                                const weyl_block_reply *answer) {
     WEYL_SCRATCH(scratch);
     weyl_scan scan;
-    WEYL_TRY(a->backend->scan(a, job, &scratch, &scan));
+    WEYL_TRY(weyl_scan_lines(job, a, &scratch, &scan));
     store_pairs(a, (const double *[]){scan.rows.sums, scan.rows.squares},
                 (const double *[]){scan.cols.sums, scan.cols.squares}, answer);
     return with_gram ? answer_gram(job, a, answer->reduced + 2 * a->cols) : WEYL_OK;
@@ -106,34 +108,19 @@ static weyl_status answer_multiply(weyl_job *job, const weyl_operator *a,
     const weyl_matrix *x = pass->inputs + WEYL_IN_X;
     const weyl_matrix back = weyl_doubles(answer->reduced, vector_count(pass), a->cols);
     if (x->rows == 0)
-        return a->backend->multiply(a, job, NULL, pass->inputs + WEYL_IN_IMAGE, &back);
-    return a->backend->multiply(a, job, x, pass->step > 0 ? &answer->per_row : NULL,
-                                pass->optional_totals ? &back : NULL);
+        return weyl_multiply(job, a, NULL, pass->inputs + WEYL_IN_IMAGE, &back);
+    return weyl_multiply(job, a, x, pass->step > 0 ? &answer->per_row : NULL,
+                         pass->optional_totals ? &back : NULL);
 }
 
 static weyl_status answer_profile(weyl_job *job, const weyl_operator *a,
                                   const weyl_block_request *pass, int64_t first,
                                   const weyl_block_reply *answer) {
-    WEYL_SCRATCH(scratch);
     const int64_t k = vector_count(pass);
-    weyl_matrix image;
-    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, k, a->rows, &image, job->error));
-    WEYL_TRY(a->backend->multiply(a, job, pass->inputs + WEYL_IN_X, &image, NULL));
-    memset(answer->reduced, 0, (size_t)(k * k) * sizeof *answer->reduced);
-    if (pass->optional_totals)
-        weyl_dots(job, image, image, answer->reduced);
-    double *shares = answer->reduced + k * k;
-    for (int64_t i = 0; i < k; i++) {
-        const int64_t peak = weyl_peak(weyl_row(image, i), image.cols);
-        shares[i] = pow(weyl_row(image, i)[peak], 2);
-        shares[k + i] = (double)(first + peak);
-    }
-    if (answer->per_row.rows * answer->per_row.cols == 0)
-        return WEYL_OK;
-    const int64_t skipped = weyl_chosen_before(pass, first) * pass->step - first;
-    weyl_sum_energies(weyl_block_of(image, 0, skipped, k, image.cols - skipped),
-                      numbers_of(pass, WEYL_IN_SQUARES), pass->step, answer->per_row);
-    return WEYL_OK;
+    memset(answer->reduced, 0, (size_t)((k + 2) * k) * sizeof *answer->reduced);
+    const weyl_profile profile = weyl_profile_in(answer->reduced, k, pass->step, answer->per_row);
+    return weyl_profile_block(job, a, first, pass->inputs[WEYL_IN_X],
+                              numbers_of(pass, WEYL_IN_SQUARES), pass->optional_totals, &profile);
 }
 
 weyl_status weyl_answer_pass(weyl_job *job, const weyl_block_request *pass, weyl_matrix block,
@@ -150,6 +137,8 @@ weyl_status weyl_answer_pass(weyl_job *job, const weyl_block_request *pass, weyl
         return weyl_tall_qr(job, &a, answer->reduced);
     case WEYL_PASS_EXTREMES:
         return answer_extremes(job, &a, answer);
+    case WEYL_PASS_SURVEY:
+        return weyl_tally_matrix(job, block, (weyl_tally *)answer->reduced);
     default:
         return answer_profile(job, &a, pass, first, answer);
     }
@@ -170,6 +159,10 @@ weyl_status weyl_merge_totals(weyl_job *job, const weyl_block_request *pass, dou
     const int64_t n = pass->cols;
     if (pass->kind == WEYL_PASS_FACTOR)
         return merge_triangles(job, n, totals, later);
+    if (pass->kind == WEYL_PASS_SURVEY) {
+        weyl_merge_tallies((weyl_tally *)totals, *(const weyl_tally *)later);
+        return WEYL_OK;
+    }
     if (pass->kind == WEYL_PASS_EXTREMES) {
         for (int64_t j = 0; j < n; j++) {
             totals[j] = fmin(totals[j], later[j]);

@@ -11,6 +11,7 @@ typedef enum {
     WEYL_PASS_FACTOR,   ///< Totals: the triangle of A = QR.
     WEYL_PASS_EXTREMES, ///< Lines: least and greatest entries. Totals: those of the columns.
     WEYL_PASS_PROFILE,  ///< Lines: the energies of A x. Totals: maybe its Gram matrix; its peaks.
+    WEYL_PASS_SURVEY,   ///< Totals: counts, extremes and powers of the entries, not adjusted.
 } weyl_pass_kind;
 
 /// The inputs of a pass: doubles with a `col_stride` of 1, and no rows where they do not apply.

@@ -1,12 +1,9 @@
 // Opening a stream, and getting its entries.
 #include "operator/stream/stream.h"
 
-#include "base/paging.h"
-
 enum { BLOCK_BYTES = 16 << 20, COPY_BYTES = 1 << 30 };
 
 static const double BYTES_PER_SECOND = 1e9;
-static const double STRIP_SECONDS_PER_BYTE = 2.5e-10; // Of copying panels that lie across memory.
 
 weyl_status weyl_open_stream(const weyl_blocks *source, const weyl_workers *workers,
                              weyl_stream *stream, weyl_error *error) {
@@ -23,12 +20,6 @@ weyl_status weyl_open_stream(const weyl_blocks *source, const weyl_workers *work
     own->copy_bytes = own->copy_bytes > 0 ? own->copy_bytes : COPY_BYTES;
     own->bytes_per_second = own->bytes_per_second > 0 ? own->bytes_per_second : BYTES_PER_SECOND;
     return WEYL_OK;
-}
-
-double weyl_paged_seconds_per_byte(weyl_matrix view) {
-    const double paging = weyl_paging_cost(view.data);
-    const bool in_strips = weyl_stored_by_rows(&view) == (view.rows < view.cols);
-    return paging > 0 && in_strips ? paging + STRIP_SECONDS_PER_BYTE : paging;
 }
 
 weyl_stream weyl_stream_of_view(weyl_matrix view, double seconds_per_byte) {

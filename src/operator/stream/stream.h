@@ -2,6 +2,7 @@
 // paged memory, or held by other processes.
 #pragma once
 
+#include "linalg/paged_reader.h"
 #include "operator/stream/request.h"
 #include "weyl/blocks.h"
 
@@ -36,9 +37,6 @@ static inline bool weyl_is_wide(const weyl_stream *stream) {
 weyl_status weyl_open_stream(const weyl_blocks *source, const weyl_workers *workers,
                              weyl_stream *stream, weyl_error *error);
 
-/// What paging adds to a pass along the longer side of `view`. 0 for ordinary memory.
-double weyl_paged_seconds_per_byte(weyl_matrix view);
-
 /// A stream over memory, where a pass costs this much more than the computing.
 weyl_stream weyl_stream_of_view(weyl_matrix view, double seconds_per_byte);
 
@@ -46,7 +44,7 @@ weyl_operator weyl_streamed(weyl_stream *stream);
 
 /// Whether the blocks of a stream's operator are runs of its columns.
 static inline bool weyl_is_turned(const weyl_operator *a) {
-    return a->data.col_stride > a->data.row_stride;
+    return a->transposed != weyl_is_wide(a->stream);
 }
 
 static inline weyl_operator weyl_unturned(const weyl_operator *a) {
@@ -63,10 +61,6 @@ int64_t weyl_block_count(const weyl_stream *stream);
 /// A pass over the upright matrix. The totals, and lines without data, are taken from `keep`.
 weyl_status weyl_run_pass(weyl_job *job, weyl_stream *stream, const weyl_block_request *pass,
                           weyl_scratch *keep, weyl_block_reply *answer);
-
-/// Sets `out` (cols x cols) to the totals of WEYL_PASS_GRAM or WEYL_PASS_FACTOR over upright `a`.
-weyl_status weyl_stream_square(weyl_job *job, const weyl_operator *a, weyl_pass_kind kind,
-                               weyl_matrix out);
 
 /// Fills pieces of the upright matrix, in its own type, and contiguous in the source's C order.
 weyl_status weyl_fetch_pieces(weyl_stream *stream, const weyl_piece *pieces, int64_t count,
