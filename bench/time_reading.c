@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "base/sparse.h"
-#include "io/table.h"
+#include "io/read.h"
 
 enum { RUNS = 3 };
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/text/number.h"
+#include "io/text/cells/number.h"
 
 enum { MOST_OPTIONS = 64, HELP = MOST_OPTIONS + 1, VERSION };
 

@@ -3,6 +3,7 @@
 #include "base/paging.h"
 #include "linalg/product.h"
 #include "operator/dense/panel.h"
+#include "os/command/output.h"
 #include "os/temporary.h"
 #include "settings.h"
 

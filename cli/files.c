@@ -2,12 +2,13 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "io/output.h"
-#include "progress.h"
+#include "io/read.h"
+#include "os/command/files.h"
+#include "os/command/output.h"
+#include "os/command/progress.h"
+#include "os/command/signals.h"
 #include "settings.h"
-#include "signals.h"
 #include "targets.h"
 
 static weyl_status check_output(const weyl_table *input, weyl_error *error) {
@@ -19,7 +20,7 @@ weyl_status cli_read(const char *path, weyl_table *table, weyl_error *error) {
     WEYL_TRY(cli_protect(path, error));
     WEYL_TRY(check_output(NULL, error));
 
-    if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
+    if (strcmp(path, "-") == 0 && weyl_input_is_terminal())
         cli_progress_stop(); // It would overwrite what is being typed.
     const weyl_run run = cli_run();
     cli_progress("reading", NAN);

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "arguments.h"
-#include "progress.h"
+#include "os/command/progress.h"
+#include "os/command/signals.h"
 #include "report/text.h"
 #include "settings.h"
-#include "signals.h"
 #include "targets.h"
 #include "weyl/paging.h"
 

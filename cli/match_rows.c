@@ -6,7 +6,7 @@
 
 #include "base/matrix.h"
 #include "base/notes.h"
-#include "io/text/cell.h"
+#include "io/text/cells/cell.h"
 #include "io/text/frame.h"
 #include "match.h"
 #include "names.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/text/cell.h"
+#include "io/text/cells/cell.h"
 #include "operator/dense/panel.h"
 
 typedef struct {

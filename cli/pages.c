@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "files.h"
-#include "io/output.h"
-#include "progress.h"
+#include "os/command/output.h"
+#include "os/command/progress.h"
 #include "report/pages/page.h"
 #include "settings.h"
 

@@ -1,8 +1,9 @@
 #include "present.h"
 
 #include "json.h"
+#include "os/command/output.h"
+#include "os/command/progress.h"
 #include "pages.h"
-#include "progress.h"
 #include "report/text.h"
 #include "settings.h"
 #include "targets.h"

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
-#include "io/text/number.h"
-#include "progress.h"
-#include "signals.h"
+#include "io/text/cells/number.h"
+#include "os/command/progress.h"
+#include "os/command/signals.h"
 #include "weyl/whiten.h"
 
 enum { MOST_THREADS = 1024 };

@@ -3,7 +3,7 @@
 #include "base/matrix.h"
 #include "denoise/stack/stack.h"
 #include "files.h"
-#include "io/writer.h"
+#include "io/write.h"
 #include "settings.h"
 
 /// The estimates of a few matrices of a stack at a time.

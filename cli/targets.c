@@ -2,31 +2,15 @@
 
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "io/output.h"
+#include "os/command/files.h"
+#include "os/command/output.h"
 #include "settings.h"
-
-/// `descriptor` is what "-" stands for.
-static bool look_up(const char *path, int descriptor, struct stat *file) {
-    return (strcmp(path, "-") == 0 ? fstat(descriptor, file) : stat(path, file)) == 0;
-}
-
-/** Whether `output`, which may be NULL, is the existing file `path` under any name. With standard
- * input's descriptor, only a regular file counts. */
-static bool writes_to(const char *output, const char *path, int descriptor) {
-    struct stat target;
-    struct stat file;
-    return output && strcmp(output, "/dev/null") != 0 && look_up(output, STDOUT_FILENO, &target) &&
-           look_up(path, descriptor, &file) && target.st_dev == file.st_dev &&
-           target.st_ino == file.st_ino && (descriptor == STDOUT_FILENO || S_ISREG(file.st_mode));
-}
 
 weyl_status cli_protect(const char *input, weyl_error *error) {
     const char *const targets[] = {cli_settings.output, cli_settings.save};
     for (int i = 0; i < 2; i++)
-        if (writes_to(targets[i], input, STDIN_FILENO))
+        if (weyl_writes_to(targets[i], input, true))
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
                              "%s: the output would replace the input; give %s another name",
                              targets[i], i == 0 ? "-o" : "--save");
@@ -50,13 +34,13 @@ static weyl_status check_page(const char *path, bool plot, const char *const *op
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "%s is '%s'; its name must end in %s", option,
                          path, extension);
     for (int i = 0; i < CLI_MOST_OPERANDS && operands[i]; i++)
-        if (writes_to(path, operands[i], STDIN_FILENO))
+        if (weyl_writes_to(path, operands[i], true))
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
                              "%s: %s would replace the input; give it another name", path, option);
     const char *others[] = {cli_settings.output, cli_settings.save,
                             plot ? cli_settings.report : NULL};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-        if (writes_to(others[i], path, STDOUT_FILENO) ||
+        if (weyl_writes_to(others[i], path, false) ||
             (others[i] && strcmp(others[i], path) == 0 && !weyl_is_stream(path)))
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
                              "%s: another output goes there too; give %s another name", path,
@@ -69,8 +53,7 @@ static weyl_status check_save(weyl_error *error) {
     if (!path)
         return WEYL_OK;
     // The extension is required so that `--save data.csv` cannot replace a table.
-    if (writes_to(path, "-", STDOUT_FILENO) ||
-        (!weyl_is_stream(path) && !has_extension(path, ".npz")))
+    if (weyl_writes_to(path, "-", false) || (!weyl_is_stream(path) && !has_extension(path, ".npz")))
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "--save is '%s'; end the name with .npz", path);
     if (cli_settings.output && strcmp(path, cli_settings.output) == 0)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "-o and --save are both '%s'; change one", path);
@@ -86,7 +69,7 @@ weyl_status cli_check_targets(const char *const *operands, weyl_error *error) {
 }
 
 bool cli_standard_output_is_taken(void) {
-    return writes_to(cli_settings.output, "-", STDOUT_FILENO) ||
-           writes_to(cli_settings.report, "-", STDOUT_FILENO) ||
-           writes_to(cli_settings.plot, "-", STDOUT_FILENO);
+    return weyl_writes_to(cli_settings.output, "-", false) ||
+           weyl_writes_to(cli_settings.report, "-", false) ||
+           weyl_writes_to(cli_settings.plot, "-", false);
 }

@@ -2,8 +2,8 @@
 # its own source of LAPACK routines.
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(io|os/command)/([^/]*/)?[^/]*$|/kernel_set\\.c$|/lapack_linked\\.c$")
+file(GLOB_RECURSE core_sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "^src/(io|os/command)/|/kernel_set\\.c$|/lapack_linked\\.c$")
 add_library(weyl_core OBJECT ${core_sources})
 target_include_directories(weyl_core PUBLIC include src)
 target_link_libraries(weyl_core PUBLIC OpenMP::OpenMP_C m)

@@ -4,7 +4,7 @@ enable_language(CXX)
 include(${CMAKE_CURRENT_LIST_DIR}/formats.cmake)
 
 file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.c
-     ${PROJECT_SOURCE_DIR}/src/io/*.cpp)
+     ${PROJECT_SOURCE_DIR}/src/io/*.cpp ${PROJECT_SOURCE_DIR}/src/os/command/*.c)
 add_library(weyl_io STATIC ${io_sources})
 target_include_directories(weyl_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(weyl_io PUBLIC weyl_static PRIVATE weyl_formats)

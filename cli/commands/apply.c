@@ -4,7 +4,7 @@
 #include "base/paging.h"
 #include "blame.h"
 #include "files.h"
-#include "io/writer.h"
+#include "io/write.h"
 #include "match.h"
 #include "names.h"
 #include "pages.h"

@@ -8,6 +8,10 @@ static const double WORK_PER_PART = 2e5;
 
 static _Thread_local char this_thread;
 
+const char *weyl_version(void) {
+    return WEYL_VERSION;
+}
+
 weyl_status weyl_start(weyl_job *job, const weyl_run *run, weyl_error *error) {
     *job = (weyl_job){.error = error, .stage = "working", .caller = &this_thread};
     if (run)

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdatomic.h>
 
-#include "base/matrix.h"
-#include "os/libc.h"
 #include "os/machine.h"
 #include "os/temporary.h"
 
@@ -49,7 +47,8 @@ static void notice_growth(void) {
 
 bool weyl_claim_memory(int64_t bytes, bool urgent) {
     // Large arrays leave room for mapped pages and for small arrays, which are used most often.
-    const int64_t reserve = weyl_min(limit / 2, limit / 8 + (256 << 20));
+    const int64_t ample = limit / 8 + (256 << 20);
+    const int64_t reserve = ample < limit / 2 ? ample : limit / 2;
     const int64_t budget = limit - (bytes > limit / 8 ? reserve : reserve / 2);
     if (!urgent && bytes >= SMALLEST_SPILL && bytes > budget - claimed)
         return false;

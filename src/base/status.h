@@ -1,26 +1,11 @@
-// Failing with a message.
+// Failing because of the data, or for lack of memory.
 #pragma once
 
-#include <inttypes.h>
-
-#include "weyl/core.h"
-
-#define WEYL_TRY(call)                                                                             \
-    do {                                                                                           \
-        const weyl_status tried_ = (call);                                                         \
-        if (tried_ != WEYL_OK)                                                                     \
-            return tried_;                                                                         \
-    } while (0)
-
-/// Fills `error`, which may be NULL. `row` and `col` count from 0 and are -1 where there is none.
-void weyl_set_error(weyl_error *error, int64_t row, int64_t col, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+#include "os/error.h"
 
 /// Says why memory could not be had: the temporary directory's fault, if the last spill failed.
 void weyl_set_memory_error(weyl_error *error);
 
-// Macros, so that static analysis sees which status comes back.
-#define weyl_fail(error, status, ...) (weyl_set_error(error, -1, -1, __VA_ARGS__), (status))
 #define weyl_fail_at(error, row, col, ...)                                                         \
     (weyl_set_error(error, row, col, __VA_ARGS__), WEYL_ERR_DATA)
 #define weyl_no_memory(error) (weyl_set_memory_error(error), WEYL_ERR_MEMORY)

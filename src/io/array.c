@@ -26,7 +26,7 @@ weyl_status weyl_check_array(const weyl_npy *a, weyl_error *error) {
     return WEYL_OK;
 }
 
-weyl_status weyl_take_array(weyl_reader *reader, weyl_npy *a) {
+weyl_status weyl_alloc_array(weyl_reader *reader, weyl_npy *a) {
     const double bytes = weyl_npy_count(a) * (double)a->size;
     WEYL_TRY(weyl_check_room("its array", bytes, reader->options.room, reader->job.error));
     if (bytes > 0x1p53) // Beyond this the count is not exact.

@@ -28,7 +28,7 @@ weyl_status weyl_refuse_complex(weyl_error *error);
 weyl_status weyl_check_array(const weyl_npy *a, weyl_error *error);
 
 /// Checks the size against the limit, and points `data` at room in the table's `contents`.
-weyl_status weyl_take_array(weyl_reader *reader, weyl_npy *a);
+weyl_status weyl_alloc_array(weyl_reader *reader, weyl_npy *a);
 
 /** Makes a checked array the table's matrix or stack, and applies --columns. It reads the numbers
  * in place if it can, and otherwise converts them and frees the table's `contents`. */

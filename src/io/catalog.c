@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/notes.h"
-#include "io/text/cell.h"
+#include "io/text/cells/cell.h"
 
 weyl_status weyl_list_dataset(weyl_reader *reader, weyl_catalog *catalog, const char *name,
                               const weyl_npy *like) {

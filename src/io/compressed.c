@@ -32,7 +32,7 @@ static weyl_status take_arrays(weyl_scratch *of_indices, weyl_scratch *of_values
     return s->indices && s->values ? WEYL_OK : weyl_no_memory(error);
 }
 
-weyl_status weyl_take_compressed(weyl_reader *reader, int64_t stored) {
+weyl_status weyl_alloc_compressed(weyl_reader *reader, int64_t stored) {
     weyl_table *table = reader->table;
     weyl_sparse *s = &table->sparse;
     s->index_type = weyl_index_type_for(weyl_line_length(s));
@@ -56,7 +56,7 @@ void weyl_entries_free(weyl_entries *entries) {
         weyl_release(&entries->memory[i]);
 }
 
-weyl_status weyl_take_entries(weyl_reader *reader, weyl_entries *e) {
+weyl_status weyl_alloc_entries(weyl_reader *reader, weyl_entries *e) {
     e->index_type = weyl_index_type_for(weyl_max(e->shape[0], e->shape[1]));
     const size_t index_size = weyl_index_size(e->index_type);
     WEYL_TRY(check_size(reader, e->shape, e->count, 2 * index_size + weyl_type_size(e->type)));

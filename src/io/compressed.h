@@ -6,7 +6,7 @@
 
 /** Checks the size of `table->sparse`, whose shape, type and order are set, against the limits, and
  * takes uninitialised arrays for `stored` entries. */
-weyl_status weyl_take_compressed(weyl_reader *reader, int64_t stored);
+weyl_status weyl_alloc_compressed(weyl_reader *reader, int64_t stored);
 
 /// Refuses offsets, once they are read, that claim more than `stored` entries.
 weyl_status weyl_check_stored(weyl_reader *reader, int64_t stored);
@@ -30,7 +30,7 @@ void weyl_entries_free(weyl_entries *entries);
 #define WEYL_ENTRIES(name) __attribute__((cleanup(weyl_entries_free))) weyl_entries name = {0}
 
 /// The same checks and room for `entries`, whose shape, count and type are set.
-weyl_status weyl_take_entries(weyl_reader *reader, weyl_entries *entries);
+weyl_status weyl_alloc_entries(weyl_reader *reader, weyl_entries *entries);
 
 /// Makes `table->sparse` of `entries`, whose arrays it may take over.
 weyl_status weyl_compress_entries(weyl_reader *reader, weyl_entries *entries);

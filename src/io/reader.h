@@ -42,10 +42,6 @@ weyl_status weyl_read_text(weyl_reader *reader);
 /// Sets `reader->path`, for a library that opens files itself.
 weyl_status weyl_require_path(weyl_reader *reader);
 
-/// weyl_read_table for bytes in memory, which must outlive `table`.
-weyl_status weyl_read_bytes(const void *bytes, size_t size, const weyl_read_options *options,
-                            const weyl_run *run, weyl_table *table, weyl_error *error);
-
 /// Marks the columns that `list`, the text of --columns, names. `names` may be NULL.
 weyl_status weyl_select_columns(const char *list, const char *const *names, int64_t count,
                                 bool *selected, weyl_error *error);

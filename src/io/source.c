@@ -1,30 +1,26 @@
 #include "io/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
 #include <math.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/matrix.h"
 #include "base/paging.h"
-#include "io/output.h"
+#include "os/command/files.h"
+#include "os/command/output.h"
 #include "os/machine.h"
 #include "os/temporary.h"
 
-enum { STEP = 1 << 20, POLL_MILLISECONDS = 50, BEST_DEFLATE_RATIO = 1032 };
+enum { STEP = 1 << 20, BEST_DEFLATE_RATIO = 1032 };
 
 void weyl_source_close(weyl_source *source) {
     if (source->region)
         weyl_remove_region(source->region);
     if (source->buffer)
-        (void)munmap(source->buffer, source->capacity);
+        (void)weyl_resize_buffer(source->buffer, source->capacity, 0);
     *source = (weyl_source){0};
 }
 
@@ -58,14 +54,6 @@ weyl_status weyl_true_cause(weyl_status status, weyl_error *error) {
     return status;
 }
 
-weyl_status weyl_check_inputs(weyl_error *error) {
-    if (!weyl_regions_changed())
-        return WEYL_OK;
-    return weyl_fail(error, WEYL_ERR_FILE,
-                     "the input was changed or cut short while in use; run again once nothing is "
-                     "writing to it");
-}
-
 /// Bytes whose number is not known beforehand. Once they are many they pass on to a temporary file.
 typedef struct {
     weyl_source recent;
@@ -75,8 +63,7 @@ typedef struct {
 
 static void drop_collector(collector *c) {
     weyl_source_close(&c->recent);
-    if (c->file >= 0)
-        (void)close(c->file);
+    weyl_close_file(c->file);
 }
 
 #define COLLECTOR(name, most)                                                                      \
@@ -105,7 +92,7 @@ static bool is_full(const collector *c) {
            weyl_max(STEP, c->file < 0 ? weyl_memory_limit() / 4 : WEYL_LARGEST_PAGE);
 }
 
-// Leaves STEP free bytes. Remapping moves no data, so the peak is the final size.
+// Leaves STEP free bytes.
 static weyl_status make_room(collector *c, weyl_error *error) {
     weyl_source *recent = &c->recent;
     if (c->room > 0 || weyl_memory_limit() == INT64_MAX)
@@ -115,10 +102,8 @@ static weyl_status make_room(collector *c, weyl_error *error) {
     if (recent->capacity - recent->size >= STEP)
         return WEYL_OK;
     const size_t larger = 2 * recent->capacity + STEP;
-    void *moved = recent->buffer ? mremap(recent->buffer, recent->capacity, larger, MREMAP_MAYMOVE)
-                                 : mmap(NULL, larger, PROT_READ | PROT_WRITE,
-                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (moved == MAP_FAILED)
+    void *moved = weyl_resize_buffer(recent->buffer, recent->capacity, larger);
+    if (!moved)
         return weyl_no_memory(error);
     *recent = (weyl_source){moved, recent->size, NULL, moved, larger};
     return WEYL_OK;
@@ -144,6 +129,8 @@ static weyl_status hand_over(collector *c, weyl_source *source, weyl_error *erro
 }
 
 static weyl_status unreadable(weyl_error *error) {
+    if (errno == EISDIR)
+        return weyl_fail(error, WEYL_ERR_FILE, "it is a folder; name a file in it");
     return weyl_fail(error, WEYL_ERR_FILE, "cannot be read: %s; check the path and its permissions",
                      strerror(errno));
 }
@@ -153,10 +140,7 @@ static weyl_status read_stream(weyl_source *source, int file, int64_t room, weyl
     for (;;) {
         WEYL_TRY(weyl_poll(job, NAN));
         WEYL_TRY(make_room(&bytes, job->error));
-        struct pollfd waiting = {.fd = file, .events = POLLIN};
-        if (poll(&waiting, 1, POLL_MILLISECONDS) == 0) // A silent pipe must not block cancelling.
-            continue;
-        const ssize_t got = read(file, free_space(&bytes), STEP);
+        const int64_t got = weyl_read_some(file, free_space(&bytes), STEP);
         if (got == 0)
             return hand_over(&bytes, source, job->error);
         if (got > 0)
@@ -166,26 +150,14 @@ static weyl_status read_stream(weyl_source *source, int file, int64_t room, weyl
     }
 }
 
-static weyl_status load(weyl_source *source, int file, int64_t room, weyl_job *job) {
-    struct stat about;
-    if (fstat(file, &about) != 0)
-        return unreadable(job->error);
-    if (S_ISDIR(about.st_mode))
-        return weyl_fail(job->error, WEYL_ERR_FILE, "it is a folder; name a file in it");
-    if (S_ISREG(about.st_mode) && about.st_size > 0 && lseek(file, 0, SEEK_CUR) == 0 &&
-        map(source, file, (size_t)about.st_size))
-        return WEYL_OK;
-    return read_stream(source, file, room, job);
-}
-
 weyl_status weyl_source_open(weyl_source *source, const char *path, int64_t room, weyl_job *job) {
-    if (strcmp(path, "-") == 0)
-        return load(source, STDIN_FILENO, room, job);
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    size_t size = 0;
+    const int file = weyl_open_input(path, &size);
     if (file < 0)
         return unreadable(job->error);
-    const weyl_status status = load(source, file, room, job);
-    (void)close(file);
+    const weyl_status status =
+        size > 0 && map(source, file, size) ? WEYL_OK : read_stream(source, file, room, job);
+    weyl_close_file(file);
     return status;
 }
 

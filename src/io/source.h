@@ -36,6 +36,3 @@ weyl_status weyl_check_memory(const char *what, double bytes, int64_t room, weyl
 /** Libraries report a failed allocation as damage. With errno zeroed before reading, this gives
  * `status` or, if it comes of that, the true cause. */
 weyl_status weyl_true_cause(weyl_status status, weyl_error *error);
-
-/// Fails if an input that is read in place has been written to since it was opened.
-weyl_status weyl_check_inputs(weyl_error *error);

@@ -1,4 +1,4 @@
-// Reading a matrix from a file, with the names and text that surround it.
+// A matrix from a file, with the names and text that surround it.
 #pragma once
 
 #include "base/memory.h"
@@ -42,16 +42,6 @@ typedef struct {
     weyl_source source;             ///< Private: what `matrix` points into, if it is read in place.
     weyl_scratch memory, contents, indices; ///< Private.
 } weyl_table;
-
-/** Reads the file at `path`, or standard input for "-". The contents decide the format.
- * Messages begin with the file's name. `options` and `run` may be NULL.
- * On failure `table` is zeroed, and freeing it is harmless. */
-weyl_status weyl_read_table(const char *path, const weyl_read_options *options, const weyl_run *run,
-                            weyl_table *table, weyl_error *error);
-
-/** The name of the file that HDF5 or matio is parsing just now, or NULL. They crash on some damaged
- * files, and a signal handler can then say which. */
-extern const char *_Atomic weyl_file_at_risk;
 
 void weyl_table_free(weyl_table *table);
 

@@ -1,22 +1,7 @@
 // Writing a matrix to a file, a block of rows at a time.
 #pragma once
 
-#include "io/table.h"
-
-/// A matrix to write, whose rows are computed on request.
-typedef struct {
-    weyl_type type;
-    int64_t rows, cols;
-    /// Fills `block` (C order, `cols` wide) with the rows from `first_row` on, perhaps repeatedly.
-    weyl_status (*fill)(void *context, int64_t first_row, const weyl_matrix *block,
-                        weyl_error *error);
-    void *context;
-    /** The table that these rows stand for, or NULL. Without `col_names` the shapes are equal, and
-     * the output has that file's header, labels, text columns and orientation. */
-    const weyl_table *like;
-    /// Names of new columns, such as scores, or NULL. They follow the labels and text of `like`.
-    const char *const *col_names;
-} weyl_rows;
+#include "io/writer.h"
 
 /** Checks, before any work, that `path` can be written and that its extension names a format that
  * can hold the result. `input` is NULL, or the table that was read (a stack needs .npy). */

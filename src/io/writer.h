@@ -2,8 +2,23 @@
 #pragma once
 
 #include "base/job.h"
-#include "io/output.h"
-#include "io/write.h"
+#include "io/table.h"
+#include "os/command/output.h"
+
+/// A matrix to write, whose rows are computed on request.
+typedef struct {
+    weyl_type type;
+    int64_t rows, cols;
+    /// Fills `block` (C order, `cols` wide) with the rows from `first_row` on, perhaps repeatedly.
+    weyl_status (*fill)(void *context, int64_t first_row, const weyl_matrix *block,
+                        weyl_error *error);
+    void *context;
+    /** The table that these rows stand for, or NULL. Without `col_names` the shapes are equal, and
+     * the output has that file's header, labels, text columns and orientation. */
+    const weyl_table *like;
+    /// Names of new columns, such as scores, or NULL. They follow the labels and text of `like`.
+    const char *const *col_names;
+} weyl_rows;
 
 typedef struct {
     const weyl_rows *rows;
@@ -21,8 +36,8 @@ weyl_status weyl_write_npy(weyl_writer *writer);
 weyl_status weyl_write_text(weyl_writer *writer);
 
 /// Room for as many rows as make about `entries` entries.
-weyl_status weyl_take_block(weyl_writer *writer, int64_t entries, weyl_scratch *scratch,
-                            weyl_matrix *block);
+weyl_status weyl_alloc_block(weyl_writer *writer, int64_t entries, weyl_scratch *scratch,
+                             weyl_matrix *block);
 
 /// Fills `block` from row `first` on, and shortens it if the rows run out.
 weyl_status weyl_fill_block(weyl_writer *writer, int64_t first, weyl_matrix *block);

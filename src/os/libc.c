@@ -3,14 +3,9 @@
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 double weyl_log_gamma(double x) {
     return lgamma_r(x, &(int){0});
-}
-
-const char *weyl_error_text(int cause, char *buffer, size_t size) {
-    return strerror_r(cause, buffer, size);
 }
 
 /// Sets `*length` to `room` if the text did not fit.

@@ -7,9 +7,6 @@
 
 double weyl_log_gamma(double x);
 
-/// Describes a value of errno, in `buffer` or in constant text.
-const char *weyl_error_text(int cause, char *buffer, size_t size);
-
 typedef weyl_status weyl_printer(FILE *out, void *context);
 
 /** Sets `*text` to all that `print` writes, with decimal points in any locale, for the caller to

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/text/cell.h"
-#include "io/writer.h"
+#include "io/read.h"
+#include "io/text/cells/cell.h"
+#include "io/write.h"
 
 void require(bool condition) {
     if (!condition)

@@ -93,6 +93,16 @@ def test_each_folder_includes_only_earlier_ones():
     assert {file: layers for file, layers in found.items() if layers} == {}
 
 
+def test_only_src_os_includes_the_systems_headers_or_opens_a_parallel_region():
+    found = [
+        (file, name)
+        for file, text in SOURCES.items()
+        for name in re.findall(r"#\s*include\s*<(.*?)>", text) + re.findall("pragma omp .*", text)
+        if layer_of(file) != "src/os" and not PORTABLE.fullmatch(name)
+    ]
+    assert found == []
+
+
 def test_the_library_includes_nothing_that_only_the_command_links():
     users = {file for file, header in INCLUDES if header.startswith("src/os/command/")}
     assert [f for f in users if not f.startswith(("src/os/command/", "src/io/", "cli/"))] == []

@@ -1,14 +1,13 @@
 #include "io/hdf5/objects.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <limits.h>
 #include <lzf.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/text/cell.h"
+#include "io/text/cells/cell.h"
 
 enum { READ_ONLY = 0, SLAB_ENTRIES = 1 << 21, LZF_FILTER = 32000 };
 
@@ -142,7 +141,8 @@ static bool has_source(hid_t array, hid_t properties, size_t index, char name[PA
         return weyl_hdf5_has(file, inner);
     const char *last = strrchr(name, '/');
     const char *relative = *name == '/' ? last + 1 : name;
-    (void)snprintf(beside, sizeof beside, "%s/%s", dirname(own), relative);
+    const int folder = strrchr(own, '/') ? (int)(strrchr(own, '/') - own) + 1 : 0;
+    (void)snprintf(beside, sizeof beside, "%.*s%s", folder, own, relative);
     const char *const tried[] = {*name == '/' ? name : beside, beside, relative};
     for (size_t i = 0; i < sizeof tried / sizeof *tried; i++) {
         H5_OWNED source = H5(Fopen)(tried[i], READ_ONLY, H5P_DEFAULT);

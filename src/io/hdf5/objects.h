@@ -4,7 +4,7 @@
 #include <hdf5.h>
 
 #include "io/array.h"
-#include "io/library.h"
+#include "os/command/library.h"
 
 extern void *weyl_hdf5_library;
 #define H5(name) WEYL_SYMBOL(weyl_hdf5_library, H5##name)

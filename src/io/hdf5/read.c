@@ -176,7 +176,7 @@ static weyl_status read_sparse(weyl_reader *reader, hid_t group, const stored *m
     if (length_at(group, m->offsets) - 1 != weyl_line_count(s) ||
         weyl_max(length_at(group, m->indices), 0) != count)
         return weyl_refuse_parts(reader);
-    WEYL_TRY(weyl_take_compressed(reader, count));
+    WEYL_TRY(weyl_alloc_compressed(reader, count));
     WEYL_TRY(read_at(reader, group, m->offsets, H5(T_NATIVE_INT64_g), s->offsets));
     WEYL_TRY(weyl_check_stored(reader, count));
     if (count == 0)
@@ -190,7 +190,7 @@ static weyl_status read_dense(weyl_reader *reader, hid_t object, weyl_npy *a) {
     a->data = weyl_hdf5_in_place(reader, object, real_type(a), weyl_npy_count(a) * (double)a->size);
     if (a->data)
         return WEYL_OK;
-    WEYL_TRY(weyl_take_array(reader, a));
+    WEYL_TRY(weyl_alloc_array(reader, a));
     return weyl_hdf5_read(reader, object, real_type(a), a->data);
 }
 

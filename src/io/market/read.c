@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "io/compressed.h"
-#include "io/text/cell.h"
-#include "io/text/decimal.h"
+#include "io/text/cells/cell.h"
+#include "io/text/cells/decimal.h"
 
 enum { PIECE_BYTES = 1 << 18, MOST_DIGITS = 18, COUNTED_TOGETHER = 240 };
 
@@ -269,7 +269,7 @@ static weyl_status read_coordinates(reading *r) {
     weyl_entries *e = r->entries;
     const int64_t listed = e->count;
     e->count *= r->mirror ? 2 : 1;
-    WEYL_TRY(weyl_take_entries(r->reader, e));
+    WEYL_TRY(weyl_alloc_entries(r->reader, e));
     WEYL_TRY(parse_body(r));
     e->count = listed;
     double *values = e->values;
@@ -300,7 +300,7 @@ static weyl_status read_array(reading *r) {
     weyl_entries *e = r->entries;
     weyl_npy a = {.kind = 'f', .size = 8, .fortran = true, .axes = 2};
     memcpy(a.shape, e->shape, sizeof e->shape);
-    WEYL_TRY(weyl_take_array(r->reader, &a));
+    WEYL_TRY(weyl_alloc_array(r->reader, &a));
     e->values = (void *)a.data;
     WEYL_TRY(parse_body(r));
     if (r->mirror)

@@ -6,8 +6,8 @@
 
 #include "io/catalog.h"
 #include "io/compressed.h"
-#include "io/library.h"
 #include "io/matlab/check.h"
+#include "os/command/library.h"
 
 enum { HEADER_SIZE = 128, TAG_SIZE = 8, OLD_HEADER_SIZE = 20, LONGEST_NAME = 256 };
 
@@ -127,7 +127,7 @@ static weyl_status read_sparse(weyl_reader *reader, const matvar_t *v) {
                        .rows = (int64_t)v->dims[0],
                        .cols = (int64_t)v->dims[1],
                        .by_columns = true};
-    WEYL_TRY(weyl_take_compressed(reader, count));
+    WEYL_TRY(weyl_alloc_compressed(reader, count));
     weyl_copy_indices(&offsets, s->cols + 1, s->offsets, WEYL_INDEX64);
     if (count > 0) {
         weyl_copy_indices(&indices, count, s->indices, s->index_type);

@@ -53,7 +53,7 @@ weyl_status weyl_write_npy(weyl_writer *writer) {
     const int64_t most =
         weyl_min(MOST_BLOCK_ENTRIES, weyl_memory_limit() / 8 / (int64_t)sizeof(double));
     const int64_t entries = weyl_min(WANTED_ROWS * writer->rows->cols, most);
-    WEYL_TRY(weyl_take_block(writer, weyl_max(entries, BLOCK_ENTRIES), &scratch, &block));
+    WEYL_TRY(weyl_alloc_block(writer, weyl_max(entries, BLOCK_ENTRIES), &scratch, &block));
     WEYL_TRY(write_header(writer));
     for (int64_t first = 0; first < writer->rows->rows; first += block.rows) {
         WEYL_TRY(weyl_fill_block(writer, first, &block));

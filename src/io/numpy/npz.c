@@ -6,7 +6,7 @@
 #include <zip.h>
 
 #include "base/matrix.h"
-#include "io/output.h"
+#include "os/command/output.h"
 
 enum {
     MOST_DEFLATION = 1032, // Deflate cannot pack more bytes than this into one.

@@ -7,7 +7,7 @@
 #include "io/catalog.h"
 #include "io/compressed.h"
 #include "io/numpy/npz.h"
-#include "io/text/cell.h"
+#include "io/text/cells/cell.h"
 
 enum { LONGEST_NAME = 1024, SUFFIX_SIZE = sizeof ".npy" - 1 };
 
@@ -84,7 +84,7 @@ static weyl_status read_values(reading *r, int64_t count, const void *to) {
 }
 
 static weyl_status read_coordinates(reading *r, weyl_entries *e) {
-    WEYL_TRY(weyl_take_entries(r->reader, e));
+    WEYL_TRY(weyl_alloc_entries(r->reader, e));
     WEYL_TRY(read_values(r, e->count, e->values));
     WEYL_TRY(read_indices(r, "row", e->count, e->places[0], e->index_type));
     WEYL_TRY(read_indices(r, "col", e->count, e->places[1], e->index_type));
@@ -96,7 +96,7 @@ static weyl_status read_compressed(reading *r, const weyl_entries *e, bool by_co
     weyl_sparse *s = &r->reader->table->sparse;
     *s = (weyl_sparse){
         .type = e->type, .rows = e->shape[0], .cols = e->shape[1], .by_columns = by_columns};
-    WEYL_TRY(weyl_take_compressed(r->reader, e->count));
+    WEYL_TRY(weyl_alloc_compressed(r->reader, e->count));
     WEYL_TRY(read_values(r, e->count, s->values));
     WEYL_TRY(read_indices(r, "indices", e->count, s->indices, s->index_type));
     WEYL_TRY(read_indices(r, "indptr", weyl_line_count(s) + 1, s->offsets, WEYL_INDEX64));

@@ -4,8 +4,8 @@
 
 #include "base/matrix.h"
 #include "base/notes.h"
-#include "io/text/decimal.h"
-#include "io/text/layout.h"
+#include "io/text/cells/decimal.h"
+#include "io/text/layout/layout.h"
 
 enum { PIECE_BYTES = 1 << 18 };
 

@@ -3,8 +3,8 @@
 
 #include "base/job.h"
 #include "base/memory.h"
-#include "io/text/cell.h"
-#include "io/text/fields.h"
+#include "io/text/cells/cell.h"
+#include "io/text/cells/fields.h"
 #include "io/text/frame.h"
 
 typedef struct {

@@ -5,9 +5,9 @@
 #include "base/matrix.h"
 #include "base/notes.h"
 #include "io/text/body.h"
-#include "io/text/footer.h"
-#include "io/text/layout.h"
-#include "io/text/marks.h"
+#include "io/text/layout/footer.h"
+#include "io/text/layout/layout.h"
+#include "io/text/layout/marks.h"
 
 enum { SURVEYED_CELLS = 4096, FEWEST_SURVEYED_ROWS = 3, BINARY_PROBE = 1024 };
 

@@ -10,9 +10,9 @@
 
 #include "base/matrix.h"
 #include "base/paging.h"
-#include "io/text/cell.h"
+#include "io/text/cells/cell.h"
+#include "io/text/cells/number.h"
 #include "io/text/frame.h"
-#include "io/text/number.h"
 #include "io/writer.h"
 
 enum {
@@ -251,7 +251,7 @@ static weyl_status write_rows(weyl_writer *writer) {
     const int64_t per_slice = weyl_max(ENTRIES_PER_SLICE, rows->cols);
     const int64_t affordable = weyl_memory_limit() / 4 / BYTES_PER_ENTRY / per_slice;
     w.slices = (int)weyl_min(w.slices, weyl_max(affordable, 1));
-    WEYL_TRY(weyl_take_block(writer, w.slices * per_slice, &scratch, &w.block));
+    WEYL_TRY(weyl_alloc_block(writer, w.slices * per_slice, &scratch, &w.block));
     WEYL_ALLOC_ZEROS(w.formatted, &scratch, w.slices, 1, error);
     WEYL_ALLOC_ZEROS(w.waiting, &scratch, w.slices, 1, error);
     const weyl_status status = write_blocks(&w);
@@ -309,7 +309,7 @@ weyl_status weyl_write_text(weyl_writer *writer) {
         weyl_max(weyl_min(STRIP_ENTRIES, weyl_memory_limit() / 32), BLOCK_ENTRIES);
     const int64_t width = weyl_min(given->cols, entries / given->rows + 1);
     turning t = {.given = given, .job = &writer->job};
-    WEYL_TRY(weyl_take_block(writer, BLOCK_ENTRIES, &scratch, &t.block));
+    WEYL_TRY(weyl_alloc_block(writer, BLOCK_ENTRIES, &scratch, &t.block));
     WEYL_TRY(
         weyl_alloc_matrix(&scratch, given->type, width, given->rows, &t.strip, writer->job.error));
     const weyl_rows columns = {given->type, given->cols, given->rows, fill_columns,

@@ -39,8 +39,8 @@ static weyl_status sample_estimate(weyl_page *page, const weyl_denoise_result *m
     return weyl_estimate(&part, 0, &s->estimate, &page->job->run, error);
 }
 
-weyl_status weyl_take_excerpt(weyl_page *page, const weyl_denoise_result *model, int64_t most_rows,
-                              int64_t most_cols, weyl_excerpt *s) {
+weyl_status weyl_sample_excerpt(weyl_page *page, const weyl_denoise_result *model,
+                                int64_t most_rows, int64_t most_cols, weyl_excerpt *s) {
     weyl_error *error = page->job->error;
     *s = (weyl_excerpt){.rows = model->u.rows, .cols = model->vt.cols};
     const int64_t rows = weyl_min(s->rows, most_rows);

@@ -30,8 +30,8 @@ weyl_status weyl_pick_evenly(weyl_page *page, const weyl_matrix *a, int64_t most
 double weyl_root_mean_square(const weyl_matrix *a, int64_t row);
 
 /// Samples the page's first input and the estimate of `model`.
-weyl_status weyl_take_excerpt(weyl_page *page, const weyl_denoise_result *model, int64_t most_rows,
-                              int64_t most_cols, weyl_excerpt *sample);
+weyl_status weyl_sample_excerpt(weyl_page *page, const weyl_denoise_result *model,
+                                int64_t most_rows, int64_t most_cols, weyl_excerpt *sample);
 
 /// Heat maps of the input, the estimate and what was removed.
 weyl_status weyl_draw_heat_maps(weyl_page *page, const weyl_denoise_result *model);

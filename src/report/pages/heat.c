@@ -94,7 +94,7 @@ weyl_status weyl_draw_matrix(weyl_page *page, const char *title, const weyl_repo
 weyl_status weyl_draw_heat_maps(weyl_page *page, const weyl_denoise_result *model) {
     weyl_excerpt s;
     bool centred = false;
-    WEYL_TRY(weyl_take_excerpt(page, model, WEYL_LARGEST_IMAGE, WEYL_LARGEST_IMAGE, &s));
+    WEYL_TRY(weyl_sample_excerpt(page, model, WEYL_LARGEST_IMAGE, WEYL_LARGEST_IMAGE, &s));
     WEYL_TRY(drop_large_means(page, &s, &centred));
     if (s.estimate.rows < s.rows || s.estimate.cols < s.cols)
         weyl_remark_on_page(page,

@@ -4,6 +4,7 @@
 
 #include "../io/files.h"
 #include "io/numpy/npz_model.h"
+#include "io/read.h"
 #include "report/denoise.h"
 #include "routes.h"
 #include "support/results.h"

@@ -1,4 +1,5 @@
 #include "files.h"
+#include "io/read.h"
 
 #include <ftw.h>
 #include <glob.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/reader.h"
-#include "io/writer.h"
+#include "io/write.h"
 #include "support/signals.h"
 
 #define NO_OPTIONS ((weyl_read_options){0})

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "files.h"
+#include "io/read.h"
 
 static void release(void *json) {
     json_decref(json);

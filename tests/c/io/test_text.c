@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "files.h"
+#include "io/read.h"
 #include "support/allocations.h"
 
 #define ROWS "1.5,-2,3\n4,5.25,6000\n7,8,0.125\n"

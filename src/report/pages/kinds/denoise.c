@@ -2,8 +2,8 @@
 
 #include "report/denoise.h"
 #include "report/pages/excerpt.h"
+#include "report/pages/kinds/values.h"
 #include "report/pages/pages.h"
-#include "report/pages/values.h"
 
 enum { COMPONENTS_SHOWN = 4, FEWEST_REMOVED = 30, LEVEL_LINES = 1000 };
 
@@ -133,7 +133,7 @@ static weyl_status draw(weyl_page *page, const void *record) {
     if (!page->source.backend || !(r->sigma > 0) || r->unchanged.data)
         return WEYL_OK;
     weyl_excerpt sample;
-    WEYL_TRY(weyl_take_excerpt(page, r, LEVEL_LINES, LEVEL_LINES, &sample));
+    WEYL_TRY(weyl_sample_excerpt(page, r, LEVEL_LINES, LEVEL_LINES, &sample));
     weyl_section(page, "Noise levels");
     weyl_remark_on_page(
         page, "The components keep a part of the noise, so less than all of it is removed.");

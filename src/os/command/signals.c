@@ -1,4 +1,4 @@
-#include "signals.h"
+#include "os/command/signals.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/table.h"
-#include "progress.h"
+#include "os/command/progress.h"
 
+const char *_Atomic weyl_file_at_risk;
 static atomic_bool deferred;
 static atomic_int recorded;
 

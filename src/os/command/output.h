@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stddef.h>
 
-#include "base/status.h"
+#include "os/error.h"
 
 /** Bytes go to a nameless file in the target's folder, which replaces the target on commit, so no
  * signal or crash leaves a trace. A replaced file keeps its mode, and a symbolic link is followed.
@@ -29,6 +29,9 @@ weyl_status weyl_output_write(weyl_output *output, const void *bytes, size_t siz
                               weyl_error *error);
 weyl_status weyl_output_commit(weyl_output *output, weyl_error *error);
 void weyl_output_discard(weyl_output *output);
+
+/// Fails if an input that is read in place has been written to since it was opened.
+weyl_status weyl_check_inputs(weyl_error *error);
 
 /// False, with the cause in errno, if not every byte could be written.
 bool weyl_write_all(int descriptor, const void *bytes, size_t size);

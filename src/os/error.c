@@ -1,7 +1,8 @@
-#include "base/status.h"
+#include "os/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void weyl_set_error(weyl_error *error, int64_t row, int64_t col, const char *format, ...) {
     if (!error)
@@ -14,6 +15,6 @@ void weyl_set_error(weyl_error *error, int64_t row, int64_t col, const char *for
     va_end(arguments);
 }
 
-const char *weyl_version(void) {
-    return WEYL_VERSION;
+const char *weyl_error_text(int cause, char *buffer, size_t size) {
+    return strerror_r(cause, buffer, size);
 }

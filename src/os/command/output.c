@@ -1,4 +1,4 @@
-#include "io/output.h"
+#include "os/command/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/source.h"
+#include "os/regions.h"
 
-enum { MOST_LINKS = 40, MOST_NAMES = 1000 };
+enum { MOST_LINKS = 40, MOST_NAMES = 1000 }; // Linux follows 40 links too.
 
 static weyl_status unwritable(const char *name, weyl_error *error) {
     const char *remedy = "check the path and its permissions";
@@ -146,8 +146,8 @@ weyl_status weyl_check_output(const char *path, weyl_error *error) {
     if (weyl_is_stream(path)) // Opening and closing a pipe would end its reader.
         return strcmp(path, "-") == 0 || access(path, W_OK) == 0 ? WEYL_OK
                                                                  : unwritable(path, error);
-    WEYL_OUTPUT(trial);
-    return weyl_output_open(&trial, path, error);
+    WEYL_OUTPUT(probe);
+    return weyl_output_open(&probe, path, error);
 }
 
 bool weyl_write_all(int descriptor, const void *bytes, size_t size) {
@@ -165,6 +165,14 @@ weyl_status weyl_output_write(weyl_output *output, const void *bytes, size_t siz
                               weyl_error *error) {
     return weyl_write_all(output->descriptor, bytes, size) ? WEYL_OK
                                                            : unwritable(output->name, error);
+}
+
+weyl_status weyl_check_inputs(weyl_error *error) {
+    if (!weyl_regions_changed())
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_FILE,
+                     "the input was changed or cut short while in use; run again once nothing is "
+                     "writing to it");
 }
 
 weyl_status weyl_output_commit(weyl_output *output, weyl_error *error) {

@@ -1,11 +1,11 @@
-#include "io/text/footer.h"
+#include "io/text/layout/footer.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/matrix.h"
 #include "base/notes.h"
-#include "io/text/cell.h"
+#include "io/text/cells/cell.h"
 #include "io/text/frame.h"
 
 typedef enum { SUM, MEAN, DEVIATION, LEAST, MOST, COUNT, OTHER, NONE } statistic;

@@ -1,4 +1,4 @@
-#include "io/text/marks.h"
+#include "io/text/layout/marks.h"
 
 #include "base/notes.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/memory.h"
-#include "io/text/cell.h"
-#include "io/text/fields.h"
+#include "io/text/cells/cell.h"
+#include "io/text/cells/fields.h"
 
 enum { WEYL_SAMPLE_ROWS = 256, WEYL_SAMPLE_COLS = 256 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/reader.h"
-#include "io/text/fields.h"
+#include "io/text/cells/fields.h"
 #include "io/text/frame.h"
 
 typedef struct {

@@ -1,11 +1,12 @@
-#include "io/text/cell.h"
+#include "io/text/cells/cell.h"
 
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
-#include "io/text/decimal.h"
-#include "io/text/number.h"
+#include "base/utf8.h"
+#include "io/text/cells/decimal.h"
+#include "io/text/cells/number.h"
 
 enum { LONGEST_RESPELLED = 400, LONGEST_MISSING = 7 };
 
@@ -165,25 +166,6 @@ weyl_cell weyl_classify(const char *text, int64_t size) {
     return cell;
 }
 
-// The length of the UTF-8 character that starts the text, or 0 if none does.
-static int character_size(const char *text, int64_t size) {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char first = (unsigned char)*text;
-    if (first < 0x80)
-        return first != 0;
-    const int length = first >= 0xF0 ? 4 : first >= 0xE0 ? 3 : 2;
-    if (first < 0xC0 || first > 0xF4 || length > size)
-        return 0;
-    uint32_t code = first & (0x7FU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (uint32_t)(text[i] & 0x3F);
-    }
-    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code >= smallest[length] && code <= 0x10FFFF && !surrogate ? length : 0;
-}
-
 static const char *unguarded(const char *name) {
     return name + (name[0] == '\'' && name[1] && strchr("=+-@ \t\r\n", name[1]));
 }
@@ -194,7 +176,7 @@ int weyl_compare_names(const char *a, const char *b) {
 
 bool weyl_is_text(const char *text, int64_t size) {
     for (int64_t i = 0, length = 0; i < size; i += length) {
-        length = character_size(text + i, size - i);
+        length = weyl_character_size(text + i, size - i);
         if (length == 0)
             return false;
     }
@@ -205,7 +187,7 @@ weyl_cell_excerpt weyl_excerpt_of(const char *text, int64_t size) {
     weyl_cell_excerpt excerpt = {""};
     int64_t i = 0;
     while (i < size && i < (int64_t)sizeof excerpt.text - 8) {
-        const int length = character_size(text + i, size - i);
+        const int length = weyl_character_size(text + i, size - i);
         if (length == 0 || (unsigned char)text[i] < ' ') {
             excerpt.text[i++] = '?';
         } else {

@@ -4,7 +4,7 @@
 #include "report/pages/figures.h"
 
 typedef struct {
-    double *values; ///< Descending, in the units of the threshold.
+    const double *values; ///< Descending, in the units of the threshold.
     int64_t count;
     weyl_bulk law;       ///< Of the noise in the whole matrix.
     const char *absence; ///< Why `count` is 0, or NULL.

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "io/text/number.h"
+#include "io/text/cells/number.h"
 
 // from_chars reports a range error without saying whether the number is huge or tiny.
 static const char *out_of_range(const char *text, const char *end, double *value) {

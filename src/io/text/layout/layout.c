@@ -1,12 +1,12 @@
-#include "io/text/layout.h"
+#include "io/text/layout/layout.h"
 
 #include <string.h>
 
 #include "base/matrix.h"
 #include "base/notes.h"
-#include "io/text/roles.h"
-#include "io/text/sample.h"
-#include "io/text/series.h"
+#include "io/text/layout/roles.h"
+#include "io/text/layout/sample.h"
+#include "io/text/layout/series.h"
 
 enum { MOST_COLUMNS = 1 << 24 };
 

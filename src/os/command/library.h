@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "base/status.h"
+#include "os/error.h"
 
 /// Loads `path` unless `*library` is set. `package` is what to install if that fails.
 static inline weyl_status weyl_load_library(void **library, const char *path, const char *package,

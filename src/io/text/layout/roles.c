@@ -1,4 +1,4 @@
-#include "io/text/roles.h"
+#include "io/text/layout/roles.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "io/text/sample.h"
+#include "io/text/layout/sample.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "io/text/number.h"
+#include "io/text/cells/number.h"
 
 #include <ctype.h>
 #include <errno.h>

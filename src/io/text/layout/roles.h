@@ -2,9 +2,9 @@
 #pragma once
 
 #include "io/table.h"
-#include "io/text/cell.h"
+#include "io/text/cells/cell.h"
 #include "io/text/frame.h"
-#include "io/text/series.h"
+#include "io/text/layout/series.h"
 
 /// What has been seen of a column.
 typedef struct {

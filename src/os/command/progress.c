@@ -1,4 +1,4 @@
-#include "progress.h"
+#include "os/command/progress.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -1,0 +1,164 @@
+#include "io/read.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/matrix.h"
+#include "base/notes.h"
+#include "base/paging.h"
+#include "io/compressed.h"
+#include "io/reader.h"
+#include "os/command/files.h"
+#include "os/command/output.h"
+#include "os/command/signals.h"
+
+enum { LONGEST_SHOWN_PATH = 160 };
+
+typedef struct {
+    const char *magic;                    // The bytes that the file starts with, or NULL.
+    bool (*matches)(const weyl_source *); // In place of `magic`.
+    weyl_status (*read)(weyl_reader *reader);
+    const char *refusal; // What the file is and what to do, if there is no reader.
+    bool named;          // Whether it can hold several arrays.
+    bool risky;          // Whether its library can crash on a damaged file.
+} format;
+
+#define SAVE_AS "; save the matrix as CSV or .npy"
+static const format FORMATS[] = {
+    {"\x93NUMPY", .read = weyl_read_npy},
+    {"PK\x03\x04", .read = weyl_read_npz, .named = true},
+    {.matches = weyl_is_hdf5, .read = weyl_read_hdf5, .named = true, .risky = true},
+    {.matches = weyl_is_matlab, .read = weyl_read_matlab, .named = true, .risky = true},
+    {.matches = weyl_is_market, .read = weyl_read_market},
+    {"# Created by Octave", .refusal = "in Octave's text format; write it with save -v7"},
+    {"\xD0\xCF\x11\xE0", .refusal = "an Excel workbook; save the sheet as CSV"},
+    {"MATLAB 5.0 MAT", .refusal = "a MATLAB file that is cut off; copy it again"},
+    {"PAR1\x15", .refusal = "a Parquet file" SAVE_AS},
+    {"%PDF-", .refusal = "a PDF document" SAVE_AS},
+    {"<?xml", .refusal = "an XML document" SAVE_AS},
+    {"\xFD\x37zXZ", .refusal = "compressed with xz; unpack it, or use gzip"},
+    {"BZh91AY&SY", .refusal = "compressed with bzip2; unpack it, or use gzip"},
+    {"\x28\xB5\x2F\xFD", .refusal = "compressed with zstd; unpack it, or use gzip"},
+    {"", .read = weyl_read_text},
+};
+
+static bool starts_with(const weyl_source *source, const char *magic) {
+    const size_t size = strlen(magic);
+    return source->size >= size && memcmp(source->data, magic, size) == 0;
+}
+
+static void transpose(weyl_table *table) {
+    const char *const *names = table->col_names;
+    table->col_names = table->row_names;
+    table->row_names = names;
+    table->matrix = weyl_transposed(table->matrix);
+    table->stack.first = weyl_transposed(table->stack.first);
+    table->sparse = weyl_sparse_transposed(table->sparse);
+    table->transposed = true;
+}
+
+// An option that was given and that only a text table can follow, or NULL.
+static const char *text_option(const weyl_read_options *options) {
+    return options->delimiter  ? "--delimiter"
+           : options->decimal  ? "--decimal"
+           : options->encoding ? "--encoding"
+           : options->header   ? "--header"
+           : options->labels   ? "--labels"
+                               : NULL;
+}
+
+static weyl_status note_blocks(const weyl_reader *reader) {
+    weyl_table *table = reader->table;
+    const bool paged = reader->in_place
+                           ? weyl_paged(table->matrix.data) &&
+                                 (int64_t)reader->source.size > weyl_memory_limit() / 2
+                           : weyl_paged(table->matrix.data) || weyl_paged(table->sparse.values);
+    if (!paged)
+        return WEYL_OK;
+    return weyl_note(&table->notes, &table->memory, reader->job.error,
+                     "The file was read in blocks, to stay within --memory.");
+}
+
+static weyl_status read_contents(weyl_reader *reader) {
+    weyl_source *source = &reader->source;
+    weyl_error *error = reader->job.error;
+    if (starts_with(source, "\x1F\x8B")) {
+        WEYL_TRY(weyl_source_gunzip(source, reader->options.room, &reader->job));
+        reader->path = NULL;
+    }
+    if (source->size == 0)
+        return weyl_fail(error, WEYL_ERR_DATA, "it is empty; save or export the table again");
+    const format *found = FORMATS;
+    while (!(found->magic ? starts_with(source, found->magic) : found->matches(source)))
+        found++;
+    if (!found->read)
+        return weyl_fail(error, WEYL_ERR_DATA, "weyl cannot read this file, which is %s",
+                         found->refusal);
+    if (reader->options.name && !found->named && !reader->options.shared)
+        return weyl_refuse_name(error);
+    const char *option = text_option(&reader->options);
+    if (option && found->read != weyl_read_text && !reader->options.shared)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "it is not a text table; leave out %s", option);
+    weyl_file_at_risk = found->risky ? reader->table->name : NULL;
+    errno = 0;
+    const weyl_status status = weyl_true_cause(found->read(reader), error);
+    weyl_file_at_risk = NULL;
+    if (reader->failure != WEYL_OK && error)
+        *error = reader->cause;
+    WEYL_TRY(reader->failure);
+    WEYL_TRY(status);
+    if (reader->table->sparse.offsets)
+        WEYL_TRY(weyl_finish_sparse(reader));
+    WEYL_TRY(note_blocks(reader));
+    if (reader->in_place) {
+        reader->table->source = *source;
+        *source = (weyl_source){0};
+    }
+    if (reader->options.transpose)
+        transpose(reader->table);
+    return WEYL_OK;
+}
+
+static void put_name_first(const char *name, weyl_error *error) {
+    const size_t size = strlen(name);
+    const char *shown = size > LONGEST_SHOWN_PATH ? name + size - LONGEST_SHOWN_PATH : name;
+    while (shown != name && (*shown & 0xC0) == 0x80) // Within a character.
+        shown++;
+    const weyl_error cause = *error;
+    weyl_set_error(error, -1, -1, "%s%s: %s", shown == name ? "" : "...", shown, cause.message);
+}
+
+// Reads `path`, or `bytes` if that is NULL.
+static weyl_status read_input(const char *path, weyl_source bytes, const weyl_read_options *options,
+                              const weyl_run *run, weyl_table *table, weyl_error *error) {
+    *table = (weyl_table){.name = !path ? "input" : strcmp(path, "-") ? path : "standard input"};
+    weyl_reader reader = {.source = bytes, .copy = -1, .table = table};
+    if (path && !weyl_is_stream(path))
+        reader.path = path;
+    if (options)
+        reader.options = *options;
+    weyl_status status = weyl_start(&reader.job, run, error);
+    reader.job.stage = "reading";
+    if (status == WEYL_OK && path)
+        status = weyl_source_open(&reader.source, path, reader.options.room, &reader.job);
+    if (status == WEYL_OK)
+        status = read_contents(&reader);
+    weyl_source_close(&reader.source);
+    weyl_close_file(reader.copy);
+    if (status != WEYL_OK) {
+        if (error)
+            put_name_first(table->name, error);
+        weyl_table_free(table);
+    }
+    return status;
+}
+
+weyl_status weyl_read_table(const char *path, const weyl_read_options *options, const weyl_run *run,
+                            weyl_table *table, weyl_error *error) {
+    return read_input(path, (weyl_source){0}, options, run, table, error);
+}
+
+weyl_status weyl_read_bytes(const void *bytes, size_t size, const weyl_read_options *options,
+                            const weyl_run *run, weyl_table *table, weyl_error *error) {
+    return read_input(NULL, (weyl_source){.data = bytes, .size = size}, options, run, table, error);
+}

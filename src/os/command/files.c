@@ -1,0 +1,71 @@
+#include "os/command/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int weyl_open_input(const char *path, size_t *mappable) {
+    const int file = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                            : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat about = {0};
+    if (file >= 0 && fstat(file, &about) == 0 && S_ISDIR(about.st_mode)) {
+        (void)close(file);
+        errno = EISDIR;
+        return -1;
+    }
+    *mappable = S_ISREG(about.st_mode) && lseek(file, 0, SEEK_CUR) == 0 ? (size_t)about.st_size : 0;
+    return file;
+}
+
+void weyl_close_file(int file) {
+    if (file >= 0)
+        (void)close(file);
+}
+
+int64_t weyl_read_some(int file, void *buffer, size_t size) {
+    if (poll(&(struct pollfd){.fd = file, .events = POLLIN}, 1, 50) != 0)
+        return read(file, buffer, size);
+    errno = EAGAIN;
+    return -1;
+}
+
+int weyl_open_with_path(const weyl_region *region, char path[32]) {
+    const int file =
+        region ? fcntl(region->file, F_DUPFD_CLOEXEC, 0) : memfd_create("weyl", MFD_CLOEXEC);
+    (void)snprintf(path, 32, "/proc/self/fd/%d", file);
+    return file;
+}
+
+void *weyl_resize_buffer(void *buffer, size_t old_size, size_t size) {
+    if (size == 0) {
+        (void)munmap(buffer, old_size);
+        return NULL;
+    }
+    void *moved = buffer ? mremap(buffer, old_size, size, MREMAP_MAYMOVE)
+                         : mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return moved == MAP_FAILED ? NULL : moved;
+}
+
+/// `descriptor` is what "-" stands for.
+static bool look_up(const char *path, int descriptor, struct stat *file) {
+    return (strcmp(path, "-") == 0 ? fstat(descriptor, file) : stat(path, file)) == 0;
+}
+
+bool weyl_writes_to(const char *output, const char *path, bool is_input) {
+    struct stat target;
+    struct stat file;
+    return output && strcmp(output, "/dev/null") != 0 && look_up(output, STDOUT_FILENO, &target) &&
+           look_up(path, is_input ? STDIN_FILENO : STDOUT_FILENO, &file) &&
+           target.st_dev == file.st_dev && target.st_ino == file.st_ino &&
+           (!is_input || S_ISREG(file.st_mode));
+}
+
+bool weyl_input_is_terminal(void) {
+    return isatty(STDIN_FILENO);
+}
