@@ -40,6 +40,12 @@ int64_t weyl_split(int64_t count, int64_t step, int part, int parts);
  * Results that depend only on `part` and `parts` are therefore the same on every run. */
 void weyl_parallel(weyl_job *job, int parts, weyl_part_function *function, void *context);
 
+/** Runs `function` for each index below `count`, on all threads, until one returns false or the job
+ * is cancelled. Gives the least index that failed, or `count`. Unless `report`, progress stays 0.
+ */
+int64_t weyl_parallel_each(weyl_job *job, int64_t count, bool report,
+                           bool (*function)(void *context, int64_t index), void *context);
+
 /** Runs `body` on the calling thread while the others stand by for its weyl_parallel calls, which
  * then cost under a microsecond and never wait for a thread that is asleep or preempted.
  * Long LAPACK calls belong outside: the BLAS has threads of its own. */

@@ -51,7 +51,7 @@ weyl_status weyl_check_sparse(weyl_job *job, const weyl_sparse *s, bool *ordered
         const int64_t start = s->offsets[line];
         const int64_t end = s->offsets[line + 1];
         const bool rising = rises(s, start, end);
-        const int64_t step = rising ? weyl_max(end - start - 1, 1) : 1; // The two ends decide.
+        const int64_t step = rising ? weyl_max(end - start - 1, 1) : 1; // Sorted: check the ends.
         *ordered &= rising;
         for (int64_t at = start; at < end; at += step) {
             const int64_t index = weyl_index_at(s->indices, s->index_type, at);

@@ -4,6 +4,9 @@
 #include "io/source.h"
 #include "io/table.h"
 
+/// Text that a thread parses at a time: it stays in the second-level cache.
+enum { WEYL_PIECE_BYTES = 1 << 18 };
+
 typedef struct {
     weyl_source source;
     const char *path; ///< A regular file that holds the bytes of `source`, or NULL.

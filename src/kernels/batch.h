@@ -36,6 +36,6 @@ typedef struct {
     /// Subtracts the mean of each column, or of each row.
     void (*center)(const weyl_batch *batch, bool rows);
     void (*values)(const weyl_batch *batch);
-    /// `most` is the largest rank. Lines with more than `spent` leverage show no residual.
-    void (*vectors)(const weyl_batch *batch, int64_t most, double spent);
+    /// `most` is the largest rank. Lines beyond `most_leverage` are left out of the residual.
+    void (*vectors)(const weyl_batch *batch, int64_t most, double most_leverage);
 } weyl_batch_kernels;

@@ -5,15 +5,15 @@
 
 #include "kernels/vector.inc"
 
-#include "kernels/combine.inc"
-#include "kernels/dots.inc"
-#include "kernels/pack.inc"
-#include "kernels/scan.inc"
-#include "kernels/tridiagonal.inc"
+#include "kernels/loops/combine.inc"
+#include "kernels/loops/dots.inc"
+#include "kernels/loops/pack.inc"
+#include "kernels/loops/scan.inc"
+#include "kernels/loops/tridiagonal.inc"
 
-#include "kernels/batch_input.inc"
-#include "kernels/batch_values.inc"
-#include "kernels/batch_vectors.inc"
+#include "kernels/batch/input.inc"
+#include "kernels/batch/values.inc"
+#include "kernels/batch/vectors.inc"
 
 #undef LANES
 #undef VEC

@@ -37,7 +37,7 @@
 #define KEEP_IN_REGISTER(vector) (void)(vector)
 #endif
 
-#include "kernels/prefetch.inc"
+#include "kernels/loops/prefetch.inc"
 
 #define REAL double
 #define REAL_BYTES 8
@@ -51,8 +51,8 @@
 
 enum { DOUBLE_LANES = VECTOR_BYTES / 8 };
 
-#include "kernels/eigen.inc"
-#include "kernels/pack_tiles.inc"
+#include "kernels/loops/eigen.inc"
+#include "kernels/loops/pack_tiles.inc"
 
 #define KERNELS(real_type, real, suffix)                                                           \
     {                                                                                              \

@@ -51,7 +51,7 @@ weyl_f_test weyl_hotelling_test(const weyl_canonical *c) {
 }
 
 /** The upper tail of the Tracy-Widom law, as that of a shifted gamma law with the same first three
- * moments. The exact value would cost more than a small analysis. */
+ * moments (Chiani 2014). The exact value would cost more than a small analysis. */
 static double tracy_widom_tail(double z) {
     const double shape = 46.446;
     const double x = (z + 9.84801) / 0.186054;

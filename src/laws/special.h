@@ -1,7 +1,7 @@
 // Special functions. All are thread-safe.
 #pragma once
 
-#include "os/libc.h" // weyl_log_gamma
+#include "os/libc.h" // For weyl_log_gamma.
 
 /// The regularised incomplete beta function I_x(a, b).
 double weyl_incomplete_beta(double a, double b, double x);

@@ -113,8 +113,7 @@ static void forget(denoised *d) {
     weyl_denoise_free(&d->result);
 }
 
-/// Denoises a signal whose values run from up to 10 times `level` down to as little as a fifth of
-/// it.
+/// Denoises a signal whose values lie between `level` / 5 and 10 `level`.
 static weyl_status plant_and_denoise(weyl_trial *t, double level, weyl_denoise_options options,
                                      denoised *d) {
     const int64_t k = t->options->rank;

@@ -19,13 +19,13 @@ static void mirror_lower_triangle(weyl_matrix a) {
             weyl_row(a, j)[i] = weyl_row(a, i)[j];
 }
 
-static weyl_status take_input(weyl_trial *t, weyl_matrix *a) {
+static weyl_status alloc_input(weyl_trial *t, weyl_matrix *a) {
     return weyl_alloc_matrix(t->scratch, WEYL_FLOAT64, t->options->rows, t->options->cols, a,
                              t->job->error);
 }
 
 weyl_status weyl_draw_noise(weyl_trial *t, weyl_matrix *noise) {
-    WEYL_TRY(take_input(t, noise));
+    WEYL_TRY(alloc_input(t, noise));
     const uint64_t stream = next_stream(t);
     const weyl_dist dist = t->options->dist;
     const int64_t count = noise->rows * noise->cols;
@@ -54,7 +54,7 @@ weyl_status weyl_draw_signal(weyl_trial *t, const double *values, int64_t count,
     s->left = s->right;
     if (!t->symmetric)
         WEYL_TRY(draw_basis(t, count, t->options->rows, &s->left));
-    WEYL_TRY(take_input(t, &s->matrix));
+    WEYL_TRY(alloc_input(t, &s->matrix));
     WEYL_TRY(weyl_alloc_matrix(t->scratch, WEYL_FLOAT64, count, cols, &weighted, t->job->error));
     weyl_copy(t->job, weighted, s->right);
     for (int64_t i = 0; i < count; i++)

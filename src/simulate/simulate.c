@@ -7,7 +7,7 @@
 
 enum { USUAL_ROWS = 60, USUAL_COLS = 40, USUAL_RANK = 3, MOST_TRIALS = 10000000 };
 
-static const double MOST_ENTRIES = 1e8;
+static const double MOST_ENTRIES = 1e8; // Each thread holds several such matrices, of 800 MB.
 
 const char *const *weyl_claim_names(void) {
     static const char *const names[] = {
@@ -61,30 +61,24 @@ typedef struct {
     weyl_job *job;
     const weyl_simulate_options *options;
     weyl_outcome *outcomes;
-    _Atomic int64_t next;
     atomic_bool failed;
     weyl_status status; ///< Of the first trial that failed to run.
 } simulation;
 
-static void run_part(void *context, int part, int parts) {
-    (void)part;
-    (void)parts;
+static bool run_trial(void *context, int64_t i) {
+    WEYL_SCRATCH(scratch);
     simulation *s = context;
     const weyl_simulate_options *o = s->options;
     const weyl_claim_test *test = weyl_test_of(o->claim);
     weyl_error error;
     weyl_job job = weyl_inner_job(s->job, &error);
-    for (int64_t i = s->next++; i < o->trials && !s->failed; i = s->next++) {
-        WEYL_SCRATCH(scratch);
-        if (!weyl_proceed(s->job, (double)i / (double)o->trials))
-            return;
-        const uint64_t seed = weyl_random_bits(weyl_random_bits(o->run.seed, 0), (uint64_t)i);
-        weyl_trial trial = {&job, o, test->symmetric, seed, 0, &scratch};
-        s->outcomes[i] = (weyl_outcome){NAN, NAN, NAN, false};
-        const weyl_status status = test->run(&trial, s->outcomes + i);
-        if (status != WEYL_OK && !atomic_exchange(&s->failed, true))
-            s->status = weyl_fail(s->job->error, status, "%s", error.message);
-    }
+    const uint64_t seed = weyl_random_bits(weyl_random_bits(o->run.seed, 0), (uint64_t)i);
+    weyl_trial trial = {&job, o, test->symmetric, seed, 0, &scratch};
+    s->outcomes[i] = (weyl_outcome){NAN, NAN, NAN, false};
+    const weyl_status status = test->run(&trial, s->outcomes + i);
+    if (status != WEYL_OK && !atomic_exchange(&s->failed, true))
+        s->status = weyl_fail(s->job->error, status, "%s", error.message);
+    return status == WEYL_OK;
 }
 
 static void tally(const weyl_simulate_options *o, const weyl_outcome *outcomes,
@@ -131,7 +125,7 @@ weyl_status weyl_simulate(const weyl_simulate_options *options, weyl_simulate_re
     simulation s = {.job = &job, .options = &o};
     WEYL_ALLOC(s.outcomes, &scratch, o.trials, 1, error);
     job.stage = "simulating";
-    weyl_parallel(&job, (int)weyl_min(job.run.threads, o.trials), run_part, &s);
+    (void)weyl_parallel_each(&job, o.trials, true, run_trial, &s);
     WEYL_TRY(weyl_poll(&job, 1));
     WEYL_TRY(s.status);
     const bool planted =

@@ -1,8 +1,12 @@
 // Scratch memory, the division of work, and random numbers.
 #include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/job.h"
 #include "base/random.h"
+#include "os/libc.h"
 #include "support/allocations.h"
 #include "support/signals.h"
 
@@ -66,6 +70,57 @@ TEST(every_part_runs_once_with_or_without_a_team) {
         assert_same(counts.visits[part], 2 * ROUNDS * (THREADS - part));
 }
 
+static void visit_late(void *context, int part, int parts) {
+    usleep(part == 0 ? 1000 : 5000);
+    visit(context, part, parts);
+}
+
+static weyl_status run_slow_rounds(void *context) {
+    for (int round = 0; round < 4; round++) {
+        weyl_parallel(&((tally *)context)->job, THREADS, visit_late, context);
+        usleep(5000);
+    }
+    return WEYL_OK;
+}
+
+TEST(threads_that_have_gone_to_sleep_are_woken) {
+    tally counts = {0};
+    assert_same(weyl_start(&counts.job, &(weyl_run){.threads = THREADS}, NULL), WEYL_OK);
+    assert_same(weyl_with_team(&counts.job, 1e12, run_slow_rounds, &counts), WEYL_OK);
+    for (int part = 0; part < THREADS; part++)
+        assert_same(counts.visits[part], 4);
+}
+
+static bool fails_at_multiples_of_777(void *visits, int64_t index) {
+    ((char *)visits)[index]++;
+    return index == 0 || index % 777 != 0;
+}
+
+TEST(a_queue_runs_everything_up_to_its_first_failure) {
+    weyl_job job;
+    char visits[5000] = {0};
+    assert_same(weyl_start(&job, &(weyl_run){.threads = THREADS}, NULL), WEYL_OK);
+    assert_same(weyl_parallel_each(&job, 0, true, fails_at_multiples_of_777, visits), 0);
+    assert_same(weyl_parallel_each(&job, 5000, true, fails_at_multiples_of_777, visits), 777);
+    for (int i = 0; i <= 777; i++)
+        assert_same(visits[i], 1);
+}
+
+static weyl_status print_padded(FILE *out, void *width) {
+    (void)fprintf(out, "%*s", *(int *)width, "x");
+    return WEYL_OK;
+}
+
+TEST(collected_text_is_whole_on_both_sides_of_the_first_buffers_size) {
+    for (int width = (2 << 20) - 2; width <= (2 << 20) + 2; width++) {
+        char *text = NULL;
+        assert_same(weyl_collect(print_padded, &width, &text), WEYL_OK);
+        assert_same(strlen(text), width);
+        assert_same(text[width - 1], 'x');
+        free(text);
+    }
+}
+
 TEST(a_job_inside_the_callers_region_has_one_thread_unless_regions_nest) {
     for (int levels = 1; levels <= 2; levels++) {
         omp_set_max_active_levels(levels);
@@ -102,5 +157,8 @@ TEST(random_numbers_are_splitmix64_and_normal) {
 
 RUN_TESTS(CASE(scratch_is_aligned_checked_and_released_with_its_scope),
           CASE(parts_cover_the_work_evenly), CASE(every_part_runs_once_with_or_without_a_team),
+          CASE(threads_that_have_gone_to_sleep_are_woken),
+          CASE(a_queue_runs_everything_up_to_its_first_failure),
+          CASE(collected_text_is_whole_on_both_sides_of_the_first_buffers_size),
           CASE(a_job_inside_the_callers_region_has_one_thread_unless_regions_nest),
           CASE(random_numbers_are_splitmix64_and_normal))

@@ -230,6 +230,17 @@ def test_unequal_noise_is_shown_whitened_and_with_its_levels(tmp_path, solver):
     np.testing.assert_allclose(residual.std(0), 1, atol=0.25)
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+@pytest.mark.parametrize("shape", [(250, 100), (100, 250)])
+def test_the_removed_values_come_from_the_results_own_mean_and_levels(tmp_path, shape, scale):
+    y = (noisy(*shape) * np.geomspace(1, 20, shape[1]) + 30) * scale
+    result = weyl.denoise(y, solver="lanczos", noise="unequal", center=True)
+    levels = np.outer(result.row_noise / result.sigma, result.col_noise / result.sigma)
+    truth = np.linalg.svd((y - result.mean) / levels, compute_uv=False)
+    removed = heights(next(iter(charts(page_of(result, tmp_path)).values())), "dots grey")
+    np.testing.assert_allclose(removed, truth[result.rank : result.rank + 30], rtol=0.02)
+
+
 def test_missing_values_are_grey_in_the_input_and_filled_in_the_estimate(tmp_path):
     y = noisy()
     y[::7, ::5] = np.nan

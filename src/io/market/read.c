@@ -6,7 +6,7 @@
 #include "io/text/cells/cell.h"
 #include "io/text/cells/decimal.h"
 
-enum { PIECE_BYTES = 1 << 18, MOST_DIGITS = 18, COUNTED_TOGETHER = 240 };
+enum { MOST_DIGITS = 18, COUNTED_TOGETHER = 240 }; // What int64_t holds, and a byte can count.
 
 typedef struct {
     const char *at, *end;
@@ -25,8 +25,6 @@ typedef struct {
     weyl_entries *entries;
     piece *pieces;
     int64_t piece_count;
-    _Atomic int64_t next;
-    bool parsing; ///< Otherwise counting.
 } reading;
 
 static inline bool ends_line(char c) {
@@ -165,7 +163,8 @@ static weyl_status read_sizes(const reading *r, span *text, double *promised) {
 }
 
 /// A piece begins with a line end, so its entries are the line ends that something follows.
-static void count_entries(piece *p) {
+static bool count_entries(void *pieces, int64_t index) {
+    piece *p = (piece *)pieces + index;
     const char *end = p->text.end;
     int64_t count = 0;
     unsigned char odd = 0; // Whether a line is indented or a comment.
@@ -182,9 +181,12 @@ static void count_entries(piece *p) {
     p->count = odd ? 0 : count;
     for (const char *at = p->text.at; odd && (at = seek_entry(at, end)) < end; p->count++)
         at = end_of_line(at, end);
+    return true;
 }
 
-static void parse_entries(const reading *r, piece *p) {
+static bool parse_entries(void *context, int64_t number) {
+    const reading *r = context;
+    piece *p = r->pieces + number;
     const weyl_entries e = *r->entries;
     const char *end = p->text.end;
     const char *at = p->text.at;
@@ -204,42 +206,22 @@ static void parse_entries(const reading *r, piece *p) {
         at = at && !pattern ? scan_real(at, end, &value) : at;
         if (!at || (at < end && !ends_line(*at))) {
             p->fault = start;
-            return;
+            return false;
         }
         ((double *)e.values)[entry] = value;
     }
-}
-
-static void work_on_pieces(void *context, int part, int parts) {
-    (void)part;
-    (void)parts;
-    reading *r = context;
-    for (int64_t i = r->next++; i < r->piece_count; i = r->next++) {
-        if (!weyl_proceed(&r->reader->job, r->parsing * (double)i / (double)r->piece_count))
-            return;
-        if (r->parsing)
-            parse_entries(r, r->pieces + i);
-        else
-            count_entries(r->pieces + i);
-    }
-}
-
-static weyl_status run(reading *r, bool parsing) {
-    weyl_job *job = &r->reader->job;
-    r->next = 0;
-    r->parsing = parsing;
-    weyl_parallel(job, (int)weyl_min(r->piece_count / 2 + 1, job->run.threads), work_on_pieces, r);
-    return weyl_poll(job, NAN);
+    return true;
 }
 
 static weyl_status count_body(reading *r, span text, double promised, weyl_scratch *scratch) {
     weyl_error *error = r->reader->job.error;
-    WEYL_ALLOC(r->pieces, scratch, (text.end - text.at) / PIECE_BYTES + 1, 1, error);
+    WEYL_ALLOC(r->pieces, scratch, (text.end - text.at) / WEYL_PIECE_BYTES + 1, 1, error);
     for (const char *at = text.at, *stop = NULL; at < text.end; at = stop) {
-        stop = end_of_line(at + weyl_min(PIECE_BYTES, text.end - at), text.end);
+        stop = end_of_line(at + weyl_min(WEYL_PIECE_BYTES, text.end - at), text.end);
         r->pieces[r->piece_count++] = (piece){.text = {at, stop}};
     }
-    WEYL_TRY(run(r, false));
+    (void)weyl_parallel_each(&r->reader->job, r->piece_count, false, count_entries, r->pieces);
+    WEYL_TRY(weyl_poll(&r->reader->job, NAN));
     for (piece *p = r->pieces; p < r->pieces + r->piece_count; p++) {
         p->first = r->entries->count;
         r->entries->count += p->count;
@@ -254,15 +236,16 @@ static weyl_status count_body(reading *r, span text, double promised, weyl_scrat
 }
 
 static weyl_status parse_body(reading *r) {
-    WEYL_TRY(run(r, true));
-    for (const piece *p = r->pieces; p < r->pieces + r->piece_count; p++)
-        if (p->fault)
-            return refuse_line(r, p->fault,
-                               !r->coordinate ? "one number"
-                               : r->pattern   ? "a row and a column, from 1 up to the stated size"
-                                              : "a row and a column, from 1 up to the stated size, "
-                                                "and one number");
-    return WEYL_OK;
+    const int64_t wrong =
+        weyl_parallel_each(&r->reader->job, r->piece_count, true, parse_entries, r);
+    WEYL_TRY(weyl_poll(&r->reader->job, NAN));
+    if (wrong == r->piece_count)
+        return WEYL_OK;
+    return refuse_line(r, r->pieces[wrong].fault,
+                       !r->coordinate ? "one number"
+                       : r->pattern
+                           ? "a row and a column, from 1 up to the stated size"
+                           : "a row and a column, from 1 up to the stated size, and one number");
 }
 
 static weyl_status read_coordinates(reading *r) {

@@ -145,7 +145,7 @@ static weyl_status read_matrix(const reading *r, matvar_t *v) {
     const double bytes = sparse ? 12 * (double)v->nbytes + 4 * (double)a.shape[1]
                                 : weyl_npy_count(&a) * (double)MAT(SizeOfClass)((int)v->class_type);
     WEYL_TRY(weyl_check_memory("its array", bytes, reader->options.room, reader->job.error));
-    const bool intact = is_intact(reader, r->at); // First, as matio believes any size it meets.
+    const bool intact = is_intact(reader, r->at); // First, as matio does not check sizes.
     WEYL_TRY(weyl_poll(&reader->job, NAN));
     complained = false;
     if (!intact || (!v->data && MAT(VarReadDataAll)(r->file, v) != 0) || !v->data || complained)

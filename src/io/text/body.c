@@ -7,10 +7,8 @@
 #include "io/text/cells/decimal.h"
 #include "io/text/layout/layout.h"
 
-enum { PIECE_BYTES = 1 << 18 };
-
 // The rows that start between `start` and `limit`.
-typedef struct weyl_piece {
+typedef struct weyl_text_piece {
     weyl_cursor start;
     const char *limit;
     const char *stop; // Past `limit` if a quoted line break straddles it.
@@ -25,33 +23,20 @@ typedef struct task {
     weyl_number_style style;
     weyl_frame *frame;
     const weyl_matrix *numbers;
-    _Atomic int64_t next, first_fault;
 } task;
 
-static void work_on_pieces(void *context, int part, int parts) {
-    (void)part;
-    (void)parts;
-    task *t = context;
-    for (int64_t i = t->next++; i < t->first_fault; i = t->next++) {
-        const double done = t->frame ? (double)i / (double)t->body->piece_count : 0;
-        if (!weyl_proceed(t->job, done))
-            return;
-        if (!t->work(t, &t->body->pieces[i], NULL))
-            for (int64_t known = t->first_fault;
-                 i < known && !atomic_compare_exchange_weak(&t->first_fault, &known, i);)
-                ;
-    }
+static bool work_on_piece(void *context, int64_t index) {
+    const task *t = context;
+    return t->work(t, &t->body->pieces[index], NULL);
 }
 
 static weyl_status run(task *t) {
     const int64_t count = t->body->piece_count;
-    t->first_fault = count;
-    weyl_parallel(t->job, (int)weyl_max(1, weyl_min(count, t->job->run.threads)), work_on_pieces,
-                  t);
+    const int64_t fault = weyl_parallel_each(t->job, count, t->frame, work_on_piece, t);
     WEYL_TRY(weyl_poll(t->job, NAN));
-    if (t->first_fault == count)
+    if (fault == count)
         return WEYL_OK;
-    (void)t->work(t, &t->body->pieces[t->first_fault], t->job->error); // Again, for the message.
+    (void)t->work(t, &t->body->pieces[fault], t->job->error); // Again, for the message.
     return WEYL_ERR_DATA;
 }
 
@@ -71,11 +56,11 @@ static bool count_rows(const task *t, piece *p, weyl_error *error) {
 weyl_status weyl_split_body(weyl_cursor start, weyl_scratch *scratch, weyl_job *job,
                             weyl_body *body) {
     *body = (weyl_body){.start = start};
-    WEYL_ALLOC(body->pieces, scratch, (start.end - start.at) / PIECE_BYTES + 1, 1, job->error);
+    WEYL_ALLOC(body->pieces, scratch, (start.end - start.at) / WEYL_PIECE_BYTES + 1, 1, job->error);
     for (weyl_cursor cursor = start; cursor.at < cursor.end;) {
         piece *p = &body->pieces[body->piece_count++];
         p->start = cursor;
-        cursor.at += weyl_min(PIECE_BYTES, cursor.end - cursor.at);
+        cursor.at += weyl_min(WEYL_PIECE_BYTES, cursor.end - cursor.at);
         weyl_skip_line(&cursor);
         p->limit = cursor.at;
     }

@@ -11,7 +11,7 @@ typedef struct {
     weyl_cursor start;
     int64_t rows;
     weyl_skipped skipped;
-    struct weyl_piece *pieces;
+    struct weyl_text_piece *pieces;
     int64_t piece_count;
 } weyl_body;
 

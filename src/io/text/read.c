@@ -5,9 +5,8 @@
 #include "base/matrix.h"
 #include "base/notes.h"
 #include "io/text/body.h"
-#include "io/text/layout/footer.h"
 #include "io/text/layout/layout.h"
-#include "io/text/layout/marks.h"
+#include "io/text/layout/roles.h"
 
 enum { SURVEYED_CELLS = 4096, FEWEST_SURVEYED_ROWS = 3, BINARY_PROBE = 1024 };
 
@@ -19,7 +18,7 @@ typedef struct {
     char mark; // From the options, or 0.
     weyl_number_style style;
     weyl_column_roles columns;
-    weyl_tally *tallies;
+    weyl_cell_counts *tallies;
 
     weyl_role *roles;
 } reading;
@@ -84,7 +83,7 @@ static weyl_status survey(reading *r, int64_t rows) {
         for (weyl_text_field field = {0}; !field.last; col++) {
             field = weyl_next_field(&cursor);
             if (col < width)
-                weyl_tally_add(&r->tallies[col], weyl_classify(field.text, field.size));
+                weyl_count_cell(&r->tallies[col], weyl_classify(field.text, field.size));
         }
         if (col != width)
             WEYL_TRY(weyl_check_width(start, r->frame, job->error));
@@ -99,7 +98,7 @@ static weyl_status keep_text(reading *r, int64_t col, weyl_scratch *kept) {
     const char **cells = r->frame->text[col];
     weyl_cursor cursor = r->body.start;
     char *space = NULL;
-    r->tallies[col] = (weyl_tally){0};
+    r->tallies[col] = (weyl_cell_counts){0};
     for (int64_t row = 0, room = 0; row < r->body.rows; row++) {
         cursor.at = cells[row];
         const weyl_text_field field = weyl_next_field(&cursor);
@@ -113,7 +112,7 @@ static weyl_status keep_text(reading *r, int64_t col, weyl_scratch *kept) {
         space = weyl_copy_field(&field, space);
         room -= field.size + 1;
         if (r->roles[col] != WEYL_ROLE_UNCHOSEN)
-            weyl_tally_add(&r->tallies[col], weyl_classify(field.text, field.size));
+            weyl_count_cell(&r->tallies[col], weyl_classify(field.text, field.size));
     }
     return WEYL_OK;
 }

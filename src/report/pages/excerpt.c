@@ -57,7 +57,7 @@ weyl_status weyl_sample_excerpt(weyl_page *page, const weyl_denoise_result *mode
     for (int64_t i = 0; i < rows; i++) {
         for (int64_t j = 0; j < cols; j++) {
             const weyl_matrix entry = weyl_block_of(s->input, i, j, 1, 1);
-            a->backend->read(a, page->job, s->row_of[i], s->col_of[j], &entry);
+            WEYL_TRY(weyl_read(page->job, a, s->row_of[i], s->col_of[j], entry));
             weyl_set(&s->removed, i, j, weyl_get(&entry, 0, 0) - weyl_get(&s->estimate, i, j));
         }
     }

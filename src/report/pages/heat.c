@@ -32,7 +32,7 @@ static weyl_status fit_colors(weyl_page *page, weyl_heat *heat) {
     return WEYL_OK;
 }
 
-/// Subtracts the estimate's column means if they would leave nothing else to see.
+/// Subtracts the estimate's column means if they would take over 3/4 of the range of colours.
 static weyl_status drop_large_means(weyl_page *page, const weyl_excerpt *s, bool *dropped) {
     const weyl_matrix *a = &s->estimate;
     double *means = NULL;

@@ -1,5 +1,5 @@
 // Putting a page together from its parts.
-#include "operator/sparse/sparse.h"
+#include "operator/open.h"
 #include "os/libc.h"
 #include "report/pages/excerpt.h"
 

@@ -38,7 +38,7 @@ static void check_file(const char *name, const json_t *facts) {
     char path[1024];
     (void)snprintf(path, sizeof path, "%s/%s", COLLECTION, name);
     describe_case("%s", name);
-    if (refusal && strcmp(refusal, "dimensions") == 0) {
+    if (refusal && strcmp(refusal, "2-D") == 0) {
         assert_true(table_in(path, NO_OPTIONS)->stack.count > 0);
         return;
     }

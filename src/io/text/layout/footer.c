@@ -1,12 +1,10 @@
-#include "io/text/layout/footer.h"
-
 #include <math.h>
 #include <string.h>
 
 #include "base/matrix.h"
 #include "base/notes.h"
 #include "io/text/cells/cell.h"
-#include "io/text/frame.h"
+#include "io/text/layout/layout.h"
 
 typedef enum { SUM, MEAN, DEVIATION, LEAST, MOST, COUNT, OTHER, NONE } statistic;
 enum { LONGEST_FOOTER = 12, FEWEST_ROWS = 2 };

@@ -90,7 +90,7 @@ static weyl_number_order series_of(const weyl_sample_row *row, int64_t from) {
     weyl_number_order series = {0};
     for (int64_t col = from; col < row->seen; col++)
         if (row->cells[col].kind == WEYL_CELL_NUMBER)
-            weyl_series_add(&series, row->cells[col].value);
+            weyl_extend_order(&series, row->cells[col].value);
     return series;
 }
 
@@ -117,7 +117,7 @@ static bool stands_apart(const weyl_sample *sample, int64_t top) {
 
 // Whether a row of numbers, such as wavelengths or years, is a header. WEYL_DETECT: in doubt.
 static weyl_choice is_numeric_header(const outline *o, int64_t top) {
-    enum { LONG_EVEN_RUN = 6, LONG_MONOTONE_RUN = 10 }; // Chance rarely gives these.
+    enum { LONG_EVEN_RUN = 6, LONG_MONOTONE_RUN = 10 }; // Random rows: 2 in 10! are monotone.
     const weyl_sample_row *row = &o->sample.rows[top];
     const int64_t below = o->sample.count - top - 1;
     if (below == 0 || !spans_table(o, row))
@@ -353,7 +353,7 @@ weyl_status weyl_find_layout(weyl_reader *reader, weyl_cursor start, weyl_frame 
     weyl_error *error = reader->job.error;
     WEYL_SCRATCH(scratch);
     outline o = {0};
-    WEYL_TRY(weyl_take_sample(start, &scratch, &o.sample, error));
+    WEYL_TRY(weyl_sample_text(start, &scratch, &o.sample, error));
     if (o.sample.count == 0)
         return weyl_fail(error, WEYL_ERR_DATA,
                          "it has only empty rows and comments; save or export the table again");

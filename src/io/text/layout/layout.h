@@ -1,4 +1,4 @@
-// Where a text table starts, below its titles, and which rows are its header.
+// Where a text table starts, below its titles, and which rows are its header and footer.
 #pragma once
 
 #include "io/reader.h"
@@ -13,6 +13,9 @@ typedef struct {
 /// Fills the frame's width, delimiter and header. The delimiter of `start` may be 0, for unknown.
 weyl_status weyl_find_layout(weyl_reader *reader, weyl_cursor start, weyl_frame *frame,
                              weyl_layout *layout);
+
+/// Leaves rows that sum the table up, such as Total or Mean, out of its matrix, with a note.
+weyl_status weyl_drop_footer(weyl_table *table, weyl_error *error);
 
 /// Refuses a field that has an open quote or is not UTF-8. `names` may be NULL.
 weyl_status weyl_check_field(const weyl_text_field *field, int64_t line, int64_t col,

@@ -1,6 +1,6 @@
-#include "io/text/layout/marks.h"
-
+// Whether a text table has decimal points or decimal commas.
 #include "base/notes.h"
+#include "io/text/layout/roles.h"
 
 static weyl_status refuse(const weyl_frame *frame, weyl_cursor body, int64_t col,
                           weyl_decimal_mark mark, weyl_error *error) {
@@ -37,7 +37,7 @@ weyl_status weyl_choose_style(const weyl_column_roles *columns, const weyl_role 
                                  sure == 0 && votes[WEYL_MARK_POINT_OR_GROUP] > 0 &&
                                      frame->delimiter != ','};
     for (int64_t col = 0; col < frame->width; col++) {
-        const weyl_tally *tally = &columns->tallies[col];
+        const weyl_cell_counts *tally = &columns->tallies[col];
         if (roles[col] != WEYL_ROLE_DATA)
             continue;
         // Among fractions, 1,234 is as likely a slip for 1.234.

@@ -112,7 +112,7 @@ static bool is_needed(const weyl_column_roles *columns, int64_t col) {
 }
 
 weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col) {
-    const weyl_tally *tally = &columns->tallies[col];
+    const weyl_cell_counts *tally = &columns->tallies[col];
     if (columns->selected)
         return columns->selected[col] ? WEYL_ROLE_DATA : WEYL_ROLE_UNCHOSEN;
     if (col == 0 && columns->labels == WEYL_YES)

@@ -3,6 +3,7 @@
 
 #include "io/table.h"
 #include "io/text/cells/cell.h"
+#include "io/text/cells/fields.h"
 #include "io/text/frame.h"
 #include "io/text/layout/series.h"
 
@@ -12,11 +13,11 @@ typedef struct {
     int64_t words, missing;      ///< Empty cells count as neither.
     bool marks[WEYL_MARK_COUNT]; ///< Which occur.
     bool sure_fractions;         ///< A number has a fraction, whichever the decimal mark.
-} weyl_tally;
+} weyl_cell_counts;
 
-static inline void weyl_tally_add(weyl_tally *tally, weyl_cell cell) {
+static inline void weyl_count_cell(weyl_cell_counts *tally, weyl_cell cell) {
     if (weyl_is_numeric(cell)) {
-        weyl_series_add(&tally->numbers, cell.value);
+        weyl_extend_order(&tally->numbers, cell.value);
         tally->marks[cell.mark] = true;
         tally->sure_fractions |= cell.mark <= WEYL_MARK_COMMA && cell.value != floor(cell.value);
     }
@@ -34,7 +35,7 @@ typedef enum {
 
 typedef struct {
     const weyl_frame *frame;
-    const weyl_tally *tallies;
+    const weyl_cell_counts *tallies;
     const bool *selected; ///< By --columns, or NULL.
     weyl_choice labels;
     int64_t rows;
@@ -44,6 +45,10 @@ typedef struct {
 } weyl_column_roles;
 
 weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col);
+
+/// The decimal mark of most columns of data. Fails at a cell of `body` that reads both ways.
+weyl_status weyl_choose_style(const weyl_column_roles *columns, const weyl_role *roles,
+                              weyl_cursor body, weyl_number_style *style, weyl_error *error);
 
 bool weyl_has_year(const weyl_frame *frame);
 

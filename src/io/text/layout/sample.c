@@ -69,15 +69,15 @@ static bool is_better(const weyl_sample *rival, const weyl_sample *best) {
         return rival->width >= 2 && (rival->numbers > 0 || best->numbers == 0);
     if (rival->rows->start.delimiter != ' ')
         return rival->numbers > best->numbers;
-    // Labels and thousands hold spaces too. Spaces win only over a delimiter that few rows have,
-    // or over commas that were decimal marks.
+    // Labels and thousands hold spaces too. Prefer spaces only to a delimiter that few rows have,
+    // or to commas that were decimal marks.
     if (2 * best->usual_rows < rival->usual_rows)
         return rival->numbers > best->numbers;
     return best->rows->start.delimiter == ',' && rival->numbers > 0 &&
            rival->numbers >= best->numbers && rival->words < best->words;
 }
 
-weyl_status weyl_take_sample(weyl_cursor start, weyl_scratch *scratch, weyl_sample *sample,
+weyl_status weyl_sample_text(weyl_cursor start, weyl_scratch *scratch, weyl_sample *sample,
                              weyl_error *error) {
     if (start.delimiter)
         return sample_with(start, start.delimiter, scratch, sample, error);

@@ -26,5 +26,5 @@ typedef struct {
 } weyl_sample;
 
 /// Samples the text at `start`, whose delimiter is 0 if it is to be found.
-weyl_status weyl_take_sample(weyl_cursor start, weyl_scratch *scratch, weyl_sample *sample,
+weyl_status weyl_sample_text(weyl_cursor start, weyl_scratch *scratch, weyl_sample *sample,
                              weyl_error *error);

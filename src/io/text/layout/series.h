@@ -11,7 +11,7 @@ typedef struct {
     bool rises, falls, repeats, uneven;
 } weyl_number_order;
 
-static inline void weyl_series_add(weyl_number_order *series, double value) {
+static inline void weyl_extend_order(weyl_number_order *series, double value) {
     const double rounding = 0.02; // Of the step: an axis is printed with few digits.
     const double step = value - series->last;
     if (series->count == 0) {

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "solvers/solvers.h"
 #include "solvers/values.h"
 
 /// Arithmetic operations: a few seconds on a laptop.
@@ -37,7 +36,7 @@ static weyl_status compute(weyl_page *page, const weyl_denoise_result *r, weyl_a
     WEYL_TRY(invert_levels(page, r->row_noise, r->rows, r->sigma, &a.adjust.row_scale));
     WEYL_TRY(invert_levels(page, r->col_noise, r->cols, r->sigma, &a.adjust.col_scale));
     a = a.rows < a.cols ? weyl_operator_transposed(a) : a;
-    if (weyl_gram_cost(&a) > MOST_WORK) {
+    if (weyl_costs_of(&a).gram > MOST_WORK) {
         all->absence = "Only the kept values are shown, and no histogram: on a matrix of this size "
                        "the others would take too long to find.";
         return WEYL_OK;
@@ -70,6 +69,7 @@ weyl_status weyl_find_all_values(weyl_page *page, const weyl_denoise_result *r,
     all->absence = page->source.backend
                        ? "Only the kept values are shown; the gram solver finds the others too."
                        : "Only the kept values are shown: the others need the input.";
-    const bool rescaled = r->missing == 0 && r->noise != WEYL_NOISE_CORRELATED;
+    const bool rescaled =
+        isnormal(r->sigma) && r->missing == 0 && r->noise != WEYL_NOISE_CORRELATED;
     return page->source.backend && rescaled ? compute(page, r, all) : WEYL_OK;
 }

@@ -43,9 +43,9 @@ static void FN(right_vector)(const weyl_batch *b, int64_t c) {
     ((VEC *)b->peaks)[2 * c + 1] = FN(lane_finish)(v, n, kept);
 }
 
-/// 1 / (1 - leverage), or 0 for a line that is spent.
-INLINE VEC FN(line_weight)(VEC leverage, REAL spent) {
-    return FN(choose)(leverage < spent, 1 / (1 - leverage), (VEC){0});
+/// 1 / (1 - leverage), or 0 from `most_leverage` on.
+INLINE VEC FN(line_weight)(VEC leverage, REAL most_leverage) {
+    return FN(choose)(leverage < most_leverage, 1 / (1 - leverage), (VEC){0});
 }
 
 typedef struct {
@@ -53,7 +53,7 @@ typedef struct {
 } FN(residual_moments);
 
 /// Fills four rows of the left vectors, unscaled, and adds those rows' residuals to the moments.
-INLINE void FN(four_rows)(const weyl_batch *b, int64_t top, int64_t most, REAL spent,
+INLINE void FN(four_rows)(const weyl_batch *b, int64_t top, int64_t most, REAL most_leverage,
                           FN(residual_moments) * moments) {
     const VEC *y = (const VEC *)b->y + top;
     const VEC *right = b->right;
@@ -72,7 +72,7 @@ INLINE void FN(four_rows)(const weyl_batch *b, int64_t top, int64_t most, REAL s
         }
     }
     for (int i = 0; i < 4; i++) {
-        weights[i] = top + i < b->rows ? FN(line_weight)(weights[i], spent) : (VEC){0};
+        weights[i] = top + i < b->rows ? FN(line_weight)(weights[i], most_leverage) : (VEC){0};
         moments->lines += FN(choose)(weights[i] > 0, FN(splat)(1), (VEC){0});
     }
     for (int64_t j = 0; j < b->cols; j++) {
@@ -91,7 +91,7 @@ INLINE void FN(four_rows)(const weyl_batch *b, int64_t top, int64_t most, REAL s
     }
 }
 
-static void FN(batch_vectors)(const weyl_batch *b, int64_t most, double spent) {
+static void FN(batch_vectors)(const weyl_batch *b, int64_t most, double most_leverage) {
     VEC *facts = b->facts;
     const VEC *right = b->right;
     for (int64_t c = 0; c < most; c++)
@@ -103,7 +103,7 @@ static void FN(batch_vectors)(const weyl_batch *b, int64_t most, double spent) {
         VEC leverage = {0};
         for (int64_t c = 0; c < most; c++)
             leverage += right[c * b->cols + j] * right[c * b->cols + j];
-        col_weights[j] = FN(line_weight)(leverage, (REAL)spent) / facts[WEYL_BATCH_TOTAL];
+        col_weights[j] = FN(line_weight)(leverage, (REAL)most_leverage) / facts[WEYL_BATCH_TOTAL];
         cols += FN(choose)(col_weights[j] > 0, FN(splat)(1), (VEC){0});
     }
     for (int64_t c = 0; c < most; c++)
@@ -112,7 +112,7 @@ static void FN(batch_vectors)(const weyl_batch *b, int64_t most, double spent) {
                        1 / (((const VEC *)b->values)[c] * facts[WEYL_BATCH_TOTAL]), (VEC){0});
     FN(residual_moments) moments = {{0}, {0}, {0}, {0}};
     for (int64_t top = 0; top < b->rows; top += 4)
-        FN(four_rows)(b, top, most, (REAL)spent, &moments);
+        FN(four_rows)(b, top, most, (REAL)most_leverage, &moments);
     facts[WEYL_BATCH_KURTOSIS] =
         moments.lines * cols * moments.fourth / (moments.second * moments.second);
     facts[WEYL_BATCH_FARTHEST] = moments.farthest;

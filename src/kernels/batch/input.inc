@@ -20,7 +20,7 @@ static void FN(batch_load)(const weyl_batch *b, const void *const *matrices,
     }
 }
 
-/// Judges by the first few entries of each line, so it can only err towards suspicion.
+/// Compares only the first few entries of each line: false alarms are possible, misses are not.
 static MASK FN(suspect_lines)(const VEC *y, int64_t count, int64_t apart, int64_t length,
                               int64_t step, int64_t shortest_constant, int64_t shortest_copy,
                               VEC *prints) {

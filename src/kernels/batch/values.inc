@@ -153,7 +153,7 @@ INLINE void FN(qr_step)(VEC *d, VEC *couplings, int64_t last) {
 
 static void FN(batch_values)(const weyl_batch *b) {
     enum { MOST_STEPS = 12 };
-    // A coupling this small moves a value by its root at worst, and by about itself as a rule.
+    // Dropping a squared off-diagonal entry e moves a value by at most sqrt(e), usually e / gap.
     const REAL negligible = (REAL)(REAL_BYTES == 4 ? 0x1p-46 : 0x1p-90);
     FN(batch_gram)(b);
     FN(batch_reduce)(b);
