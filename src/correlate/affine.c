@@ -30,7 +30,7 @@ static weyl_status map_block(const mapping *m, weyl_job *job, const part_room *r
     const weyl_matrix rows = weyl_rows_of(room->rows, 0, count);
     const weyl_matrix out = weyl_rows_of(m->out, first, count);
     const weyl_matrix start = m->start ? weyl_rows_of(*m->start, first, count) : out;
-    weyl_read(job, &m->a, first, 0, rows);
+    WEYL_TRY(weyl_read(job, &m->a, first, 0, rows));
     if (m->cached) {
         const bool direct = out.type == rows.type && out.col_stride == 1;
         const weyl_matrix sums = direct ? out : weyl_rows_of(room->sums, 0, count);
@@ -80,16 +80,16 @@ weyl_status weyl_map_rows(weyl_job *job, const weyl_named_table *rows, const wey
     }
     const int parts = weyl_parts(job, (double)out.rows * (double)cols * (double)(out.cols + 4));
     // A block keeps the layout of its source, since the kernels read either.
-    const bool turned = rows->data.row_stride == 1 && rows->data.col_stride != 1;
-    const int64_t height = weyl_min(!m.cached ? TALL_BLOCK
-                                    : turned  ? COLUMN_BLOCK
-                                              : SHORT_BLOCK,
+    const bool transposed = rows->data.row_stride == 1 && rows->data.col_stride != 1;
+    const int64_t height = weyl_min(!m.cached    ? TALL_BLOCK
+                                    : transposed ? COLUMN_BLOCK
+                                                 : SHORT_BLOCK,
                                     out.rows);
     WEYL_ALLOC_ZEROS(m.rooms, &scratch, parts, 1, job->error);
     for (part_room *room = m.rooms; room < m.rooms + parts; room++) {
-        WEYL_TRY(weyl_alloc_lines(&scratch, type, turned ? cols : height, turned ? height : cols,
-                                  &room->rows, job->error));
-        room->rows = turned ? weyl_transposed(room->rows) : room->rows;
+        WEYL_TRY(weyl_alloc_lines(&scratch, type, transposed ? cols : height,
+                                  transposed ? height : cols, &room->rows, job->error));
+        room->rows = transposed ? weyl_transposed(room->rows) : room->rows;
         if (m.cached)
             WEYL_TRY(weyl_alloc_lines(&scratch, type, height, out.cols, &room->sums, job->error));
     }
@@ -99,7 +99,7 @@ weyl_status weyl_map_rows(weyl_job *job, const weyl_named_table *rows, const wey
         if (m.rooms[part].status == WEYL_ERR_MEMORY)
             return weyl_no_memory(job->error);
         if (m.rooms[part].status != WEYL_OK) {
-            WEYL_TRY(weyl_require_finite(rows, job->error));
+            WEYL_TRY(weyl_require_finite(job, rows, 1, NULL));
             return weyl_fail(job->error, WEYL_ERR_DATA,
                              "the result is not finite; check that the rows have the model's "
                              "units, and that the model is whole");

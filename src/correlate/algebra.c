@@ -7,21 +7,9 @@
 #include "linalg/svd.h"
 #include "operator/operator.h"
 
-enum {
-    BAND = 24,       // Rows of a triangular factor that are updated together.
-    SMALL_SIDE = 12, // Up to here LAPACK's SVD is as fast as the eigenvectors.
-    SLICE_COLS = 96, // Threads take slices of a band in turn,
-    SLICE_ROWS = 64, // and this many earlier rows at a time, which stay in the cache.
-};
+enum { SMALL_SIDE = 12 }; // Up to here LAPACK's SVD is as fast as the eigenvectors.
 
 static const double RESOLVED_RATIO = 1e-5; // To the largest value: errors are epsilon over this.
-
-weyl_status weyl_take_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, int64_t cols,
-                            weyl_matrix *zeros) {
-    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, rows, cols, zeros, job->error));
-    memset(zeros->data, 0, (size_t)(rows * zeros->row_stride) * sizeof(double));
-    return WEYL_OK;
-}
 
 weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix b,
                        weyl_matrix *out) {
@@ -30,9 +18,9 @@ weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_ma
 }
 
 weyl_status weyl_row_products(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix *out) {
-    const weyl_operator turned = weyl_dense(weyl_transposed(a));
+    const weyl_operator transposed = weyl_dense(weyl_transposed(a));
     WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, a.rows, a.rows, out, job->error));
-    return weyl_gram(job, &turned, *out);
+    return weyl_gram(job, &transposed, *out);
 }
 
 weyl_status weyl_scaled(weyl_job *job, weyl_scratch *keep, weyl_type type, weyl_matrix a,
@@ -52,85 +40,13 @@ void weyl_column_squares(weyl_matrix a, double *squares) {
     }
 }
 
-typedef struct {
-    const weyl_kernels *kernels;
-    weyl_matrix target, weights, earlier;
-    int64_t from; ///< Where `earlier` starts in its matrix, if that is lower triangular; else -1.
-} elimination;
-
-static void eliminate_part(void *context, int part, int parts) {
-    const elimination *e = context;
-    const int64_t slice = e->target.rows > 1 ? SLICE_COLS : (e->target.cols - 1) / parts + 1;
-    for (int64_t first = part * slice; first < e->target.cols; first += parts * slice) {
-        const int64_t count = weyl_min(slice, e->target.cols - first);
-        for (int64_t row = e->from < 0 ? 0 : weyl_max(first - e->from, 0); row < e->earlier.rows;
-             row += SLICE_ROWS) {
-            const int64_t rows = weyl_min(SLICE_ROWS, e->earlier.rows - row);
-            const weyl_matrix weights = weyl_cols_of(e->weights, row, rows);
-            e->kernels->combine(weyl_lines_of(weyl_cols_of(e->target, first, count)), &weights,
-                                weyl_lines_of(weyl_block_of(e->earlier, row, first, rows, count)),
-                                count, true, NULL);
-        }
-    }
-}
-
-/// Adds rows `from` to `row - 1` of `a` to its `count` rows from `row`, as `factor` weights them.
-static void eliminate(weyl_job *job, weyl_matrix factor, weyl_matrix a, bool lower, int64_t from,
-                      int64_t row, int64_t count) {
-    if (from == row)
-        return;
-    elimination e = {weyl_kernels_for(job, WEYL_FLOAT64), weyl_rows_of(a, row, count),
-                     weyl_block_of(factor, row, from, count, row - from),
-                     weyl_rows_of(a, from, row - from), lower ? from : -1};
-    weyl_parallel(job, weyl_parts(job, (double)(count * (row - from) * a.cols)), eliminate_part,
-                  &e);
-}
-
-int64_t weyl_cholesky_skipping(weyl_job *job, weyl_matrix a, double least) {
-    const int64_t n = a.rows;
-    for (int64_t j = 0; j < n; j++) {
-        const int64_t top = j / BAND * BAND;
-        const weyl_matrix rest = weyl_cols_of(a, j, n - j);
-        if (j == top && !weyl_proceed(job, NAN))
-            return j;
-        if (j == top)
-            eliminate(job, a, rest, false, 0, j, weyl_min(BAND, n - j));
-        eliminate(job, a, rest, false, top, j, 1);
-        double *row = weyl_row(a, j);
-        if (!(row[j] > 0) && least == 0)
-            return j;
-        weyl_scale(row + j, n - j, row[j] > least ? 1 / sqrt(row[j]) : 0);
-        for (int64_t i = j + 1; i < n; i++)
-            weyl_row(a, i)[j] = -row[i];
-    }
-    return n;
-}
-
-weyl_status weyl_invert_factor(weyl_job *job, weyl_scratch *keep, weyl_matrix factor,
-                               weyl_matrix *inverse) {
-    const int64_t n = factor.rows;
-    WEYL_TRY(weyl_take_blank(job, keep, n, n, inverse));
-    for (int64_t j = 0; j < n; j++) {
-        const int64_t top = j / BAND * BAND;
-        const weyl_matrix filled = weyl_cols_of(*inverse, 0, j);
-        if (j == top) {
-            WEYL_TRY(weyl_poll(job, NAN));
-            eliminate(job, factor, filled, true, 0, j, weyl_min(BAND, n - j));
-        }
-        eliminate(job, factor, filled, true, top, j, 1);
-        weyl_row(*inverse, j)[j] = 1;
-        weyl_scale(weyl_row(*inverse, j), j + 1, 1 / weyl_row(factor, j)[j]);
-    }
-    return WEYL_OK;
-}
-
 weyl_status weyl_row_eigenpairs(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,
                                 double **values, weyl_matrix *vectors) {
     WEYL_SCRATCH(scratch);
     weyl_eigen eigen;
-    const weyl_operator turned = weyl_dense(weyl_transposed(a));
+    const weyl_operator transposed = weyl_dense(weyl_transposed(a));
     WEYL_TRY(weyl_eigen_alloc(job, &scratch, a.rows, &eigen));
-    WEYL_TRY(weyl_gram(job, &turned, eigen.a));
+    WEYL_TRY(weyl_gram(job, &transposed, eigen.a));
     WEYL_TRY(weyl_eigen_reduce(job, &eigen));
     WEYL_ALLOC(*values, keep, count, 1, job->error);
     WEYL_TRY(weyl_eigen_values(job, &eigen, 0, count, *values));
@@ -179,9 +95,10 @@ weyl_status weyl_finish_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix 
     weyl_matrix inverse;
     WEYL_TRY(weyl_times(job, &scratch, out->left, a, &images));
     WEYL_TRY(weyl_row_products(job, &scratch, images, &factor));
-    if (weyl_cholesky(job, factor) < count)
-        return weyl_poll(job, NAN) ? WEYL_ERR_CANCELLED
-                                   : weyl_exact_triplets(job, keep, a, count, out);
+    int64_t pivots = 0;
+    WEYL_TRY(weyl_cholesky(job, factor, 0, &pivots));
+    if (pivots < count)
+        return weyl_exact_triplets(job, keep, a, count, out);
     for (int64_t k = 0; k < count; k++)
         out->values[k] = fmin(weyl_row(factor, k)[k], k > 0 ? out->values[k - 1] : INFINITY);
     WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));

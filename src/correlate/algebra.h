@@ -3,14 +3,8 @@
 #pragma once
 
 #include "linalg/basis.h"
+#include "linalg/cholesky.h"
 #include "linalg/product.h"
-
-static inline weyl_matrix weyl_cols_of(weyl_matrix a, int64_t first, int64_t count) {
-    return weyl_block_of(a, 0, first, a.rows, count);
-}
-
-weyl_status weyl_take_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, int64_t cols,
-                            weyl_matrix *zeros);
 
 /// out = a b.
 weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix b,
@@ -25,19 +19,6 @@ weyl_status weyl_scaled(weyl_job *job, weyl_scratch *keep, weyl_type type, weyl_
 
 /// The sum of squares of each column of `a`, whose rows are contiguous.
 void weyl_column_squares(weyl_matrix a, double *squares);
-
-/// weyl_cholesky, except that a pivot up to `least`, if that is positive, gets a row of zeros.
-int64_t weyl_cholesky_skipping(weyl_job *job, weyl_matrix a, double least);
-
-/** Overwrites the upper triangle of `a` with U, where a = U'U, and the part below with -U'.
- * Returns the number of pivots that were positive: all of them on success. */
-static inline int64_t weyl_cholesky(weyl_job *job, weyl_matrix a) {
-    return weyl_cholesky_skipping(job, a, 0);
-}
-
-/// The transposed inverse of U, from what weyl_cholesky left.
-weyl_status weyl_invert_factor(weyl_job *job, weyl_scratch *keep, weyl_matrix factor,
-                               weyl_matrix *inverse);
 
 /// The `count` largest eigenvalues of a a', and their vectors as rows.
 weyl_status weyl_row_eigenpairs(weyl_job *job, weyl_scratch *keep, weyl_matrix a, int64_t count,

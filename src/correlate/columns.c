@@ -5,7 +5,6 @@
 #include "base/notes.h"
 #include "correlate/algebra.h"
 #include "operator/extremes.h"
-#include "operator/stream/stream.h"
 
 // Sums of squares outside this range may have overflowed or underflowed.
 static const double WIDEST_SQUARES = 0x1p600;
@@ -17,9 +16,8 @@ static double rounding_of(weyl_type type) {
     return (type == WEYL_FLOAT32 ? 1 : 32) * weyl_epsilon(type);
 }
 
-weyl_status weyl_require_entry(const weyl_named_table *table, int64_t row, int64_t col,
-                               weyl_error *error) {
-    const double value = weyl_get(&table->data, row, col);
+static weyl_status require_value(const weyl_named_table *table, int64_t row, int64_t col,
+                                 double value, weyl_error *error) {
     if (isfinite(value))
         return WEYL_OK;
     return weyl_fail_at(error, row, col, "%s at %s, %s%s%s; remove the row, or %s",
@@ -30,55 +28,50 @@ weyl_status weyl_require_entry(const weyl_named_table *table, int64_t row, int64
                         isnan(value) ? "fill it in" : "correct it");
 }
 
-weyl_status weyl_require_finite(const weyl_named_table *table, weyl_error *error) {
-    for (int64_t i = 0; i < table->data.rows; i++)
-        for (int64_t j = 0; j < table->data.cols; j++)
-            if (!isfinite(weyl_get(&table->data, i, j)))
-                return weyl_require_entry(table, i, j, error);
-    return WEYL_OK;
+weyl_status weyl_require_entry(const weyl_named_table *table, int64_t row, int64_t col,
+                               weyl_error *error) {
+    return require_value(table, row, col, weyl_get(&table->data, row, col), error);
 }
 
-static weyl_status blame_later_column(int64_t before, weyl_error *error) {
-    if (error)
-        error->col += before;
-    return WEYL_ERR_DATA;
-}
-
-static weyl_status require_all_finite(const weyl_named_table *tables, int count,
-                                      weyl_error *error) {
-    int64_t before = 0;
-    for (int i = 0; i < count; before += tables[i++].data.cols) {
-        if (weyl_require_finite(&tables[i], error) != WEYL_OK)
-            return blame_later_column(before, error);
-    }
-    return WEYL_OK;
-}
-
-static weyl_status require_finite_stream(weyl_job *job, const weyl_operator *a,
-                                         const weyl_named_table *tables, int count) {
-    WEYL_SCRATCH(scratch);
-    weyl_scan scan;
-    weyl_extremes rows;
-    WEYL_TRY(weyl_scan_lines(job, a, &scratch, &scan));
-    WEYL_TRY(weyl_find_extremes(job, a, &scratch, &rows, NULL));
-    int64_t row = 0;
-    while (row < a->rows && !isnan(scan.rows.squares[row]) && isfinite(rows.least[row]) &&
-           isfinite(rows.greatest[row]))
-        row++;
-    if (row == a->rows)
-        return WEYL_OK;
-    weyl_matrix line;
-    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, 1, a->cols, &line, job->error));
-    WEYL_TRY(weyl_read(job, a, row, 0, line));
-    line.row_stride = 0; // So that it answers to its row's number.
+weyl_status weyl_require_finite(weyl_job *job, const weyl_named_table *tables, int count,
+                                const weyl_operator *joined) {
+    weyl_found_entry first = {.row = -1};
+    if (joined)
+        WEYL_TRY(weyl_find_nonfinite(job, joined, &first));
     for (int64_t i = 0, before = 0; i < count; before += tables[i++].data.cols) {
-        weyl_named_table table = tables[i];
-        table.data = weyl_cols_of(line, before, table.data.cols);
-        for (int64_t j = 0; j < table.data.cols; j++)
-            if (weyl_require_entry(&table, row, j, job->error) != WEYL_OK)
-                return blame_later_column(before, job->error);
+        if (!joined && tables[i].data.cols > 0) {
+            const weyl_operator own = weyl_dense(tables[i].data);
+            WEYL_TRY(weyl_find_nonfinite(job, &own, &first));
+            first.col += before;
+        }
+        if (first.row < 0 || first.col >= before + tables[i].data.cols)
+            continue;
+        const weyl_status status =
+            require_value(tables + i, first.row, first.col - before, first.value, job->error);
+        if (job->error)
+            job->error->col = first.col;
+        return status;
     }
     return WEYL_OK;
+}
+
+weyl_status weyl_refuse_overflow(weyl_job *job, weyl_matrix result, const char *message) {
+    const weyl_operator a = weyl_dense(result);
+    weyl_found_entry first;
+    WEYL_TRY(weyl_find_nonfinite(job, &a, &first));
+    if (first.row < 0)
+        return WEYL_OK;
+    return weyl_fail(job->error, WEYL_ERR_DATA, "%s; use larger numbers", message);
+}
+
+weyl_status weyl_open_table(weyl_job *job, const weyl_blocks *blocks, const weyl_workers *workers,
+                            weyl_scratch *keep, weyl_operator *a) {
+    WEYL_TRY(weyl_open_blocks(job, blocks, workers, keep, a));
+    if (!weyl_is_short(a))
+        return WEYL_OK;
+    weyl_blocks unlimited = *blocks;
+    unlimited.copy_bytes = INT64_MAX;
+    return weyl_open_blocks(job, &unlimited, workers, keep, a);
 }
 
 static weyl_status join(weyl_job *job, weyl_scratch *keep, const weyl_named_table *tables,
@@ -155,11 +148,12 @@ static weyl_status finish_scales(weyl_job *job, weyl_columns *c, const double *s
 }
 
 weyl_status weyl_open_columns(weyl_job *job, weyl_scratch *keep, const weyl_named_table *tables,
-                              int count, weyl_stream *stream, bool center, weyl_columns *c) {
+                              int count, const weyl_operator *joined, bool center,
+                              weyl_columns *c) {
     WEYL_SCRATCH(scratch);
     *c = (weyl_columns){0};
-    if (stream)
-        c->a = weyl_streamed(stream);
+    if (joined)
+        c->a = *joined;
     else
         WEYL_TRY(join(job, keep, tables, count, &c->a));
     const int64_t cols = c->a.cols;
@@ -177,8 +171,7 @@ weyl_status weyl_open_columns(weyl_job *job, weyl_scratch *keep, const weyl_name
         in_range &= moments.squares[j] < WIDEST_SQUARES && moments.squares[j] > 1 / WIDEST_SQUARES;
     }
     if (!finite)
-        WEYL_TRY(c->a.stream ? require_finite_stream(job, &c->a, tables, count)
-                             : require_all_finite(tables, count, job->error));
+        WEYL_TRY(weyl_require_finite(job, tables, count, joined));
     if (!in_range) {
         WEYL_TRY(scale_by_largest(job, c));
         WEYL_TRY(scan_columns(job, &scratch, c, &moments));

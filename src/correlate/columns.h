@@ -2,6 +2,7 @@
 #pragma once
 
 #include "operator/finite.h"
+#include "operator/open.h"
 
 /// A table with what messages call it.
 typedef struct {
@@ -20,13 +21,25 @@ typedef struct {
 
 /** Scans up to three tables with the same rows, and refuses entries that are not finite.
  * A third table may have no columns; otherwise it is copied together with the second.
- * @param stream  NULL, or the tables side by side. Their `data` are then only shapes. */
+ * @param joined  NULL, or the tables side by side. Their `data` are then only shapes. */
 weyl_status weyl_open_columns(weyl_job *job, weyl_scratch *keep, const weyl_named_table *tables,
-                              int count, struct weyl_stream *stream, bool center,
+                              int count, const weyl_operator *joined, bool center,
                               weyl_columns *columns);
 
-/// Refuses the first entry that is not finite, if there is one.
-weyl_status weyl_require_finite(const weyl_named_table *table, weyl_error *error);
+/// Whether a table is hardly larger than its own Gram matrix, so that it is simply read whole.
+static inline bool weyl_is_short(const weyl_operator *table) {
+    return table->rows <= 2 * table->cols + 2;
+}
+
+/// weyl_open_blocks, except that a short table may always be materialised.
+weyl_status weyl_open_table(weyl_job *job, const weyl_blocks *blocks, const weyl_workers *workers,
+                            weyl_scratch *keep, weyl_operator *a);
+
+/// Refuses the first entry that is not finite. The arguments are those of weyl_open_columns.
+weyl_status weyl_require_finite(weyl_job *job, const weyl_named_table *tables, int count,
+                                const weyl_operator *joined);
+/// Fails with `message` if an entry of `result` is not finite.
+weyl_status weyl_refuse_overflow(weyl_job *job, weyl_matrix result, const char *message);
 /// Refuses this entry if it is not finite.
 weyl_status weyl_require_entry(const weyl_named_table *table, int64_t row, int64_t col,
                                weyl_error *error);

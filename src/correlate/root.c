@@ -32,18 +32,20 @@ static weyl_status factor_gram(weyl_job *job, weyl_scratch *keep, weyl_matrix gr
             live[k++] = j;
     weyl_matrix factor;
     weyl_matrix inverse;
-    WEYL_TRY(weyl_take_blank(job, &scratch, k, k, &factor));
+    WEYL_TRY(weyl_alloc_blank(job, &scratch, k, k, &factor));
     for (int64_t i = 0; i < k; i++)
         for (int64_t j = i; j < k; j++)
             weyl_row(factor, i)[j] = weyl_row(gram, live[i])[live[j]];
     out->trace = INFINITY;
-    if (weyl_cholesky(job, factor) < k)
-        return weyl_poll(job, NAN);
+    int64_t pivots = 0;
+    WEYL_TRY(weyl_cholesky(job, factor, 0, &pivots));
+    if (pivots < k)
+        return WEYL_OK;
     WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));
 
     weyl_matrix weights;
-    WEYL_TRY(weyl_take_blank(job, keep, k, gram.cols, &out->root.r));
-    WEYL_TRY(weyl_take_blank(job, keep, k, gram.cols, &weights));
+    WEYL_TRY(weyl_alloc_blank(job, keep, k, gram.cols, &out->root.r));
+    WEYL_TRY(weyl_alloc_blank(job, keep, k, gram.cols, &weights));
     double trace = 0;
     double noise = 0; // The squared length that rounding has once it is whitened.
     for (int64_t i = 0; i < k; i++) {
@@ -72,7 +74,7 @@ static weyl_status add_dependent(weyl_job *job, const weyl_operator *a, weyl_mat
     weyl_matrix within;
     weyl_matrix relations;
     weyl_matrix image;
-    WEYL_TRY(weyl_take_blank(job, &scratch, count, a->cols, &back));
+    WEYL_TRY(weyl_alloc_blank(job, &scratch, count, a->cols, &back));
     WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, count, a->rows, &image, job->error));
     for (int64_t i = 0; i < count; i++)
         weyl_copy(job, weyl_rows_of(back, i, 1), weyl_rows_of(gram, dependent[i], 1));
@@ -110,7 +112,8 @@ static weyl_status try_without_dependent(weyl_job *job, weyl_scratch *keep, cons
     int64_t count = 0;
     WEYL_ALLOC(others, &scratch, a->cols, 1, job->error);
     WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, gram, NULL, NULL, &factor));
-    weyl_cholesky_skipping(job, factor, LEAST_PIVOT);
+    int64_t pivots = 0;
+    WEYL_TRY(weyl_cholesky(job, factor, LEAST_PIVOT, &pivots));
     for (int64_t j = 0; j < a->cols; j++) {
         others[j] = weyl_row(factor, j)[j] > 0 ? rounding[j] : 0;
         if (others[j] < rounding[j] && count == MOST_DEPENDENT)
@@ -204,11 +207,11 @@ static weyl_status refine(weyl_job *job, weyl_scratch *keep, weyl_span *span) {
     weyl_matrix factor;
     weyl_matrix inverse;
     WEYL_TRY(weyl_row_products(job, &scratch, span->vectors, &factor));
-    if (weyl_cholesky(job, factor) < factor.rows) {
-        WEYL_TRY(weyl_poll(job, NAN));
+    int64_t pivots = 0;
+    WEYL_TRY(weyl_cholesky(job, factor, 0, &pivots));
+    if (pivots < factor.rows)
         return weyl_fail(job->error, WEYL_ERR_CONVERGENCE,
                          "the columns are too close to dependent to separate; use a ridge");
-    }
     WEYL_TRY(weyl_invert_factor(job, &scratch, factor, &inverse));
     WEYL_TRY(weyl_times(job, keep, span->weights, weyl_transposed(inverse), &span->weights));
     return weyl_times(job, keep, inverse, span->vectors, &span->vectors);
@@ -218,8 +221,8 @@ weyl_status weyl_span_of(weyl_job *job, weyl_scratch *keep, weyl_matrix r, const
                          int64_t most, weyl_span *span) {
     attempt tried = {.trace = INFINITY};
     if (r.rows == 0 || most == 0) {
-        WEYL_TRY(weyl_take_blank(job, keep, r.cols, 0, &span->weights));
-        return weyl_take_blank(job, keep, 0, r.rows, &span->vectors);
+        WEYL_TRY(weyl_alloc_blank(job, keep, r.cols, 0, &span->weights));
+        return weyl_alloc_blank(job, keep, 0, r.rows, &span->vectors);
     }
     const weyl_operator a = weyl_dense(r);
     if (r.rows >= r.cols)

@@ -1,7 +1,7 @@
 // Whitening and CCA of blocks that `workers` hold, or of a caller's own if that is NULL.
 #pragma once
 
-#include "operator/stream/stream.h"
+#include "operator/open.h"
 #include "weyl/cca.h"
 
 weyl_status weyl_whiten_distributed(const weyl_blocks *x, const weyl_workers *workers,
@@ -12,8 +12,3 @@ weyl_status weyl_whiten_distributed(const weyl_blocks *x, const weyl_workers *wo
 weyl_status weyl_cca_distributed(const weyl_blocks *source, const weyl_workers *workers,
                                  const weyl_matrix shapes[3], const weyl_cca_options *options,
                                  weyl_cca_result *result, weyl_error *error);
-
-/// Whether a table is hardly larger than its own Gram matrix, so that it is simply read whole.
-static inline bool weyl_is_short(const weyl_blocks *table) {
-    return table->rows <= 2 * table->cols + 2;
-}

@@ -199,3 +199,10 @@ weyl_status weyl_orthonormalize(weyl_job *job, weyl_matrix vectors, double *weig
         memset(weights, 0, (size_t)(count * count) * sizeof *weights);
     return orthonormalize_range(&g, 0, count);
 }
+
+weyl_status weyl_alloc_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, int64_t cols,
+                             weyl_matrix *zeros) {
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, rows, cols, zeros, job->error));
+    memset(zeros->data, 0, (size_t)(rows * zeros->row_stride) * sizeof(double));
+    return WEYL_OK;
+}

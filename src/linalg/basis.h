@@ -7,6 +7,13 @@ static inline double *weyl_row(weyl_matrix vectors, int64_t index) {
     return (double *)vectors.data + index * vectors.row_stride;
 }
 
+static inline weyl_matrix weyl_cols_of(weyl_matrix a, int64_t first, int64_t count) {
+    return weyl_block_of(a, 0, first, a.rows, count);
+}
+
+weyl_status weyl_alloc_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, int64_t cols,
+                             weyl_matrix *zeros);
+
 double weyl_dot(const double *x, const double *y, int64_t length);
 
 void weyl_scale(double *x, int64_t length, double factor);

@@ -15,7 +15,8 @@ typedef struct {
 /// Takes room for an n x n problem.
 weyl_status weyl_eigen_alloc(weyl_job *job, weyl_scratch *keep, int64_t n, weyl_eigen *eigen);
 
-/// Reduces `eigen->a`, which is symmetric, finite and has both triangles, to tridiagonal form.
+/** Reduces `eigen->a`, which is symmetric and has both triangles, to tridiagonal form.
+ * It fails with WEYL_ERR_CONVERGENCE if an entry is not finite. */
 weyl_status weyl_eigen_reduce(weyl_job *job, weyl_eigen *eigen);
 
 /// Eigenvalues `first` to `first + count - 1`, counted from the largest.

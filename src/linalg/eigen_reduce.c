@@ -106,5 +106,8 @@ weyl_status weyl_eigen_reduce(weyl_job *job, weyl_eigen *eigen) {
         if (parts > 1 || i % 64 == 0)
             WEYL_TRY(weyl_poll(job, 1 - pow((double)i / (double)n, 3)));
     }
+    if (!isfinite(weyl_dot(eigen->t.diagonal, eigen->t.diagonal, n)))
+        return weyl_fail(job->error, WEYL_ERR_CONVERGENCE,
+                         "the products of the entries overflowed; use the exact solver");
     return WEYL_OK;
 }

@@ -22,7 +22,7 @@ static const weyl_region *far_away(const void *start) {
     return step > LONGEST_RUN ? weyl_paged(start) : NULL;
 }
 
-const weyl_region *weyl_region_to_spare(weyl_matrix lines, int threads) {
+const weyl_region *weyl_region_for_pread(weyl_matrix lines, int threads) {
     const int64_t run = weyl_runs_of(lines).size;
     const weyl_region *region = NULL;
     if (run > 0 && run <= WEYL_TILE_BYTES && lines.cols < lines.row_stride / 4)
@@ -32,15 +32,16 @@ const weyl_region *weyl_region_to_spare(weyl_matrix lines, int threads) {
     return region;
 }
 
-weyl_status weyl_alloc_feed(weyl_matrix data, int64_t height, int parts, weyl_scratch *scratch,
-                            weyl_feed *feed, weyl_error *error) {
-    feed->walk.from_disk = weyl_paged(data.data) && weyl_pages_from_disk();
+weyl_status weyl_alloc_paged_reader(weyl_matrix data, int64_t height, int parts,
+                                    weyl_scratch *scratch, weyl_paged_reader *reader,
+                                    weyl_error *error) {
+    reader->walk.from_disk = weyl_paged(data.data) && weyl_pages_from_disk();
     if (weyl_stored_by_rows(&data)) {
-        feed->walk.region = weyl_paged(data.data);
+        reader->walk.region = weyl_paged(data.data);
         return WEYL_OK;
     }
-    feed->walk.region = scattered(weyl_transposed(data), parts);
-    if (!feed->walk.region)
+    reader->walk.region = scattered(weyl_transposed(data), parts);
+    if (!reader->walk.region)
         return WEYL_OK;
     const int64_t size = (int64_t)weyl_type_size(data.type);
     const int64_t bytes = weyl_min(weyl_memory_limit() / 4 / parts, LARGEST_STRIP);
@@ -48,29 +49,29 @@ weyl_status weyl_alloc_feed(weyl_matrix data, int64_t height, int parts, weyl_sc
     const int64_t rows = weyl_max(fitting / height, 1) * height;
     const int64_t stride = weyl_padded(rows, data.type);
     void *room = weyl_alloc_resident(scratch, data.cols, stride, (size_t)size);
-    feed->strip = (weyl_matrix){room, data.type, rows, data.cols, 1, stride};
+    reader->strip = (weyl_matrix){room, data.type, rows, data.cols, 1, stride};
     return room ? WEYL_OK : weyl_no_memory(error);
 }
 
-weyl_matrix weyl_fed_rows(weyl_feed *feed, weyl_matrix data, int64_t first, int64_t count,
-                          int64_t end) {
-    if (!feed->strip.data) {
-        weyl_walk_to(&feed->walk, weyl_address(&data, first, 0));
+weyl_matrix weyl_paged_rows(weyl_paged_reader *reader, weyl_matrix data, int64_t first,
+                            int64_t count, int64_t end) {
+    if (!reader->strip.data) {
+        weyl_walk_to(&reader->walk, weyl_address(&data, first, 0));
         return weyl_rows_of(data, first, count);
     }
-    if (first < feed->first || first + count > feed->end) {
-        feed->first = first;
-        feed->end = weyl_min(first + feed->strip.rows, end);
-        const int64_t coming = weyl_min(feed->strip.rows, end - feed->end);
-        weyl_copy_runs(
-            feed->walk.region,
-            weyl_runs_of(weyl_transposed(weyl_rows_of(data, feed->first, feed->end - feed->first))),
-            feed->strip.data, weyl_runs_of(weyl_transposed(feed->strip)).stride);
-        if (feed->walk.from_disk)
-            weyl_ask_for_runs(feed->walk.region,
-                              weyl_runs_of(weyl_transposed(weyl_rows_of(data, feed->end, coming))));
+    if (first < reader->first || first + count > reader->end) {
+        reader->first = first;
+        reader->end = weyl_min(first + reader->strip.rows, end);
+        const int64_t coming = weyl_min(reader->strip.rows, end - reader->end);
+        weyl_copy_runs(reader->walk.region,
+                       weyl_runs_of(weyl_transposed(
+                           weyl_rows_of(data, reader->first, reader->end - reader->first))),
+                       reader->strip.data, weyl_runs_of(weyl_transposed(reader->strip)).stride);
+        if (reader->walk.from_disk)
+            weyl_ask_for_runs(reader->walk.region, weyl_runs_of(weyl_transposed(
+                                                       weyl_rows_of(data, reader->end, coming))));
     }
-    return weyl_rows_of(feed->strip, first - feed->first, count);
+    return weyl_rows_of(reader->strip, first - reader->first, count);
 }
 
 static const double STRIP_SECONDS_PER_BYTE = 2.5e-10; // Of copying panels that lie across memory.

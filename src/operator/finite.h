@@ -20,3 +20,11 @@ weyl_status weyl_open_operator(weyl_job *job, weyl_names names, weyl_scratch *ke
 /// Fails with a message about an entry that is not finite.
 weyl_status weyl_refuse_entry(weyl_job *job, weyl_names names, int64_t row, int64_t col,
                               double value);
+
+typedef struct {
+    int64_t row, col;
+    double value;
+} weyl_found_entry;
+
+/// The first entry of the data that is NaN or infinite, by rows. Its `row` is -1 if there is none.
+weyl_status weyl_find_nonfinite(weyl_job *job, const weyl_operator *a, weyl_found_entry *first);

@@ -1,5 +1,7 @@
 #include "operator/operator.h"
 
+#include "linalg/basis.h"
+
 weyl_operator weyl_operator_transposed(weyl_operator a) {
     weyl_operator t = a;
     t.rows = a.cols;
@@ -109,4 +111,20 @@ void weyl_avoid_dead_columns(const weyl_operator *a, weyl_matrix vectors) {
     for (int64_t j = 0; a->adjust.col_scale && j < a->cols; j++)
         for (int64_t i = 0; a->adjust.col_scale[j] == 0 && i < vectors.rows; i++)
             weyl_set(&vectors, i, j, 0);
+}
+
+weyl_status weyl_drop_dead_lines(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
+                                 weyl_operator *live) {
+    *live = (weyl_operator){0};
+    return a->backend->drop_dead_lines ? a->backend->drop_dead_lines(a, job, keep, live) : WEYL_OK;
+}
+
+weyl_status weyl_restore_dead_columns(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
+                                      weyl_matrix *vectors) {
+    const weyl_matrix live = *vectors;
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, live.rows, a->cols, vectors, job->error));
+    for (int64_t i = 0; i < live.rows; i++)
+        for (int64_t j = 0, next = 0; j < a->cols; j++)
+            weyl_row(*vectors, i)[j] = a->adjust.col_scale[j] != 0 ? weyl_row(live, i)[next++] : 0;
+    return WEYL_OK;
 }

@@ -85,6 +85,8 @@ typedef struct {
                            weyl_scratch *keep, weyl_operator *out);
     /// Overwrites an entry that such an operator stores.
     void (*write)(const weyl_operator *overlay, int64_t row, int64_t col, double value);
+    weyl_status (*drop_dead_lines)(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                                   weyl_operator *live);
     double (*copy_limit)(const weyl_operator *a); ///< In bytes, for weyl_refuse_copy.
 } weyl_backend;
 
@@ -186,3 +188,12 @@ double weyl_entry(const weyl_job *job, const weyl_operator *a, int64_t row, int6
 
 /// Zeroes the entries of `vectors` that go with columns scaled to nothing.
 void weyl_avoid_dead_columns(const weyl_operator *a, weyl_matrix vectors);
+
+/** Sets `*live` to a copy of `a` without the lines that are scaled to nothing. Its `backend` is
+ * NULL unless they are so many that the copy pays. */
+weyl_status weyl_drop_dead_lines(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
+                                 weyl_operator *live);
+
+/// Replaces right vectors of that copy by those of `a`.
+weyl_status weyl_restore_dead_columns(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
+                                      weyl_matrix *vectors);

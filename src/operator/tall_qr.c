@@ -59,9 +59,10 @@ static void reflect(const weyl_job *job, const folder *f, const double *taus, in
             top[c] += w[c];
         }
     }
-    const weyl_matrix turned = weyl_transposed(weights);
+    const weyl_matrix transposed = weyl_transposed(weights);
     weyl_kernels_for(job, WEYL_FLOAT64)
-        ->combine(weyl_lines_of(rest), &turned, weyl_lines_of(reflectors), rest.cols, true, NULL);
+        ->combine(weyl_lines_of(rest), &transposed, weyl_lines_of(reflectors), rest.cols, true,
+                  NULL);
 }
 
 static void fold(const weyl_job *job, const folder *f) {

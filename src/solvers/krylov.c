@@ -6,8 +6,17 @@
 #include "base/random.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
+#include "linalg/solve.h"
 
-enum { FIRST_STEPS = 24, MOST_REPAIRS = 4 };
+enum {
+    FIRST_STEPS = 24, // The basis has room for these at first, and then doubles.
+    MOST_REPAIRS = 4, // Two rounds suffice unless a vector had to be replaced by a random one.
+};
+
+// The limit of squared_overlap is reached only by an eigenvector that lies wholly in the next
+// block, and so could not have gone unseen. The overlap of an unseen one stayed under this share of
+// the limit in simulations; it is measured, not proved.
+static const double UNSEEN_SHARE = 0.45;
 
 // A vector that shrinks by more than this when it is orthogonalised needs that done again.
 static const double SHRINKAGE = 1e-2;
@@ -128,33 +137,11 @@ double weyl_krylov_residual(const weyl_krylov *k, const double *y) {
     return sqrt(square);
 }
 
-typedef double augmented[WEYL_WIDEST_BLOCK][2 * WEYL_WIDEST_BLOCK];
-
-/// Turns [D | B] into [I | D^-1 B] by Gauss-Jordan elimination with partial pivoting.
-static void eliminate(augmented system, int64_t b) {
-    for (int64_t col = 0; col < b; col++) {
-        int64_t best = col;
-        for (int64_t i = col + 1; i < b; i++)
-            best = fabs(system[i][col]) > fabs(system[best][col]) ? i : best;
-        const double inverse = 1 / system[best][col];
-        for (int64_t j = col; j < 2 * b; j++) {
-            const double entry = system[best][j];
-            system[best][j] = system[col][j];
-            system[col][j] = entry * inverse;
-        }
-        for (int64_t i = 0; i < b; i++) {
-            const double factor = i == col ? 0 : system[i][col];
-            for (int64_t j = col; j < 2 * b; j++)
-                system[i][j] -= factor * system[col][j];
-        }
-    }
-}
-
 /** The squared norm of the product of D_j^-1 B_j, with D_j the pivots of level - T and B_j the
  * blocks beside its diagonal. An eigenvector's overlap with the first block is at most that. */
 static double squared_overlap(const weyl_krylov *k, double level) {
     const int64_t b = k->block;
-    augmented system = {{0}};
+    double system[WEYL_WIDEST_BLOCK][2 * WEYL_WIDEST_BLOCK] = {{0}};
     double carried[WEYL_WIDEST_BLOCK][WEYL_WIDEST_BLOCK] = {{0}};
     double product[WEYL_WIDEST_BLOCK][WEYL_WIDEST_BLOCK] = {{0}};
     for (int64_t i = 0; i < b; i++)
@@ -167,7 +154,9 @@ static double squared_overlap(const weyl_krylov *k, double level) {
                 system[i][b + j] = weyl_row(bands, i)[b + j];
             }
         }
-        eliminate(system, b);
+        const weyl_matrix room = weyl_doubles(system[0], b, 2L * WEYL_WIDEST_BLOCK);
+        if (weyl_solve_small(weyl_cols_of(room, 0, 2 * b)) != WEYL_OK)
+            return INFINITY;
         for (int64_t i = 0; i < b; i++) {
             double row[WEYL_WIDEST_BLOCK] = {0};
             memset(carried[i], 0, sizeof carried[i]);
@@ -186,13 +175,12 @@ static double squared_overlap(const weyl_krylov *k, double level) {
     return square;
 }
 
-// The squared overlap of a fixed unit vector with b random directions is about chi^2_b / n. The
-// limit on it is reached only by an eigenvector that lies wholly in the next block, and so could
-// not have gone unseen: in simulations an unseen one reaches under 0.45 of it.
+// The squared overlap of a fixed unit vector with b random directions is about chi^2_b / n, and
+// P(chi^2_b < x) <= (x / 2)^(b / 2) / Gamma(b / 2 + 1).
 double weyl_krylov_chance_of_miss(const weyl_krylov *k, double level) {
     const double half = (double)k->block / 2;
     const double chance =
-        pow((double)k->a.cols * 0.45 * 0.45 * squared_overlap(k, level) / 2, half) /
+        pow((double)k->a.cols * UNSEEN_SHARE * UNSEEN_SHARE * squared_overlap(k, level) / 2, half) /
         tgamma(half + 1);
     return isnan(chance) ? INFINITY : chance;
 }

@@ -5,11 +5,15 @@
 #include "linalg/product.h"
 #include "solvers/ritz.h"
 
-enum { FIRST_CHECK = 3, LAST_CENSUS = 6, FEWEST_LEFT = 10 };
+enum {
+    FIRST_CHECK = 3,        // Steps. Fewer give no usable Ritz values.
+    LAST_RANK_ESTIMATE = 6, // Steps. It needs every Ritz vector, which soon costs too much.
+    FEWEST_LEFT = 10,       // With fewer values past the kept ones, the whole spectrum is cheap.
+};
 
-static const double MARGIN = 1.02 * 1.02; // A value this close to the limit may be missed.
-static const double ROUGH_SHARE = 0.6;    // Of the usual steps.
-static const double CHANCE_OF_MISS = 1e-3;
+static const double MARGIN = 1.02 * 1.02;         // A value this close to the limit may be missed.
+static const double ROUGH_SHARE = 0.6;            // Of the usual steps.
+static const double CHANCE_OF_MISS = 1e-3;        // Chosen; docs/methods.md states it.
 static const double SINGLE_PRECISION_RANGE = 1e5; // Of the locked squares' sum over the rest.
 
 typedef struct {
@@ -26,7 +30,7 @@ typedef struct {
     weyl_krylov krylov;
     weyl_locked locked;
     weyl_scratch scratch;
-    double components; ///< As the last census counted. It is repeated while that is many.
+    double components; ///< The last estimate of the rank. It is repeated while that is large.
     double spent;      ///< The cost of earlier runs.
     int64_t next_check, wanted;
     outcome outcome;
@@ -91,7 +95,7 @@ static weyl_status lock_and_restart(lanczos *l, const weyl_ritz *ritz, int64_t c
 }
 
 /// With the limit lost in the rounding of the strongest values, those are locked once they settle.
-static weyl_status relieve_strain(lanczos *l, const weyl_ritz *ritz) {
+static weyl_status lock_dominant(lanczos *l, const weyl_ritz *ritz) {
     const double settled = 16 * weyl_epsilon(l->krylov.a.type) * ritz->values[0];
     int64_t count = 0;
     for (; count < ritz->vectors.rows; count++) {
@@ -124,7 +128,7 @@ static weyl_status finish(lanczos *l, const weyl_ritz *ritz, double level) {
     l->outcome = FINISHED;
     out->solver = WEYL_SOLVER_LANCZOS;
     out->ceiling = level;
-    return weyl_ritz_concentration(&l->krylov, ritz, &out->concentration);
+    return weyl_ritz_john_statistic(&l->krylov, ritz, &out->concentration);
 }
 
 static bool gram_is_cheaper(const lanczos *l, double components) {
@@ -154,14 +158,14 @@ static void schedule_check(lanczos *l, double steps_left) {
 static weyl_status check(lanczos *l) {
     WEYL_SCRATCH(scratch);
     const weyl_krylov *k = &l->krylov;
-    const bool census = k->steps <= LAST_CENSUS && l->components > 3 * (double)k->block;
+    const bool counting = k->steps <= LAST_RANK_ESTIMATE && l->components > 3 * (double)k->block;
     weyl_ritz ritz;
-    WEYL_TRY(weyl_ritz_pairs(l->solve, k, &l->locked, l->wanted + 1, census, &scratch, &ritz));
+    WEYL_TRY(weyl_ritz_pairs(l->solve, k, &l->locked, l->wanted + 1, counting, &scratch, &ritz));
     l->wanted = ritz.wanted;
     const double level = MARGIN * ritz.demand.limit;
-    const bool strained = ritz.values[0] > l->allowed.range * ritz.demand.smallest;
-    const double steps_left = strained ? 0 : steps_to_finish(l, &ritz, level);
-    if (!strained && steps_left == 0) {
+    const bool dominated = ritz.values[0] > l->allowed.range * ritz.demand.smallest;
+    const double steps_left = dominated ? 0 : steps_to_finish(l, &ritz, level);
+    if (!dominated && steps_left == 0) {
         if (l->solve->request->rough || ritz.demand.rough || !may_hide_copies(l, &ritz))
             return finish(l, &ritz, level);
         WEYL_TRY(lock_and_restart(l, &ritz, ritz.wanted));
@@ -169,7 +173,7 @@ static weyl_status check(lanczos *l) {
         l->krylov.block = weyl_min(2 * k->block, WEYL_WIDEST_BLOCK);
         return WEYL_OK;
     }
-    l->components = census && !strained ? weyl_ritz_census(k, &ritz) : 0;
+    l->components = counting && !dominated ? weyl_ritz_estimate_rank(k, &ritz) : 0;
     if (l->solve->request->most > 0)
         l->components = fmin(l->components, (double)l->solve->request->most);
     if (ritz.demand.keep + FEWEST_LEFT >= l->solve->request->size ||
@@ -178,7 +182,7 @@ static weyl_status check(lanczos *l) {
         return WEYL_OK;
     }
     schedule_check(l, steps_left);
-    return strained ? relieve_strain(l, &ritz) : WEYL_OK;
+    return dominated ? lock_dominant(l, &ritz) : WEYL_OK;
 }
 
 static bool has_room(const lanczos *l, int64_t steps) {

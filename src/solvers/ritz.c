@@ -81,7 +81,7 @@ weyl_status weyl_ritz_vectors(const weyl_krylov *k, const weyl_ritz *ritz, int64
 
 // Ritz values are the nodes of a quadrature rule for the spectrum, and the squared overlaps with
 // the first block are its weights. The bulk is the longest low end that noise could have made.
-double weyl_ritz_census(const weyl_krylov *k, const weyl_ritz *ritz) {
+double weyl_ritz_estimate_rank(const weyl_krylov *k, const weyl_ritz *ritz) {
     const double ratio = sqrt((double)k->a.cols / (double)k->a.rows);
     const double reach = 1.15 * (1 + ratio) * (1 + ratio);
     double weight = 0;
@@ -98,8 +98,8 @@ double weyl_ritz_census(const weyl_krylov *k, const weyl_ritz *ritz) {
     return (double)(k->a.cols - k->locked) * fmax(1 - bulk / (double)k->block, 0);
 }
 
-weyl_status weyl_ritz_concentration(const weyl_krylov *k, const weyl_ritz *ritz,
-                                    weyl_john_statistic *concentration) {
+weyl_status weyl_ritz_john_statistic(const weyl_krylov *k, const weyl_ritz *ritz,
+                                     weyl_john_statistic *concentration) {
     WEYL_SCRATCH(scratch);
     const int64_t dimension = weyl_krylov_dimension(k);
     double *probe = NULL;

@@ -26,8 +26,8 @@ weyl_status weyl_ritz_vectors(const weyl_krylov *k, const weyl_ritz *ritz, int64
                               weyl_scratch *scratch, weyl_matrix *vectors);
 
 /// An estimate of how many eigenvalues lie above the bulk of the noise. It needs all the pairs.
-double weyl_ritz_census(const weyl_krylov *k, const weyl_ritz *ritz);
+double weyl_ritz_estimate_rank(const weyl_krylov *k, const weyl_ritz *ritz);
 
 /// Uses the first block, less the wanted vectors, as probes of the rest of the spectrum.
-weyl_status weyl_ritz_concentration(const weyl_krylov *k, const weyl_ritz *ritz,
-                                    weyl_john_statistic *concentration);
+weyl_status weyl_ritz_john_statistic(const weyl_krylov *k, const weyl_ritz *ritz,
+                                     weyl_john_statistic *concentration);

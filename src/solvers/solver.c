@@ -1,25 +1,25 @@
+#include "solvers/solver.h"
+
 #include <math.h>
 
 #include "base/random.h"
 #include "linalg/basis.h"
-#include "operator/sparse/sparse.h"
 #include "solvers/solvers.h"
 
-enum { PROBES = 24, PROBE_STREAM = 1000 };
+enum {
+    PROBES = WEYL_WIDEST_BLOCK,
+    PROBE_STREAM = 1000,   // Of random numbers: past those of Lanczos's restarts.
+    WIDEST_EXPONENT = 400, // Twice this, and the square of rounding, fit the 1022 of a double.
+};
+
+// Lanczos must promise this share of the Gram solver's cost, since it may yet give up.
+static const double LANCZOS_SHARE = 0.8;
 
 // With a wider range of kept squares, A v / s is no longer orthogonal to working precision.
 static const double ORTHOGONAL_RANGE = 1e3;
 
-void weyl_sum_tails(weyl_spectrum *spectrum) {
-    spectrum->tails[spectrum->count] = 0;
-    for (int64_t i = spectrum->count - 1; i >= 0; i--) {
-        spectrum->squares[i] = spectrum->squares[i] > 0 ? spectrum->squares[i] : 0;
-        spectrum->tails[i] = spectrum->tails[i + 1] + spectrum->squares[i];
-    }
-}
-
 /// Takes room for a spectrum of up to `request->size` values.
-static weyl_status take_spectrum(const weyl_solve *solve) {
+static weyl_status alloc_spectrum(const weyl_solve *solve) {
     weyl_spectrum *spectrum = &solve->out->spectrum;
     const int64_t room = solve->a->cols + 1;
     WEYL_ALLOC(spectrum->squares, solve->keep, 2, room, solve->job->error);
@@ -28,31 +28,37 @@ static weyl_status take_spectrum(const weyl_solve *solve) {
 }
 
 static bool favours_lanczos(const weyl_solve *solve) {
+    // Lanczos takes norms of A'A x, whose squares are fourth powers of the singular values.
+    if (fabs(log2(solve->request->total)) > WIDEST_EXPONENT && solve->request->total > 0)
+        return false;
     const weyl_operator *a = solve->a;
     if (solve->request->whole || solve->request->solver != WEYL_SOLVER_AUTO)
         return !solve->request->whole && solve->request->solver == WEYL_SOLVER_LANCZOS;
     const int block = weyl_first_block(solve->job, a);
     return weyl_lanczos_cost(a, weyl_expected_dimension(a, block, WEYL_USUAL_RANK)) <
-           0.8 * weyl_gram_cost(a);
+           LANCZOS_SHARE * weyl_gram_cost(a);
 }
 
 weyl_status weyl_decompose(weyl_job *job, const weyl_operator *a, const weyl_request *request,
                            weyl_scratch *keep, weyl_decomposition *out) {
-    if (weyl_is_mostly_dead(a)) {
-        WEYL_SCRATCH(scratch);
-        weyl_operator live;
-        WEYL_TRY(weyl_live_operator(job, a, &scratch, &live));
+    WEYL_SCRATCH(scratch);
+    weyl_operator live;
+    WEYL_TRY(weyl_drop_dead_lines(job, a, &scratch, &live));
+    if (live.backend) {
         WEYL_TRY(weyl_decompose(job, &live, request, keep, out));
         return weyl_restore_dead_columns(job, a, keep, &out->vectors);
     }
     const weyl_solve solve = {job, a, request, keep, out};
     *out = (weyl_decomposition){0};
-    WEYL_TRY(take_spectrum(&solve));
+    WEYL_TRY(alloc_spectrum(&solve));
     if (request->solver == WEYL_SOLVER_EXACT)
         return weyl_solve_exact(&solve);
-    if (favours_lanczos(&solve))
-        WEYL_TRY(weyl_solve_lanczos(&solve));
-    return out->solver == WEYL_SOLVER_LANCZOS ? WEYL_OK : weyl_solve_gram(&solve);
+    const bool may_hand_over = request->solver == WEYL_SOLVER_AUTO;
+    weyl_status status = favours_lanczos(&solve) ? weyl_solve_lanczos(&solve) : WEYL_OK;
+    if (status == WEYL_OK ? out->solver != WEYL_SOLVER_LANCZOS
+                          : status == WEYL_ERR_CONVERGENCE && may_hand_over)
+        status = weyl_solve_gram(&solve);
+    return status == WEYL_ERR_CONVERGENCE && may_hand_over ? weyl_solve_exact(&solve) : status;
 }
 
 weyl_status weyl_probe(weyl_job *job, const weyl_operator *a, weyl_decomposition *found) {

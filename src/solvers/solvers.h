@@ -1,7 +1,9 @@
 // The three solvers behind weyl_decompose, and what they share.
 #pragma once
 
-#include "solvers/solver.h"
+#include "linalg/eigen.h"
+#include "operator/cost.h"
+#include "solvers/request.h"
 
 typedef struct {
     weyl_job *job;

@@ -197,9 +197,7 @@ static weyl_status publish(analysis *a) {
     for (size_t i = 0; i < sizeof from / sizeof *from && from[i].rows > 0; i++) {
         WEYL_TRY(weyl_scaled(a->fit.job, a->keep, type, weyl_cols_of(from[i], 0, r->components),
                              NULL, signs, to[i]));
-        if (weyl_require_finite(&(weyl_named_table){.data = *to[i]}, NULL) != WEYL_OK)
-            return weyl_fail(a->fit.job->error, WEYL_ERR_DATA,
-                             "the weights overflow their type; use larger numbers");
+        WEYL_TRY(weyl_refuse_overflow(a->fit.job, *to[i], "the weights overflow their type"));
     }
     double **const means[] = {&r->x_mean, &r->y_mean, &r->confound_mean};
     for (int t = 0; t < WEYL_CCA_TABLES && tables[t].data.cols > 0; t++)
@@ -230,7 +228,7 @@ static weyl_status analyse(void *context) {
 }
 
 weyl_status weyl_analyse_cca(weyl_job *job, const weyl_matrix tables[WEYL_CCA_TABLES],
-                             weyl_stream *stream, const weyl_cca_options *o,
+                             const weyl_operator *joined, const weyl_cca_options *o,
                              weyl_cca_result *result) {
     WEYL_SCRATCH(scratch);
     WEYL_SCRATCH(keep);
@@ -239,7 +237,7 @@ weyl_status weyl_analyse_cca(weyl_job *job, const weyl_matrix tables[WEYL_CCA_TA
          {tables[1], weyl_cca_table_names[1], {o->row_names, o->y_names}},
          {tables[2], weyl_cca_table_names[2], {o->row_names, o->confound_names}}},
         o->center,
-        stream};
+        joined};
     analysis a = {.fit = {.job = job, .data = data},
                   .options = o,
                   .scratch = &scratch,
@@ -255,8 +253,9 @@ weyl_status weyl_analyse_cca(weyl_job *job, const weyl_matrix tables[WEYL_CCA_TA
     r->chance_correlation = r->pillai = r->hotelling = r->roy = NAN;
     r->pillai_p_value = r->hotelling_p_value = r->roy_p_value = NAN;
     const double fits = 1 + (double)o->permutations + (double)o->bootstrap;
-    WEYL_TRY(weyl_run_on_stream(
-        job, stream, fits * (double)r->rows * (double)r->cols * (double)r->cols, analyse, &a));
+    const weyl_operator source = joined ? *joined : weyl_dense(tables[0]);
+    WEYL_TRY(weyl_run_on(job, &source, fits * (double)r->rows * (double)r->cols * (double)r->cols,
+                         analyse, &a));
     *result = *r;
     result->memory = weyl_keep(&keep);
     return WEYL_OK;

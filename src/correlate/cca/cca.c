@@ -58,11 +58,9 @@ weyl_status weyl_cca(const weyl_matrix *x, const weyl_matrix *y, const weyl_cca_
     return weyl_analyse_cca(&job, (weyl_matrix[]){*x, *y, o.confounds}, NULL, &o, result);
 }
 
-/// Reads the stream whole, and gives each table its own type back.
-static weyl_status hold_tables(weyl_job *job, weyl_stream *stream, weyl_scratch *keep,
-                               weyl_matrix tables[WEYL_CCA_TABLES]) {
-    weyl_matrix whole;
-    WEYL_TRY(weyl_hold(job, stream, keep, &whole));
+/// Cuts `whole` into the tables, and gives each its own type back.
+static weyl_status split_tables(weyl_job *job, weyl_matrix whole, weyl_scratch *keep,
+                                weyl_matrix tables[WEYL_CCA_TABLES]) {
     for (int64_t t = 0, first = 0; t < WEYL_CCA_TABLES && tables[t].cols > 0; t++) {
         const weyl_matrix part = weyl_cols_of(whole, first, tables[t].cols);
         first += part.cols;
@@ -81,23 +79,25 @@ weyl_status weyl_cca_distributed(const weyl_blocks *source, const weyl_workers *
     const weyl_cca_options o = options ? *options : weyl_cca_defaults();
     WEYL_SCRATCH(scratch);
     weyl_job job;
-    weyl_stream stream;
+    weyl_operator joined;
+    weyl_operator whole;
     weyl_matrix tables[WEYL_CCA_TABLES] = {shapes[0], shapes[1], shapes[2]};
-    WEYL_TRY(weyl_open_stream(source, workers, &stream, error));
+    WEYL_TRY(weyl_start(&job, &o.run, error));
+    WEYL_TRY(weyl_open_table(&job, source, workers, &scratch, &joined));
     if (tables[0].cols < 1 || tables[1].cols < 1 || tables[2].cols < 0 || o.confounds.cols != 0)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "X and Y each need at least one of the source's %" PRId64
                          " columns, and any confounds must be the rest",
-                         stream.source.cols);
-    WEYL_TRY(check(stream.source.rows, &o, error));
-    WEYL_TRY(weyl_start(&job, &o.run, error));
+                         joined.cols);
+    WEYL_TRY(check(joined.rows, &o, error));
     const bool resampled = o.permutations > 0 || o.bootstrap > 0 || o.folds > 0 ||
                            (o.ridge != 0 && o.ridge != WEYL_RIDGE_IF_NEEDED);
-    if (!resampled && !weyl_is_short(&stream.source))
-        return weyl_analyse_cca(&job, tables, &stream, &o, result);
-    if (!weyl_is_short(&stream.source) && !weyl_may_hold(&stream))
-        return weyl_refuse_whole(&stream, "a ridge, folds, permutations or a bootstrap", error);
-    WEYL_TRY(hold_tables(&job, &stream, &scratch, tables));
+    if (!resampled && !weyl_is_short(&joined))
+        return weyl_analyse_cca(&job, tables, &joined, &o, result);
+    WEYL_TRY(weyl_materialize(&job, &joined, &scratch, &whole));
+    if (!whole.backend)
+        return weyl_refuse_copy(&job, &joined, "a ridge, folds, permutations or a bootstrap");
+    WEYL_TRY(split_tables(&job, whole.data, &scratch, tables));
     return weyl_analyse_cca(&job, tables, NULL, &o, result);
 }
 

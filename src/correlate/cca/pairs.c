@@ -34,7 +34,7 @@ weyl_status weyl_reduce(weyl_job *job, weyl_scratch *keep, const weyl_cca_data *
     for (int i = 0; i < WEYL_CCA_TABLES; i++)
         d->first[i + 1] = d->first[i] + data->tables[i].data.cols;
     weyl_root root;
-    WEYL_TRY(weyl_open_columns(job, keep, data->tables, WEYL_CCA_TABLES, data->stream, data->center,
+    WEYL_TRY(weyl_open_columns(job, keep, data->tables, WEYL_CCA_TABLES, data->joined, data->center,
                                &d->columns));
     WEYL_TRY(weyl_root_of(job, keep, &d->columns, NULL, &root));
     d->r = root.r;
@@ -82,7 +82,7 @@ weyl_status weyl_make_variates(weyl_job *job, weyl_scratch *keep, const weyl_red
 /// Adds rows to the orthonormal `vectors` until they are square.
 static weyl_status complete_basis(weyl_job *job, weyl_scratch *keep, weyl_matrix *vectors) {
     weyl_matrix square;
-    WEYL_TRY(weyl_take_blank(job, keep, vectors->cols, vectors->cols, &square));
+    WEYL_TRY(weyl_alloc_blank(job, keep, vectors->cols, vectors->cols, &square));
     weyl_copy(job, weyl_rows_of(square, 0, vectors->rows), *vectors);
     *vectors = square;
     return weyl_orthonormalize(job, square, NULL);

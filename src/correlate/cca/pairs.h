@@ -9,7 +9,7 @@ enum { WEYL_CONFOUNDS = 2, WEYL_CCA_TABLES = 3 }; ///< After WEYL_SIDE_X and WEY
 typedef struct {
     weyl_named_table tables[WEYL_CCA_TABLES];
     bool center;
-    struct weyl_stream *stream; ///< As weyl_open_columns takes it.
+    const weyl_operator *joined; ///< As weyl_open_columns takes it.
 } weyl_cca_data;
 
 /// The data as a root, with the confounds taken out of both sides.

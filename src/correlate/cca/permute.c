@@ -68,7 +68,8 @@ static void find_statistics(const test *t, weyl_job *job, const part_room *room,
             weyl_row(joint, weyl_min(a, b))[weyl_max(a, b)] = weyl_row(m, i)[j];
         }
     }
-    const int64_t pivots = weyl_cholesky(job, joint);
+    int64_t pivots = 0;
+    (void)weyl_cholesky(job, joint, 0, &pivots); // The caller sees a cancellation.
     double sum = 0;
     for (int64_t k = t->steps - 1; k >= 0; k--) {
         const int64_t at = place_of(t, k, WEYL_SIDE_X);
@@ -122,7 +123,7 @@ static weyl_status leave_confounds(const weyl_cca_fit *fit, weyl_scratch *keep, 
     const int64_t count = rank + fit->data.center;
     weyl_matrix all;
     weyl_affine basis = {.shift = d->columns.mean + first};
-    WEYL_TRY(weyl_take_blank(job, &scratch, side->rows, count + side->cols, &all));
+    WEYL_TRY(weyl_alloc_blank(job, &scratch, side->rows, count + side->cols, &all));
     WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, d->confounds.weights,
                          d->columns.scale + first, NULL, &basis.weights));
     WEYL_TRY(weyl_map_rows(job, &fit->data.tables[WEYL_CONFOUNDS], &basis,
@@ -131,7 +132,7 @@ static weyl_status leave_confounds(const weyl_cca_fit *fit, weyl_scratch *keep, 
         *weyl_row(all, i) = 1;
     weyl_copy(job, weyl_cols_of(all, count, side->cols), *side);
     WEYL_TRY(reflect(job, all, count));
-    WEYL_TRY(weyl_take_blank(job, keep, all.rows - count, side->cols, side));
+    WEYL_TRY(weyl_alloc_blank(job, keep, all.rows - count, side->cols, side));
     weyl_copy(job, *side, weyl_block_of(all, count, count, side->rows, side->cols));
     return WEYL_OK;
 }
@@ -151,9 +152,9 @@ static weyl_status take_room(const test *t, weyl_scratch *scratch, part_room *ro
     WEYL_ALLOC(room->order, scratch, t->moved.rows, 1, t->job->error);
     WEYL_ALLOC_ZEROS(room->reached, scratch, t->steps, 1, t->job->error);
     WEYL_ALLOC(room->statistics, scratch, t->steps, 1, t->job->error);
-    WEYL_TRY(weyl_take_blank(t->job, scratch, BLOCK_ROWS, t->moved.cols, &room->block));
-    WEYL_TRY(weyl_take_blank(t->job, scratch, t->moved.cols, t->fixed.cols, &room->products));
-    return weyl_take_blank(t->job, scratch, size, size, &room->joint);
+    WEYL_TRY(weyl_alloc_blank(t->job, scratch, BLOCK_ROWS, t->moved.cols, &room->block));
+    WEYL_TRY(weyl_alloc_blank(t->job, scratch, t->moved.cols, t->fixed.cols, &room->products));
+    return weyl_alloc_blank(t->job, scratch, size, size, &room->joint);
 }
 
 weyl_status weyl_permutation_test(const weyl_cca_fit *fit, const weyl_pairs *whiteners,

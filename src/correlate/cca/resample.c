@@ -162,7 +162,7 @@ static weyl_status cross_validate(repeats *r, int64_t folds, double *correlation
             order[rows + order[i]] = fold;
     r->folds = order + rows;
     r->run = run_fold;
-    WEYL_TRY(weyl_take_blank(r->job, &scratch, folds, 3 * count, &r->figures));
+    WEYL_TRY(weyl_alloc_blank(r->job, &scratch, folds, 3 * count, &r->figures));
     WEYL_TRY(repeat(r));
     for (int64_t k = 0; k < count; k++) {
         sums all = {0};
@@ -232,7 +232,7 @@ weyl_status weyl_stability(const weyl_cca_fit *fit, double ridge, int64_t resamp
     repeats r = repeats_of(fit, &ridge, count);
     r.run = run_resample;
     WEYL_TRY(scores_of(r.job, &scratch, fit, r.data, WEYL_SIDE_X, count, &r.reference));
-    WEYL_TRY(weyl_take_blank(r.job, &scratch, resamples, count, &r.figures));
+    WEYL_TRY(weyl_alloc_blank(r.job, &scratch, resamples, count, &r.figures));
     WEYL_TRY(repeat(&r));
     weyl_matrix by_pair;
     WEYL_TRY(weyl_scaled(r.job, &scratch, WEYL_FLOAT64, weyl_transposed(r.figures), NULL, NULL,

@@ -12,7 +12,7 @@ static weyl_status find_components(weyl_job *job, weyl_scratch *keep, int side,
     WEYL_SCRATCH(scratch);
     const weyl_reduced *d = basis->reduced;
     if (d->live[side] == 0)
-        return weyl_take_blank(job, keep, 0, d->r.rows, &basis->components[side]);
+        return weyl_alloc_blank(job, keep, 0, d->r.rows, &basis->components[side]);
     weyl_matrix r;
     weyl_matrix vectors;
     WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, weyl_side_of(d, d->r, side), NULL,
@@ -104,7 +104,7 @@ weyl_status weyl_ridge_pairs(weyl_job *job, weyl_scratch *keep, const weyl_ridge
     for (int side = 0; side < 2; side++) {
         pairs->sides[side].rank = basis->components[side].rows;
         WEYL_TRY(
-            weyl_take_blank(job, &scratch, pairs->count, pairs->sides[side].rank, &mixes[side]));
+            weyl_alloc_blank(job, &scratch, pairs->count, pairs->sides[side].rank, &mixes[side]));
     }
     if (each == 0)
         return WEYL_OK;
@@ -134,7 +134,7 @@ weyl_status weyl_ridge_whiteners(weyl_job *job, weyl_scratch *keep, const weyl_r
         double *gains = NULL;
         weyl_matrix mixes;
         WEYL_TRY(gains_of(job, &scratch, basis, side, ridge, &gains));
-        WEYL_TRY(weyl_take_blank(job, &scratch, rank, rank, &mixes));
+        WEYL_TRY(weyl_alloc_blank(job, &scratch, rank, rank, &mixes));
         for (int64_t k = 0; k < rank; k++)
             weyl_row(mixes, k)[k] = gains[k];
         WEYL_TRY(to_variates(job, keep, basis, side, mixes, NULL, &pairs->sides[side]));

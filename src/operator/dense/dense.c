@@ -172,8 +172,8 @@ static void multiply_part(void *context, int part, int parts) {
     }
 }
 
-static weyl_status take_room(const weyl_panels *p, weyl_job *job, weyl_scratch *scratch,
-                             int64_t count, const weyl_matrix *back, part_room *room) {
+static weyl_status alloc_room(const weyl_panels *p, weyl_job *job, weyl_scratch *scratch,
+                              int64_t count, const weyl_matrix *back, part_room *room) {
     const weyl_type type = p->a->type;
     WEYL_TRY(weyl_alloc_lines(scratch, type, 2 * count, p->height, &room->image, job->error));
     room->image.rows = count;
@@ -189,8 +189,8 @@ static weyl_status take_room(const weyl_panels *p, weyl_job *job, weyl_scratch *
 }
 
 /// Scales alone are cheaper to apply to the vectors than to every panel, so this moves them there.
-static weyl_status lift_scales(weyl_operator *a, bool twice, weyl_scratch *scratch,
-                               multiply_pass *pass, const double **col_scale) {
+static weyl_status move_scales_to_vectors(weyl_operator *a, bool twice, weyl_scratch *scratch,
+                                          multiply_pass *pass, const double **col_scale) {
     const weyl_adjust adjust = a->adjust;
     if (adjust.scale != 0 || adjust.row_shift || adjust.col_shift || a->deflated.rows > 0)
         return WEYL_OK;
@@ -218,13 +218,13 @@ static weyl_status multiply_panels(const weyl_operator *a, weyl_job *job, const 
         .job = job, .image = image, .back = back, .doubles = weyl_kernels_for(job, WEYL_FLOAT64)};
     weyl_operator read = *a;
     const double *col_scale = NULL;
-    WEYL_TRY(lift_scales(&read, x && back, &scratch, &pass, &col_scale));
+    WEYL_TRY(move_scales_to_vectors(&read, x && back, &scratch, &pass, &col_scale));
     WEYL_TRY(weyl_alloc_panels(&read, job, &scratch, parts, panel_height(a), false, &pass.panels));
     WEYL_ALLOC_ZEROS(pass.rooms, &scratch, parts, 1, job->error);
     if (back)
         pass.rooms->back = *back;
     for (int part = 0; part < parts; part++)
-        WEYL_TRY(take_room(pass.panels, job, &scratch, count, back, pass.rooms + part));
+        WEYL_TRY(alloc_room(pass.panels, job, &scratch, count, back, pass.rooms + part));
     if (x && !col_scale && x->type == a->type && x->col_stride == 1 &&
         x->row_stride == weyl_padded(a->cols, a->type)) {
         pass.x = *x;
@@ -245,13 +245,13 @@ static weyl_status multiply_panels(const weyl_operator *a, weyl_job *job, const 
 }
 
 /// A panel of a wide matrix that is stored by columns would span all of its memory.
-static bool is_better_turned(const weyl_operator *a) {
+static bool is_better_transposed(const weyl_operator *a) {
     return a->cols > a->rows && !weyl_stored_by_rows(&a->data) && a->deflated.rows == 0 &&
            a->beside.cols == 0;
 }
 
 static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *out) {
-    if (!is_better_turned(a))
+    if (!is_better_transposed(a))
         return scan_panels(a, job, keep, out);
     const weyl_operator tall = weyl_operator_transposed(*a);
     WEYL_TRY(scan_panels(&tall, job, keep, out));
@@ -261,7 +261,7 @@ static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *kee
 
 static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
                             const weyl_matrix *image, const weyl_matrix *back) {
-    if (!is_better_turned(a) || (x && back))
+    if (!is_better_transposed(a) || (x && back))
         return multiply_panels(a, job, x, image, back);
     const weyl_operator tall = weyl_operator_transposed(*a);
     return x ? multiply_panels(&tall, job, NULL, x, image)

@@ -23,9 +23,9 @@ static void read_block(const weyl_kernels *kernels, const weyl_operator *a, int6
 /// read_block, but short runs that lie far apart in a paged matrix are copied from its file.
 static void read_sparingly(const weyl_kernels *kernels, const weyl_operator *a, int64_t row,
                            int64_t col, weyl_matrix block, weyl_matrix out, int threads) {
-    const bool turned = !weyl_stored_by_rows(&block);
-    const weyl_matrix lines = turned ? weyl_transposed(block) : block;
-    const weyl_region *region = weyl_region_to_spare(lines, threads);
+    const bool transposed = !weyl_stored_by_rows(&block);
+    const weyl_matrix lines = transposed ? weyl_transposed(block) : block;
+    const weyl_region *region = weyl_region_for_pread(lines, threads);
     if (!region) {
         read_block(kernels, a, row, col, block, out);
         return;
@@ -36,7 +36,7 @@ static void read_sparingly(const weyl_kernels *kernels, const weyl_operator *a, 
         const int64_t count = weyl_min(WEYL_TILE_BYTES / run, lines.rows - first);
         const weyl_matrix tile = weyl_row_major(room, lines.type, count, lines.cols);
         weyl_copy_runs(region, weyl_runs_of(weyl_rows_of(lines, first, count)), room, run);
-        if (turned)
+        if (transposed)
             read_block(kernels, a, row, col + first, weyl_transposed(tile),
                        weyl_block_of(out, 0, first, out.rows, count));
         else
@@ -75,9 +75,10 @@ weyl_status weyl_alloc_panels(const weyl_operator *a, weyl_job *job, weyl_scratc
                            .kernels = weyl_kernels_for(job, a->type),
                            .by_rows = by_rows,
                            .height = height};
-        WEYL_TRY(weyl_alloc_feed(a->data, height, parts, scratch, p->feeds, job->error));
+        WEYL_TRY(weyl_alloc_paged_reader(a->data, height, parts, scratch, p->readers, job->error));
         if (a->beside.cols > 0)
-            WEYL_TRY(weyl_alloc_feed(a->beside, height, parts, scratch, p->feeds + 1, job->error));
+            WEYL_TRY(weyl_alloc_paged_reader(a->beside, height, parts, scratch, p->readers + 1,
+                                             job->error));
         if (copied) {
             p->copy = weyl_alloc_resident(scratch, by_rows ? height : a->cols,
                                           weyl_padded(by_rows ? a->cols : height, a->type),
@@ -131,7 +132,7 @@ bool weyl_next_panel(weyl_panels *p, weyl_job *job) {
     if (p->first >= p->end || !weyl_proceed(job, NAN))
         return false;
     const int64_t rows = weyl_min(p->height, p->end - p->first);
-    const weyl_matrix data = weyl_fed_rows(p->feeds, a->data, p->first, rows, p->end);
+    const weyl_matrix data = weyl_paged_rows(p->readers, a->data, p->first, rows, p->end);
     p->stored = p->by_rows ? data : weyl_transposed(data);
     p->ahead = prefetch_of(p, data);
     if (p->copy) {
@@ -142,7 +143,7 @@ bool weyl_next_panel(weyl_panels *p, weyl_job *job) {
         read_block(p->kernels, a, p->first, 0, data, weyl_block_of(out, 0, 0, rows, data.cols));
         if (a->beside.cols > 0)
             read_block(p->kernels, a, p->first, data.cols,
-                       weyl_fed_rows(p->feeds + 1, a->beside, p->first, rows, p->end),
+                       weyl_paged_rows(p->readers + 1, a->beside, p->first, rows, p->end),
                        weyl_block_of(out, 0, data.cols, rows, a->beside.cols));
     }
     if (a->deflated.rows > 0)

@@ -8,11 +8,11 @@
 typedef struct {
     const weyl_operator *a;
     const weyl_kernels *kernels;
-    bool by_rows;       ///< Whether the kernels' lines are the operator's rows, as in C order.
-    int64_t height;     ///< The most rows in a panel.
-    void *copy;         ///< Room for a panel, or NULL if the data can be read where it is.
-    double *scores;     ///< Room for a panel's products with `deflated`.
-    weyl_feed feeds[2]; ///< Of the operator's `data` and `beside`.
+    bool by_rows;   ///< Whether the kernels' lines are the operator's rows, as in C order.
+    int64_t height; ///< The most rows in a panel.
+    void *copy;     ///< Room for a panel, or NULL if the data can be read where it is.
+    double *scores; ///< Room for a panel's products with `deflated`.
+    weyl_paged_reader readers[2]; ///< Of the operator's `data` and `beside`.
 
     int64_t first, end;  ///< The current panel's first row, and the end of this thread's rows.
     weyl_matrix stored;  ///< The current panel, transposed unless `by_rows`.

@@ -2,6 +2,7 @@
 // the length of every vector that a solver holds.
 #include "linalg/basis.h"
 #include "operator/sparse/passes.h"
+#include "operator/sparse/sparse.h"
 
 // A solver holds about this many times a stored entry's memory for each column.
 enum { ENTRIES_PER_COLUMN = 40 };
@@ -13,8 +14,8 @@ static int64_t count_live(const double *scales, int64_t count) {
     return live;
 }
 
-bool weyl_is_mostly_dead(const weyl_operator *a) {
-    if (!a->sparse.offsets || !a->adjust.col_scale)
+static bool is_mostly_dead(const weyl_operator *a) {
+    if (!a->adjust.col_scale)
         return false;
     for (int64_t k = 0; k < a->deflated.rows; k++)
         for (int64_t j = 0; j < a->cols; j++)
@@ -85,8 +86,10 @@ static weyl_status keep_live_entries(weyl_job *job, weyl_scratch *keep, const we
     return WEYL_OK;
 }
 
-weyl_status weyl_live_operator(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
-                               weyl_operator *live) {
+weyl_status weyl_sparse_drop_dead_lines(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                                        weyl_operator *live) {
+    if (!is_mostly_dead(a))
+        return WEYL_OK;
     weyl_sparse entries;
     WEYL_TRY(keep_live_entries(job, keep, a, &entries));
     WEYL_TRY(weyl_sparse_operator(job, &entries, keep, live));
@@ -103,15 +106,6 @@ weyl_status weyl_live_operator(weyl_job *job, const weyl_operator *a, weyl_scrat
     return keep_live(job, keep, a->adjust.col_scale, a->cols, &live->adjust.col_scale);
 }
 
-weyl_status weyl_restore_dead_columns(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
-                                      weyl_matrix *vectors) {
-    const weyl_matrix live = *vectors;
-    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, live.rows, a->cols, vectors, job->error));
-    for (int64_t i = 0; i < live.rows; i++)
-        spread_live(a->adjust.col_scale, a->cols, weyl_row(live, i), weyl_row(*vectors, i));
-    return WEYL_OK;
-}
-
 static weyl_status spread_moments(weyl_job *job, weyl_scratch *keep, const double *scales,
                                   int64_t count, weyl_moments *moments) {
     const weyl_moments live = *moments;
@@ -122,12 +116,10 @@ static weyl_status spread_moments(weyl_job *job, weyl_scratch *keep, const doubl
     return WEYL_OK;
 }
 
-weyl_status weyl_scan_live(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
-                           weyl_scan *out) {
+weyl_status weyl_scan_live(const weyl_operator *a, const weyl_operator *live, weyl_job *job,
+                           weyl_scratch *keep, weyl_scan *out) {
     WEYL_SCRATCH(scratch);
-    weyl_operator live;
-    WEYL_TRY(weyl_live_operator(job, a, &scratch, &live));
-    WEYL_TRY(weyl_sparse_scan(&live, job, &scratch, out));
+    WEYL_TRY(weyl_sparse_scan(live, job, &scratch, out));
     WEYL_TRY(spread_moments(job, keep, a->adjust.row_scale, a->rows, &out->rows));
     return spread_moments(job, keep, a->adjust.col_scale, a->cols, &out->cols);
 }

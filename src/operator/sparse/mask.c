@@ -6,6 +6,7 @@
 #include "linalg/product.h"
 #include "operator/search.h"
 #include "operator/sparse/passes.h"
+#include "operator/sparse/sparse.h"
 
 /// Each line gets its stored entries and a zero for each masked one. Ordering adds up the repeats.
 weyl_status weyl_sparse_overlay(const weyl_operator *a, weyl_job *job, const weyl_mask *mask,

@@ -2,7 +2,7 @@
 // panels whose vectors fit the cache, whichever way the matrix is stored.
 #pragma once
 
-#include "operator/sparse/sparse.h"
+#include "operator/operator.h"
 
 /// Every line of an ordered matrix, cut wherever its indices pass a multiple of `height`.
 typedef struct weyl_cuts {
@@ -69,9 +69,8 @@ weyl_status weyl_sparse_scan(const weyl_operator *a, weyl_job *job, weyl_scratch
 weyl_status weyl_sparse_multiply(const weyl_operator *a, weyl_job *job, const weyl_matrix *x,
                                  const weyl_matrix *image, const weyl_matrix *back);
 weyl_status weyl_sparse_gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out);
-/// The scan of an operator that is mostly dead, from its live lines alone.
-weyl_status weyl_scan_live(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
-                           weyl_scan *out);
+weyl_status weyl_sparse_drop_dead_lines(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
+                                        weyl_operator *live);
 weyl_status weyl_sparse_extremes(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
                                  weyl_extremes *rows, weyl_extremes *cols);
 weyl_status weyl_sparse_tally(const weyl_operator *a, weyl_job *job, weyl_tally *tally);
@@ -80,6 +79,13 @@ weyl_status weyl_sparse_search(const weyl_operator *a, weyl_search *search);
 weyl_status weyl_sparse_overlay(const weyl_operator *a, weyl_job *job, const weyl_mask *mask,
                                 weyl_scratch *keep, weyl_operator *out);
 void weyl_sparse_write(const weyl_operator *overlay, int64_t row, int64_t col, double value);
+
+/// About how many products of entries give the Gram matrix; infinity if it is formed another way.
+double weyl_gram_pairs(const weyl_operator *a);
+
+/// The scan of `a`, from that of what weyl_drop_dead_lines made of it.
+weyl_status weyl_scan_live(const weyl_operator *a, const weyl_operator *live, weyl_job *job,
+                           weyl_scratch *keep, weyl_scan *out);
 
 /// Where entry (row, col) is stored, or -1.
 int64_t weyl_locate(const weyl_sparse *s, int64_t row, int64_t col);

@@ -193,8 +193,12 @@ static weyl_status scan_dense_rows(const weyl_operator *a, weyl_job *job, weyl_s
 
 weyl_status weyl_sparse_scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
                              weyl_scan *out) {
-    if (a->deflated.rows > 0 && weyl_is_mostly_dead(a)) // Deflated rows may be made dense.
-        return weyl_scan_live(a, job, keep, out);
+    WEYL_SCRATCH(scratch);
+    weyl_operator live = {0};
+    if (a->deflated.rows > 0) // Deflated rows may be made dense.
+        WEYL_TRY(weyl_drop_dead_lines(job, a, &scratch, &live));
+    if (live.backend)
+        return weyl_scan_live(a, &live, job, keep, out);
     *out = (weyl_scan){0};
     WEYL_ALLOC(out->rows.sums, keep, 2, a->rows, job->error);
     WEYL_ALLOC_ZEROS(out->cols.sums, keep, 2, a->cols, job->error);

@@ -1,4 +1,6 @@
 // Making a sparse operator, going through its panels, and reading it.
+#include "operator/sparse/sparse.h"
+
 #include <math.h>
 
 #include "operator/cost.h"
@@ -197,6 +199,7 @@ weyl_status weyl_sparse_operator(weyl_job *job, const weyl_sparse *y, weyl_scrat
                                          .search = weyl_sparse_search,
                                          .overlay = weyl_sparse_overlay,
                                          .write = weyl_sparse_write,
+                                         .drop_dead_lines = weyl_sparse_drop_dead_lines,
                                          .copy_limit = copy_limit};
     bool ordered = false;
     WEYL_TRY(weyl_check_sparse(job, y, &ordered));

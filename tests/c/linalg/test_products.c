@@ -97,7 +97,9 @@ TEST(the_inverse_of_choleskys_factor_whitens) {
         weyl_matrix factor;
         weyl_matrix inverse;
         assert_same(weyl_row_products(job, &scratch, a, &factor), WEYL_OK);
-        assert_same(weyl_cholesky(job, factor), a.rows);
+        int64_t pivots = 0;
+        assert_same(weyl_cholesky(job, factor, 0, &pivots), WEYL_OK);
+        assert_same(pivots, a.rows);
         assert_same(weyl_invert_factor(job, &scratch, factor, &inverse), WEYL_OK);
         assert_at_most(orthonormality_error(weyl_transposed(product(inverse, a))), ROUNDING);
     }

@@ -143,7 +143,9 @@ TEST(dead_lines_are_left_out_of_a_deflated_scan) {
         a.adjust = (weyl_adjust){2, perhaps(30), perhaps(60),
                                  thinned(noise(GAUSSIAN, 1, 30), 0.5).data, scales.data};
         a = weyl_operator_deflated(a, affine(scales, 1 / norm(scales), 0));
-        assert_true(weyl_is_mostly_dead(&a));
+        weyl_operator live;
+        assert_same(weyl_drop_dead_lines(&job, &a, lasting_scratch(), &live), WEYL_OK);
+        assert_non_null(live.backend);
         const weyl_matrix whole = adjusted(y, a.adjust);
         check_scan(&job, &a, without(whole, a.deflated), ROUNDING * norm(whole));
     }

@@ -1,0 +1,160 @@
+#include "correlate/whiten/fit.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/notes.h"
+#include "correlate/algebra.h"
+#include "correlate/root.h"
+#include "correlate/whiten/axes.h"
+#include "correlate/whiten/shrinkage.h"
+
+static const double NOTABLE_GAIN =
+    1e4; // Chosen: it lifts the fourth digit of a table to the first.
+
+static bool is_standardised(weyl_method method) {
+    return method == WEYL_METHOD_ZCA_COR || method == WEYL_METHOD_PCA_COR;
+}
+
+static double divisor_of(const weyl_whiten_result *r) {
+    return r->divisor == WEYL_DIVISOR_1 ? 1 : (double)(r->rows - (r->divisor != WEYL_DIVISOR_N));
+}
+
+static weyl_status settle_ridge(weyl_whitening *w, double **ridge) {
+    weyl_whiten_result *r = &w->result;
+    double length = sqrt(fmax(r->ridge, 0)) * sqrt(divisor_of(r));
+    if (r->ridge == WEYL_RIDGE_AUTO) {
+        if (r->divisor == WEYL_DIVISOR_N_MINUS_1)
+            r->divisor = WEYL_DIVISOR_N;
+        WEYL_TRY(weyl_ledoit_wolf(w->job, &w->columns, &r->shrinkage, &length));
+        r->ridge = length * length / divisor_of(r);
+    }
+    WEYL_ALLOC(w->unit, w->scratch, 2, r->cols, w->job->error);
+    w->per_unit = w->unit + r->cols;
+    for (int64_t j = 0; j < r->cols; j++)
+        w->unit[j] = w->columns.scale[j] > 0 ? 1 / w->columns.scale[j] : 0;
+    if (length > 0) {
+        WEYL_ALLOC(*ridge, w->scratch, r->cols, 1, w->job->error);
+        weyl_add_ridge(&w->columns, r->shrinkage, length, *ridge, w->unit);
+    }
+    for (int64_t j = 0; j < r->cols; j++)
+        w->per_unit[j] = w->unit[j] > 0 ? 1 / w->unit[j] : 0;
+    return WEYL_OK;
+}
+
+static weyl_status report_constant_columns(weyl_whitening *w) {
+    const weyl_method method = w->options->method;
+    const int64_t count = w->x.cols - w->columns.live;
+    if (count == 0)
+        return WEYL_OK;
+    int64_t first = 0;
+    while (w->unit[first] > 0)
+        first++;
+    const weyl_line_name name = weyl_name_line("column", first, w->options->col_names);
+    if (method == WEYL_METHOD_CHOLESKY || is_standardised(method))
+        return weyl_fail(w->job->error, WEYL_ERR_DATA,
+                         "%s is constant, which %s cannot whiten; leave it out, or use zca, pca "
+                         "or a ridge",
+                         name.text, weyl_method_names()[method]);
+    return weyl_note(&w->result.notes, w->keep, w->job->error,
+                     "Constant columns get weight 0: %" PRId64 ", the first being %s.", count,
+                     name.text);
+}
+
+static weyl_status weigh_columns(weyl_whitening *w) {
+    double largest = 0;
+    WEYL_ALLOC(w->weight, w->scratch, w->x.cols, 1, w->job->error);
+    for (int64_t j = 0; j < w->x.cols; j++)
+        largest = fmax(largest, w->unit[j]);
+    for (int64_t j = 0; j < w->x.cols; j++)
+        w->weight[j] = is_standardised(w->options->method) ? 1 : w->unit[j] / largest;
+    return WEYL_OK;
+}
+
+static weyl_status whiten_scaled_columns(weyl_whitening *w, const double *ridge) {
+    weyl_root root;
+    WEYL_TRY(weyl_root_of(w->job, w->scratch, &w->columns, ridge, &root));
+    w->result.solver = root.inverse.data ? WEYL_SOLVER_GRAM : WEYL_SOLVER_EXACT;
+    w->forward = root.inverse;
+    w->back = root.r;
+    if (root.inverse.data)
+        return WEYL_OK;
+    weyl_span span = {0};
+    const int64_t most = ridge ? w->x.cols : w->x.rows - w->options->center;
+    if (!ridge && w->x.rows <= w->x.cols && weyl_is_pca(w->options->method))
+        WEYL_TRY(weyl_try_wide_components(w, root.r, most));
+    if (w->aligned)
+        return WEYL_OK;
+    // Cholesky's method makes its triangle more accurately from singular vectors.
+    if (!ridge && w->x.rows > w->x.cols && w->options->method != WEYL_METHOD_CHOLESKY)
+        WEYL_TRY(weyl_span_of_triangle(w->job, w->scratch, root.r, w->columns.rounding, &span));
+    if (!span.weights.data)
+        WEYL_TRY(weyl_span_of(w->job, w->scratch, root.r, w->columns.rounding, most, &span));
+    w->forward = span.weights;
+    return weyl_times(w->job, w->scratch, span.vectors, root.r, &w->back);
+}
+
+/// Only the rounding of binary numbers is known. That of a table with few decimals is not.
+static weyl_status report_gain(weyl_whitening *w) {
+    double gain = 0;
+    for (int64_t i = 0; i < w->forward.rows; i++) {
+        const double *row = weyl_row(w->forward, i);
+        gain = fmax(gain, sqrt(weyl_dot(row, row, w->forward.cols)));
+    }
+    if (gain < NOTABLE_GAIN)
+        return WEYL_OK;
+    return weyl_note(&w->result.notes, w->keep, w->job->error,
+                     "Some columns nearly follow from others, and whitening magnifies what is left "
+                     "%.1e times. If that is noise or rounding, use a ridge.",
+                     gain);
+}
+
+static weyl_status publish(weyl_whitening *w) {
+    weyl_whiten_result *r = &w->result;
+    weyl_scale(w->per_unit, r->cols, sqrt(divisor_of(r)));
+    weyl_scale(w->unit, r->cols, 1 / sqrt(divisor_of(r)));
+    r->components = w->forward.cols;
+    WEYL_TRY(
+        weyl_scaled(w->job, w->keep, w->x.data_type, w->forward, w->per_unit, NULL, &r->matrix));
+    WEYL_TRY(weyl_scaled(w->job, w->keep, w->x.data_type, w->back, NULL, w->unit, &r->inverse));
+    WEYL_ALLOC(r->mean, w->keep, r->cols, 1, w->job->error);
+    memcpy(r->mean, w->columns.mean, (size_t)r->cols * sizeof *r->mean);
+    WEYL_TRY(weyl_refuse_overflow(w->job, r->matrix, "the whitening matrix overflows its type"));
+    if (r->rank == w->columns.live)
+        return WEYL_OK;
+    return weyl_note(&r->notes, w->keep, w->job->error,
+                     r->rank < r->rows - w->options->center
+                         ? "The columns depend on each other: %" PRId64 " directions are whitened, "
+                           "and the others hold only rounding error."
+                         : "The rows are too few for the columns: only their own %" PRId64
+                           " directions are whitened, and new rows will not come out white. A "
+                           "ridge of auto suits such data.",
+                     r->rank);
+}
+
+weyl_status weyl_fit_whitener(void *context) {
+    weyl_whitening *w = context;
+    const weyl_whiten_options *o = w->options;
+    const weyl_named_table table = {.data =
+                                        weyl_row_major(NULL, w->x.data_type, w->x.rows, w->x.cols),
+                                    .names = {o->row_names, o->col_names}};
+    w->job->stage = "whitening";
+    WEYL_TRY(weyl_open_columns(w->job, w->scratch, &table, 1, &w->x, o->center, &w->columns));
+    if (w->columns.live == 0 && !(o->ridge > 0))
+        return weyl_fail(w->job->error, WEYL_ERR_DATA,
+                         "every column is constant; whitening needs one that varies");
+    double *ridge = NULL;
+    WEYL_TRY(settle_ridge(w, &ridge));
+    WEYL_TRY(report_constant_columns(w));
+    WEYL_TRY(weigh_columns(w));
+    WEYL_TRY(whiten_scaled_columns(w, ridge));
+    w->result.rank = w->forward.cols;
+    if (w->result.rank == 0)
+        return weyl_fail(w->job->error, WEYL_ERR_DATA,
+                         "the columns vary only by rounding error; whitening needs more digits");
+    WEYL_TRY(report_gain(w));
+    if (!w->aligned)
+        WEYL_TRY(o->method == WEYL_METHOD_CHOLESKY ? weyl_make_triangular(w)
+                                                   : weyl_align_with_axes(w));
+    return publish(w);
+}
