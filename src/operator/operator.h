@@ -124,9 +124,13 @@ weyl_operator weyl_operator_unadjusted(weyl_operator a);
 /// `a`, in double precision, without the directions in the rows of `vectors`.
 weyl_operator weyl_operator_deflated(weyl_operator a, weyl_matrix vectors);
 
+static inline double weyl_overall_scale(const weyl_adjust *adjust) {
+    return adjust->scale != 0 ? adjust->scale : 1;
+}
+
 /// What the operator's entries were multiplied by.
 static inline double weyl_scale_of(const weyl_operator *a) {
-    return a->adjust.scale != 0 ? a->adjust.scale : 1;
+    return weyl_overall_scale(&a->adjust);
 }
 
 /// One pass for the moments of every line, in arrays that it takes from `keep`.

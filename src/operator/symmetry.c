@@ -8,7 +8,11 @@
 #include "linalg/product.h"
 #include "os/threads.h"
 
-enum { TILE = 64, GLANCE = 4, PROBES = 2 };
+enum {
+    TILE = 64,  // A tile and its mirror image stay in the cache.
+    CORNER = 4, // The side of the block that is compared first.
+    PROBES = 2,
+};
 
 typedef struct {
     weyl_matrix y;
@@ -97,8 +101,8 @@ weyl_status weyl_test_symmetry(weyl_job *job, const weyl_operator *a, double tot
         return WEYL_OK;
     }
     weyl_operator data = weyl_operator_unadjusted(*a);
-    double entries[GLANCE * GLANCE];
-    const int64_t side = weyl_min(GLANCE, a->rows);
+    double entries[CORNER * CORNER];
+    const int64_t side = weyl_min(CORNER, a->rows);
     const weyl_matrix corner = weyl_doubles(entries, side, side);
     WEYL_TRY(weyl_read(job, &data, 0, 0, corner));
     if (!(asymmetry(&corner, scale, 0, 0) <= allowed))

@@ -8,6 +8,7 @@
 #include "linalg/product.h"
 #include "solvers/solvers.h"
 
+// Squares within this ratio of the largest have ten good digits, and are locked together.
 static const double LOCKED_RANGE = 1e6;
 
 static weyl_status keep_vectors(const weyl_solve *solve, const weyl_eigen *eigen,

@@ -22,6 +22,10 @@ typedef struct {
     double range;    ///< The ratio of squares that one run resolves.
 } tolerances;
 
+// Chosen so that the estimate stays within 1e-6 of an exact solver's, or 1e-4 in single precision.
+static const tolerances TOLERANCES[] = {
+    [WEYL_FLOAT64] = {7e-7, 1e-4, 1e7}, [WEYL_FLOAT32] = {7e-5, 3e-3, 2e3}};
+
 typedef enum { CONTINUE, FINISHED, RESTART, GIVE_UP } outcome;
 
 typedef struct {
@@ -196,7 +200,7 @@ static weyl_status run(lanczos *l, uint64_t stream) {
         return WEYL_OK;
     if (l->solve->request->total > SINGLE_PRECISION_RANGE * l->locked.rest)
         k->a.type = WEYL_FLOAT64;
-    l->allowed.range = k->a.type == WEYL_FLOAT32 ? 2e3 : 1e7;
+    l->allowed.range = TOLERANCES[k->a.type].range;
     l->next_check = FIRST_CHECK;
     l->wanted = 0;
     l->components = INFINITY;
@@ -214,10 +218,9 @@ static weyl_status run(lanczos *l, uint64_t stream) {
 
 weyl_status weyl_solve_lanczos(const weyl_solve *solve) {
     const weyl_operator *a = solve->a;
-    const bool single = a->type == WEYL_FLOAT32;
     lanczos l = {
         .solve = solve,
-        .allowed = {.estimate = single ? 7e-5 : 7e-7, .vector = single ? 3e-3 : 1e-4},
+        .allowed = TOLERANCES[a->type],
         .krylov = {.job = solve->job, .a = *a, .block = weyl_first_block(solve->job, a)},
         .locked = {.rest = solve->request->total},
         .outcome = RESTART,

@@ -52,10 +52,6 @@ static inline double weyl_scale_at(const double *scales, int64_t at) {
     return scales ? scales[at] : 1;
 }
 
-static inline double weyl_overall_scale(const weyl_adjust *adjust) {
-    return adjust->scale != 0 ? adjust->scale : 1;
-}
-
 /// Room for some dense rows of `a`, in double precision: `fewest` or more, if it has that many.
 weyl_status weyl_alloc_dense_rows(const weyl_operator *a, weyl_job *job, int64_t fewest,
                                   weyl_scratch *scratch, weyl_matrix *room);

@@ -140,11 +140,11 @@ static weyl_status profile(const weyl_operator *a, weyl_job *job, weyl_matrix x,
 }
 
 /// Copies `raw`, which holds the entries of `piece`, with the adjustments of `a`.
-static void adjust_piece(const weyl_job *job, const weyl_operator *a, weyl_matrix raw,
-                         weyl_piece piece) {
+static weyl_status adjust_piece(const weyl_job *job, const weyl_operator *a, weyl_matrix raw,
+                                weyl_piece piece) {
     weyl_operator part = weyl_dense(raw);
     part.adjust = weyl_adjust_from(a->adjust, piece.row, piece.col);
-    weyl_read(job, &part, 0, 0, piece.out);
+    return weyl_read(job, &part, 0, 0, piece.out);
 }
 
 static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
@@ -157,7 +157,7 @@ static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
         weyl_operator whole = weyl_dense(flipped ? weyl_transposed(stream->view) : stream->view);
         whole.adjust = a->adjust;
         for (const weyl_piece *piece = pieces; piece < pieces + count; piece++)
-            weyl_read(job, &whole, piece->row, piece->col, piece->out);
+            WEYL_TRY(weyl_read(job, &whole, piece->row, piece->col, piece->out));
         return WEYL_OK;
     }
     weyl_piece *raw = NULL;
@@ -169,7 +169,8 @@ static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
     }
     WEYL_TRY(weyl_fetch_pieces(stream, raw, count, error));
     for (int64_t i = 0; i < count; i++)
-        adjust_piece(job, a, turned ? weyl_transposed(raw[i].out) : raw[i].out, pieces[i]);
+        WEYL_TRY(
+            adjust_piece(job, a, turned ? weyl_transposed(raw[i].out) : raw[i].out, pieces[i]));
     return WEYL_OK;
 }
 

@@ -1,8 +1,8 @@
 // Opening a stream, and getting its entries.
 #include "operator/stream/stream.h"
 
+// The defaults that weyl/blocks.h states.
 enum { BLOCK_BYTES = 16 << 20, COPY_BYTES = 1 << 30 };
-
 static const double BYTES_PER_SECOND = 1e9;
 
 weyl_status weyl_open_stream(const weyl_blocks *source, const weyl_workers *workers,

@@ -48,7 +48,7 @@ static void check_moments(weyl_moments moments, weyl_matrix a, double tolerance)
 
 static void check_scan(weyl_job *job, const weyl_operator *a, weyl_matrix truth, double tolerance) {
     weyl_scan scan;
-    assert_same(a->backend->scan(a, job, lasting_scratch(), &scan), WEYL_OK);
+    assert_same(weyl_scan_lines(job, a, lasting_scratch(), &scan), WEYL_OK);
     check_moments(scan.rows, truth, tolerance);
     check_moments(scan.cols, weyl_transposed(truth), tolerance);
     assert_close(sqrt(scan.total), norm(truth), tolerance);
@@ -60,15 +60,15 @@ static void check_products(weyl_job *job, const weyl_operator *a, weyl_matrix tr
     const weyl_matrix back = blank(x.rows, a->cols, WEYL_FLOAT64, PADDED_ROWS);
     const weyl_matrix true_image = product(x, weyl_transposed(truth));
     const bool fused = one_of(2);
-    assert_same(a->backend->multiply(a, job, &x, &image, fused ? &back : NULL), WEYL_OK);
+    assert_same(weyl_multiply(job, a, &x, &image, fused ? &back : NULL), WEYL_OK);
     if (!fused)
-        assert_same(a->backend->multiply(a, job, NULL, &image, &back), WEYL_OK);
+        assert_same(weyl_multiply(job, a, NULL, &image, &back), WEYL_OK);
     assert_at_most(distance(image, true_image), ROUNDING * size * norm(x));
     assert_at_most(distance(back, product(true_image, truth)), ROUNDING * size * size * norm(x));
     if (a->cols > 100)
         return;
     const weyl_matrix gram = blank(a->cols, a->cols, WEYL_FLOAT64, PADDED_ROWS);
-    assert_same(a->backend->gram(a, job, &gram), WEYL_OK);
+    assert_same(weyl_gram(job, a, gram), WEYL_OK);
     assert_at_most(distance(gram, product(weyl_transposed(truth), truth)), ROUNDING * size * size);
 }
 
@@ -77,7 +77,7 @@ static void check_read(const weyl_job *job, const weyl_operator *a, weyl_matrix 
     const int64_t col = whole_number(0, a->cols - 1);
     const weyl_matrix out = blank(whole_number(1, a->rows - row), whole_number(1, a->cols - col),
                                   WEYL_FLOAT64, one_of(2));
-    a->backend->read(a, job, row, col, &out);
+    assert_same(weyl_read(job, a, row, col, out), WEYL_OK);
     assert_near(out, weyl_block_of(truth, row, col, out.rows, out.cols), ROUNDING);
 }
 
@@ -127,7 +127,7 @@ TEST(a_gram_matrix_of_several_dense_blocks_is_their_sum) {
     weyl_operator a;
     assert_same(weyl_start(&job, NULL, NULL), WEYL_OK);
     assert_same(weyl_sparse_operator(&job, &view, lasting_scratch(), &a), WEYL_OK);
-    assert_same(a.backend->gram(&a, &job, &gram), WEYL_OK);
+    assert_same(weyl_gram(&job, &a, gram), WEYL_OK);
     assert_near(gram, product(weyl_transposed(y), y), ROUNDING);
 }
 
