@@ -86,7 +86,7 @@ static weyl_status singular_side(comparison *c, side *s, double *values) {
     const double scale = weyl_scale_of(&a);
     weyl_values_request request = {.values = values};
     if (r->count > LARGEST_EXACT) { // Shifts need no more digits than the change and the data have.
-        request.absolute = scale * (1e-6 * r->noise_norm + weyl_epsilon(a.data.type) * s->norm);
+        request.absolute = scale * (1e-6 * r->noise_norm + weyl_epsilon(a.data_type) * s->norm);
         request.relative = r->noise_norm > 0 ? 0 : 1e-10;
     }
     weyl_matrix along;
@@ -154,8 +154,7 @@ static weyl_status open_side(comparison *c, int index, weyl_matrix y, bool *symm
     if (isinf(2 * s->norm))
         return weyl_fail(c->job->error, WEYL_ERR_DATA,
                          "the norm of %s is past 9e307; use smaller units", name);
-    *symmetric = *symmetric && weyl_is_symmetric(c->job, y, weyl_scale_of(&s->a), s->scan.total);
-    return WEYL_OK;
+    return *symmetric ? weyl_test_symmetry(c->job, &s->a, s->scan.total, symmetric) : WEYL_OK;
 }
 
 weyl_status weyl_compare_job(weyl_job *job, weyl_matrix a, weyl_matrix b, int64_t rank,
