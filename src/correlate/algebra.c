@@ -9,8 +9,6 @@
 
 enum { SMALL_SIDE = 12 }; // Up to here LAPACK's SVD is as fast as the eigenvectors.
 
-static const double RESOLVED_RATIO = 1e-5; // To the largest value: errors are epsilon over this.
-
 weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix b,
                        weyl_matrix *out) {
     WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, a.rows, b.cols, out, job->error));
@@ -108,7 +106,7 @@ weyl_status weyl_finish_triplets(weyl_job *job, weyl_scratch *keep, weyl_matrix 
 weyl_status weyl_resolve_graded(weyl_job *job, weyl_matrix a, const weyl_triplets *all) {
     WEYL_SCRATCH(scratch);
     int64_t top = 1;
-    while (top < all->left.rows && all->values[top] > RESOLVED_RATIO * all->values[0])
+    while (top < all->left.rows && all->values[top] > WEYL_RESOLVED_RATIO * all->values[0])
         top++;
     const int64_t count = all->left.rows - top;
     if (count < 2 || !(all->values[0] > 0))

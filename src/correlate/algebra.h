@@ -6,6 +6,9 @@
 #include "linalg/cholesky.h"
 #include "linalg/product.h"
 
+/// A singular vector whose value is this share of the largest errs by epsilon over it: 2e-11.
+#define WEYL_RESOLVED_RATIO 1e-5
+
 /// out = a b.
 weyl_status weyl_times(weyl_job *job, weyl_scratch *keep, weyl_matrix a, weyl_matrix b,
                        weyl_matrix *out);

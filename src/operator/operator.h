@@ -7,6 +7,9 @@
 
 typedef struct weyl_operator weyl_operator;
 
+/// Of a block that is worked on at once: the default that weyl/blocks.h states.
+enum { WEYL_BLOCK_BYTES = 16 << 20 };
+
 /// The moments of every line, and the squared Frobenius norm. Nothing checks that they are finite.
 typedef struct {
     weyl_moments rows, cols;

@@ -5,8 +5,6 @@
 
 #include "linalg/basis.h"
 
-enum { BLOCK_ENTRIES = 1 << 21 }; // 16 MiB of doubles, as in a stream.
-
 void weyl_sum_energies(weyl_matrix vectors, const double *squares, int64_t step,
                        weyl_matrix energies) {
     double *leverage = weyl_row(energies, WEYL_LEVERAGE);
@@ -80,7 +78,7 @@ weyl_status weyl_profile_image(weyl_job *job, const weyl_operator *a, weyl_matri
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, step > 0 ? WEYL_ENERGIES : 0,
                                weyl_multiples_below(a->rows, step), &energies, job->error));
     *profile = weyl_profile_in(sums, x.rows, step, energies);
-    const int64_t height = a->data.data ? BLOCK_ENTRIES / a->cols + 1 : a->rows;
+    const int64_t height = a->data.data ? WEYL_BLOCK_BYTES / 8 / a->cols + 1 : a->rows;
     const int64_t passes = job->pass_count + 1;
     for (int64_t row = 0; row < a->rows; row += height) {
         weyl_operator block = *a;

@@ -5,8 +5,7 @@
 enum {
     CHUNK_HITS = 1024,
     TILE_COLS = 256,
-    TILE_ENTRIES = 1 << 14,  // 128 KiB of doubles, which stay in the second cache.
-    BLOCK_ENTRIES = 1 << 21, // Of one read from a stream: 16 MiB of doubles, as in its passes.
+    TILE_ENTRIES = 1 << 14, // 128 KiB of doubles, which stay in the second cache.
 };
 
 typedef struct chunk {
@@ -126,7 +125,7 @@ static weyl_status search_blocks(const weyl_operator *a, weyl_search *search) {
     if (a->data.data)
         return weyl_search_in_parts(search, parts, search_part, &b);
     const weyl_operator data = weyl_operator_unadjusted(*a);
-    const int64_t lines = BLOCK_ENTRIES / weyl_min(a->rows, a->cols) + 1;
+    const int64_t lines = WEYL_BLOCK_BYTES / 8 / weyl_min(a->rows, a->cols) + 1;
     weyl_matrix room;
     WEYL_TRY(weyl_alloc_matrix(
         &scratch, a->data_type, a->rows < a->cols ? a->rows : weyl_min(lines, a->rows),

@@ -5,8 +5,6 @@
 #include "correlate/affine.h"
 #include "correlate/algebra.h"
 
-static const double LEAST_RATIO = 1e-5; // Eigenvectors leave errors of epsilon over this.
-
 static weyl_status remove_confounds(weyl_job *job, weyl_scratch *keep, weyl_reduced *d) {
     WEYL_SCRATCH(scratch);
     double *rounding = d->columns.rounding;
@@ -106,7 +104,8 @@ weyl_status weyl_plain_pairs(weyl_job *job, weyl_scratch *keep, const weyl_reduc
     weyl_triplets found;
     WEYL_TRY(
         weyl_times(job, &scratch, spans[0].vectors, weyl_transposed(spans[1].vectors), &cosines));
-    WEYL_TRY(weyl_leading_triplets(job, &scratch, cosines, pairs->count, LEAST_RATIO, &found));
+    WEYL_TRY(
+        weyl_leading_triplets(job, &scratch, cosines, pairs->count, WEYL_RESOLVED_RATIO, &found));
     WEYL_ALLOC(pairs->correlations, keep, pairs->count, 1, job->error);
     for (int64_t k = 0; k < pairs->count; k++)
         pairs->correlations[k] = fmin(found.values[k], 1);

@@ -5,7 +5,6 @@
 #include "correlate/algebra.h"
 
 static const double LEAST_VARIANCE = 1e-13; // Against the largest: the rest is rounding error.
-static const double LEAST_RATIO = 1e-5;
 
 static weyl_status find_components(weyl_job *job, weyl_scratch *keep, int side,
                                    weyl_ridge_basis *basis) {
@@ -78,7 +77,7 @@ static weyl_status mix(weyl_job *job, const weyl_ridge_basis *basis, double ridg
     for (int side = 0; side < 2; side++)
         WEYL_TRY(gains_of(job, &scratch, basis, side, ridge, &gains[side]));
     WEYL_TRY(weyl_scaled(job, &scratch, WEYL_FLOAT64, basis->cross, gains[0], gains[1], &cross));
-    WEYL_TRY(weyl_leading_triplets(job, &scratch, cross, mixes->rows, LEAST_RATIO, &found));
+    WEYL_TRY(weyl_leading_triplets(job, &scratch, cross, mixes->rows, WEYL_RESOLVED_RATIO, &found));
     for (int side = 0; side < 2; side++) {
         for (int64_t i = 0; i < mixes->rows; i++) {
             const double *vector = weyl_row(side == WEYL_SIDE_X ? found.left : found.right, i);

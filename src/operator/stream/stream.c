@@ -2,7 +2,7 @@
 #include "operator/stream/stream.h"
 
 // The defaults that weyl/blocks.h states.
-enum { BLOCK_BYTES = 16 << 20, COPY_BYTES = 1 << 30 };
+enum { COPY_BYTES = 1 << 30 };
 static const double BYTES_PER_SECOND = 1e9;
 
 weyl_status weyl_open_stream(const weyl_blocks *source, const weyl_workers *workers,
@@ -16,7 +16,7 @@ weyl_status weyl_open_stream(const weyl_blocks *source, const weyl_workers *work
                          "the source's sizes and speed cannot be negative; use 0 for a default");
     *stream = (weyl_stream){.source = *source, .workers = workers};
     weyl_blocks *own = &stream->source;
-    own->block_bytes = own->block_bytes > 0 ? own->block_bytes : BLOCK_BYTES;
+    own->block_bytes = own->block_bytes > 0 ? own->block_bytes : WEYL_BLOCK_BYTES;
     own->copy_bytes = own->copy_bytes > 0 ? own->copy_bytes : COPY_BYTES;
     own->bytes_per_second = own->bytes_per_second > 0 ? own->bytes_per_second : BYTES_PER_SECOND;
     return WEYL_OK;
@@ -26,7 +26,7 @@ weyl_stream weyl_stream_of_view(weyl_matrix view, double seconds_per_byte) {
     return (weyl_stream){.source = {.type = view.type,
                                     .rows = view.rows,
                                     .cols = view.cols,
-                                    .block_bytes = BLOCK_BYTES,
+                                    .block_bytes = WEYL_BLOCK_BYTES,
                                     .copy_bytes = INT64_MAX,
                                     .bytes_per_second = 1 / seconds_per_byte},
                          .view = view};
