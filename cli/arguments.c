@@ -1,5 +1,6 @@
 #include "arguments.h"
 
+#include <math.h>
 #include <popt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,17 +8,15 @@
 
 #include "io/text/cells/number.h"
 
-enum { MOST_OPTIONS = 64, HELP = MOST_OPTIONS + 1, VERSION };
+enum { MOST_GROUPS = 3, HELP = CLI_MOST_OPTIONS + 1, VERSION };
 
-/// A command's tables in popt's form. popt answers with an option's index plus 1.
+static cli_options options;
+
+/// The options in popt's form. popt answers with an option's index plus 1.
 typedef struct {
-    int count;
-    const cli_option *options[MOST_OPTIONS];
-    const char *given[MOST_OPTIONS];
-    cli_phrase help[MOST_OPTIONS];
-    struct poptOption entries[MOST_OPTIONS + CLI_MOST_GROUPS];
-    struct poptOption groups[CLI_MOST_GROUPS + 2];
-} parser;
+    struct poptOption entries[CLI_MOST_OPTIONS + MOST_GROUPS + 1];
+    struct poptOption groups[MOST_GROUPS + 2];
+} popt_tables;
 
 static struct poptOption information[] = {
     {"help", 'h', POPT_ARG_NONE, NULL, HELP, "show this help", NULL},
@@ -28,94 +27,78 @@ static struct poptOption included(struct poptOption *table, const char *title) {
     return (struct poptOption){.argInfo = POPT_ARG_INCLUDE_TABLE, .arg = table, .descrip = title};
 }
 
-static void translate(const cli_command *command, parser *p) {
-    struct poptOption *entry = p->entries;
-    struct poptOption *heading = p->groups;
-    for (const cli_option_group *const *group = command->groups; *group; group++, entry++) {
-        *heading++ = included(entry, (*group)->title);
-        for (const cli_option *o = (*group)->options; o->name && p->count < MOST_OPTIONS; o++) {
-            const int index = p->count++;
-            p->options[index] = o;
-            p->help[index] = cli_option_help(o);
-            // Numbers arrive as text, because popt reads 010 as 8 and accepts nan.
-            *entry++ = (struct poptOption){.longName = o->name,
-                                           .shortName = o->letter,
-                                           .argInfo = o->kind == CLI_FLAG ? POPT_ARG_NONE
-                                                                          : POPT_ARG_STRING,
-                                           .val = index + 1,
-                                           .descrip = p->help[index].text,
-                                           .argDescrip = o->value};
-        }
+static void translate(popt_tables *tables) {
+    struct poptOption *entry = tables->entries;
+    struct poptOption *group = tables->groups;
+    for (int i = 0; i < options.count; i++) {
+        const cli_option *o = &options.all[i];
+        if (o->heading) // The entry that is skipped ends the group before.
+            *group++ = included(++entry, o->heading);
+        // Numbers arrive as text, because popt reads 010 as 8 and accepts nan.
+        *entry++ = (struct poptOption){
+            .longName = o->name,
+            .shortName = o->field.letter,
+            .argInfo = o->field.kind == WEYL_FIELD_BOOL ? POPT_ARG_NONE : POPT_ARG_STRING,
+            .val = i + 1,
+            .descrip = o->help.text,
+            .argDescrip = o->field.placeholder};
     }
-    *heading = included(information, "Help:");
+    *group = included(information, "Help:");
 }
 
-static weyl_status refuse(const cli_option *option, const char *text, const char *wanted,
-                          weyl_error *error) {
-    return weyl_fail(error, WEYL_ERR_ARGUMENT, "--%s is '%s'; it must be %s", option->name, text,
-                     wanted);
+const char *cli_given(const char *name) {
+    for (int i = 0; i < options.count; i++)
+        if (strcmp(options.all[i].name, name) == 0)
+            return options.all[i].given;
+    return NULL;
 }
 
-static weyl_status store_choice(const cli_option *option, const char *text, weyl_error *error) {
-    const char *const *choices = option->choices();
+weyl_status cli_choose(const char *what, const char *const *choices, const char *text, void *code,
+                       weyl_error *error) {
     for (int i = 0; choices[i]; i++) {
         if (strcasecmp(text, choices[i]) == 0) {
-            *(int *)option->target = i;
+            *(int *)code = i;
             return WEYL_OK;
         }
     }
-    return weyl_fail(error, WEYL_ERR_ARGUMENT, "--%s is '%s'; it must be one of: %s", option->name,
-                     text, cli_choice_names(option, ", ").text);
+    return weyl_fail(error, WEYL_ERR_ARGUMENT, "%s is '%.100s'; it must be one of: %s", what, text,
+                     cli_join(choices, ", ").text);
 }
 
-static weyl_status store_count(const cli_option *option, const char *text, weyl_error *error) {
+/// NaN if `text` is no number of the option's kind.
+static double store_number(const cli_option *option, const char *text) {
     int64_t *count = option->target;
-    if (weyl_parse_integer(text, count) && *count >= option->least &&
-        (option->most == 0 || *count <= option->most))
-        return WEYL_OK;
-    char wanted[96];
-    if (option->most == 0)
-        snprintf(wanted, sizeof wanted, "a whole number, %" PRId64 " or more", option->least);
-    else
-        snprintf(wanted, sizeof wanted, "a whole number from %" PRId64 " to %" PRId64,
-                 option->least, option->most);
-    return refuse(option, text, wanted, error);
-}
-
-static weyl_status store_real(const cli_option *option, const char *text, weyl_error *error) {
     double *real = option->target;
-    const bool parsed = weyl_parse_real(text, real);
-    if (option->kind == CLI_CHANCE)
-        return parsed && *real > 0 && *real < 1
-                   ? WEYL_OK
-                   : refuse(option, text, "a number above 0 and below 1", error);
-    if (parsed && *real >= (double)option->least)
-        return WEYL_OK;
-    char wanted[96];
-    snprintf(wanted, sizeof wanted, "a finite number, %" PRId64 " or more", option->least);
-    return refuse(option, text, wanted, error);
+    if (option->field.domain == WEYL_DOMAIN_BYTES)
+        return weyl_parse_size(text, count) ? (double)*count : NAN;
+    if (option->field.kind == WEYL_FIELD_INTEGER)
+        return weyl_parse_integer(text, count) ? (double)*count : NAN;
+    return weyl_parse_real(text, real) ? *real : NAN;
 }
 
 static weyl_status store(const cli_option *option, const char *text, weyl_error *error) {
-    switch (option->kind) {
-    case CLI_FLAG:
-        *(bool *)option->target = true;
-        return WEYL_OK;
-    case CLI_TEXT:
-    case CLI_PATH:
+    const weyl_field *field = &option->field;
+    char flag[sizeof option->name + 2];
+    char wanted[WEYL_PHRASE_BYTES] = "given a value";
+    bool accepted = true;
+    snprintf(flag, sizeof flag, "--%s", option->name);
+    if (field->names == weyl_device_names)
+        return weyl_find_device(text, option->target, error);
+    if (field->kind == WEYL_FIELD_NAME)
+        return cli_choose(flag, field->names(), text, option->target, error);
+    if (field->kind == WEYL_FIELD_BOOL)
+        *(bool *)option->target = !option->negated;
+    else if (field->domain == WEYL_DOMAIN_OR_AUTO && strcasecmp(text, "auto") == 0)
+        *(double *)option->target = WEYL_RIDGE_AUTO;
+    else if (field->kind <= WEYL_FIELD_REAL)
+        accepted = weyl_option_accepts(field, store_number(option, text), wanted);
+    else
+        accepted = *text != '\0';
+    if (field->kind == WEYL_FIELD_TEXT)
         *(const char **)option->target = text;
-        return *text ? WEYL_OK : refuse(option, text, "given a value", error);
-    case CLI_CHOICE:
-        return store_choice(option, text, error);
-    case CLI_COUNT:
-        return store_count(option, text, error);
-    case CLI_SIZE:
-        return weyl_parse_size(text, option->target) && *(int64_t *)option->target > 0
-                   ? WEYL_OK
-                   : refuse(option, text, "a size such as 512M or 8G", error);
-    default:
-        return store_real(option, text, error);
-    }
+    return accepted ? WEYL_OK
+                    : weyl_fail(error, WEYL_ERR_ARGUMENT, "%s is '%s'; it must be %s", flag, text,
+                                wanted);
 }
 
 static const char *keep_text(const char *text, weyl_scratch *memory) {
@@ -124,23 +107,23 @@ static const char *keep_text(const char *text, weyl_scratch *memory) {
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
-static weyl_status take_option(poptContext context, parser *p, int index, weyl_scratch *memory,
+static weyl_status read_option(poptContext context, cli_option *option, weyl_scratch *memory,
                                weyl_error *error) {
-    const cli_option *option = p->options[index];
     char *value = poptGetOptArg(context); // NULL for a flag, or if popt could not copy it.
-    const char *text =
-        value || option->kind == CLI_FLAG ? keep_text(value ? value : "", memory) : NULL;
+    const char *text = value || option->field.kind == WEYL_FIELD_BOOL
+                           ? keep_text(value ? value : "", memory)
+                           : NULL;
     free(value);
     if (!text)
         return weyl_no_memory(error);
-    if (p->given[index] && strcmp(p->given[index], text) != 0)
+    if (option->given && strcmp(option->given, text) != 0)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "--%s is given as both '%s' and '%s'; keep one",
-                         option->name, p->given[index], text);
-    p->given[index] = text;
+                         option->name, option->given, text);
+    option->given = text;
     return store(option, text, error);
 }
 
-static weyl_status take_operands(poptContext context, const cli_command *command,
+static weyl_status read_operands(poptContext context, const cli_command *command,
                                  cli_arguments *arguments, weyl_error *error) {
     for (int i = 0; command->operands[i]; i++) {
         const char *operand = poptGetArg(context);
@@ -160,13 +143,13 @@ static weyl_status take_operands(poptContext context, const cli_command *command
 static void print_help(poptContext context, const cli_command *command) {
     char usage[1024];
     snprintf(usage, sizeof usage, "%s %s [OPTION...]\n\n%s", command->name,
-             cli_operand_names(command).text, command->description);
+             cli_join(command->operands, " ").text, command->description);
     poptSetOtherOptionHelp(context, usage);
     poptPrintHelp(context, stdout, 0);
     printf("\nExample:\n  %s\n", command->example);
 }
 
-static weyl_status take_all(poptContext context, const cli_command *command, parser *p,
+static weyl_status read_all(poptContext context, const cli_command *command,
                             cli_arguments *arguments, weyl_error *error) {
     for (int code = poptGetNextOpt(context); code != -1; code = poptGetNextOpt(context)) {
         if (code < 0)
@@ -179,24 +162,26 @@ static weyl_status take_all(poptContext context, const cli_command *command, par
             print_help(context, command);
         if (arguments->help || arguments->version)
             return WEYL_OK;
-        WEYL_TRY(take_option(context, p, code - 1, &arguments->memory, error));
+        WEYL_TRY(read_option(context, &options.all[code - 1], &arguments->memory, error));
     }
-    for (int i = 0; i < p->count; i++)
-        if (p->options[i]->required && !p->given[i])
+    for (int i = 0; i < options.count; i++)
+        if (options.all[i].field.required && !options.all[i].given)
             return weyl_fail(error, WEYL_ERR_ARGUMENT, "--%s is missing; for example: %s",
-                             p->options[i]->name, command->example);
-    return take_operands(context, command, arguments, error);
+                             options.all[i].name, command->example);
+    return read_operands(context, command, arguments, error);
 }
 
 weyl_status cli_parse(const cli_command *command, int argc, const char **argv,
                       cli_arguments *arguments, weyl_error *error) {
-    parser p = {0};
-    translate(command, &p);
+    WEYL_TRY(cli_list_options(command, &arguments->memory, &options, error));
+    arguments->options = options.values;
+    popt_tables tables = {0};
+    translate(&tables);
     argv[0] = "weyl"; // As the help shows it.
-    poptContext context = poptGetContext("weyl", argc, argv, p.groups, POPT_CONTEXT_NO_EXEC);
+    poptContext context = poptGetContext("weyl", argc, argv, tables.groups, POPT_CONTEXT_NO_EXEC);
     if (!context)
         return weyl_no_memory(error);
-    const weyl_status status = take_all(context, command, &p, arguments, error);
+    const weyl_status status = read_all(context, command, arguments, error);
     poptFreeContext(context);
     return status;
 }

@@ -1,11 +1,11 @@
 // From the command line to a command's settings.
 #pragma once
 
-#include "base/memory.h"
 #include "command.h"
 
 typedef struct {
     const char *operands[CLI_MOST_OPERANDS];
+    void *options;       ///< The job's struct.
     bool help, version;  ///< Asked for instead of a run.
     weyl_scratch memory; ///< Holds every string that was stored.
 } cli_arguments;
@@ -13,3 +13,10 @@ typedef struct {
 /// Stores each option's value in its target, and prints the help if asked. `argv[0]` is skipped.
 weyl_status cli_parse(const cli_command *command, int argc, const char **argv,
                       cli_arguments *arguments, weyl_error *error);
+
+/// The text given for an option such as "row-cov", or NULL. For a matrix, that is all there is.
+const char *cli_given(const char *name);
+
+/// Stores the index of `text` among `choices` in an enum. `what` begins the refusal.
+weyl_status cli_choose(const char *what, const char *const *choices, const char *text, void *code,
+                       weyl_error *error);

@@ -79,8 +79,8 @@ weyl_status cli_write(const weyl_rows *rows, weyl_error *error) {
     return weyl_write_table(cli_settings.output, rows, &run, error);
 }
 
-weyl_status cli_save(const weyl_record_type *type, const void *record,
-                     const weyl_model_names *names, weyl_error *error) {
+weyl_status cli_save(const weyl_schema *type, const void *record, const weyl_model_names names,
+                     weyl_error *error) {
     if (!cli_settings.save)
         return WEYL_OK;
     WEYL_NPZ(file);

@@ -40,6 +40,9 @@ static json_t *item_of(const weyl_field *field, const weyl_value *value, int64_t
         return json_integer(value->integers[i]);
     case WEYL_FIELD_REALS:
         return real_or_null(value->reals[i]);
+    case WEYL_FIELD_ENTRIES:
+        return json_pack("[II]", (json_int_t)value->integers[2 * i] + 1,
+                         (json_int_t)value->integers[2 * i + 1] + 1);
     case WEYL_FIELD_NAMES:
         return json_string(field->names()[value->codes[i]]);
     default:
@@ -58,7 +61,7 @@ static json_t *rows_of(const weyl_matrix *matrix) {
     return rows;
 }
 
-static json_t *object_of(const weyl_record_type *type, const void *record);
+static json_t *object_of(const weyl_schema *type, const void *record);
 
 static json_t *value_of(const weyl_field *field, const void *record) {
     const weyl_value value = weyl_read_field(field, record);
@@ -87,7 +90,7 @@ static json_t *value_of(const weyl_field *field, const void *record) {
     }
 }
 
-static json_t *object_of(const weyl_record_type *type, const void *record) {
+static json_t *object_of(const weyl_schema *type, const void *record) {
     json_t *object = json_object();
     for (const weyl_field *field = type->fields; field->name; field++) {
         if (!field->bulky && json_object_set_new(object, field->name, value_of(field, record))) {
@@ -99,7 +102,7 @@ static json_t *object_of(const weyl_record_type *type, const void *record) {
 }
 
 weyl_status cli_print_json(FILE *out, const weyl_table *inputs, int input_count,
-                           const weyl_record_type *type, const void *record, weyl_error *error) {
+                           const weyl_schema *type, const void *record, weyl_error *error) {
     json_auto_t *object = object_of(type, record);
     if (!object)
         return weyl_no_memory(error);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "io/table.h"
-#include "report/fields.h"
+#include "schema/jobs.h"
 
 /// Prints one object, without the bulky fields. Its notes begin with those of the `inputs`.
 weyl_status cli_print_json(FILE *out, const weyl_table *inputs, int input_count,
-                           const weyl_record_type *type, const void *record, weyl_error *error);
+                           const weyl_schema *type, const void *record, weyl_error *error);

@@ -6,8 +6,8 @@
 #include "arguments.h"
 #include "os/command/progress.h"
 #include "os/command/signals.h"
-#include "report/text.h"
 #include "settings.h"
+#include "summary/text.h"
 #include "targets.h"
 #include "weyl/paging.h"
 
@@ -29,20 +29,22 @@ static weyl_status print_version(void) {
 
 static weyl_status run_command(const cli_command *command, int argc, const char **argv,
                                cli_arguments *arguments, weyl_error *error) {
-    if (command->set_defaults)
-        command->set_defaults();
     WEYL_TRY(cli_parse(command, argc, argv, arguments, error));
     if (arguments->version)
         return print_version();
     if (arguments->help)
         return WEYL_OK;
-    WEYL_TRY(cli_check_device(error));
+    if (command->schema && command->schema->run_of) {
+        weyl_run *run = command->schema->run_of(arguments->options);
+        cli_settings.run = *run;
+        *run = cli_run();
+    }
     WEYL_TRY(cli_check_targets(arguments->operands, error));
     const int64_t memory = cli_settings.memory > 0 ? cli_settings.memory : WEYL_MEMORY_AUTO;
     WEYL_TRY(weyl_limit_memory(memory, NULL, error));
     if (!cli_settings.quiet)
         cli_progress_start();
-    return command->run(arguments->operands, error);
+    return command->run(arguments->operands, arguments->options, error);
 }
 
 static weyl_status dispatch(int argc, const char **argv, cli_arguments *arguments,

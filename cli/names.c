@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/matrix.h"
 #include "io/text/cells/cell.h"
-#include "operator/dense/panel.h"
 
 typedef struct {
     const char *name;

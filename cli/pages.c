@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/matrix.h"
 #include "files.h"
 #include "os/command/output.h"
 #include "os/command/progress.h"
-#include "report/pages/page.h"
 #include "settings.h"
 
 static weyl_status write_text(const char *path, const char *text, weyl_error *error) {
@@ -18,7 +18,7 @@ static weyl_status write_text(const char *path, const char *text, weyl_error *er
     return weyl_output_commit(&output, error);
 }
 
-weyl_status cli_write_pages(const weyl_table *inputs, int input_count, const weyl_record_type *type,
+weyl_status cli_write_pages(const weyl_table *inputs, int input_count, const weyl_schema *type,
                             const void *record, weyl_error *error) {
     weyl_report_options options = {.run = cli_run()};
     for (int i = 0; i < weyl_min(input_count, WEYL_REPORT_INPUTS); i++)

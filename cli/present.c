@@ -1,11 +1,12 @@
 #include "present.h"
 
+#include "blame.h"
 #include "json.h"
 #include "os/command/output.h"
 #include "os/command/progress.h"
 #include "pages.h"
-#include "report/text.h"
 #include "settings.h"
+#include "summary/text.h"
 #include "targets.h"
 
 static void say_what_was_read(FILE *out, const weyl_table *table) {
@@ -22,13 +23,13 @@ static void say_what_was_read(FILE *out, const weyl_table *table) {
         weyl_say(out, "", "%s", table->notes.text[i]);
 }
 
-weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_record_type *type,
+weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_schema *type,
                         const void *record, weyl_error *error) {
     WEYL_TRY(cli_write_pages(inputs, input_count, type, record, error));
     return cli_tell(inputs, input_count, type, record, error);
 }
 
-weyl_status cli_tell(const weyl_table *inputs, int input_count, const weyl_record_type *type,
+weyl_status cli_tell(const weyl_table *inputs, int input_count, const weyl_schema *type,
                      const void *record, weyl_error *error) {
     WEYL_TRY(weyl_check_inputs(error));
     cli_progress_stop();
@@ -46,4 +47,20 @@ weyl_status cli_tell(const weyl_table *inputs, int input_count, const weyl_recor
         if (written[i])
             weyl_say(out, "Wrote", "%s", written[i]);
     return WEYL_OK;
+}
+
+weyl_status cli_compute(const weyl_schema *schema, const weyl_table *inputs,
+                        const weyl_data *matrices, const void *options, weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    char *result = NULL;
+    WEYL_ALLOC_ZEROS(result, &scratch, (int64_t)schema->result_size, 1, error);
+    weyl_status status = schema->compute(matrices, options, result, error);
+    if (schema->inputs > 0)
+        status = schema->inputs == 1 ? cli_blame(inputs, status, error)
+                                     : cli_blame_among(inputs, schema->inputs, status, error);
+    if (status == WEYL_OK)
+        status = cli_present(inputs, schema->inputs, schema, result, error);
+    if (schema->release)
+        schema->release(result);
+    return status;
 }

@@ -2,12 +2,17 @@
 #pragma once
 
 #include "io/table.h"
-#include "report/fields.h"
+#include "schema/jobs.h"
 
 /// Writes the pages that were asked for, and then does cli_tell.
-weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_record_type *type,
+weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_schema *type,
                         const void *record, weyl_error *error);
 
 /// Says what was read (`inputs` may be empty), what was found and what was written.
-weyl_status cli_tell(const weyl_table *inputs, int input_count, const weyl_record_type *type,
+weyl_status cli_tell(const weyl_table *inputs, int input_count, const weyl_schema *type,
                      const void *record, weyl_error *error);
+
+/// For a job that writes no table: computes it on `matrices`, which come from `inputs`, and
+/// presents it.
+weyl_status cli_compute(const weyl_schema *schema, const weyl_table *inputs,
+                        const weyl_data *matrices, const void *options, weyl_error *error);

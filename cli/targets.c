@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "command.h"
 #include "os/command/files.h"
 #include "os/command/output.h"
 #include "settings.h"

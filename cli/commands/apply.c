@@ -3,39 +3,42 @@
 #include "base/matrix.h"
 #include "base/paging.h"
 #include "blame.h"
+#include "command.h"
 #include "files.h"
 #include "io/write.h"
 #include "match.h"
 #include "names.h"
 #include "pages.h"
 #include "present.h"
-#include "report/correlate.h"
-#include "report/denoise.h"
-#include "report/text.h"
 #include "settings.h"
+#include "summary/text.h"
 
 enum { CONFOUND_NAMES = 2 };
-
-static bool inverse, scores;
-static weyl_side side;
-static const char *confounds_path;
 
 static const char *const *side_names(void) {
     static const char *const names[] = {"x", "y", NULL};
     return names;
 }
 
-static const cli_option own_options[] = {
-    CLI_OUTPUT_OPTION("write the result to OUT; - is standard output"),
-    {"inverse", CLI_FLAG, &inverse, .help = "whitening: take white rows back to the input's units"},
-    {"scores", CLI_FLAG, &scores, .help = "denoising: give component scores, not cleaned rows"},
-    {"side", CLI_CHOICE, &side, "S", "CCA: which table FILE is like", .choices = side_names},
-    {"confounds", CLI_PATH, &confounds_path, "FILE",
+typedef struct {
+    bool inverse, scores;
+    weyl_side side;
+    const char *confounds;
+} choices;
+
+static choices own;
+
+static const weyl_field own_options[] = {
+    {WEYL_FIELD(choices, inverse, BOOL),
+     .help = "whitening: take white rows back to the input's units"},
+    {WEYL_FIELD(choices, scores, BOOL),
+     .help = "denoising: give component scores, not cleaned rows"},
+    {WEYL_OPTION(choices, side, NAME, "S"), .help = "CCA: which table FILE is like",
+     .names = side_names},
+    {WEYL_OPTION(choices, confounds, TEXT, "FILE"), .domain = WEYL_DOMAIN_PATH,
      .help = "CCA: the confounds of these rows, if the model has any"},
     {0},
 };
-
-static const cli_option_group own_group = {"Applying:", own_options};
 
 typedef struct {
     const char *kind;
@@ -57,7 +60,7 @@ static const weyl_field outcome_fields[] = {
     {WEYL_FIELD(outcome, notes, NOTES)},  {0},
 };
 
-static const weyl_record_type outcome_record = {
+static const weyl_schema outcome_schema = {
     .name = "apply", .fields = outcome_fields, .summarise = summarise};
 
 typedef struct {
@@ -65,6 +68,7 @@ typedef struct {
     weyl_table tables[2]; ///< FILE, and the confounds.
     weyl_scratch scratch;
     outcome outcome;
+    const weyl_action *action;
     const char *const *wanted;    ///< The names of the input's columns, or NULL.
     const char *const *new_names; ///< Of the output's, or NULL if they are the input's.
     weyl_matrix in, confounds;
@@ -79,18 +83,24 @@ static void release(application *a) {
     weyl_release(&a->scratch);
 }
 
-static weyl_status check_kind(const char *path, const weyl_record_type *type, weyl_error *error) {
-    const bool cca = type == &weyl_cca_record;
-    const char *option = inverse && type != &weyl_whiten_record  ? "--inverse"
-                         : scores && type == &weyl_whiten_record ? "--scores"
-                         : side != WEYL_SIDE_X && !cca           ? "--side"
-                         : confounds_path && !cca                ? "--confounds"
-                                                                 : NULL;
-    if (!option)
+static weyl_status choose_action(application *a, const char *path, weyl_error *error) {
+    const weyl_schema *type = a->model.type;
+    const bool cca = type == &weyl_cca_schema;
+    const char *wanted = cca           ? own.side == WEYL_SIDE_X ? "x_scores" : "y_scores"
+                         : own.inverse ? "inverse"
+                         : own.scores  ? "scores"
+                                       : "transform";
+    a->action = weyl_action_of(type, wanted);
+    const char *option = own.inverse && (cca || !a->action)          ? "--inverse"
+                         : own.scores && type == &weyl_whiten_schema ? "--scores"
+                         : own.side != WEYL_SIDE_X && !cca           ? "--side"
+                         : own.confounds && !cca                     ? "--confounds"
+                                                                     : NULL;
+    if (!option && a->action)
         return WEYL_OK;
     return weyl_fail(error, WEYL_ERR_ARGUMENT,
                      "%.300s holds a model of kind '%s', which has no %s; leave it out", path,
-                     type->name, option);
+                     type->name, option ? option : wanted);
 }
 
 static weyl_status number(application *a, const char *prefix, int64_t count,
@@ -102,15 +112,15 @@ static weyl_status number(application *a, const char *prefix, int64_t count,
 }
 
 static weyl_status plan_whitening(application *a, weyl_error *error) {
-    const weyl_whiten_result *r = &a->model.whiten;
+    const weyl_whiten_result *r = a->model.whiten;
     const bool renames = r->method == WEYL_METHOD_PCA || r->method == WEYL_METHOD_PCA_COR ||
                          r->components != r->cols;
-    a->outcome.made = inverse ? "numbers in the input's units" : "whitened numbers";
-    a->outcome.cols = inverse ? r->components : r->cols;
-    a->outcome.output_cols = inverse ? r->cols : r->components;
+    a->outcome.made = own.inverse ? "numbers in the input's units" : "whitened numbers";
+    a->outcome.cols = own.inverse ? r->components : r->cols;
+    a->outcome.output_cols = own.inverse ? r->cols : r->components;
     if (!renames)
         return WEYL_OK;
-    if (!inverse)
+    if (!own.inverse)
         return number(a, "component_", r->components, &a->new_names, error);
     WEYL_TRY(number(a, "component_", r->components, &a->wanted, error));
     a->new_names = a->model.names[0];
@@ -123,17 +133,18 @@ static weyl_status plan(application *a, weyl_error *error) {
     outcome *o = &a->outcome;
     o->kind = m->type->name;
     o->made = "scores";
-    a->wanted = m->names[side];
-    if (m->type == &weyl_whiten_record)
+    a->wanted = m->names[own.side];
+    if (m->type == &weyl_whiten_schema)
         return plan_whitening(a, error);
-    if (m->type == &weyl_cca_record) {
-        o->cols = side == WEYL_SIDE_X ? m->cca.x_cols : m->cca.y_cols;
-        o->output_cols = m->cca.components;
-        return number(a, side == WEYL_SIDE_X ? "x_" : "y_", o->output_cols, &a->new_names, error);
+    if (m->type == &weyl_cca_schema) {
+        o->cols = own.side == WEYL_SIDE_X ? m->cca->x_cols : m->cca->y_cols;
+        o->output_cols = m->cca->components;
+        return number(a, own.side == WEYL_SIDE_X ? "x_" : "y_", o->output_cols, &a->new_names,
+                      error);
     }
-    o->cols = m->denoise.cols;
-    o->output_cols = scores ? m->denoise.rank : o->cols;
-    if (scores)
+    o->cols = m->denoise->cols;
+    o->output_cols = own.scores ? m->denoise->rank : o->cols;
+    if (own.scores)
         return number(a, "component_", o->output_cols, &a->new_names, error);
     o->made = "cleaned numbers";
     return WEYL_OK;
@@ -141,7 +152,7 @@ static weyl_status plan(application *a, weyl_error *error) {
 
 static weyl_status read_for_model(const char *path, const char *const *names, int64_t count,
                                   weyl_table *table, weyl_error *error) {
-    cli_settings.reading.shared = confounds_path != NULL;
+    cli_settings.reading.shared = own.confounds != NULL;
     cli_settings.reading.needed = names;
     cli_settings.reading.needed_count = count;
     return cli_read_matrix(path, table, error);
@@ -155,8 +166,8 @@ static bool has_column(const weyl_table *table, const char *name) {
 }
 
 static weyl_status read_confounds(application *a, weyl_error *error) {
-    const int64_t count = a->model.type == &weyl_cca_record ? a->model.cca.confound_cols : 0;
-    if ((count > 0) != (confounds_path != NULL))
+    const int64_t count = a->model.type == &weyl_cca_schema ? a->model.cca->confound_cols : 0;
+    if ((count > 0) != (own.confounds != NULL))
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "the model was fitted %s",
                          count > 0 ? "with confounds; give those of these rows with --confounds"
                                    : "without confounds; leave out --confounds");
@@ -165,32 +176,21 @@ static weyl_status read_confounds(application *a, weyl_error *error) {
     weyl_table *table = &a->tables[1];
     const int64_t *places = NULL;
     cli_settings.reading.columns = NULL;
-    WEYL_TRY(read_for_model(confounds_path, a->model.names[CONFOUND_NAMES], count, table, error));
+    WEYL_TRY(read_for_model(own.confounds, a->model.names[CONFOUND_NAMES], count, table, error));
     WEYL_TRY(cli_match_rows(table, a->tables, &a->confounds, error));
     WEYL_TRY(cli_match_columns(table, a->model.names[CONFOUND_NAMES], count, &a->confounds, &places,
                                error));
     return cli_refuse_gaps(table, places, count, error);
 }
 
-static weyl_status apply_model(const application *a, int64_t first_row, const weyl_matrix *out,
-                               const weyl_run *run, weyl_error *error) {
-    const weyl_model *m = &a->model;
-    const weyl_matrix in = weyl_rows_of(a->in, first_row, out->rows);
-    if (m->type == &weyl_whiten_record)
-        return (inverse ? weyl_whiten_inverse : weyl_whiten_transform)(&m->whiten, &in, out, run,
-                                                                       error);
-    if (m->type == &weyl_denoise_record)
-        return (scores ? weyl_scores : weyl_transform)(&m->denoise, &in, out, run, error);
-    const weyl_matrix confounds =
-        confounds_path ? weyl_rows_of(a->confounds, first_row, out->rows) : a->confounds;
-    return weyl_cca_scores(&m->cca, side, &in, confounds_path ? &confounds : NULL, out, run, error);
-}
-
 /// Fills `out` with the result's rows from `first_row` on. A fault is placed in the file.
 static weyl_status compute(const application *a, int64_t first_row, const weyl_matrix *out,
                            const weyl_run *run, weyl_error *error) {
-    const weyl_status status = apply_model(a, first_row, out, run, error);
-    const bool fills_gaps = a->model.type == &weyl_denoise_record;
+    weyl_matrix inputs[WEYL_MOST_MATRICES] = {weyl_rows_of(a->in, first_row, out->rows)};
+    if (own.confounds)
+        inputs[1] = weyl_rows_of(a->confounds, first_row, out->rows);
+    const weyl_status status = a->action->apply(a->model.result, inputs, out, run, error);
+    const bool fills_gaps = a->model.type == &weyl_denoise_schema;
     if (status != WEYL_OK && error->row >= 0 && fills_gaps)
         WEYL_TRY(cli_refuse_entry(a->tables, first_row + error->row,
                                   a->places ? a->places[error->col] : error->col, error));
@@ -249,20 +249,21 @@ static weyl_status write_result(application *a, weyl_error *error) {
     return cli_write(&rows, error);
 }
 
-static weyl_status run(const char *const *operands, weyl_error *error) {
+static weyl_status run(const char *const *operands, void *options, weyl_error *error) {
+    (void)options;
     __attribute__((cleanup(release))) application a = {0};
     const weyl_run loading = cli_run();
     WEYL_TRY(weyl_load_model(operands[0], &loading, &a.model, error));
-    WEYL_TRY(check_kind(operands[0], a.model.type, error));
+    WEYL_TRY(choose_action(&a, operands[0], error));
     WEYL_TRY(plan(&a, error));
     WEYL_TRY(read_for_model(operands[1], a.wanted, a.outcome.cols, a.tables, error));
-    if (inverse && a.new_names && !has_column(a.tables, a.wanted[0]))
+    if (own.inverse && a.new_names && !has_column(a.tables, a.wanted[0]))
         a.wanted = NULL; // Components under other names go by position.
     a.in = a.tables->matrix;
     a.outcome.rows = a.in.rows;
     WEYL_TRY(cli_match_columns(a.tables, a.wanted, a.outcome.cols, &a.in, &a.places, error));
     WEYL_TRY(read_confounds(&a, error));
-    WEYL_TRY(cli_refuse_idle_reading(a.tables, confounds_path ? 2 : 1, error));
+    WEYL_TRY(cli_refuse_idle_reading(a.tables, own.confounds ? 2 : 1, error));
     WEYL_TRY(prepare_result(&a, error));
     WEYL_TRY(write_result(&a, error));
     const weyl_table drawn[] = {a.tables[0],
@@ -270,8 +271,8 @@ static weyl_status run(const char *const *operands, weyl_error *error) {
                                  .matrix = a.out,
                                  .col_names = a.new_names ? a.new_names : a.wanted,
                                  .row_names = a.tables->row_names}};
-    WEYL_TRY(cli_write_pages(drawn, 2, &outcome_record, &a.outcome, error));
-    return cli_tell(a.tables, confounds_path ? 2 : 1, &outcome_record, &a.outcome, error);
+    WEYL_TRY(cli_write_pages(drawn, 2, &outcome_schema, &a.outcome, error));
+    return cli_tell(a.tables, own.confounds ? 2 : 1, &outcome_schema, &a.outcome, error);
 }
 
 const cli_command cli_apply = {
@@ -282,6 +283,9 @@ const cli_command cli_apply = {
         "Cleans, whitens or scores the rows of FILE with a MODEL that denoise, whiten or\n"
         "cca saved, here or in Python. Columns are matched by name if both have names.",
     .example = "weyl apply model.npz new.csv -o result.csv",
-    .groups = {&own_group, &cli_input_options, &cli_general_options},
+    .heading = "Applying:",
+    .output = "write the result to OUT; - is standard output",
+    .own_options = own_options,
+    .own_values = &own,
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "weyl/cca.h"
 
+#include "arguments.h"
 #include "base/matrix.h"
 #include "blame.h"
 #include "files.h"
@@ -8,49 +9,31 @@
 #include "names.h"
 #include "pages.h"
 #include "present.h"
-#include "report/correlate.h"
 #include "settings.h"
 
 enum { X, Y, CONFOUNDS, TABLES };
 static const char *const SIDES[TABLES] = {"x", "y", "confound"};
 
-static weyl_cca_options options;
-static const char *ridge, *confounds_path, *columns[TABLES], *datasets[TABLES];
-static bool no_center;
+typedef struct {
+    const char *columns[TABLES], *datasets[TABLES];
+} choices;
 
-static void set_defaults(void) {
-    options = weyl_cca_defaults();
-}
+static choices own;
 
-static const cli_option own_options[] = {
-    CLI_OUTPUT_OPTION("write the scores of X and of Y to OUT; - is standard output"),
-    CLI_SAVE_OPTION,
-    {"components", CLI_COUNT, &options.components, "K",
-     "pairs to keep (default: all, or at most 10 with a ridge)", .least = 1},
-    {"ridge", CLI_TEXT, &ridge, "R",
-     .help = "from 0 to 1, or auto to cross-validate (default: auto for wide data, else 0)"},
-    {"permutations", CLI_COUNT, &options.permutations, "N", "test each pair with N permutations",
-     .least = 0},
-    {"confounds", CLI_PATH, &confounds_path, "FILE", .help = "columns to regress out of both"},
-    {"folds", CLI_COUNT, &options.folds, "K",
-     "report held-out correlations from K folds (default: 5 with a ridge)", .least = 2},
-    {"bootstrap", CLI_COUNT, &options.bootstrap, "N", "report stability over N resamples",
-     .least = 0},
-    {"no-center", CLI_FLAG, &no_center, .help = "do not subtract the column means"},
-    {"x-columns", CLI_TEXT, &columns[X], "LIST", .help = "--columns for X alone"},
-    {"y-columns", CLI_TEXT, &columns[Y], "LIST", .help = "--columns for Y alone"},
-    {"confound-columns", CLI_TEXT, &columns[CONFOUNDS], "LIST",
-     .help = "--columns for the confounds"},
-    {"x-name", CLI_TEXT, &datasets[X], "DATASET", .help = "--name for X alone"},
-    {"y-name", CLI_TEXT, &datasets[Y], "DATASET", .help = "--name for Y alone"},
-    {"confound-name", CLI_TEXT, &datasets[CONFOUNDS], "DATASET",
+#define CHOICE(key, member, value)                                                                 \
+    .name = (key), .kind = WEYL_FIELD_TEXT, .offset = offsetof(choices, member),                   \
+    .placeholder = (value)
+
+static const weyl_field own_options[] = {
+    {CHOICE("x_columns", columns[X], "LIST"), .help = "--columns for X alone"},
+    {CHOICE("y_columns", columns[Y], "LIST"), .help = "--columns for Y alone"},
+    {CHOICE("confound_columns", columns[CONFOUNDS], "LIST"), .help = "--columns for the confounds"},
+    {CHOICE("x_name", datasets[X], "DATASET"), .help = "--name for X alone"},
+    {CHOICE("y_name", datasets[Y], "DATASET"), .help = "--name for Y alone"},
+    {CHOICE("confound_name", datasets[CONFOUNDS], "DATASET"),
      .help = "--name for the confounds alone"},
-    CLI_SEED_OPTION,
-    CLI_DEVICE_OPTION,
     {0},
 };
-
-static const cli_option_group own_group = {"Correlating:", own_options};
 
 typedef struct {
     int count;
@@ -68,7 +51,7 @@ static void release(analysis *a) {
 
 /// A confound such as sex or site would otherwise be left out without anyone asking for that.
 static weyl_status refuse_groups(const weyl_table *table, weyl_error *error) {
-    const weyl_frame *frame = table->transposed || columns[CONFOUNDS] ? NULL : table->frame;
+    const weyl_frame *frame = table->transposed || own.columns[CONFOUNDS] ? NULL : table->frame;
     for (int64_t col = 0; frame && col < frame->width; col++) {
         const char **cells = frame->text[col];
         if (cells &&
@@ -84,30 +67,30 @@ static weyl_status refuse_groups(const weyl_table *table, weyl_error *error) {
 }
 
 static weyl_status refuse_idle_choices(weyl_error *error) {
-    if ((columns[CONFOUNDS] || datasets[CONFOUNDS]) && !confounds_path)
+    if ((own.columns[CONFOUNDS] || own.datasets[CONFOUNDS]) && !cli_given("confounds"))
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "--confound-%s needs --confounds FILE",
-                         columns[CONFOUNDS] ? "columns" : "name");
-    if (cli_settings.reading.columns && columns[X] && columns[Y])
+                         own.columns[CONFOUNDS] ? "columns" : "name");
+    if (cli_settings.reading.columns && own.columns[X] && own.columns[Y])
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "--x-columns and --y-columns leave no table to --columns; leave it out");
     return WEYL_OK;
 }
 
 static weyl_status read_tables(const char *const *operands, analysis *a, weyl_error *error) {
-    const char *const paths[] = {operands[X], operands[Y], confounds_path};
+    const char *const paths[] = {operands[X], operands[Y], cli_given("confounds")};
     const char *const common = cli_settings.reading.columns;
     const char *const dataset = cli_settings.reading.name;
     bool dataset_used = false;
     cli_settings.reading.shared = true;
     for (int i = 0; i < TABLES && paths[i]; a->count = ++i) {
-        cli_settings.reading.name = datasets[i] ? datasets[i] : dataset;
-        cli_settings.reading.columns = columns[i] || i == CONFOUNDS ? columns[i] : common;
+        cli_settings.reading.name = own.datasets[i] ? own.datasets[i] : dataset;
+        cli_settings.reading.columns = own.columns[i] || i == CONFOUNDS ? own.columns[i] : common;
         WEYL_TRY(cli_read_matrix(paths[i], &a->tables[i], error));
-        if (datasets[i] && !a->tables[i].dataset)
+        if (own.datasets[i] && !a->tables[i].dataset)
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
                              "%.300s: it holds only one matrix; leave out --%s-name",
                              a->tables[i].name, SIDES[i]);
-        dataset_used |= !datasets[i] && a->tables[i].dataset;
+        dataset_used |= !own.datasets[i] && a->tables[i].dataset;
     }
     if (dataset && !dataset_used)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
@@ -120,15 +103,6 @@ static weyl_status read_tables(const char *const *operands, analysis *a, weyl_er
     return WEYL_OK;
 }
 
-static weyl_status correlate(analysis *a, weyl_error *error) {
-    options.center = !no_center;
-    options.confounds = a->matched[CONFOUNDS];
-    options.run = cli_run();
-    const weyl_status status =
-        weyl_cca(&a->matched[X], &a->matched[Y], &options, &a->result, error);
-    return cli_blame_among(a->tables, a->count, status, error);
-}
-
 static weyl_status fill_rows(void *context, int64_t first_row, const weyl_matrix *block,
                              weyl_error *error) {
     const analysis *a = context;
@@ -139,8 +113,8 @@ static weyl_status fill_rows(void *context, int64_t first_row, const weyl_matrix
     for (weyl_side side = WEYL_SIDE_X; side <= WEYL_SIDE_Y; side++) {
         const weyl_matrix out = weyl_block_of(*block, 0, side * count, block->rows, count);
         WEYL_TRY(weyl_cca_scores(&a->result, side, &rows[side],
-                                 confounds_path ? &rows[CONFOUNDS] : NULL, &out,
-                                 &(weyl_run){.threads = options.run.threads}, error));
+                                 a->count > CONFOUNDS ? &rows[CONFOUNDS] : NULL, &out,
+                                 &(weyl_run){.threads = cli_run().threads}, error));
     }
     return WEYL_OK;
 }
@@ -157,24 +131,23 @@ static weyl_status write_scores(analysis *a, weyl_error *error) {
         error);
 }
 
-static weyl_status run(const char *const *operands, weyl_error *error) {
+static weyl_status run(const char *const *operands, void *values, weyl_error *error) {
+    weyl_cca_options *options = values;
     __attribute__((cleanup(release))) analysis a = {0};
-    WEYL_TRY(cli_parse_ridge(ridge, &options.ridge, error));
     WEYL_TRY(refuse_idle_choices(error));
     WEYL_TRY(read_tables(operands, &a, error));
-    WEYL_TRY(correlate(&a, error));
+    options->confounds = a.matched[CONFOUNDS];
+    const weyl_status status = weyl_cca(a.matched + X, a.matched + Y, options, &a.result, error);
+    WEYL_TRY(cli_blame_among(a.tables, a.count, status, error));
     WEYL_TRY(write_scores(&a, error));
-    const weyl_model_names names[] = {
-        {"x_names", a.tables[X].col_names, a.result.x_cols},
-        {"y_names", a.tables[Y].col_names, a.result.y_cols},
-        {"confound_names", a.tables[CONFOUNDS].col_names, a.result.confound_cols},
-        {0}};
-    WEYL_TRY(cli_save(&weyl_cca_record, &a.result, names, error));
+    const weyl_model_names names = {a.tables[X].col_names, a.tables[Y].col_names,
+                                    a.tables[CONFOUNDS].col_names};
+    WEYL_TRY(cli_save(&weyl_cca_schema, &a.result, names, error));
     weyl_table drawn[] = {a.tables[X], a.tables[Y]};
     drawn[X].matrix = a.matched[X];
     drawn[Y].matrix = a.matched[Y];
-    WEYL_TRY(cli_write_pages(drawn, 2, &weyl_cca_record, &a.result, error));
-    return cli_tell(a.tables, a.count, &weyl_cca_record, &a.result, error);
+    WEYL_TRY(cli_write_pages(drawn, 2, &weyl_cca_schema, &a.result, error));
+    return cli_tell(a.tables, a.count, &weyl_cca_schema, &a.result, error);
 }
 
 const cli_command cli_cca = {
@@ -186,7 +159,10 @@ const cli_command cli_cca = {
         "of Y that correlate most. Rows are matched by label if both tables have labels.\n"
         "--json prints the weights and loadings.",
     .example = "weyl cca brain.csv behaviour.csv --permutations 999 -o scores.csv",
-    .groups = {&own_group, &cli_input_options, &cli_general_options},
-    .set_defaults = set_defaults,
+    .heading = "Correlating:",
+    .output = "write the scores of X and of Y to OUT; - is standard output",
+    .schema = &weyl_cca_schema,
+    .own_options = own_options,
+    .own_values = &own,
     .run = run,
 };

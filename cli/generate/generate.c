@@ -1,13 +1,16 @@
 // Prints the man page or the bash completion, from the commands' own tables. The build runs it.
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
 
 static void each_option(const cli_command *command, void (*print)(const cli_option *)) {
-    for (const cli_option_group *const *group = command->groups; *group; group++)
-        for (const cli_option *option = (*group)->options; option->name; option++)
-            print(option);
+    static cli_options options;
+    WEYL_SCRATCH(memory);
+    if (cli_list_options(command, &memory, &options, NULL) != WEYL_OK)
+        exit(EXIT_FAILURE);
+    for (int i = 0; i < options.count; i++)
+        print(&options.all[i]);
 }
 
 static void print_roff(const char *text) {
@@ -23,12 +26,12 @@ static void print_roff(const char *text) {
 
 static void print_man_option(const cli_option *option) {
     puts(".TP");
-    if (option->letter)
-        printf("\\fB\\-%c\\fR, ", option->letter);
+    if (option->field.letter)
+        printf("\\fB\\-%c\\fR, ", option->field.letter);
     fputs("\\fB\\-\\-", stdout);
     print_roff(option->name);
-    printf("\\fR \\fI%s\\fR\n", option->value ? option->value : "");
-    print_roff(cli_option_help(option).text);
+    printf("\\fR \\fI%s\\fR\n", option->field.placeholder ? option->field.placeholder : "");
+    print_roff(option->help.text);
     putchar('\n');
 }
 
@@ -42,7 +45,7 @@ static void print_man_page(void) {
          "An output file appears whole or not at all, and the input is never changed.\n"
          ".SH COMMANDS");
     for (const cli_command *const *command = cli_commands; *command; command++) {
-        printf(".SS weyl %s %s\n", (*command)->name, cli_operand_names(*command).text);
+        printf(".SS weyl %s %s\n", (*command)->name, cli_join((*command)->operands, " ").text);
         print_roff((*command)->description);
         puts("\n.PP\n.RS\n.EX");
         print_roff((*command)->example);
@@ -58,15 +61,17 @@ static void print_man_page(void) {
 }
 
 static void print_value_case(const cli_option *option) {
-    if (option->kind == CLI_FLAG)
+    if (option->field.kind == WEYL_FIELD_BOOL)
         return;
     printf("        --%s", option->name);
-    if (option->letter)
-        printf(" | -%c", option->letter);
-    if (option->kind == CLI_CHOICE)
-        printf(") words='%s' ;;\n", cli_choice_names(option, " ").text);
+    if (option->field.letter)
+        printf(" | -%c", option->field.letter);
+    if (option->field.names)
+        printf(") words='%s' ;;\n", cli_join(option->field.names(), " ").text);
     else
-        puts(option->kind == CLI_PATH ? ") ;;" : ") compopt +o default 2>/dev/null ;;");
+        puts(option->field.domain == WEYL_DOMAIN_PATH || option->field.kind == WEYL_FIELD_MATRIX
+                 ? ") ;;"
+                 : ") compopt +o default 2>/dev/null ;;");
 }
 
 static void print_option_word(const cli_option *option) {

@@ -50,6 +50,20 @@ typedef struct {
     char **text;
 } weyl_notes;
 
+/// Some entries of a matrix.
+typedef struct {
+    int64_t count;
+    int64_t *places; ///< count x 2: the row and the column of each, from 0.
+} weyl_entry_list;
+
+/// The back ends that were built.
+typedef enum { WEYL_DEVICE_CPU } weyl_device;
+
+/// Their names, ending in NULL.
+WEYL_API const char *const *weyl_device_names(void);
+/// The device of that name. One that was not built, such as "cuda", is WEYL_ERR_DATA.
+WEYL_API weyl_status weyl_find_device(const char *name, weyl_device *device, weyl_error *error);
+
 /// Instruction sets, narrowest first.
 typedef enum {
     WEYL_KERNELS_AUTO, ///< The widest that the processor and the variable WEYL_KERNELS allow.
@@ -67,6 +81,7 @@ typedef struct {
      * share of `stage` that is done, or NaN where that is unknown. Return false to cancel. */
     bool (*progress)(void *context, const char *stage, double fraction);
     void *context;
+    weyl_device device;
 } weyl_run;
 
 /// The version of the library that is loaded.

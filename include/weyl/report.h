@@ -4,6 +4,7 @@
 
 #include "weyl/cca.h"
 #include "weyl/perturbation.h"
+#include "weyl/schema.h"
 #include "weyl/simulate.h"
 #include "weyl/sparse.h"
 #include "weyl/spectrum.h"
@@ -57,5 +58,9 @@ WEYL_API weyl_status weyl_bounds_report(const weyl_bounds_result *result,
 WEYL_API weyl_status weyl_simulate_report(const weyl_simulate_result *result,
                                           const weyl_report_options *options, char **text,
                                           weyl_error *error);
+/// The same for the result of any schema.
+WEYL_API weyl_status weyl_render(const weyl_schema *type, const void *record,
+                                 const weyl_report_options *options, char **text,
+                                 weyl_error *error);
 
 #endif

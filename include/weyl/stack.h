@@ -11,6 +11,13 @@ typedef struct {
     int64_t stride; ///< Entries from one matrix to the next.
 } weyl_stack;
 
+static inline weyl_matrix weyl_member_of(const weyl_stack *stack, int64_t index) {
+    weyl_matrix member = stack->first;
+    member.data =
+        (char *)member.data + index * stack->stride * (member.type == WEYL_FLOAT32 ? 4 : 8);
+    return member;
+}
+
 /// Arrays have `count` entries, one per matrix. Free it with weyl_stack_free.
 typedef struct {
     int64_t count, rows, cols;

@@ -1,20 +1,30 @@
 // From Python objects to C views, strings and structs.
 #include "binding.h"
 
-struct py_held_buffer {
-    Py_buffer view;
-    struct py_held_buffer *next;
+#include <math.h>
+
+struct py_held {
+    struct py_held *next;
+    Py_buffer view; ///< Its `obj` is NULL for plain memory.
+    max_align_t memory[];
 };
 
-void py_let_go(py_holder *holder) {
-    for (; holder->buffers; holder->buffers = holder->buffers->next)
-        PyBuffer_Release(&holder->buffers->view);
-    weyl_release(&holder->scratch);
+void py_release(py_holder *holder) {
+    for (struct py_held *held; (held = holder->first);) {
+        holder->first = held->next;
+        PyBuffer_Release(&held->view);
+        PyMem_Free(held);
+    }
 }
 
-static void *take(py_holder *holder, int64_t count, size_t size) {
-    void *memory = weyl_alloc_zeros(&holder->scratch, count, 1, size);
-    return memory ? memory : PyErr_NoMemory();
+void *py_alloc(py_holder *holder, int64_t count, size_t size) {
+    const bool fits = (size_t)count < PY_SSIZE_T_MAX / size;
+    struct py_held *held = fits ? PyMem_Calloc(1, sizeof *held + (size_t)count * size) : NULL;
+    if (!held)
+        return PyErr_NoMemory();
+    held->next = holder->first;
+    holder->first = held;
+    return held->memory;
 }
 
 static bool is_aligned(const Py_buffer *view) {
@@ -27,15 +37,12 @@ static bool is_aligned(const Py_buffer *view) {
 // `formats` lists the struct module's codes that will do.
 static const Py_buffer *hold(py_holder *holder, PyObject *array, int flags, int dimensions,
                              const char *formats) {
-    struct py_held_buffer *held = take(holder, 1, sizeof *held);
-    if (!held || PyObject_GetBuffer(array, &held->view, flags) < 0)
+    if (!py_alloc(holder, 0, 1) || PyObject_GetBuffer(array, &holder->first->view, flags) < 0)
         return NULL;
-    held->next = holder->buffers;
-    holder->buffers = held;
-    const Py_buffer *view = &held->view;
+    const Py_buffer *view = &holder->first->view;
     const char *format = view->format + strspn(view->format, PY_LITTLE_ENDIAN ? "@=<" : "@=>");
     if (view->ndim == dimensions && strlen(format) == 1 && strchr(formats, *format) &&
-        view->itemsize == (*format == 'f' ? 4 : 8) && is_aligned(view))
+        view->itemsize == (strchr("fi", *format) ? 4 : 8) && is_aligned(view))
         return view;
     PyErr_Format(PyExc_ValueError, "expected an aligned %d-D array of type [%s], not %d-D of '%s'",
                  dimensions, formats, view->ndim, view->format);
@@ -68,27 +75,56 @@ bool py_stack(py_holder *holder, PyObject *array, py_access access, weyl_stack *
     return view != NULL;
 }
 
+static const Py_buffer *hold_vector(py_holder *holder, PyObject *array, const char *formats) {
+    return hold(holder, array, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT, 1, formats);
+}
+
+bool py_sparse(py_holder *holder, PyObject *parts, weyl_sparse *sparse) {
+    long long rows = 0;
+    long long cols = 0;
+    int by_columns = 0;
+    PyObject *arrays[3];
+    if (!PyArg_ParseTuple(parts, "(LL)pOOO", &rows, &cols, &by_columns, arrays, arrays + 1,
+                          arrays + 2))
+        return false;
+    const Py_buffer *offsets = hold_vector(holder, arrays[0], "lq");
+    const Py_buffer *indices = offsets ? hold_vector(holder, arrays[1], "ilq") : NULL;
+    const Py_buffer *values = indices ? hold_vector(holder, arrays[2], "df") : NULL;
+    if (!values)
+        return false;
+    *sparse = (weyl_sparse){values->buf,
+                            values->itemsize == 4 ? WEYL_FLOAT32 : WEYL_FLOAT64,
+                            rows,
+                            cols,
+                            offsets->buf,
+                            indices->buf,
+                            indices->itemsize == 4 ? WEYL_INDEX32 : WEYL_INDEX64,
+                            by_columns};
+    const int64_t lines = by_columns ? cols : rows;
+    if (lines >= 0 && offsets->shape[0] - 1 == lines &&
+        sparse->offsets[lines] <= Py_MIN(indices->shape[0], values->shape[0]))
+        return true;
+    PyErr_SetString(PyExc_ValueError,
+                    "the sparse matrix is damaged: its indptr does not fit its shape or its data");
+    return false;
+}
+
 static bool has_length(const char *name, int64_t length, int64_t expected) {
     if (length >= 0 && length != expected)
-        PyErr_Format(PyExc_ValueError, "%s has %lld entries, not %lld", name, (long long)length,
+        PyErr_Format(PyExc_ValueError, "%s has shape (%lld,), not (%lld,)", name, (long long)length,
                      (long long)expected);
     return length >= 0 && length == expected;
 }
 
 static bool copy_text(py_holder *holder, PyObject *string, const char **text) {
     PY_OWNED bytes = PyUnicode_AsEncodedString(string, "utf-8", "replace");
-    char *copy = bytes ? take(holder, PyBytes_Size(bytes) + 1, 1) : NULL;
+    char *copy = bytes ? py_alloc(holder, PyBytes_Size(bytes) + 1, 1) : NULL;
     *text = copy ? memcpy(copy, PyBytes_AsString(bytes), (size_t)PyBytes_Size(bytes)) : NULL;
     return copy != NULL;
 }
 
-bool py_names(py_holder *holder, PyObject *names, int64_t count, const char *const **texts) {
-    *texts = NULL;
-    if (names == Py_None)
-        return true;
-    if (!has_length("the list of names", PySequence_Size(names), count))
-        return false;
-    const char **copies = take(holder, count, sizeof *copies);
+static bool set_texts(py_holder *holder, PyObject *names, int64_t count, const char ***texts) {
+    const char **copies = count < 0 ? NULL : py_alloc(holder, count, sizeof *copies);
     for (int64_t i = 0; copies && i < count; i++) {
         PY_OWNED name = PySequence_GetItem(names, i);
         if (!name || !copy_text(holder, name, &copies[i]))
@@ -119,7 +155,7 @@ static bool set_names(py_holder *holder, const weyl_field *field, PyObject *valu
                       int **member) {
     if (!has_length(field->name, PySequence_Size(value), length))
         return false;
-    *member = take(holder, length, sizeof **member);
+    *member = py_alloc(holder, length, sizeof **member);
     for (int64_t i = 0; *member && i < length; i++) {
         PY_OWNED name = PySequence_GetItem(value, i);
         if (!name || !choose(field, name, *member + i))
@@ -130,31 +166,31 @@ static bool set_names(py_holder *holder, const weyl_field *field, PyObject *valu
 
 static bool set_numbers(py_holder *holder, const weyl_field *field, PyObject *value, int64_t length,
                         void **member) {
-    const Py_buffer *view = hold(holder, value, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT, 1,
-                                 field->kind == WEYL_FIELD_REALS ? "d" : "lq");
+    const Py_buffer *view =
+        hold_vector(holder, value, field->kind == WEYL_FIELD_REALS ? "d" : "lq");
     *member = view ? view->buf : NULL;
     return view && has_length(field->name, view->shape[0], length);
 }
 
-static bool set_notes(py_holder *holder, PyObject *value, weyl_notes *notes) {
-    const char *const *texts = NULL;
-    const Py_ssize_t count = PySequence_Size(value);
-    if (count < 0 || !py_names(holder, value, count, &texts))
-        return false;
-    *notes = (weyl_notes){count, (char **)texts};
-    return true;
+static bool set_entries(py_holder *holder, const weyl_field *field, PyObject *value,
+                        weyl_entry_list *entries) {
+    const Py_buffer *view = hold(holder, value, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT, 2, "lq");
+    if (view)
+        *entries = (weyl_entry_list){view->shape[0], view->buf};
+    return view && has_length(field->name, view->shape[1], 2);
 }
 
-// NOLINTBEGIN(misc-no-recursion): as deep as the tables nest.
-static bool set_record(py_holder *holder, const weyl_field *fields, PyObject *value,
+static bool set_record(py_holder *holder, const weyl_schema *schema, PyObject *value,
                        void **member) {
-    size_t last_offset = 0;
-    for (const weyl_field *field = fields; field->name; field++) {
-        last_offset = Py_MAX(last_offset, field->offset);
-        last_offset = Py_MAX(last_offset, field->length_offset);
-    }
-    *member = take(holder, 1, last_offset + sizeof(weyl_matrix)); // The largest kind of member.
-    return *member && py_fill(holder, fields, value, *member);
+    *member = py_alloc(holder, 1, schema->result_size);
+    if (*member)
+        weyl_nullify(schema, *member);
+    return *member && py_fill(holder, schema->fields, value, *member);
+}
+
+static bool is_auto(const weyl_field *field, PyObject *value) {
+    return field->domain == WEYL_DOMAIN_OR_AUTO && PyUnicode_Check(value) &&
+           PyUnicode_CompareWithASCIIString(value, "auto") == 0;
 }
 
 static bool set_field(py_holder *holder, const weyl_field *field, PyObject *value, char *target) {
@@ -165,7 +201,7 @@ static bool set_field(py_holder *holder, const weyl_field *field, PyObject *valu
         *(int64_t *)member = PyLong_AsLongLong(value);
         break;
     case WEYL_FIELD_REAL:
-        *(double *)member = PyFloat_AsDouble(value);
+        *(double *)member = is_auto(field, value) ? WEYL_RIDGE_AUTO : PyFloat_AsDouble(value);
         break;
     case WEYL_FIELD_BOOL:
         if (!PyNumber_Check(value)) // The string "no" would count as true.
@@ -185,9 +221,15 @@ static bool set_field(py_holder *holder, const weyl_field *field, PyObject *valu
     case WEYL_FIELD_MATRIX:
         return py_matrix(holder, value, PY_READ, member);
     case WEYL_FIELD_NOTES:
-        return set_notes(holder, value, member);
+        ((weyl_notes *)member)->count = PySequence_Size(value);
+        return set_texts(holder, value, ((weyl_notes *)member)->count,
+                         (void *)&((weyl_notes *)member)->text);
+    case WEYL_FIELD_LABELS: // The caller gives as many as there are rows or columns.
+        return set_texts(holder, value, PySequence_Size(value), member);
+    case WEYL_FIELD_ENTRIES:
+        return set_entries(holder, field, value, member);
     case WEYL_FIELD_RECORD:
-        return set_record(holder, field->record->fields, value, member);
+        return set_record(holder, field->record, value, member);
     }
     return !PyErr_Occurred();
 }
@@ -229,4 +271,27 @@ bool py_fill(py_holder *holder, const weyl_field *fields, PyObject *values, void
     }
     return true;
 }
-// NOLINTEND(misc-no-recursion)
+
+bool py_fill_options(py_holder *holder, const weyl_field *fields, PyObject *values, void *target) {
+    for (const weyl_field *field = fields; field->name; field++) {
+        PyObject *value = field->kind <= WEYL_FIELD_REAL ? py_lookup(values, field->name) : Py_None;
+        if (!value)
+            return false;
+        if (value == Py_None || is_auto(field, value))
+            continue;
+        const bool word = field->domain == WEYL_DOMAIN_OR_AUTO && PyUnicode_Check(value);
+        const double number = word ? NAN : PyFloat_AsDouble(value);
+        char wanted[WEYL_PHRASE_BYTES];
+        if (PyErr_Occurred()) {
+            name_the_field(field);
+            return false;
+        }
+        // The library judges probabilities, and 0, which often means "none".
+        const bool left_to_library = number == 0 || field->domain == WEYL_DOMAIN_PROBABILITY;
+        if (!left_to_library && !weyl_option_accepts(field, number, wanted)) {
+            PyErr_Format(PyExc_ValueError, "%s is %R; it must be %s", field->name, value, wanted);
+            return false;
+        }
+    }
+    return py_fill(holder, fields, values, target);
+}

@@ -7,20 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/matrix.h"
-#include "report/fields.h"
 #include "weyl/weyl.h"
 
 // Arguments (arguments.c).
 
 /// Keeps alive the buffers and strings that C structs point to.
 typedef struct {
-    weyl_scratch scratch;
-    struct py_held_buffer *buffers;
+    struct py_held *first;
 } py_holder;
 
-void py_let_go(py_holder *holder);
-#define PY_HOLDER(name) __attribute__((cleanup(py_let_go))) py_holder name = {0}
+void py_release(py_holder *holder);
+#define PY_HOLDER(name) __attribute__((cleanup(py_release))) py_holder name = {0}
 
 static inline void py_drop(PyObject **object) {
     Py_XDECREF(*object);
@@ -34,15 +31,20 @@ typedef enum { PY_READ = PyBUF_RECORDS_RO, PY_WRITE = PyBUF_RECORDS } py_access;
 bool py_matrix(py_holder *holder, PyObject *array, py_access access, weyl_matrix *matrix);
 bool py_stack(py_holder *holder, PyObject *array, py_access access, weyl_stack *stack);
 
-/// A sequence of `count` strings, or None for NULL.
-bool py_names(py_holder *holder, PyObject *names, int64_t count, const char *const **texts);
+/// `parts` is a weyl._sparse.Compressed.
+bool py_sparse(py_holder *holder, PyObject *parts, weyl_sparse *sparse);
+
+/// Zeroed memory that lasts as long as `holder`.
+void *py_alloc(py_holder *holder, int64_t count, size_t size);
 
 /// Borrows the value of `key`, or None if it is absent. PyDict_GetItemString would hide an error.
 PyObject *py_lookup(PyObject *dict, const char *key);
 
-/** Sets the members of `target` from a dict. A member whose key is absent or None stays as it is.
- * It serves both options and the results that come back from a file or a pickle. */
+/// Sets members of `target` from a dict. A member whose key is absent or None stays as it is.
 bool py_fill(py_holder *holder, const weyl_field *fields, PyObject *values, void *target);
+
+/// py_fill for a job's options, which refuses a number that its row of the table does not accept.
+bool py_fill_options(py_holder *holder, const weyl_field *fields, PyObject *values, void *target);
 
 // Calling the library without the GIL (call.c).
 
@@ -51,8 +53,6 @@ typedef struct {
     weyl_error error;
     PyObject *progress;
     PyThreadState *thread;
-    PyObject *record; ///< In PY_COMPUTE, what is being made,
-    void *result;     ///< and the struct inside it.
 } py_call;
 
 /// An "O&" converter from what weyl._run.run_options returns to a py_call.
@@ -67,18 +67,6 @@ bool py_finish(py_call *call, weyl_status status);
 /// PY_RUN for a function that returns None.
 #define PY_PERFORM(call, job) (PY_RUN(call, job) ? py_none() : NULL)
 
-/// PY_RUN for a function that returns a record of `kind`. `job` should fill `call.result`.
-#define PY_COMPUTE(call, kind, job)                                                                \
-    (((call).record = py_new_record(kind, &(call).result))                                         \
-         ? py_keep_if(PY_RUN(call, job), (call).record)                                            \
-         : NULL)
-
-static inline PyObject *py_keep_if(bool wanted, PyObject *object) {
-    if (!wanted)
-        Py_CLEAR(object);
-    return object;
-}
-
 /// In the headers of 3.12 and 3.13, Py_RETURN_NONE leaves out the reference that 3.11 needs.
 static inline PyObject *py_none(void) {
     return Py_NewRef(Py_None);
@@ -86,52 +74,37 @@ static inline PyObject *py_none(void) {
 
 // Results (record.c).
 
-typedef struct {
-    const weyl_record_type *type;
-    size_t size;
-    void (*release)(void *result); ///< May be NULL.
-} py_kind;
-
-/// Defines `variable` as the kind of a weyl_NAME_result, which has a weyl_NAME_free.
-#define PY_KIND(variable, name)                                                                    \
-    static void release_##name(void *result) {                                                     \
-        weyl_##name##_free(result);                                                                \
-    }                                                                                              \
-    static const py_kind variable = {&weyl_##name##_record, sizeof(weyl_##name##_result),          \
-                                     release_##name}
+/// weyl_schema_of, with an exception for an unknown job.
+const weyl_schema *py_schema(const char *job);
 
 /// A Python object that owns a zeroed result struct, whose address goes to `result`.
-PyObject *py_new_record(const py_kind *kind, void **result);
+PyObject *py_new_record(const weyl_schema *schema, void **result);
 
-/// The struct inside such an object.
-const void *py_record_data(PyObject *capsule, const py_kind *kind);
-/// The struct of the first of the arguments (record, out, run).
-const void *py_parse_use(PyObject *arguments, const py_kind *kind, PyObject **out, py_call *call);
-const void *py_any_record(PyObject *capsule, const weyl_record_type **type);
+/// The struct inside such an object, and its schema.
+const void *py_record_data(PyObject *capsule, const weyl_schema **schema);
 
 /// A read-only NumPy array over `data`, which `owner` keeps alive (buffer.c). Strides count items.
 PyObject *py_array(PyObject *owner, const void *data, const char *format, int dimensions,
                    const int64_t *shape, const int64_t *strides);
 
+// A matrix whose blocks other processes hold (workers.c).
+
+typedef struct {
+    weyl_blocks source;
+    weyl_workers workers;
+    PyObject *run, *gather;
+    py_call *call;
+} py_workers;
+
+/// From what weyl._dask.Workers.described returns.
+bool py_workers_from(PyObject *description, py_call *call, py_workers *self);
+
 // The module (module.c).
 
-typedef struct py_bindings {
-    PyMethodDef *functions;
-    const py_kind *kind; ///< The result that this file makes, or NULL.
-    struct py_bindings *next;
-} py_bindings;
-
-void py_register(py_bindings *bindings);
-const py_kind *py_kind_named(const char *name);
+extern PyMethodDef py_job_functions[], py_record_functions[], py_stack_functions[],
+    py_worker_functions[];
 bool py_prepare_arrays(void);
 bool py_borrow_lapack(void);
-
-/// Adds a file's functions, and its kind of result, to the module.
-#define PY_BINDINGS(function_table, result_kind)                                                   \
-    __attribute__((constructor)) static void register_##function_table(void) {                     \
-        static py_bindings bindings = {function_table, result_kind, NULL};                         \
-        py_register(&bindings);                                                                    \
-    }
 
 #define PY_FUNCTION(name)                                                                          \
     { #name, name, METH_VARARGS, NULL }

@@ -19,11 +19,16 @@ int py_call_from(PyObject *run_options, void *call) {
     py_call *self = call;
     unsigned long long seed = 0;
     int takes_signals = 0;
+    const char *device = NULL;
     self->run = (weyl_run){.context = self};
     self->error.message[0] = '\0';
-    if (!PyArg_ParseTuple(run_options, "iKOp", &self->run.threads, &seed, &self->progress,
+    if (!PyArg_ParseTuple(run_options, "iKOzp", &self->run.threads, &seed, &self->progress, &device,
                           &takes_signals))
         return 0;
+    if (device && weyl_find_device(device, &self->run.device, &self->error) != WEYL_OK) {
+        PyErr_Format(PyExc_ValueError, "%s", self->error.message);
+        return 0;
+    }
     self->run.seed = seed;
     if (takes_signals || self->progress != Py_None) // Otherwise never wait for the GIL.
         self->run.progress = on_progress;

@@ -1,7 +1,7 @@
 // The LAPACK table, filled from SciPy so that the package needs no library of its own.
 #include "binding.h"
 
-#include "linalg/lapack.h"
+#include "weyl/lapack.h"
 
 weyl_lapack_table weyl_lapack;
 

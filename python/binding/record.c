@@ -1,12 +1,10 @@
 // Result structs inside capsules, read and rebuilt through their tables of fields.
 #include "binding.h"
 
-#include <math.h>
-
 static const char CAPSULE[] = "weyl.record";
 
 typedef struct {
-    const weyl_record_type *type;
+    const weyl_schema *type;
     void *data;
     void (*release)(void *data);
     PyObject *parent; ///< Owns the data of a nested record.
@@ -18,12 +16,12 @@ static void destroy(PyObject *capsule) {
     record *self = PyCapsule_GetPointer(capsule, CAPSULE);
     if (self->release)
         self->release(self->data);
-    py_let_go(&self->holder);
+    py_release(&self->holder);
     Py_XDECREF(self->parent);
     PyMem_Free(self);
 }
 
-static PyObject *new_capsule(const weyl_record_type *type, size_t size, record **self) {
+static PyObject *new_capsule(const weyl_schema *type, size_t size, record **self) {
     *self = PyMem_Calloc(1, sizeof(record) + size);
     if (!*self) {
         PyErr_NoMemory();
@@ -37,33 +35,26 @@ static PyObject *new_capsule(const weyl_record_type *type, size_t size, record *
     return capsule;
 }
 
-PyObject *py_new_record(const py_kind *kind, void **result) {
+const weyl_schema *py_schema(const char *job) {
+    const weyl_schema *schema = weyl_schema_of(job);
+    if (!schema)
+        PyErr_Format(PyExc_ValueError, "there is no result of kind '%s'", job);
+    return schema;
+}
+
+PyObject *py_new_record(const weyl_schema *schema, void **result) {
     record *self = NULL;
-    PyObject *capsule = new_capsule(kind->type, kind->size, &self);
+    PyObject *capsule = new_capsule(schema, schema->result_size, &self);
     if (capsule) {
-        self->release = kind->release;
+        self->release = schema->release;
         *result = self->data;
     }
     return capsule;
 }
 
-const void *py_record_data(PyObject *capsule, const py_kind *kind) {
+const void *py_record_data(PyObject *capsule, const weyl_schema **schema) {
     const record *self = PyCapsule_GetPointer(capsule, CAPSULE);
-    if (self && self->type != kind->type)
-        return PyErr_Format(PyExc_TypeError, "expected a result of %s", kind->type->name);
-    return self ? self->data : NULL;
-}
-
-const void *py_parse_use(PyObject *arguments, const py_kind *kind, PyObject **out, py_call *call) {
-    PyObject *capsule = NULL;
-    return PyArg_ParseTuple(arguments, "OOO&", &capsule, out, py_call_from, call)
-               ? py_record_data(capsule, kind)
-               : NULL;
-}
-
-const void *py_any_record(PyObject *capsule, const weyl_record_type **type) {
-    const record *self = PyCapsule_GetPointer(capsule, CAPSULE);
-    *type = self ? self->type : NULL;
+    *schema = self ? self->type : NULL;
     return self ? self->data : NULL;
 }
 
@@ -82,7 +73,7 @@ static PyObject *new_strings(const char *const *texts, const int *codes, int64_t
     return Py_XNewRef(list);
 }
 
-static PyObject *new_nested(PyObject *parent, const weyl_record_type *type, const void *data) {
+static PyObject *new_nested(PyObject *parent, const weyl_schema *type, const void *data) {
     record *self = NULL;
     PyObject *capsule = new_capsule(type, 0, &self);
     if (capsule) {
@@ -94,6 +85,7 @@ static PyObject *new_nested(PyObject *parent, const weyl_record_type *type, cons
 
 static PyObject *new_value(PyObject *capsule, const weyl_field *field, weyl_value value) {
     const int64_t one = 1;
+    const char *int64 = sizeof(long) == 8 ? "l" : "q";
     const weyl_matrix *a = value.matrix;
     switch (field->kind) {
     case WEYL_FIELD_INTEGER:
@@ -106,8 +98,10 @@ static PyObject *new_value(PyObject *capsule, const weyl_field *field, weyl_valu
     case WEYL_FIELD_TEXT:
         return new_string(value.text);
     case WEYL_FIELD_INTEGERS:
-        return py_array(capsule, value.integers, sizeof(long) == 8 ? "l" : "q", 1, &value.length,
-                        &one);
+        return py_array(capsule, value.integers, int64, 1, &value.length, &one);
+    case WEYL_FIELD_ENTRIES:
+        return py_array(capsule, value.integers, int64, 2, (int64_t[]){value.length, 2},
+                        (int64_t[]){2, 1});
     case WEYL_FIELD_REALS:
         return py_array(capsule, value.reals, "d", 1, &value.length, &one);
     case WEYL_FIELD_NAMES:
@@ -115,6 +109,7 @@ static PyObject *new_value(PyObject *capsule, const weyl_field *field, weyl_valu
     case WEYL_FIELD_MATRIX:
         return py_array(capsule, a->data, a->type == WEYL_FLOAT32 ? "f" : "d", 2,
                         (int64_t[]){a->rows, a->cols}, (int64_t[]){a->row_stride, a->col_stride});
+    case WEYL_FIELD_LABELS:
     case WEYL_FIELD_NOTES:
         return new_strings((const char *const *)value.notes, NULL, value.length);
     case WEYL_FIELD_RECORD:
@@ -176,39 +171,56 @@ static PyObject *summary(PY_UNUSED PyObject *module, PyObject *arguments) {
     return string;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the tables nest.
-static bool null_absent_numbers(const weyl_field *entry, PyObject *values, char *data) {
-    for (; entry->name; entry++) {
-        PyObject *value = py_lookup(values, entry->name);
-        void *member = data + entry->offset;
-        if (!value)
-            return false;
-        if (entry->kind == WEYL_FIELD_REAL && value == Py_None)
-            *(double *)member = NAN;
-        if (entry->kind == WEYL_FIELD_INTEGER && value == Py_None)
-            *(int64_t *)member = -1;
-        if (entry->kind == WEYL_FIELD_RECORD && *(void **)member &&
-            !null_absent_numbers(entry->record->fields, value, *(void **)member))
-            return false;
-    }
-    return true;
-}
-
-// restore(kind, {name: value}) -> record
+// restore(kind, {name: value}, whether to check it) -> record
 static PyObject *restore(PY_UNUSED PyObject *module, PyObject *arguments) {
     const char *name = NULL;
     PyObject *values = NULL;
-    if (!PyArg_ParseTuple(arguments, "sO", &name, &values))
+    int check = 0;
+    if (!PyArg_ParseTuple(arguments, "sOp", &name, &values, &check))
         return NULL;
-    const py_kind *kind = py_kind_named(name);
+    const weyl_schema *schema = py_schema(name);
     record *self = NULL;
-    PY_OWNED capsule = kind ? new_capsule(kind->type, kind->size, &self) : NULL;
-    if (!capsule || !py_fill(&self->holder, kind->type->fields, values, self->data) ||
-        !null_absent_numbers(kind->type->fields, values, self->data))
+    PY_OWNED capsule = schema ? new_capsule(schema, schema->result_size, &self) : NULL;
+    if (!capsule)
         return NULL;
+    weyl_error error;
+    weyl_nullify(schema, self->data);
+    if (!py_fill(&self->holder, schema->fields, values, self->data))
+        return NULL;
+    if (check && weyl_check_result(schema, self->data, &error) != WEYL_OK)
+        return PyErr_Format(PyExc_ValueError, "%s", error.message);
     return Py_NewRef(capsule);
 }
 
-static PyMethodDef functions[] = {
-    PY_FUNCTION(field), PY_FUNCTION(fields), PY_FUNCTION(summary), PY_FUNCTION(restore), {0}};
-PY_BINDINGS(functions, NULL)
+// update(record, {name: value}), for values of the right shapes
+static PyObject *update(PY_UNUSED PyObject *module, PyObject *arguments) {
+    PyObject *capsule = NULL;
+    PyObject *values = NULL;
+    record *self = PyArg_ParseTuple(arguments, "OO", &capsule, &values)
+                       ? PyCapsule_GetPointer(capsule, CAPSULE)
+                       : NULL;
+    return self && py_fill(&self->holder, self->type->fields, values, self->data) ? py_none()
+                                                                                  : NULL;
+}
+
+// labels(record) -> {name of a list of labels: its length}
+static PyObject *labels(PY_UNUSED PyObject *module, PyObject *arguments) {
+    const record *self = only_record(arguments);
+    PY_OWNED listing = self ? PyDict_New() : NULL;
+    for (const weyl_field *entry = listing ? self->type->labels : NULL; entry && entry->name;
+         entry++) {
+        const int64_t *length = (const void *)((char *)self->data + entry->length_offset);
+        PY_OWNED count = PyLong_FromLongLong(*length);
+        if (!count || PyDict_SetItemString(listing, entry->name, count) < 0)
+            return NULL;
+    }
+    return Py_XNewRef(listing);
+}
+
+PyMethodDef py_record_functions[] = {PY_FUNCTION(field),
+                                     PY_FUNCTION(fields),
+                                     PY_FUNCTION(summary),
+                                     PY_FUNCTION(restore),
+                                     PY_FUNCTION(update),
+                                     PY_FUNCTION(labels),
+                                     {0}};

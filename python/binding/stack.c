@@ -1,43 +1,34 @@
-// Denoising a stack of matrices.
-#include "denoise.h"
+// The factors and estimates of a stack, which are 3-D and so are not fields.
+#include "binding.h"
 
-#include "denoise/stack/stack.h"
-#include "report/denoise.h"
-
-PY_KIND(kind, stack);
-
-// denoise_stack(y, options, run) -> record
-static PyObject *denoise_stack(PY_UNUSED PyObject *module, PyObject *arguments) {
-    PyObject *array = NULL;
-    PyObject *values = NULL;
-    py_call call;
-    PY_HOLDER(holder);
-    weyl_stack y;
-    weyl_denoise_options options;
-    if (!PyArg_ParseTuple(arguments, "OOO&", &array, &values, py_call_from, &call) ||
-        !py_stack(&holder, array, PY_READ, &y) ||
-        !py_denoise_options(&holder, values, &call, &options))
-        return NULL;
-    return PY_COMPUTE(call, &kind, weyl_denoise_stack(&y, &options, call.result, &call.error));
+static const weyl_stack_result *stack_in(PyObject *record) {
+    const weyl_schema *schema = NULL;
+    const weyl_stack_result *result = py_record_data(record, &schema);
+    if (schema == weyl_schema_of("stack"))
+        return result;
+    PyErr_SetString(PyExc_TypeError, "expected the result of a stack");
+    return NULL;
 }
 
 // stack_estimate(record, out, run), for a record that was computed and not restored
 static PyObject *stack_estimate(PY_UNUSED PyObject *module, PyObject *arguments) {
-    PyObject *array = NULL;
+    PyObject *given[2];
     py_call call;
     PY_HOLDER(holder);
     weyl_stack out;
-    const weyl_stack_result *result = py_parse_use(arguments, &kind, &array, &call);
-    if (!result || !py_stack(&holder, array, PY_WRITE, &out))
+    if (!PyArg_ParseTuple(arguments, "OOO&", given, given + 1, py_call_from, &call) ||
+        !py_stack(&holder, given[1], PY_WRITE, &out))
         return NULL;
-    return PY_PERFORM(call, weyl_stack_estimate(result, &out, &call.run, &call.error));
+    const weyl_stack_result *result = stack_in(given[0]);
+    return result ? PY_PERFORM(call, weyl_stack_estimate(result, &out, &call.run, &call.error))
+                  : NULL;
 }
 
 // stack_factors(record, observed, s, left_cosines, right_cosines, mean, u, vt)
 // Each array is None, or new, in C order and of the shape in weyl_stack_arrays.
 static PyObject *stack_factors(PY_UNUSED PyObject *module, PyObject *arguments) {
     enum { TABLES = 5, ARRAYS = 7 };
-    const weyl_stack_result *result = py_record_data(PyTuple_GetItem(arguments, 0), &kind);
+    const weyl_stack_result *result = stack_in(PyTuple_GetItem(arguments, 0));
     if (!result)
         return NULL;
     PY_HOLDER(holder);
@@ -71,22 +62,24 @@ typedef struct {
 } stored_factors;
 
 static weyl_status estimate_each(const stored_factors *f, py_call *call) {
-    weyl_job job;
-    WEYL_TRY(weyl_start(&job, &call->run, &call->error));
-    job.stage = "building the estimates";
-    for (int64_t i = 0; i < f->out.count; i++) {
-        WEYL_TRY(weyl_poll(&job, (double)i / (double)f->out.count));
+    enum { POLL_ENTRIES = 1 << 22 }; // A few milliseconds of work between looks at Ctrl-C.
+    const int64_t step = POLL_ENTRIES / (f->out.first.rows * f->out.first.cols + 1) + 1;
+    weyl_status status = WEYL_OK;
+    for (int64_t i = 0; i < f->out.count && status == WEYL_OK; i++) {
+        if ((i + 1) % step == 0 && call->run.progress &&
+            !call->run.progress(call, "building the estimates", (double)i / (double)f->out.count))
+            return WEYL_ERR_CANCELLED;
         const weyl_matrix out = weyl_member_of(&f->out, i);
         const weyl_denoise_result model = {.rows = out.rows,
                                            .cols = out.cols,
                                            .rank = f->s.cols,
                                            .u = weyl_member_of(&f->u, i),
-                                           .s = weyl_address(&f->s, i, 0),
+                                           .s = (double *)f->s.data + i * f->s.cols,
                                            .vt = weyl_member_of(&f->vt, i),
-                                           .mean = weyl_address(&f->mean, i, 0)};
-        WEYL_TRY(weyl_estimate(&model, 0, &out, &call->run, &call->error));
+                                           .mean = (double *)f->mean.data + i * out.cols};
+        status = weyl_estimate(&model, 0, &out, &call->run, &call->error);
     }
-    return WEYL_OK;
+    return status;
 }
 
 // stack_product(u, s, vt, mean, out, run): the estimates of a restored stack
@@ -107,9 +100,5 @@ static PyObject *stack_product(PY_UNUSED PyObject *module, PyObject *arguments) 
     return PY_PERFORM(call, estimate_each(&f, &call));
 }
 
-static PyMethodDef functions[] = {PY_FUNCTION(denoise_stack),
-                                  PY_FUNCTION(stack_estimate),
-                                  PY_FUNCTION(stack_factors),
-                                  PY_FUNCTION(stack_product),
-                                  {0}};
-PY_BINDINGS(functions, &kind)
+PyMethodDef py_stack_functions[] = {
+    PY_FUNCTION(stack_estimate), PY_FUNCTION(stack_factors), PY_FUNCTION(stack_product), {0}};

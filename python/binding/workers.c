@@ -1,8 +1,6 @@
 // Passes on their way to other processes, and the functions that answer them there.
 // A pass travels as ((kind, type, cols, step, optional_totals, scale), its input arrays).
-#include "workers.h"
-
-#include "linalg/product.h"
+#include "binding.h"
 
 /// A copy, since a task may outlive the pass.
 static PyObject *new_input(weyl_matrix a) {
@@ -15,19 +13,13 @@ static PyObject *new_input(weyl_matrix a) {
 static bool receive(py_call *call, PyObject *array, weyl_matrix out) {
     PY_HOLDER(holder);
     weyl_matrix given;
-    weyl_job job;
     if (out.rows * out.cols == 0)
         return true;
-    if (!py_matrix(&holder, array, PY_READ, &given) ||
-        weyl_start(&job, &call->run, NULL) != WEYL_OK)
+    if (!py_matrix(&holder, array, PY_READ, &given))
         return false;
-    if (given.rows != out.rows || given.cols != out.cols) {
-        PyErr_SetString(PyExc_ValueError,
-                        "a chunk does not have the shape that its array declares");
-        return false;
-    }
-    weyl_copy(&job, out, given);
-    return true;
+    if (weyl_copy_block(&given, &out, &call->run, &call->error) != WEYL_OK)
+        PyErr_Format(PyExc_ValueError, "%s", call->error.message);
+    return !PyErr_Occurred();
 }
 
 static bool ask(const py_workers *self, const weyl_block_request *pass,
@@ -47,7 +39,8 @@ static bool ask(const py_workers *self, const weyl_block_request *pass,
     PyObject *totals = NULL;
     return reply && PyArg_ParseTuple(reply, "OO", &lines, &totals) &&
            receive(self->call, lines, answer->per_row) &&
-           receive(self->call, totals, weyl_doubles(answer->reduced, 1, weyl_answer_totals(pass)));
+           receive(self->call, totals,
+                   weyl_row_major(answer->reduced, WEYL_FLOAT64, 1, weyl_answer_totals(pass)));
 }
 
 static bool fetch(const py_workers *self, const weyl_piece *pieces, int64_t count) {
@@ -126,15 +119,8 @@ static PyObject *new_doubles(py_holder *holder, int64_t rows, int64_t cols, weyl
               : NULL;
     if (!array || !py_matrix(holder, array, PY_WRITE, view))
         return NULL;
-    *view = weyl_doubles(view->data, rows, cols);
+    *view = weyl_row_major(view->data, WEYL_FLOAT64, rows, cols);
     return Py_NewRef(array);
-}
-
-static weyl_status answer_here(py_call *call, const weyl_block_request *pass, weyl_matrix block,
-                               int64_t first, const weyl_block_reply *answer) {
-    weyl_job job;
-    WEYL_TRY(weyl_start(&job, &call->run, &call->error));
-    return weyl_answer_pass(&job, pass, block, first, answer);
 }
 
 // answer(head, inputs, block, first_row, run) -> (lines, totals)
@@ -155,17 +141,11 @@ static PyObject *answer(PY_UNUSED PyObject *module, PyObject *arguments) {
     weyl_matrix views[2];
     PY_OWNED lines = new_doubles(&holder, weyl_answer_lines(&pass), chosen, views);
     PY_OWNED totals = lines ? new_doubles(&holder, 1, weyl_answer_totals(&pass), views + 1) : NULL;
-    if (!totals || !PY_RUN(call, answer_here(&call, &pass, block, first,
-                                             &(weyl_block_reply){views[0], views[1].data})))
+    if (!totals || !PY_RUN(call, weyl_reply_for_block(&pass, &block, first,
+                                                      &(weyl_block_reply){views[0], views[1].data},
+                                                      &call.run, &call.error)))
         return NULL;
     return PyTuple_Pack(2, lines, totals);
-}
-
-static weyl_status merge_here(py_call *call, const weyl_block_request *pass,
-                              const weyl_matrix totals[2]) {
-    weyl_job job;
-    WEYL_TRY(weyl_start(&job, &call->run, &call->error));
-    return weyl_merge_totals(&job, pass, totals[0].data, totals[1].data);
 }
 
 // merge(head, inputs, totals, later_totals, run)
@@ -181,8 +161,8 @@ static PyObject *merge(PY_UNUSED PyObject *module, PyObject *arguments) {
         !py_matrix(&holder, given[2], PY_WRITE, totals) ||
         !py_matrix(&holder, given[3], PY_READ, totals + 1))
         return NULL;
-    return PY_PERFORM(call, merge_here(&call, &pass, totals));
+    return PY_PERFORM(
+        call, weyl_merge_replies(&pass, totals[0].data, totals[1].data, &call.run, &call.error));
 }
 
-static PyMethodDef functions[] = {PY_FUNCTION(answer), PY_FUNCTION(merge), {0}};
-PY_BINDINGS(functions, NULL)
+PyMethodDef py_worker_functions[] = {PY_FUNCTION(answer), PY_FUNCTION(merge), {0}};

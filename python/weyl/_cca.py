@@ -1,17 +1,14 @@
 """Canonical correlation analysis."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
-
-import numpy as np
+from typing import Any
 
 from weyl import _core
 from weyl._arrays import Array, is_dask, is_instance, narrowed
 from weyl._inputs import Input
 from weyl._matching import Table, aligned, one_table, refuse_shared_numbering
 from weyl._model import Model
-from weyl._run import Progress, run_options
-from weyl._whiten import ridge_code
+from weyl._run import Progress, split_options
 
 CONFOUNDS = "the confounds"
 TABLES = ("X", "Y", CONFOUNDS)
@@ -100,19 +97,6 @@ class CanonicalPairs(Model, kind="cca"):
     y_names: list[str] | None
     confound_names: list[str] | None
 
-    _required: ClassVar = {
-        **dict.fromkeys(["rows", "x_cols", "y_cols", "confound_cols", "components", "solver"], ()),
-        **dict.fromkeys(["x_weights", "x_loadings"], ("x_cols", "components")),
-        **dict.fromkeys(["y_weights", "y_loadings"], ("y_cols", "components")),
-        "correlations": ("components",),
-        "x_mean": ("x_cols",),
-        "y_mean": ("y_cols",),
-    }
-    _optional: ClassVar = dict.fromkeys(
-        ["x_confound_weights", "y_confound_weights"], ("confound_cols", "components")
-    )
-    _names: ClassVar = {f"{side}_names": (f"{side}_cols",) for side in ("x", "y", "confound")}
-
     def _headline(self) -> Sequence[str]:
         found = "held_out_correlations" if self.ridge > 0 else "correlations"
         return ("rows", "x_cols", "y_cols", "ridge", found)
@@ -131,8 +115,7 @@ class CanonicalPairs(Model, kind="cca"):
 
     def _scores(self, side: int, table: Table, confounds: Array | None, threads: int | None) -> Any:
         values, labels = table
-        out = np.empty((len(values), self.components), values.dtype)
-        _core.cca_scores(self._record, side, values, confounds, out, run_options(threads))
+        out = self._map(f"{'xy'[side]}_scores", values, self.components, threads, confounds)
         return labels.with_new_columns(out, f"{'xy'[side]}_") if labels else out
 
     def transform(
@@ -205,34 +188,22 @@ def cca(
     ValueError
         If the data or an option cannot be used.
     """
+    options, run = split_options(locals())
     if components is not None and components == 0:
         raise ValueError("components is 0; use 1 or more, or None for all")
     if x is None or y is None:
         raise ValueError("X or Y is None; CCA needs two tables")
-    options = {
-        "components": components,
-        "ridge": ridge_code(ridge),
-        "permutations": permutations,
-        "folds": folds,
-        "bootstrap": bootstrap,
-        "center": center,
-    }
-    run = run_options(threads, seed, progress, device)
     if any(map(is_dask, (x, y, confounds))):
         from weyl._dask.pairs import fit_pairs
 
-        return fit_pairs((x, y, confounds), options, threads, run)
+        return fit_pairs((x, y, confounds), options | {"confounds": None}, threads, run)
     tables = matched_tables((x, y, confounds))
     values = [table[0] if table else None for table in tables]
     labels = [table[1] if table else None for table in tables]
     names = [side.names_for_messages() if side else (None, None) for side in labels]
-    record = _core.cca(
-        *values[:2],
-        options | {"confounds": values[2]},
-        (names[0][0], *(columns for _, columns in names)),
-        run,
-    )
-    result = CanonicalPairs(record)
+    options |= {"confounds": values[2], "row_names": names[0][0]}
+    options |= {f"{side}_names": names[i][1] for i, side in enumerate(("x", "y", "confound"))}
+    result = CanonicalPairs(_core.compute("cca", tuple(values[:2]), options, run))
     result._keep_names(x_names=labels[0], y_names=labels[1], confound_names=labels[2])
     result._inputs = tuple(
         Input(data, table[0]) for data, table in zip((x, y), tables, strict=False) if table

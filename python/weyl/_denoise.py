@@ -1,7 +1,7 @@
 """Denoising."""
 
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from weyl._inputs import Input
 from weyl._labels import split
 from weyl._matching import matched_covariance
 from weyl._model import Model
-from weyl._run import Progress, run_options
+from weyl._run import Progress, split_options
 from weyl._sparse import compressed
 from weyl._stack import DenoisedStack
 
@@ -67,20 +67,6 @@ class Denoised(Model, kind="denoise"):
     """A copy of the input, if noise could not be told from signal."""
 
     _shown = ("rows", "cols", "rank", "sigma", "noise", "rule", "fit")
-    _required: ClassVar = {
-        **dict.fromkeys(["rows", "cols", "rank", "noise", "rule", "solver", "fit"], ()),
-        **dict.fromkeys(["observed", "s", "left_cosines", "right_cosines"], ("rank",)),
-        "u": ("rows", "rank"),
-        "vt": ("rank", "cols"),
-        "projection": ("cols", "rank"),
-    }
-    _optional: ClassVar = {
-        "mean": ("cols",),
-        "row_noise": ("rows",),
-        "col_noise": ("cols",),
-        "unchanged": ("rows", "cols"),
-        "eigenvalues": ("rank",),
-    }
 
     @cached_property
     def _layout(self) -> tuple[tuple[int, int], np.dtype[Any]]:
@@ -103,8 +89,9 @@ class Denoised(Model, kind="denoise"):
     @property
     def _for_new_rows(self) -> "Denoised":
         """Without what is as long as a column. Of `u`, rows with gaps need only the mean."""
-        names = self._required.keys() | {"mean"}
-        values = {name: self._field(name) for name in names if self._field(name) is not None}
+        long = ("row_noise", "unchanged", "bounds", "outliers")
+        names = [name for name in _core.fields(self._record) if name not in long]
+        values = {name: value for name in names if (value := self._field(name)) is not None}
         u = values["u"]
         mean = u[:1] if u.strides[0] == 0 else u.mean(0, float, keepdims=True).astype(u.dtype)
         model = Denoised.__new__(Denoised)
@@ -113,8 +100,7 @@ class Denoised(Model, kind="denoise"):
 
     def matrix(self, *, threads: int | None = None) -> Any:
         """Builds the estimate: a new array, or a DataFrame if the input was one."""
-        out = np.empty(*self._layout)
-        _core.estimate(self._record, out, run_options(threads))
+        out = self._apply("estimate", (), np.empty(*self._layout), threads)
         return self._labels.restore(out) if self._labels else out
 
     def transform(self, y: Any, *, threads: int | None = None) -> Any:
@@ -122,8 +108,7 @@ class Denoised(Model, kind="denoise"):
         if is_dask(y):
             return self._lazily("transform", y, threads)
         values, labels = self._new_rows(y, self.cols)
-        out = np.empty(values.shape, values.dtype)
-        _core.transform(self._record, values, out, run_options(threads))
+        out = self._map("transform", values, self.cols, threads)
         return labels.restore(out) if labels else out
 
     def scores(self, y: Any, *, threads: int | None = None) -> Any:
@@ -131,15 +116,8 @@ class Denoised(Model, kind="denoise"):
         if is_dask(y):
             return self._lazily("scores", y, threads)
         values, labels = self._new_rows(y, self.cols)
-        out = np.empty((len(values), self.rank), values.dtype)
-        _core.scores(self._record, values, out, run_options(threads))
+        out = self._map("scores", values, self.rank, threads)
         return labels.with_new_columns(out, "component_") if labels else out
-
-
-def _refuse_negative(name: str, value: Any) -> None:
-    """The C library would take -1 to mean unknown."""
-    if np.isscalar(value) and value == -1:
-        raise ValueError(f"{name} is {value}; use 0 or more, or None to estimate it")
 
 
 def denoise(
@@ -209,21 +187,7 @@ def denoise(
     MemoryError
         If memory runs out.
     """
-    if sigma is not None or rank is not None or max_rank is not None:
-        _refuse_negative("sigma", sigma)
-        _refuse_negative("rank", rank)
-        _refuse_negative("max_rank", max_rank)
-    options: dict[str, Any] = {
-        "rule": rule,
-        "noise": noise,
-        "sigma": sigma,
-        "rank": rank,
-        "delta": delta,
-        "max_rank": max_rank,
-        "center": center,
-        "solver": solver,
-    }
-    run = run_options(threads, seed, progress, device)
+    options, run = split_options(locals())
     lazy, sparse = is_dask(y) and y.ndim == 2, is_sparse(y)
     values, labels = (y, None) if lazy or sparse else split(y)
     for side, covariance in (("row", row_cov), ("col", col_cov)):
@@ -236,19 +200,22 @@ def denoise(
         return LazyDenoised(y, options, threads, run)
     if sparse:
         parts = compressed(y)
-        result = Denoised(_core.denoise_sparse(parts, options, run), None)
+        result = Denoised(_core.compute("denoise", (), options, run, "sparse", parts))
         result._inputs = (Input(y, parts.values),)
         return result
     if values.ndim == 3:
-        stack = DenoisedStack(_core.denoise_stack(values, options, run), values.dtype)
+        stack = DenoisedStack(
+            _core.compute("stack", (), options, run, "stack", values), values.dtype
+        )
         stack._inputs = (Input(y, values),)
         return stack
     if values.ndim != 2:
         raise ValueError(
             f"the matrix has shape {values.shape}; it must be 2-D, or 3-D for a stack of matrices"
         )
-    row_names, col_names = labels.names_for_messages() if labels else (None, None)
-    result = Denoised(_core.denoise(values, options, row_names, col_names, run), labels)
+    if labels:
+        options["row_names"], options["col_names"] = labels.names_for_messages()
+    result = Denoised(_core.compute("denoise", (values,), options, run), labels)
     result._layout = values.shape, values.dtype
     result._inputs = (Input(y, values),)
     return result

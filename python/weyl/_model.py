@@ -1,28 +1,24 @@
 """Results that can be saved and loaded. docs/python.md has the format."""
 
 from functools import cached_property, partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
+from weyl import _core
 from weyl._arrays import Array, require_matrix
 from weyl._files import FilePath, replacing
 from weyl._labels import Labels, split
 from weyl._npz import DAMAGE, flattened, read_values
 from weyl._record import CLASSES
 from weyl._result import Result
+from weyl._run import run_options
 
 FORMAT_VERSION = 1
 
 
 class Model(Result):
     """A result that can be saved and loaded."""
-
-    # The arrays that a file must have, and those that it may have, with the integer fields that
-    # give their shapes. The C library trusts both.
-    _required: ClassVar[dict[str, tuple[str, ...]]]
-    _optional: ClassVar[dict[str, tuple[str, ...]]] = {}
-    _names: ClassVar[dict[str, tuple[str, ...]]] = {"row_names": ("rows",), "col_names": ("cols",)}
 
     @cached_property
     def row_names(self) -> list[str] | None:
@@ -43,7 +39,7 @@ class Model(Result):
         for name, labels in tables.items():
             self.__dict__[name] = labels.col_names if labels else None
         if unused := [note for labels in tables.values() if labels for note in labels.notes]:
-            self._restore(self._stored() | {"notes": unused + self._field("notes")})
+            _core.update(self._record, {"notes": unused + self._field("notes")})
 
     def _new_rows(self, data: Any, cols: int) -> tuple[Array, Labels | None]:
         """Rows to apply the model to, their columns matched by name where both have names."""
@@ -51,6 +47,17 @@ class Model(Result):
         if require_matrix(values).shape[1] != cols:
             raise ValueError(f"the model has {cols} columns, but the matrix has {values.shape[1]}")
         return values, labels
+
+    def _apply(
+        self, action: str, inputs: tuple[Any, ...], out: Array, threads: int | None
+    ) -> Array:
+        """Fills `out` by one of the actions in the job's schema."""
+        _core.apply(self._record, action, inputs, out, run_options(threads))
+        return out
+
+    def _map(self, action: str, rows: Array, cols: int, threads: int | None, *more: Any) -> Array:
+        """An action that gives `cols` numbers for each row."""
+        return self._apply(action, (rows, *more), np.empty((len(rows), cols), rows.dtype), threads)
 
     def _lazily(self, method: str, data: Any, threads: int | None) -> Any:
         """A method that maps rows, for a Dask array of them."""
@@ -65,21 +72,15 @@ class Model(Result):
         return self
 
     def _stored(self) -> dict[str, Any]:
-        names = {name: getattr(self, name) for name in self._names}
+        names = {name: getattr(self, name) for name in _core.labels(self._record)}
         return super()._stored() | {name: value for name, value in names.items() if value}
 
     def _restore(self, values: dict[str, Any]) -> None:
-        arrays = dict(flattened(values))
-        for name, sides in (self._required | self._optional | self._names).items():
-            parent = name.rpartition(".")[0]
-            if name in arrays:
-                shape = tuple(arrays.get(side, side) for side in sides)
-                if np.shape(arrays[name]) != shape:
-                    raise ValueError(f"{name} has shape {np.shape(arrays[name])}, not {shape}")
-            elif name in self._required and (not parent or parent in values):
-                raise ValueError(f"{name} is missing")
         super()._restore(values)
-        self.__dict__.update({name: values.get(name) for name in self._names})
+        for name, length in _core.labels(self._record).items():
+            names = self.__dict__[name] = values.get(name)
+            if names is not None and np.shape(names) != (length,):
+                raise ValueError(f"{name} has shape {np.shape(names)}, not {(length,)}")
 
     def save(self, path: FilePath) -> None:
         """Writes a plain `.npz` to exactly `path`, whole or not at all. `weyl.load` reads it."""

@@ -6,7 +6,7 @@ from weyl import _core
 from weyl._arrays import Array, require_matrix
 from weyl._labels import split
 from weyl._result import Result
-from weyl._run import Progress, run_options
+from weyl._run import Progress, split_options
 
 
 class Spectrum(Result, kind="spectrum"):
@@ -64,12 +64,11 @@ def spectrum(
     y: Any, *, threads: int | None = None, seed: int = 0, progress: Progress | None = None
 ) -> Spectrum:
     """All singular values of `y`, or eigenvalues if it is symmetric, beside the law of noise."""
+    options, run = split_options(locals())
     values, labels = split(y)
-    run = run_options(threads, seed, progress)
-    return Spectrum(_core.spectrum(require_matrix(values), run), labels)
+    return Spectrum(_core.compute("spectrum", (require_matrix(values),), options, run), labels)
 
 
 def bounds(rows: int, cols: int, sigma: float, *, rank: int = 1, delta: float = 0.01) -> Plan:
     """Plans an experiment: thresholds, the weakest signal that shows, and the error to expect."""
-    options = {"rows": rows, "cols": cols, "sigma": sigma, "rank": rank, "delta": delta}
-    return Plan(_core.bounds(options, run_options()))
+    return Plan(_core.compute("bounds", (), *split_options(locals())))

@@ -7,7 +7,7 @@ from weyl._arrays import Array
 from weyl._labels import Labels
 from weyl._matching import aligned, one_table
 from weyl._result import Result
-from weyl._run import Progress, run_options
+from weyl._run import Progress, split_options
 
 
 class Angles(Result, kind="angles"):
@@ -75,8 +75,9 @@ def angles(a: Any, b: Any, *, threads: int | None = None) -> Angles:
     The columns need not be orthogonal, independent or equal in number. Angles are accurate near 0
     and near 90 degrees. DataFrames are matched by index.
     """
+    options, run = split_options(locals())
     first, second, labels = _pair(a, b, alike=False)
-    return Angles(_core.angles(first, second, {}, run_options(threads)), labels)
+    return Angles(_core.compute("angles", (first, second), options, run), labels)
 
 
 def compare(
@@ -92,6 +93,6 @@ def compare(
 
     `rank` is the dimension of the leading subspaces. DataFrames are matched by their labels.
     """
+    options, run = split_options(locals())
     first, second, labels = _pair(a, b, alike=True)
-    run = run_options(threads, seed, progress)
-    return Comparison(_core.compare(first, second, {"rank": rank}, run), labels)
+    return Comparison(_core.compute("compare", (first, second), options, run), labels)

@@ -15,6 +15,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Record):
         return value.to_dict()
     if isinstance(value, np.ndarray):
+        if value.dtype.kind == "i" and value.ndim == 2:  # Entries, which JSON counts from 1.
+            return (value + 1).tolist()
         finite = value.dtype.kind != "f" or np.isfinite(value).all()
         return value.tolist() if finite else _plain(value.tolist())
     if isinstance(value, list):

@@ -84,7 +84,7 @@ class Result(Record):
 
     def _restore(self, values: dict[str, Any]) -> None:
         """The inverse of `_stored`."""
-        self._record = _core.restore(self._kind, realigned(values))
+        self._record = _core.restore(self._kind, realigned(values), True)
 
     def __getstate__(self) -> tuple[dict[str, Any], Labels | None]:
         return self._stored(), self._labels

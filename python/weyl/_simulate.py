@@ -2,7 +2,7 @@
 
 from weyl import _core
 from weyl._result import Result
-from weyl._run import Progress, run_options
+from weyl._run import Progress, split_options
 
 
 class Simulation(Result, kind="simulate"):
@@ -48,8 +48,4 @@ def simulate(
     "coverage"; `dist` is "gaussian", "rademacher" or "uniform". The result depends on `seed`, and
     not on `threads`.
     """
-    if -1 in (rows, cols, rank):  # The C library would take it to mean the default.
-        raise ValueError("rows, cols and rank must be 1 or more, or None for the default")
-    options = {"claim": claim, "dist": dist, "trials": trials, "delta": delta}
-    options |= {"rows": rows, "cols": cols, "rank": rank}
-    return Simulation(_core.simulate(options, run_options(threads, seed, progress)))
+    return Simulation(_core.compute("simulate", (), *split_options(locals())))

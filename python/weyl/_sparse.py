@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weyl._arrays import FLOAT32, Array, as_reals, require_matrix
+from weyl._arrays import Array, as_reals, require_matrix
 
 
 class Compressed(NamedTuple):
@@ -12,8 +12,6 @@ class Compressed(NamedTuple):
 
     shape: tuple[int, int]
     by_columns: bool
-    wide: bool
-    single: bool
     offsets: Array
     indices: Array
     values: Array
@@ -28,5 +26,4 @@ def compressed(y: Any) -> Compressed:
     values = np.ascontiguousarray(as_reals(y.data))
     offsets = np.require(y.indptr, np.int64, ["C", "A"])
     indices = np.require(y.indices, np.int64 if wide else np.int32, ["C", "A"])
-    single = values.dtype == FLOAT32
-    return Compressed(y.shape, y.format == "csc", wide, single, offsets, indices, values)
+    return Compressed(y.shape, y.format == "csc", offsets, indices, values)

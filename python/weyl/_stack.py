@@ -1,6 +1,6 @@
 """The result of denoising a stack of matrices."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -47,11 +47,6 @@ class DenoisedStack(Model, kind="stack"):
     mean: Array
 
     _shown = ("count", "rows", "cols", "rank", "sigma", "rule")
-    _required: ClassVar = {
-        **dict.fromkeys(["count", "rows", "cols", "largest_rank", "noise", "rule", "solver"], ()),
-        **dict.fromkeys(["rank", "sigma", "threshold", "fit", "expected_mse"], ("count",)),
-        **FACTORS,
-    }
 
     def __init__(self, record: object, dtype: np.dtype[Any]) -> None:
         super().__init__(record)
@@ -89,6 +84,11 @@ class DenoisedStack(Model, kind="stack"):
 
     def _restore(self, values: dict[str, Any]) -> None:
         super()._restore(values)
+        for name, sides in FACTORS.items():
+            if name not in values:
+                raise ValueError(f"{name} is missing")
+            if np.shape(values[name]) != (shape := tuple(map(self._field, sides))):
+                raise ValueError(f"{name} has shape {np.shape(values[name])}, not {shape}")
         self._dtype = as_reals(values["u"], "u").dtype
         self._restored = {
             name: np.require(values[name], self._dtype if name in VECTORS else FLOAT64, ["A", "C"])

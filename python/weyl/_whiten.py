@@ -1,26 +1,13 @@
 """Whitening."""
 
-from typing import Any, ClassVar
-
-import numpy as np
+from typing import Any
 
 from weyl import _core
 from weyl._arrays import Array, is_dask, narrowed, require_matrix
 from weyl._inputs import Input
 from weyl._labels import split
 from weyl._model import Model
-from weyl._run import Progress, run_options
-
-RIDGE_AUTO = -2  # As in the C header.
-
-
-def ridge_code(ridge: float | str | None) -> float | None:
-    """A ridge as the C library takes it."""
-    if isinstance(ridge, str) and ridge == "auto":
-        return RIDGE_AUTO
-    if isinstance(ridge, str) or (ridge is not None and ridge < 0):
-        raise ValueError(f"ridge is {ridge!r}; use a number that is 0 or more, or 'auto'")
-    return ridge
+from weyl._run import Progress, split_options
 
 
 class Whitened(Model, kind="whiten"):
@@ -44,29 +31,17 @@ class Whitened(Model, kind="whiten"):
     """`z @ inverse + mean` undoes the whitening."""
 
     _shown = ("rows", "cols", "method", "rank", "ridge")
-    _required: ClassVar = {
-        **dict.fromkeys(["rows", "cols", "method", "rank", "components", "divisor", "solver"], ()),
-        "mean": ("cols",),
-        "matrix": ("cols", "components"),
-        "inverse": ("components", "cols"),
-    }
-    _names: ClassVar = {"col_names": ("cols",)}
 
     def _attribute(self, name: str) -> Any:
         value = super()._attribute(name)
         return narrowed(value, self.matrix.dtype) if name == "mean" else value
-
-    def _map(self, values: Array, inverse: bool, threads: int | None) -> Array:
-        out = np.empty((len(values), self.cols if inverse else self.components), values.dtype)
-        _core.whiten_rows(self._record, inverse, values, out, run_options(threads))
-        return out
 
     def transform(self, x: Any, *, threads: int | None = None) -> Any:
         """Whitens rows. A DataFrame's columns are matched by name, and its labels are kept."""
         if is_dask(x):
             return self._lazily("transform", x, threads)
         values, labels = self._new_rows(x, self.cols)
-        out = self._map(values, False, threads)
+        out = self._map("transform", values, self.components, threads)
         if labels and self.method.startswith("pca"):
             return labels.with_new_columns(out, "component_")
         return labels.restore(out) if labels else out
@@ -77,13 +52,13 @@ class Whitened(Model, kind="whiten"):
             return self._lazily("inverse_transform", z, threads)
         if not self.method.startswith("pca"):
             values, labels = self._new_rows(z, self.cols)
-            out = self._map(values, True, threads)
+            out = self._map("inverse", values, self.cols, threads)
             return labels.restore(out) if labels else out
         names = [f"component_{number + 1}" for number in range(self.components)]
         values, labels = split(
             z, col_names=names if names[0] in getattr(z, "columns", ()) else None
         )
-        out = self._map(require_matrix(values), True, threads)
+        out = self._map("inverse", require_matrix(values), self.cols, threads)
         if not labels:
             return out
         frame = labels.with_new_columns(out, "column_")
@@ -123,22 +98,18 @@ def whiten(
     ValueError
         If the data or an option cannot be used.
     """
-    options = {
-        "method": method,
-        "ridge": ridge_code(ridge),
-        "center": center,
-        "divisor": str(divisor),
-    }
-    run = run_options(threads, 0, progress, device)
+    options, run = split_options(locals())
+    options["divisor"] = str(divisor)
     if is_dask(x):
         from weyl._dask.arrays import as_matrix
         from weyl._dask.workers import Workers
 
-        workers = Workers(as_matrix(x), threads)
-        return Whitened(_core.whiten_shared(workers.described(), options, run))
+        workers = Workers(as_matrix(x), threads).described()
+        return Whitened(_core.compute("whiten", (), options, run, "workers", workers))
     values, labels = split(x)
-    names = labels.names_for_messages() if labels else (None, None)
-    result = Whitened(_core.whiten(require_matrix(values), options, *names, run))
+    if labels:
+        options["row_names"], options["col_names"] = labels.names_for_messages()
+    result = Whitened(_core.compute("whiten", (require_matrix(values),), options, run))
     result._keep_names(col_names=labels)
     result._inputs = (Input(x, values),)
     return result

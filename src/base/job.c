@@ -19,6 +19,8 @@ weyl_status weyl_start(weyl_job *job, const weyl_run *run, weyl_error *error) {
     if (job->run.threads < 0)
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "threads is %d; use 1 or more, or 0 for all",
                          job->run.threads);
+    if (job->run.device != WEYL_DEVICE_CPU)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the device is unknown; use WEYL_DEVICE_CPU");
     if (job->run.threads == 0)
         job->run.threads = weyl_default_threads();
     if (job->run.threads > WEYL_MOST_THREADS)

@@ -12,13 +12,6 @@ weyl_status weyl_denoise_operator(weyl_job *job, weyl_operator a,
 weyl_status weyl_denoise_stream(weyl_job *job, weyl_stream *stream,
                                 const weyl_denoise_options *options, weyl_denoise_result *result);
 
-/** weyl_denoise_blocks, for blocks that `workers` hold unless that is NULL. If the result's `u`
- * then has a `row_stride` of 0, it only repeats its mean, and the true one is the scores over `s`.
- */
-weyl_status weyl_denoise_distributed(const weyl_blocks *y, const weyl_workers *workers,
-                                     const weyl_denoise_options *options,
-                                     weyl_denoise_result *result, weyl_error *error);
-
 /// For one matrix of a stack, whose verdict must be the one that the lanes would give.
 weyl_status weyl_denoise_member(weyl_job *job, weyl_matrix y, const weyl_denoise_options *options,
                                 weyl_denoise_result *result);

@@ -4,6 +4,7 @@
 
 #include "base/sparse.h"
 #include "kernels/kernels.h"
+#include "weyl/distributed.h"
 
 typedef struct weyl_operator weyl_operator;
 
@@ -19,12 +20,6 @@ typedef struct {
 
 /// What a scan is for. A stream uses it to save traffic, or a later pass.
 typedef enum { WEYL_SCAN_ALL, WEYL_SCAN_COLUMNS, WEYL_SCAN_BEFORE_FIT } weyl_scan_purpose;
-
-/// A block to copy to `out`, and the place of its first entry.
-typedef struct {
-    int64_t row, col;
-    weyl_matrix out;
-} weyl_piece;
 
 static inline weyl_piece weyl_piece_transposed(weyl_piece piece) {
     return (weyl_piece){piece.col, piece.row, weyl_transposed(piece.out)};

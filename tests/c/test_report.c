@@ -4,7 +4,7 @@
 
 #include "report/chart/markup.h"
 #include "report/pages/page.h"
-#include "report/text.h"
+#include "summary/text.h"
 #include "support/allocations.h"
 #include "support/results.h"
 
@@ -116,7 +116,7 @@ TEST(a_result_without_a_page_of_its_own_is_drawn_from_its_fields) {
                                         {WEYL_FIELD(plain_result, word, TEXT)},
                                         {WEYL_VECTOR(plain_result, values, REALS, count)},
                                         {0}};
-    const weyl_record_type type = {"plain", fields, summarise};
+    const weyl_schema type = {.name = "plain", .fields = fields, .summarise = summarise};
     for (int64_t count = 0; count <= 2; count += 2) {
         const plain_result result = {count, 0.25, (double[]){7.5, NAN}, "<b>"};
         char *text = NULL;

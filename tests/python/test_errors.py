@@ -134,18 +134,18 @@ def test_any_allocation_of_the_interpreter_may_fail():
         from weyl._sparse import compressed
 
         y, run, names = noisy(12, 8), run_options(1), list("abcdefgh")
-        options = {"rule": "hard", "rank": 2, "center": True}
+        options = {"rule": "hard", "rank": 2, "center": True, "col_names": names}
         model, sparse = weyl.denoise(y), compressed(scipy.sparse.csr_array(y))
         stored, shown = model._stored(), {"matrix": y, "name": "y", "col_names": names}
         stored["bounds"] = {"delta": 0.5}
         field = _core.field
         calls = [
-            lambda: field(_core.denoise(y, options, None, names, run), "s"),
-            lambda: field(_core.denoise_sparse(sparse, options, run), "vt"),
-            lambda: field(_core.denoise_stack(y[None], options, run), "fit"),
-            lambda: field(_core.whiten(y, {"method": "pca"}, None, names, run), "matrix"),
-            lambda: field(_core.bounds({"rows": 9, "cols": 5, "sigma": 3.0}, run), "edge"),
-            lambda: _core.summary(_core.restore("denoise", stored)),
+            lambda: field(_core.compute("denoise", (y,), options, run), "s"),
+            lambda: field(_core.compute("denoise", (), options, run, "sparse", sparse), "vt"),
+            lambda: field(_core.compute("stack", (), options, run, "stack", y[None]), "fit"),
+            lambda: field(_core.compute("whiten", (y,), {"method": "pca"}, run), "matrix"),
+            lambda: field(_core.compute("bounds", (), {"rows": 9, "cols": 5}, run), "edge"),
+            lambda: _core.summary(_core.restore("denoise", stored, True)),
             lambda: _core.fields(field(model._record, "bounds")[0]),
             lambda: _core.report(model._record, False, shown, {}, run),
         ]

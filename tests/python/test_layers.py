@@ -108,6 +108,11 @@ def test_the_library_includes_nothing_that_only_the_command_links():
     assert [f for f in users if not f.startswith(("src/os/command/", "src/io/", "cli/"))] == []
 
 
+def test_the_binding_includes_only_public_headers():
+    used = {header for file, header in INCLUDES if file.startswith("python/")}
+    assert [h for h in used if not h.startswith(("include/weyl/", "python/binding/"))] == []
+
+
 def test_a_circle_is_seen():
     includes = [("x/a/p.c", "x/a/p.h"), ("x/a/p.c", "x/b/q.h"), ("x/b/r.c", "x/a/p.h")]
     assert circle_in(between_files(includes)) == []

@@ -115,6 +115,8 @@ def test_format_1_stays_readable(tmp_path):
         ({"s": None}, "s is missing"),
         ({"rank": 4}, r"shape \(3,\), not \(4,\)"),
         ({"vt": np.ones((3, 59))}, "vt has shape"),
+        ({"vt": np.full((3, 60), np.nan)}, "vt has an impossible value"),
+        ({"rule": None}, "rule is missing"),
         ({"mean": np.ones(2)}, "mean has shape"),
         ({"col_names": ["a"]}, "col_names has shape"),
         ({"u": np.ones((120, 3), dtype=int)}, "damaged"),

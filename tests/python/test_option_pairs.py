@@ -214,3 +214,12 @@ def test_a_covariance_is_matched_by_label(shape):
         with pytest.raises(ValueError, match=f"{option} lacks .*: {names[0]}"):
             weyl.denoise(frame, **{option: levels[:-1]})
     assert_close(Denoiser(col_cov=given).fit(frame).components_, expected.vt)
+
+
+@pytest.mark.parametrize("function", ["denoise", "whiten", "cca", "compare"])
+def test_the_signatures_defaults_are_the_schemas(function):
+    """None leaves an option at the library's default."""
+    call = getattr(weyl, function)
+    data = np.random.default_rng(0).standard_normal((2, 40, 9))[: 1 + (function[0] == "c")] + 1
+    unset = dict.fromkeys(OPTIONS[function].keys() - {"divisor"})
+    assert call(*data, **unset).to_dict() == call(*data).to_dict()

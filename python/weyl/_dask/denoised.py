@@ -24,9 +24,9 @@ def _estimate(
     s: Array, symmetric: bool, threads: int | None, u: Array, vt: Array, mean: Array | None
 ) -> Array:
     parts = {"rank": len(s), "cols": vt.shape[1], "s": s, "symmetric": symmetric, "u": u, "vt": vt}
-    part = _core.restore("denoise", realigned(parts | {"mean": mean}))
+    part = _core.restore("denoise", realigned(parts | {"mean": mean}), False)
     out = np.empty((len(u), vt.shape[1]), u.dtype)
-    _core.estimate(part, out, run_options(threads or 1))
+    _core.apply(part, "estimate", (), out, run_options(threads or 1))
     return out
 
 
@@ -38,7 +38,7 @@ class LazyDenoised(Denoised):
 
     def __init__(self, y: Any, options: dict[str, Any], threads: int | None, run: Run) -> None:
         workers = Workers(as_matrix(y), threads)
-        super().__init__(_core.denoise_shared(workers.described(), options, run))
+        super().__init__(_core.compute("denoise", (), options, run, "workers", workers.described()))
         self._rows = workers.upright.T if self.rows < self.cols else workers.upright
         self._threads = threads
 
@@ -74,7 +74,7 @@ class LazyDenoised(Denoised):
 
     def _settle_u(self) -> None:
         if self._lacks_u():
-            _core.settle_u(self._record, as_reals(self.u), run_options())
+            _core.update(self._record, {"u": np.array(as_reals(self.u), order="C")})
 
     def _stored(self) -> dict[str, Any]:
         self._settle_u()

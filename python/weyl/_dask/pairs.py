@@ -36,9 +36,9 @@ def fit_pairs(
 ) -> CanonicalPairs:
     matrices, labels = _matrices(given)
     tables = list(matrices.values())
-    shapes = [np.empty((0, table.shape[1]), table.dtype) for table in tables] + [np.empty((0, 0))]
-    workers = Workers(joined(tables), threads)
-    result = CanonicalPairs(_core.cca_shared(workers.described(), tuple(shapes[:3]), options, run))
+    shapes = tuple(np.empty((0, table.shape[1]), table.dtype) for table in tables)
+    workers = Workers(joined(tables), threads).described()
+    result = CanonicalPairs(_core.compute("cca", shapes, options, run, "workers", workers))
     result._keep_names(x_names=labels[0], y_names=labels[1], confound_names=labels[2])
     return result
 

@@ -31,13 +31,6 @@ typedef struct {
     weyl_scratch *keep;
 } weyl_stack_worker;
 
-static inline weyl_matrix weyl_member_of(const weyl_stack *stack, int64_t index) {
-    weyl_matrix member = stack->first;
-    member.data =
-        (char *)member.data + index * stack->stride * (int64_t)weyl_type_size(member.type);
-    return member;
-}
-
 /// Starts to bring in the beginning of a member, if there is one: small ones end before the
 /// hardware notices.
 static inline void weyl_prefetch_member(const weyl_stack *stack, int64_t index) {

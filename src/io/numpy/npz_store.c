@@ -3,16 +3,16 @@
 
 #include "base/matrix.h"
 #include "io/numpy/npz_model.h"
-#include "report/denoise.h"
 
+/// A scalar, a vector, or with 2 axes `count` pairs.
 static weyl_status add_numbers(weyl_npz *file, const char *name, char kind, const void *numbers,
                                int axes, int64_t count, weyl_error *error) {
     const weyl_npy like = {
-        .kind = kind, .size = kind == 'b' ? 1 : 8, .axes = axes, .shape = {count}};
+        .kind = kind, .size = kind == 'b' ? 1 : 8, .axes = axes, .shape = {count, 2}};
     void *data = NULL;
     WEYL_TRY(weyl_npz_add(file, name, like, &data, error));
     if (count > 0)
-        memcpy(data, numbers, (size_t)(count * like.size));
+        memcpy(data, numbers, (size_t)(count * (axes == 2 ? 2 : 1) * like.size));
     return WEYL_OK;
 }
 
@@ -62,6 +62,9 @@ static weyl_status add_value(weyl_npz *file, const char *name, const weyl_field 
         return add_codes(file, name, field, value, error);
     case WEYL_FIELD_MATRIX:
         return add_matrix(file, name, value->matrix, error);
+    case WEYL_FIELD_ENTRIES:
+        return add_numbers(file, name, 'i', value->integers, 2, value->length, error);
+    case WEYL_FIELD_LABELS:
     case WEYL_FIELD_NOTES:
         return weyl_npz_add_texts(file, name, (const char *const *)value->notes, 1, value->length,
                                   error);
@@ -83,19 +86,21 @@ static weyl_status add_fields(weyl_npz *file, const char *prefix, const weyl_fie
     return WEYL_OK;
 }
 
-weyl_status weyl_store_model(weyl_npz *file, const weyl_record_type *type, const void *record,
-                             const weyl_model_names *names, weyl_error *error) {
+weyl_status weyl_store_model(weyl_npz *file, const weyl_schema *type, const void *record,
+                             const weyl_model_names names, weyl_error *error) {
     const int64_t version = WEYL_MODEL_FORMAT;
     WEYL_TRY(add_numbers(file, "format_version", 'i', &version, 0, 1, error));
     WEYL_TRY(weyl_npz_add_texts(file, "kind", &type->name, 0, 1, error));
-    for (; names->key; names++)
-        if (names->names)
-            WEYL_TRY(weyl_npz_add_texts(file, names->key, names->names, 1, names->count, error));
+    for (int i = 0; type->labels[i].name; i++) {
+        const int64_t *count = (const void *)((const char *)record + type->labels[i].length_offset);
+        if (names[i])
+            WEYL_TRY(weyl_npz_add_texts(file, type->labels[i].name, names[i], 1, *count, error));
+    }
     return add_fields(file, "", type->fields, record, error);
 }
 
 weyl_status weyl_store_stack(weyl_npz *file, const weyl_stack_result *r, weyl_error *error) {
-    WEYL_TRY(weyl_store_model(file, &weyl_stack_record, r, &(weyl_model_names){0}, error));
+    WEYL_TRY(weyl_store_model(file, &weyl_stack_schema, r, (weyl_model_names){0}, error));
     const int64_t k = r->largest_rank;
     const int64_t size = (int64_t)weyl_type_size(r->type);
     const struct {

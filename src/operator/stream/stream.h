@@ -6,18 +6,6 @@
 #include "operator/stream/request.h"
 #include "weyl/blocks.h"
 
-/// Processes that hold the blocks of an upright matrix, and answer for them.
-typedef struct {
-    /// Fills `answer` by weyl_answer_pass and weyl_merge_totals.
-    weyl_status (*run)(void *context, const weyl_block_request *pass,
-                       const weyl_block_reply *answer, weyl_error *error);
-    /// Fills pieces that have the matrix's type.
-    weyl_status (*gather)(void *context, const weyl_piece *pieces, int64_t count,
-                          weyl_error *error);
-    void *context;
-    int64_t blocks;
-} weyl_workers;
-
 typedef struct weyl_stream {
     weyl_blocks source; ///< With its defaults settled. It has no `read` if one of these is set:
     weyl_matrix view;

@@ -158,7 +158,7 @@ void weyl_write_fields(const weyl_page *page, const weyl_page_kind *kind, const 
         kind->type->fields, record);
 }
 
-void weyl_draw_fields(weyl_page *page, const weyl_record_type *type, const void *record) {
+void weyl_draw_fields(weyl_page *page, const weyl_schema *type, const void *record) {
     const char *names[MOST_DRAWN];
     double values[MOST_DRAWN];
     weyl_chart chart = {.title = type->name, .x = {.zero = true}, .y = {.names = names}};

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "laws/laws.h"
-#include "report/text.h"
+#include "summary/text.h"
 
 enum { MOST_BINS = 50, CURVE_POINTS = 160, MOST_LISTED = 11, PROFILE_HEIGHT = 110 };
 

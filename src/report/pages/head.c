@@ -3,7 +3,7 @@
 
 #include "report/chart/markup.h"
 #include "report/pages/page.h"
-#include "report/text.h"
+#include "summary/text.h"
 
 enum { MOST_NOTES = 12, LONGEST_FILE_NAME = 200 };
 

@@ -4,7 +4,7 @@
 #include "base/job.h"
 #include "operator/operator.h"
 #include "report/chart/chart.h"
-#include "report/fields.h"
+#include "schema/jobs.h"
 #include "weyl/report.h"
 
 typedef struct {
@@ -22,7 +22,7 @@ enum { WEYL_MOST_BY_COLUMN = 3 };
 
 /// What is particular to one kind of result. A kind without one shows its inputs or fields.
 typedef struct {
-    const weyl_record_type *type;
+    const weyl_schema *type;
     const char *title;
     const char *verdict; ///< The label of the summary's paragraph that leads. NULL: the first.
     bool draws_tables;   ///< The figures take the place of the summary's tables.
@@ -35,11 +35,7 @@ typedef struct {
 } weyl_page_kind;
 
 /// NULL if there is none.
-const weyl_page_kind *weyl_page_kind_of(const weyl_record_type *type);
-
-/// What the functions of weyl/report.h do, for any described result.
-weyl_status weyl_render(const weyl_record_type *type, const void *record,
-                        const weyl_report_options *options, char **text, weyl_error *error);
+const weyl_page_kind *weyl_page_kind_of(const weyl_schema *type);
 
 /// Starts a group of figures.
 void weyl_section(weyl_page *page, const char *title);
@@ -66,4 +62,4 @@ void weyl_begin_page(const weyl_page *page, const char *title);
 weyl_status weyl_write_summary(weyl_page *page, const weyl_page_kind *kind, const void *record);
 void weyl_write_fields(const weyl_page *page, const weyl_page_kind *kind, const void *record);
 /// The first list of numbers among the fields, or else the single numbers.
-void weyl_draw_fields(weyl_page *page, const weyl_record_type *type, const void *record);
+void weyl_draw_fields(weyl_page *page, const weyl_schema *type, const void *record);

@@ -2,7 +2,7 @@
 
 #define POINT_AT(name) &weyl_##name##_page,
 
-const weyl_page_kind *weyl_page_kind_of(const weyl_record_type *type) {
+const weyl_page_kind *weyl_page_kind_of(const weyl_schema *type) {
     static const weyl_page_kind *const kinds[] = {WEYL_EACH_PAGE(POINT_AT) NULL};
     const weyl_page_kind *const *kind = kinds;
     while (*kind && (*kind)->type != type)

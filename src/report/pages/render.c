@@ -26,7 +26,7 @@ static weyl_status draw_inputs(weyl_page *page, const void *record) {
     return WEYL_OK;
 }
 
-static weyl_status compose(weyl_page *page, const weyl_record_type *type, const void *record) {
+static weyl_status compose(weyl_page *page, const weyl_schema *type, const void *record) {
     char title[40];
     snprintf(title, sizeof title, "weyl %s", type->name);
     const weyl_page_kind plain = {.type = type, .title = title, .draw = draw_inputs};
@@ -51,7 +51,7 @@ static weyl_status compose(weyl_page *page, const weyl_record_type *type, const 
 
 typedef struct {
     weyl_page page;
-    const weyl_record_type *type;
+    const weyl_schema *type;
     const void *record;
 } rendering;
 
@@ -61,7 +61,7 @@ static weyl_status print_page(FILE *out, void *context) {
     return compose(&r.page, r.type, r.record);
 }
 
-weyl_status weyl_render(const weyl_record_type *type, const void *record,
+weyl_status weyl_render(const weyl_schema *type, const void *record,
                         const weyl_report_options *options, char **text, weyl_error *error) {
     if (text)
         *text = NULL;

@@ -4,7 +4,7 @@
 
 #include "report/chart/markup.h"
 #include "report/pages/page.h"
-#include "report/text.h"
+#include "summary/text.h"
 
 enum { MOST_LINES = 120, LONGEST_LINE = 300 };
 

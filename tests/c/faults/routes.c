@@ -75,7 +75,7 @@ void digest_matrix(attempt *a, weyl_matrix matrix) {
             digest_number(a, weyl_get(&matrix, i, j));
 }
 
-weyl_status present(attempt *a, const weyl_record_type *type, const void *result,
+weyl_status present(attempt *a, const weyl_schema *type, const void *result,
                     const weyl_report_options *inputs) {
     for (const weyl_field *field = type->fields; field->name; field++) {
         const weyl_value value = weyl_read_field(field, result);

@@ -2,7 +2,7 @@
 // or format adds its own, and is then tested with failing allocations, cancelling and threads.
 #pragma once
 
-#include "report/fields.h"
+#include "schema/jobs.h"
 #include "support/signals.h"
 
 /// One call of a route.
@@ -55,7 +55,7 @@ weyl_blocks blocks_of(source *s);
 
 void digest_matrix(attempt *a, weyl_matrix matrix);
 /// Digests a result and, unless `inputs` is NULL, its page and its plot.
-weyl_status present(attempt *a, const weyl_record_type *type, const void *result,
+weyl_status present(attempt *a, const weyl_schema *type, const void *result,
                     const weyl_report_options *inputs);
 
 #define FREED_BY(release) __attribute__((cleanup(release)))

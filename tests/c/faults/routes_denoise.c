@@ -1,6 +1,6 @@
 // Denoising: dense, sparse and stacked, and the use of a model.
-#include "report/denoise.h"
 #include "routes.h"
+#include "schema/jobs.h"
 #include "support/compressed.h"
 #include "support/noises.h"
 #include "support/results.h"
@@ -27,7 +27,7 @@ static weyl_status use_model(const weyl_denoise_result *model, const inputs *in,
     digest_matrix(a, out);
     const weyl_report_input shown = in->sparse.offsets ? (weyl_report_input){.sparse = in->sparse}
                                                        : (weyl_report_input){.matrix = in->y};
-    return present(a, &weyl_denoise_record, model, &(weyl_report_options){.inputs = {shown}});
+    return present(a, &weyl_denoise_schema, model, &(weyl_report_options){.inputs = {shown}});
 }
 
 static weyl_status denoise_matrix(const void *context, attempt *a) {
@@ -41,7 +41,7 @@ static weyl_status denoise_matrix(const void *context, attempt *a) {
     WEYL_TRY(in->in_blocks        ? weyl_denoise_blocks(&blocks, &options, &result, &a->error)
              : in->sparse.offsets ? weyl_denoise_sparse(&in->sparse, &options, &result, &a->error)
                                   : weyl_denoise(&in->y, &options, &result, &a->error));
-    return in->used ? use_model(&result, in, a) : present(a, &weyl_denoise_record, &result, NULL);
+    return in->used ? use_model(&result, in, a) : present(a, &weyl_denoise_schema, &result, NULL);
 }
 
 static weyl_status denoise_stack(const void *context, attempt *a) {
@@ -59,7 +59,7 @@ static weyl_status denoise_stack(const void *context, attempt *a) {
     WEYL_TRY(weyl_stack_estimate(&result, &out, &a->run, &a->error));
     digest_matrix(a, all);
     const weyl_report_options shown = {.inputs = {{.matrix = y.first, .count = y.count}}};
-    return present(a, &weyl_stack_record, &result, in->used ? &shown : NULL);
+    return present(a, &weyl_stack_schema, &result, in->used ? &shown : NULL);
 }
 
 static weyl_matrix sample(int64_t rows, int64_t cols) {

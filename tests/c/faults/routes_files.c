@@ -5,8 +5,8 @@
 #include "../io/files.h"
 #include "io/numpy/npz_model.h"
 #include "io/read.h"
-#include "report/denoise.h"
 #include "routes.h"
+#include "schema/jobs.h"
 #include "support/results.h"
 
 typedef struct {
@@ -52,13 +52,13 @@ static weyl_status write_and_read(const void *context, attempt *a) {
 static weyl_status save_and_load(const void *context, attempt *a) {
     const inputs *in = context;
     const own_file file = name_own_file(".npz");
-    const weyl_model_names names[] = {{"col_names", (const char *[]){"a", "b", "c", "d"}, 4}, {0}};
+    const weyl_model_names names = {(const char *[]){"a", "b", "c", "d"}};
     WEYL_NPZ(arrays);
-    WEYL_TRY(weyl_store_model(&arrays, &weyl_denoise_record, in->model, names, &a->error));
+    WEYL_TRY(weyl_store_model(&arrays, &weyl_denoise_schema, in->model, names, &a->error));
     WEYL_TRY(weyl_npz_write(&arrays, file.path, &a->run, &a->error));
     FREED_BY(weyl_model_free) weyl_model model = {0};
     WEYL_TRY(weyl_load_model(file.path, &a->run, &model, &a->error));
-    digest_matrix(a, model.denoise.vt);
+    digest_matrix(a, model.denoise->vt);
     return WEYL_OK;
 }
 

@@ -1,7 +1,6 @@
 // Whitening, CCA, and the jobs of the theory.
-#include "report/correlate.h"
-#include "report/theory.h"
 #include "routes.h"
+#include "schema/jobs.h"
 
 typedef struct {
     weyl_matrix x, y;
@@ -11,7 +10,7 @@ typedef struct {
     bool reported, in_blocks;
 } inputs;
 
-static weyl_status finish(attempt *a, const weyl_record_type *type, const void *result,
+static weyl_status finish(attempt *a, const weyl_schema *type, const void *result,
                           const inputs *in) {
     const weyl_report_options shown = {.inputs = {{.matrix = in->x}, {.matrix = in->y}}};
     return present(a, type, result, in->reported ? &shown : NULL);
@@ -35,7 +34,7 @@ static weyl_status whiten(const void *context, attempt *a) {
     WEYL_TRY(weyl_whiten_transform(&result, &in->x, &white, &a->run, &a->error));
     WEYL_TRY(weyl_whiten_inverse(&result, &white, &back, &a->run, &a->error));
     digest_matrix(a, back);
-    return finish(a, &weyl_whiten_record, &result, in);
+    return finish(a, &weyl_whiten_schema, &result, in);
 }
 
 static weyl_status cca(const void *context, attempt *a) {
@@ -52,7 +51,7 @@ static weyl_status cca(const void *context, attempt *a) {
                              options.confounds.data ? &options.confounds : NULL, &out, &a->run,
                              &a->error));
     digest_matrix(a, out);
-    return finish(a, &weyl_cca_record, &result, in);
+    return finish(a, &weyl_cca_schema, &result, in);
 }
 
 static weyl_status cca_in_blocks(const void *context, attempt *a) {
@@ -63,34 +62,34 @@ static weyl_status cca_in_blocks(const void *context, attempt *a) {
     const weyl_blocks blocks = blocks_of(&s);
     FREED_BY(weyl_cca_free) weyl_cca_result result = {0};
     WEYL_TRY(weyl_cca_blocks(&blocks, 4, 3, &options, &result, &a->error));
-    return finish(a, &weyl_cca_record, &result, in);
+    return finish(a, &weyl_cca_schema, &result, in);
 }
 
 static weyl_status compare(const void *context, attempt *a) {
     const inputs *in = context;
     FREED_BY(weyl_compare_free) weyl_compare_result result = {0};
     WEYL_TRY(weyl_compare(&in->x, &in->y, &(weyl_compare_options){2, a->run}, &result, &a->error));
-    return finish(a, &weyl_compare_record, &result, in);
+    return finish(a, &weyl_compare_schema, &result, in);
 }
 
 static weyl_status angles(const void *context, attempt *a) {
     const inputs *in = context;
     FREED_BY(weyl_angles_free) weyl_angles_result result = {0};
     WEYL_TRY(weyl_angles(&in->x, &in->y, &a->run, &result, &a->error));
-    return finish(a, &weyl_angles_record, &result, in);
+    return finish(a, &weyl_angles_schema, &result, in);
 }
 
 static weyl_status spectrum(const void *context, attempt *a) {
     const inputs *in = context;
     FREED_BY(weyl_spectrum_free) weyl_spectrum_result result = {0};
     WEYL_TRY(weyl_spectrum_of(&in->x, &a->run, &result, &a->error));
-    return finish(a, &weyl_spectrum_record, &result, in);
+    return finish(a, &weyl_spectrum_schema, &result, in);
 }
 
 static weyl_status bounds(const void *context, attempt *a) {
     weyl_bounds_result result;
     WEYL_TRY(weyl_bounds(&(weyl_bounds_options){90, 40, 1, 2, 0.01}, &result, &a->error));
-    return finish(a, &weyl_bounds_record, &result, context);
+    return finish(a, &weyl_bounds_schema, &result, context);
 }
 
 static weyl_status simulate(const void *context, attempt *a) {
@@ -99,7 +98,7 @@ static weyl_status simulate(const void *context, attempt *a) {
     options.run = a->run;
     weyl_simulate_result result;
     WEYL_TRY(weyl_simulate(&options, &result, &a->error));
-    return finish(a, &weyl_simulate_record, &result, in);
+    return finish(a, &weyl_simulate_schema, &result, in);
 }
 
 enum { PLAIN, ILL_CONDITIONED, DEFICIENT, WIDE, TABLES };

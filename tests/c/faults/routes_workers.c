@@ -1,7 +1,7 @@
 // Denoising a tall matrix that other processes hold. One worker, in this process, stands for them.
 #include "denoise/denoise.h"
-#include "report/denoise.h"
 #include "routes.h"
+#include "schema/jobs.h"
 #include "support/noises.h"
 
 static weyl_status answer(void *context, const weyl_block_request *pass,
@@ -28,7 +28,7 @@ static weyl_status denoise_shared(const void *context, attempt *a) {
     FREED_BY(weyl_denoise_free) weyl_denoise_result result = {0};
     WEYL_TRY(weyl_denoise_distributed(&blocks, &(weyl_workers){answer, gather, &s, 1}, &options,
                                       &result, &a->error));
-    return present(a, &weyl_denoise_record, &result, NULL);
+    return present(a, &weyl_denoise_schema, &result, NULL);
 }
 
 void add_worker_routes(void) {

@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "report/correlate.h"
 #include "report/pages/excerpt.h"
 #include "report/pages/figures.h"
 #include "report/pages/pages.h"
+#include "schema/jobs.h"
 
 enum { PAIRS_SHOWN = 3 };
 
@@ -74,7 +74,7 @@ static weyl_status draw(weyl_page *page, const void *record) {
 }
 
 const weyl_page_kind weyl_cca_page = {
-    .type = &weyl_cca_record,
+    .type = &weyl_cca_schema,
     .title = "Canonical correlation analysis",
     .draw = draw,
     .by_column = {{"x_weights", "x_loadings", "x_mean"}, {"y_weights", "y_loadings", "y_mean"}}};

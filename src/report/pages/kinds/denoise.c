@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "report/denoise.h"
 #include "report/pages/excerpt.h"
 #include "report/pages/kinds/values.h"
 #include "report/pages/pages.h"
+#include "schema/jobs.h"
 
 enum { COMPONENTS_SHOWN = 4, FEWEST_REMOVED = 30, LEVEL_LINES = 1000 };
 
@@ -151,7 +151,7 @@ static const char *const *withheld(const void *record) {
     return ((const weyl_denoise_result *)record)->fit == WEYL_FIT_POOR ? findings : NULL;
 }
 
-const weyl_page_kind weyl_denoise_page = {.type = &weyl_denoise_record,
+const weyl_page_kind weyl_denoise_page = {.type = &weyl_denoise_schema,
                                           .title = "Denoising",
                                           .draw = draw,
                                           .withheld = withheld,

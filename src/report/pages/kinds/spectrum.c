@@ -3,7 +3,7 @@
 
 #include "report/pages/figures.h"
 #include "report/pages/pages.h"
-#include "report/theory.h"
+#include "schema/jobs.h"
 
 static bool fits(const weyl_spectrum_result *r) {
     return r->fit && strcmp(r->fit, weyl_fit_names()[WEYL_FIT_GOOD]) == 0;
@@ -55,7 +55,7 @@ static const char *const *withheld(const void *record) {
     return fits(record) ? NULL : findings;
 }
 
-const weyl_page_kind weyl_spectrum_page = {.type = &weyl_spectrum_record,
+const weyl_page_kind weyl_spectrum_page = {.type = &weyl_spectrum_schema,
                                            .title = "Spectrum",
                                            .verdict = "Noise",
                                            .draws_tables = true,

@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "denoise/stack/stack.h"
-#include "report/denoise.h"
 #include "report/pages/excerpt.h"
 #include "report/pages/pages.h"
+#include "schema/jobs.h"
 
 static weyl_status draw_ranks(weyl_page *page, const weyl_stack_result *r) {
     double *ranks = NULL;
@@ -79,4 +79,4 @@ static const char *const *withheld(const void *record) {
 }
 
 const weyl_page_kind weyl_stack_page = {
-    .type = &weyl_stack_record, .title = "Denoising a stack", .draw = draw, .withheld = withheld};
+    .type = &weyl_stack_schema, .title = "Denoising a stack", .draw = draw, .withheld = withheld};

@@ -3,7 +3,7 @@
 
 #include "report/pages/figures.h"
 #include "report/pages/pages.h"
-#include "report/theory.h"
+#include "schema/jobs.h"
 
 enum { VALUES_PAST_RANK = 30 };
 
@@ -72,7 +72,7 @@ static weyl_status draw_compare(weyl_page *page, const void *record) {
 }
 
 const weyl_page_kind weyl_compare_page = {
-    .type = &weyl_compare_record, .title = "Two matrices compared", .draw = draw_compare};
+    .type = &weyl_compare_schema, .title = "Two matrices compared", .draw = draw_compare};
 
 static weyl_status draw_angles(weyl_page *page, const void *record) {
     const weyl_angles_result *r = record;
@@ -86,7 +86,7 @@ static weyl_status draw_angles(weyl_page *page, const void *record) {
     return WEYL_OK;
 }
 
-const weyl_page_kind weyl_angles_page = {.type = &weyl_angles_record,
+const weyl_page_kind weyl_angles_page = {.type = &weyl_angles_schema,
                                          .title = "Angles between two spans",
                                          .verdict = "Angles",
                                          .draw = draw_angles};
@@ -114,7 +114,7 @@ static weyl_status draw_bounds(weyl_page *page, const void *record) {
 }
 
 const weyl_page_kind weyl_bounds_page = {
-    .type = &weyl_bounds_record, .title = "Planning an experiment", .draw = draw_bounds};
+    .type = &weyl_bounds_schema, .title = "Planning an experiment", .draw = draw_bounds};
 
 static weyl_status draw_simulate(weyl_page *page, const void *record) {
     const weyl_simulate_result *r = record;
@@ -136,4 +136,4 @@ static weyl_status draw_simulate(weyl_page *page, const void *record) {
 }
 
 const weyl_page_kind weyl_simulate_page = {
-    .type = &weyl_simulate_record, .title = "A claim, simulated", .draw = draw_simulate};
+    .type = &weyl_simulate_schema, .title = "A claim, simulated", .draw = draw_simulate};

@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "linalg/product.h"
-#include "report/correlate.h"
 #include "report/pages/excerpt.h"
 #include "report/pages/pages.h"
+#include "schema/jobs.h"
 
 enum { MOST_COLS = 128, MOST_ROWS = 20000 };
 
@@ -103,7 +103,7 @@ static weyl_status draw(weyl_page *page, const void *record) {
     return weyl_draw_matrix(page, "The whitening matrix", &matrix, true);
 }
 
-const weyl_page_kind weyl_whiten_page = {.type = &weyl_whiten_record,
+const weyl_page_kind weyl_whiten_page = {.type = &weyl_whiten_schema,
                                          .title = "Whitening",
                                          .draw = draw,
                                          .by_column = {{"mean", "matrix"}}};

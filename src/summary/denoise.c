@@ -1,10 +1,8 @@
-#include "report/denoise.h"
-
 #include <inttypes.h>
 #include <math.h>
 
-#include "report/certificate.h"
-#include "report/text.h"
+#include "summary/summaries.h"
+#include "summary/text.h"
 #include "weyl/stack.h"
 
 enum { FIRST_SHOWN = 4, LAST_SHOWN = 2 }; // So that the summary fits one screen.
@@ -92,8 +90,8 @@ static void tell_poor_fit(FILE *out, const weyl_denoise_result *r) {
              noise_in_words(r->noise), r->sigma);
 }
 
-void weyl_summarise_denoise(FILE *out, const void *record) {
-    const weyl_denoise_result *r = record;
+void weyl_summarise_denoise(FILE *out, const void *result) {
+    const weyl_denoise_result *r = result;
     tell_missing(out, r->missing, (double)r->rows * (double)r->cols);
     if (r->unchanged.data) {
         weyl_say(out, "Fit",
@@ -126,8 +124,8 @@ static void say_spread(FILE *out, const char *label, const char *name, spread s,
                  s.sum / (double)count);
 }
 
-void weyl_summarise_stack(FILE *out, const void *record) {
-    const weyl_stack_result *r = record;
+void weyl_summarise_stack(FILE *out, const void *result) {
+    const weyl_stack_result *r = result;
     spread rank = {INFINITY, 0, 0};
     spread sigma = rank;
     spread error = rank;

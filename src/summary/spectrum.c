@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "report/text.h"
-#include "report/theory.h"
+#include "summary/summaries.h"
+#include "summary/text.h"
 #include "weyl/spectrum.h"
 
 enum { BAR_WIDTH = 36 };
@@ -23,8 +23,8 @@ static void draw_histogram(FILE *out, const weyl_spectrum_result *r) {
     }
 }
 
-static void summarise_spectrum(FILE *out, const void *record) {
-    const weyl_spectrum_result *r = record;
+void weyl_summarise_spectrum(FILE *out, const void *result) {
+    const weyl_spectrum_result *r = result;
     weyl_say(out, "Spectrum", "%" PRId64 " %s%s%s, with a Frobenius norm of %.6g:", r->count,
              r->symmetric ? "eigenvalue" : "singular value", weyl_plural(r->count),
              r->symmetric ? " of a symmetric matrix" : "", r->frobenius);
@@ -44,31 +44,8 @@ static void summarise_spectrum(FILE *out, const void *record) {
     weyl_say_notes(out, &r->notes);
 }
 
-static const weyl_field spectrum_fields[] = {
-    {WEYL_FIELD(weyl_spectrum_result, rows, INTEGER)},
-    {WEYL_FIELD(weyl_spectrum_result, cols, INTEGER)},
-    {WEYL_FIELD(weyl_spectrum_result, frobenius, REAL)},
-    {WEYL_FIELD(weyl_spectrum_result, symmetric, BOOL)},
-    {WEYL_FIELD(weyl_spectrum_result, law, TEXT)},
-    {WEYL_FIELD(weyl_spectrum_result, sigma, REAL)},
-    {WEYL_FIELD(weyl_spectrum_result, edge, REAL)},
-    {WEYL_FIELD(weyl_spectrum_result, rank, INTEGER)},
-    {WEYL_FIELD(weyl_spectrum_result, fit, TEXT)},
-    {WEYL_FIELD(weyl_spectrum_result, law_distance, REAL)},
-    {WEYL_FIELD(weyl_spectrum_result, count, INTEGER)},
-    {WEYL_VECTOR(weyl_spectrum_result, values, REALS, count)},
-    {WEYL_FIELD(weyl_spectrum_result, bins, INTEGER)},
-    {WEYL_VECTOR(weyl_spectrum_result, bin_centers, REALS, bins)},
-    {WEYL_VECTOR(weyl_spectrum_result, bin_counts, INTEGERS, bins)},
-    {WEYL_VECTOR(weyl_spectrum_result, bin_expected, REALS, bins)},
-    {WEYL_FIELD(weyl_spectrum_result, notes, NOTES)},
-    {0},
-};
-
-const weyl_record_type weyl_spectrum_record = {"spectrum", spectrum_fields, summarise_spectrum};
-
-static void summarise_bounds(FILE *out, const void *record) {
-    const weyl_bounds_result *r = record;
+void weyl_summarise_bounds(FILE *out, const void *result) {
+    const weyl_bounds_result *r = result;
     weyl_say(out, "Plan",
              "%" PRId64 " by %" PRId64 ", with a signal of rank %" PRId64
              " in noise of sigma %.4g. Each bound holds with probability %.12g%%.",
@@ -88,24 +65,3 @@ static void summarise_bounds(FILE *out, const void *record) {
              "any signal of this rank.",
              sqrt(r->expected_mse), sqrt(r->svt_mse_bound));
 }
-
-static const weyl_field bounds_fields[] = {
-    {WEYL_FIELD(weyl_bounds_result, rows, INTEGER)},
-    {WEYL_FIELD(weyl_bounds_result, cols, INTEGER)},
-    {WEYL_FIELD(weyl_bounds_result, rank, INTEGER)},
-    {WEYL_FIELD(weyl_bounds_result, sigma, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, delta, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, tau, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, gaussian_norm, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, tracy_widom_edge, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, edge, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, threshold, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, weakest_detectable, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, weakest_kept, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, expected_mse, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, svt_mse_bound, REAL)},
-    {WEYL_FIELD(weyl_bounds_result, lecture_mse_bound, REAL)},
-    {0},
-};
-
-const weyl_record_type weyl_bounds_record = {"bounds", bounds_fields, summarise_bounds};

@@ -17,6 +17,10 @@ char *weyl_blank_controls(char *text);
 void weyl_say(FILE *out, const char *label, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/// Writes the first and last few of `count` numbers, each times `factor`, as one paragraph.
+void weyl_say_numbers(FILE *out, const char *label, const double *numbers, int64_t count,
+                      double factor, const char *ending);
+
 void weyl_say_notes(FILE *out, const weyl_notes *notes);
 
 /// "" for a count of 1, else "s".

@@ -1,7 +1,9 @@
-#include "report/text.h"
+#include "summary/text.h"
 
 #include <stdarg.h>
 #include <string.h>
+
+enum { FIRST_SHOWN = 8, LAST_SHOWN = 3 }; // Of a list of numbers, so that it fits two lines.
 
 char *weyl_blank_controls(char *text) {
     for (char *c = text; *c; c++)
@@ -27,6 +29,22 @@ void weyl_say(FILE *out, const char *label, const char *format, ...) {
         column += fprintf(out, " %s", word);
     }
     fputc('\n', out);
+}
+
+void weyl_say_numbers(FILE *out, const char *label, const double *numbers, int64_t count,
+                      double factor, const char *ending) {
+    char text[24 * (FIRST_SHOWN + LAST_SHOWN + 2)] = "";
+    size_t used = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const bool skip = i == FIRST_SHOWN && count > FIRST_SHOWN + LAST_SHOWN + 1;
+        i = skip ? count - LAST_SHOWN : i;
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s%.6g",
+                                 skip    ? ", ... "
+                                 : i > 0 ? ", "
+                                         : "",
+                                 numbers[i] * factor);
+    }
+    weyl_say(out, label, "%s%s", text, ending);
 }
 
 void weyl_say_notes(FILE *out, const weyl_notes *notes) {

@@ -1,12 +1,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "report/text.h"
-#include "report/theory.h"
 #include "simulate/trial.h"
+#include "summary/summaries.h"
+#include "summary/text.h"
 
-static void summarise_simulate(FILE *out, const void *record) {
-    const weyl_simulate_result *r = record;
+void weyl_summarise_simulate(FILE *out, const void *result) {
+    const weyl_simulate_result *r = result;
     char signal[48] = "";
     char allowed[64] = "no theorem sets a rate here";
     if (r->rank > 0)
@@ -43,25 +43,3 @@ static void summarise_simulate(FILE *out, const void *record) {
         weyl_say(out, "Law", "The largest gap between the two distributions was on average %.3g.",
                  r->law_distance);
 }
-
-static const weyl_field simulate_fields[] = {
-    {WEYL_FIELD(weyl_simulate_result, claim, NAME), .names = weyl_claim_names},
-    {WEYL_FIELD(weyl_simulate_result, statement, TEXT)},
-    {WEYL_FIELD(weyl_simulate_result, dist, NAME), .names = weyl_dist_names},
-    {WEYL_FIELD(weyl_simulate_result, rows, INTEGER)},
-    {WEYL_FIELD(weyl_simulate_result, cols, INTEGER)},
-    {WEYL_FIELD(weyl_simulate_result, rank, INTEGER)},
-    {WEYL_FIELD(weyl_simulate_result, trials, INTEGER)},
-    {WEYL_FIELD(weyl_simulate_result, tested, INTEGER)},
-    {WEYL_FIELD(weyl_simulate_result, violations, INTEGER)},
-    {WEYL_FIELD(weyl_simulate_result, allowed_rate, REAL)},
-    {WEYL_FIELD(weyl_simulate_result, mean_ratio, REAL)},
-    {WEYL_FIELD(weyl_simulate_result, worst_ratio, REAL)},
-    {WEYL_FIELD(weyl_simulate_result, lecture_violations, INTEGER)},
-    {WEYL_FIELD(weyl_simulate_result, lecture_ratio, REAL)},
-    {WEYL_FIELD(weyl_simulate_result, edge_rate, REAL)},
-    {WEYL_FIELD(weyl_simulate_result, law_distance, REAL)},
-    {0},
-};
-
-const weyl_record_type weyl_simulate_record = {"simulate", simulate_fields, summarise_simulate};

@@ -1,28 +1,11 @@
 #include <inttypes.h>
 
-#include "report/correlate.h"
-#include "report/text.h"
+#include "summary/summaries.h"
+#include "summary/text.h"
 #include "weyl/whiten.h"
 
-static const weyl_field fields[] = {
-    {WEYL_FIELD(weyl_whiten_result, rows, INTEGER)},
-    {WEYL_FIELD(weyl_whiten_result, cols, INTEGER)},
-    {WEYL_FIELD(weyl_whiten_result, method, NAME), .names = weyl_method_names},
-    {WEYL_FIELD(weyl_whiten_result, rank, INTEGER)},
-    {WEYL_FIELD(weyl_whiten_result, components, INTEGER)},
-    {WEYL_FIELD(weyl_whiten_result, divisor, NAME), .names = weyl_divisor_names},
-    {WEYL_FIELD(weyl_whiten_result, solver, NAME), .names = weyl_solver_names},
-    {WEYL_FIELD(weyl_whiten_result, ridge, REAL)},
-    {WEYL_FIELD(weyl_whiten_result, shrinkage, REAL)},
-    {WEYL_VECTOR(weyl_whiten_result, mean, REALS, cols)},
-    {WEYL_FIELD(weyl_whiten_result, matrix, MATRIX)},
-    {WEYL_FIELD(weyl_whiten_result, notes, NOTES)},
-    {WEYL_FIELD(weyl_whiten_result, inverse, MATRIX), .bulky = true},
-    {0},
-};
-
-static void summarise(FILE *out, const void *record) {
-    const weyl_whiten_result *r = record;
+void weyl_summarise_whiten(FILE *out, const void *result) {
+    const weyl_whiten_result *r = result;
     if (r->shrinkage > 0)
         weyl_say(out, "Found",
                  "A whitening of the Ledoit-Wolf covariance, which is shrunk by %.3g towards equal "
@@ -43,6 +26,3 @@ static void summarise(FILE *out, const void *record) {
              weyl_divisor_names()[r->divisor], weyl_solver_names()[r->solver]);
     weyl_say_notes(out, &r->notes);
 }
-
-const weyl_record_type weyl_whiten_record = {
-    .name = "whiten", .fields = fields, .summarise = summarise};

@@ -1,28 +1,8 @@
-#include "report/certificate.h"
-
 #include <inttypes.h>
 #include <math.h>
 
-#include "report/text.h"
-
-static const weyl_field fields[] = {
-    {WEYL_FIELD(weyl_certificate, delta, REAL)},
-    {WEYL_FIELD(weyl_certificate, assumes, TEXT)},
-    {WEYL_FIELD(weyl_certificate, withheld, TEXT)},
-    {WEYL_FIELD(weyl_certificate, proved, BOOL)},
-    {WEYL_FIELD(weyl_certificate, max_rank, INTEGER)},
-    {WEYL_FIELD(weyl_certificate, noise_norm, REAL)},
-    {WEYL_FIELD(weyl_certificate, rank_at_least, INTEGER)},
-    {WEYL_FIELD(weyl_certificate, components, INTEGER)},
-    {WEYL_VECTOR(weyl_certificate, signal_low, REALS, components)},
-    {WEYL_VECTOR(weyl_certificate, signal_high, REALS, components)},
-    {WEYL_FIELD(weyl_certificate, left_sin, REAL)},
-    {WEYL_FIELD(weyl_certificate, right_sin, REAL)},
-    {WEYL_FIELD(weyl_certificate, error, REAL)},
-    {0},
-};
-
-const weyl_record_type weyl_certificate_record = {"certificate", fields, NULL};
+#include "summary/summaries.h"
+#include "summary/text.h"
 
 /// To three digits, so that printing never makes an upper bound smaller.
 static double rounded_up(double x) {

@@ -1,0 +1,19 @@
+// Each result in plain words. `result` is the job's weyl_JOB_result.
+#pragma once
+
+#include <stdio.h>
+
+#include "weyl/certificate.h"
+
+void weyl_summarise_angles(FILE *out, const void *result);
+void weyl_summarise_bounds(FILE *out, const void *result);
+void weyl_summarise_cca(FILE *out, const void *result);
+void weyl_summarise_compare(FILE *out, const void *result);
+void weyl_summarise_denoise(FILE *out, const void *result);
+void weyl_summarise_simulate(FILE *out, const void *result);
+void weyl_summarise_spectrum(FILE *out, const void *result);
+void weyl_summarise_stack(FILE *out, const void *result);
+void weyl_summarise_whiten(FILE *out, const void *result);
+
+/// `entries` is the size of the matrix.
+void weyl_tell_certificate(FILE *out, const weyl_certificate *c, double entries);
