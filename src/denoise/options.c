@@ -2,13 +2,6 @@
 
 #include <math.h>
 
-const char *const *weyl_rule_names(void) {
-    static const char *const names[] = {"shrink",  "svt",      "hard",      "soft", "operator",
-                                        "nuclear", "screenot", "optshrink", NULL};
-    _Static_assert(sizeof names / sizeof *names - 1 <= WEYL_MOST_CHOICES, "raise the limit");
-    return names;
-}
-
 const char *const *weyl_noise_names(void) {
     static const char *const names[] = {"auto",    "white",      "subgaussian", "unequal",
                                         "poisson", "correlated", NULL};
@@ -119,12 +112,15 @@ weyl_status weyl_check_denoise_of(int64_t rows, int64_t cols, const weyl_denoise
 }
 
 weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, weyl_rule rule, double scale,
-                                 weyl_noise_law *model) {
-    const weyl_shrinker shrinker = weyl_shrinker_of(rule, model, options->delta, options->center);
-    model->sigma = options->sigma < 0 ? WEYL_UNKNOWN : options->sigma * scale;
-    model->rank = weyl_min(options->rank, weyl_model_size(model));
-    model->guard = fmin(shrinker.guard, shrinker.threshold);
-    model->whole = model->empirical = weyl_is_empirical(rule);
-    model->bound = options->max_rank;
+                                 const weyl_noise_law *law, weyl_rank_settings *settings) {
+    const weyl_shrinker shrinker = weyl_shrinker_of(rule, law, options->delta, options->center);
+    settings->method = weyl_is_empirical(rule) ? &weyl_screenot_rank
+                       : options->rank >= 0    ? &weyl_given_rank
+                       : options->sigma >= 0   ? &weyl_given_sigma_rank
+                                               : &weyl_sequential_rank;
+    settings->sigma = options->sigma < 0 ? WEYL_UNKNOWN : options->sigma * scale;
+    settings->rank = weyl_min(options->rank, weyl_law_size(law));
+    settings->max_rank = options->max_rank;
+    settings->threshold = fmin(shrinker.edge_99, shrinker.threshold);
     return shrinker;
 }

@@ -3,8 +3,6 @@
 
 #include "denoise/rank/rules.h"
 
-enum { WEYL_MOST_CHOICES = 8 }; ///< Of a rule or a solver: a stack keeps a tally of each.
-
 weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options *options,
                                weyl_error *error);
 
@@ -21,13 +19,13 @@ static inline bool weyl_has_covariance(const weyl_denoise_options *options) {
 }
 
 /// Whether the options call on a theorem about, or the truncated SVD of, the matrix as given.
-static inline bool weyl_takes_matrix_whole(const weyl_denoise_options *options) {
+static inline bool weyl_skips_preprocessing(const weyl_denoise_options *options) {
     return options->noise == WEYL_NOISE_SUBGAUSSIAN ||
            (options->rule == WEYL_RULE_SVT && options->sigma >= 0) ||
            (options->rule == WEYL_RULE_HARD && options->rank >= 0 &&
-            options->noise <= WEYL_NOISE_WHITE);
+            (options->noise == WEYL_NOISE_AUTO || options->noise == WEYL_NOISE_WHITE));
 }
 
-/// Adds the given sigma, in units multiplied by `scale`, and the given rank to `model`.
+/// Adds the given sigma, in units multiplied by `scale`, and the given rank to `settings`.
 weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, weyl_rule rule, double scale,
-                                 weyl_noise_law *model);
+                                 const weyl_noise_law *law, weyl_rank_settings *settings);

@@ -136,7 +136,7 @@ TEST(paged_memory_is_a_stream_in_either_order) {
         weyl_job job;
         stream.source.block_bytes = 20000;
         assert_same(weyl_start(&job, NULL, NULL), WEYL_OK);
-        assert_same(weyl_denoise_stream(&job, &stream, &options, result), WEYL_OK);
+        assert_same(weyl_denoise_operator(&job, weyl_streamed(&stream), &options, result), WEYL_OK);
         assert_agree(result, denoise(y, options));
     }
 }

@@ -87,23 +87,26 @@ static weyl_status score(weyl_job *job, const weyl_denoise_result *model, const 
     const weyl_matrix projection = weyl_transposed(model->projection);
     weyl_operator a = weyl_dense(*y);
     weyl_scan scan;
-    weyl_gaps gaps = {0};
+    weyl_mask gaps = {0};
     bool missing = false;
     WEYL_TRY(weyl_open_operator(job, (weyl_names){0}, &scratch, &a, &scan, &missing));
     if (missing) { // In doubles, so that the mean cancels exactly.
-        WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, y->rows, y->cols, &a.data, job->error));
-        weyl_copy(job, a.data, *y);
-        WEYL_TRY(weyl_list_gaps(job, a.data, (weyl_names){0}, &scratch, &gaps));
-        weyl_fill_by_column(&gaps, a.data, model->mean);
-        a = weyl_dense(a.data);
+        weyl_matrix copy;
+        WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, y->rows, y->cols, &copy, job->error));
+        weyl_copy(job, copy, *y);
+        a = weyl_dense(copy);
+        WEYL_TRY(weyl_find_missing(job, &a, (weyl_names){0}, &scratch, &gaps));
+        for (int64_t gap = 0; gap < gaps.count; gap++)
+            gaps.values[gap] = model->mean ? model->mean[gaps.cols[gap]] : 0;
+        weyl_rewrite_overlay(&a, &gaps);
     }
     if (a.adjust.scale != 0 || model->mean)
         a.type = WEYL_FLOAT64;
     a.adjust = (weyl_adjust){.col_shift = model->mean};
     WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, projection.rows, y->rows, scores, job->error));
     job->stage = "projecting";
-    WEYL_TRY(a.backend->multiply(&a, job, &projection, scores, NULL));
-    return missing ? weyl_score_among_gaps(job, model, &gaps, *scores) : WEYL_OK;
+    WEYL_TRY(weyl_multiply(job, &a, &projection, scores, NULL));
+    return missing ? weyl_score_missing(job, model, &gaps, *scores) : WEYL_OK;
 }
 
 static weyl_status check_new_rows(const weyl_denoise_result *model, const weyl_matrix *y,

@@ -10,7 +10,7 @@
 
 typedef struct {
     weyl_job *job;
-    const weyl_gaps *gaps;
+    const weyl_mask *gaps;
     weyl_matrix components, projection; ///< Both cols x rank, in doubles.
     const double *ridges, *average;
     weyl_matrix scores;
@@ -93,8 +93,8 @@ static void describe_fitted_rows(const weyl_denoise_result *model, double *ridge
     }
 }
 
-weyl_status weyl_score_among_gaps(weyl_job *job, const weyl_denoise_result *model,
-                                  const weyl_gaps *gaps, weyl_matrix scores) {
+weyl_status weyl_score_missing(weyl_job *job, const weyl_denoise_result *model,
+                               const weyl_mask *gaps, weyl_matrix scores) {
     WEYL_SCRATCH(scratch);
     const int64_t rank = scores.rows;
     const int64_t length = model->projection.rows;

@@ -6,17 +6,18 @@
 #include "linalg/lapack.h"
 #include "linalg/product.h"
 
-weyl_noise_side weyl_white_side(const weyl_line_set *lines, int64_t length) {
-    return (weyl_noise_side){
+weyl_noise_covariance weyl_white_covariance(const weyl_line_set *lines, int64_t length) {
+    return (weyl_noise_covariance){
         .length = length, .used = lines->live, .scales = lines->mask, .variance = 1};
 }
 
-weyl_status weyl_levels_side(const weyl_line_set *lines, int64_t length, double *variances,
-                             const double *used, weyl_scratch *keep, weyl_noise_side *side,
-                             weyl_error *error) {
+weyl_status weyl_diagonal_covariance(const weyl_line_set *lines, int64_t length, double *variances,
+                                     const double *used, weyl_scratch *keep,
+                                     weyl_noise_covariance *side, weyl_error *error) {
     double *scales = NULL;
     WEYL_ALLOC(scales, keep, length, 1, error);
-    *side = (weyl_noise_side){WEYL_SIDE_LEVELS, length, .scales = scales, .levels = variances};
+    *side = (weyl_noise_covariance){WEYL_COVARIANCE_DIAGONAL, length, .scales = scales,
+                                    .levels = variances};
     double mean = 0;
     for (int64_t i = 0; i < length; i++)
         mean += weyl_is_live(lines, i) ? variances[i] / (double)lines->live : 0;
@@ -58,13 +59,13 @@ static weyl_status check_covariance(weyl_matrix c, const char *name, bool *diago
 
 /// Turns a side of levels into a dense one, by Cholesky's factor of the correlations.
 static weyl_status add_correlations(weyl_job *job, weyl_matrix c, const char *name,
-                                    weyl_scratch *keep, weyl_noise_side *side) {
+                                    weyl_scratch *keep, weyl_noise_covariance *side) {
     const int64_t size = side->length;
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, size, size, &side->root, job->error));
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, size, size, &side->inverse, job->error));
     for (int64_t i = 0; i < size; i++) {
         for (int64_t j = 0; j < size; j++) {
-            const bool both = j < i && weyl_side_uses(side, i) && weyl_side_uses(side, j);
+            const bool both = j < i && weyl_uses_line(side, i) && weyl_uses_line(side, j);
             weyl_row(side->root, i)[j] =
                 both ? weyl_get(&c, i, j) / sqrt(weyl_get(&c, i, i)) / sqrt(weyl_get(&c, j, j))
                      : i == j;
@@ -86,13 +87,13 @@ static weyl_status add_correlations(weyl_job *job, weyl_matrix c, const char *na
         for (int64_t j = 0; j <= i; j++)
             weyl_row(side->inverse, i)[j] *= side->scales[j];
     }
-    side->kind = WEYL_SIDE_DENSE;
+    side->kind = WEYL_COVARIANCE_DENSE;
     return WEYL_OK;
 }
 
-weyl_status weyl_known_side(weyl_job *job, const weyl_line_set *lines, int64_t length,
-                            weyl_matrix covariance, const char *name, weyl_scratch *keep,
-                            weyl_noise_side *side) {
+weyl_status weyl_known_covariance(weyl_job *job, const weyl_line_set *lines, int64_t length,
+                                  weyl_matrix covariance, const char *name, weyl_scratch *keep,
+                                  weyl_noise_covariance *side) {
     const bool line = covariance.rows == 1 || covariance.cols == 1;
     double *variances = NULL;
     WEYL_ALLOC(variances, keep, length, 1, job->error);
@@ -105,7 +106,7 @@ weyl_status weyl_known_side(weyl_job *job, const weyl_line_set *lines, int64_t l
     bool diagonal = true;
     if (!line)
         WEYL_TRY(check_covariance(covariance, name, &diagonal, job->error));
-    WEYL_TRY(weyl_levels_side(lines, length, variances, NULL, keep, side, job->error));
+    WEYL_TRY(weyl_diagonal_covariance(lines, length, variances, NULL, keep, side, job->error));
     return diagonal ? WEYL_OK : add_correlations(job, covariance, name, keep, side);
 }
 
@@ -123,13 +124,13 @@ static void filter_rows(const double lags[2], filter_row rows[3]) {
     rows[2] = (filter_row){second, {-lags[0] * (1 - partial) * second, -partial * second}};
 }
 
-static void filter(const weyl_noise_side *side, const filter_row rows[3], weyl_side_map map,
-                   double *x) {
+static void filter(const weyl_noise_covariance *side, const filter_row rows[3],
+                   weyl_covariance_map map, double *x) {
     double unused = 0;
     double *places[2] = {&unused, &unused};
     double before[2] = {0, 0}; // The coloured entries.
     for (int64_t i = 0, t = 0; i < side->length; i++) {
-        if (!weyl_side_uses(side, i))
+        if (!weyl_uses_line(side, i))
             continue;
         const filter_row row = rows[weyl_min(t++, 2)];
         const double entry = x[i];
@@ -148,8 +149,8 @@ static void filter(const weyl_noise_side *side, const filter_row rows[3], weyl_s
     }
 }
 
-static weyl_status map_dense(weyl_job *job, const weyl_noise_side *side, weyl_side_map map,
-                             weyl_matrix vectors) {
+static weyl_status map_dense(weyl_job *job, const weyl_noise_covariance *side,
+                             weyl_covariance_map map, weyl_matrix vectors) {
     WEYL_SCRATCH(scratch);
     weyl_matrix old;
     WEYL_TRY(
@@ -162,18 +163,18 @@ static weyl_status map_dense(weyl_job *job, const weyl_noise_side *side, weyl_si
     return weyl_product(job, WEYL_FLOAT64, vectors, old, factor, NULL);
 }
 
-weyl_status weyl_map_side(weyl_job *job, const weyl_noise_side *side, weyl_side_map map,
-                          weyl_matrix vectors) {
-    if (side->kind == WEYL_SIDE_DENSE)
+weyl_status weyl_apply_covariance(weyl_job *job, const weyl_noise_covariance *side,
+                                  weyl_covariance_map map, weyl_matrix vectors) {
+    if (side->kind == WEYL_COVARIANCE_DENSE)
         return map_dense(job, side, map, vectors);
     filter_row rows[3];
     filter_rows(side->lags, rows);
-    rows[0].own = exp(-side->opening / 2);
+    rows[0].own = exp(-side->first_log_variance / 2);
     for (int64_t i = 0; i < vectors.rows; i++) {
         double *x = weyl_row(vectors, i);
-        if (side->kind == WEYL_SIDE_SERIAL)
+        if (side->kind == WEYL_COVARIANCE_SERIAL)
             filter(side, rows, map, x);
-        for (int64_t j = 0; side->kind == WEYL_SIDE_LEVELS && j < side->length; j++)
+        for (int64_t j = 0; side->kind == WEYL_COVARIANCE_DIAGONAL && j < side->length; j++)
             x[j] *= map == WEYL_COLOUR && side->scales[j] != 0 ? side->levels[j] : side->scales[j];
     }
     return weyl_poll(job, NAN);

@@ -4,12 +4,12 @@
 #include "denoise/fit/candidate.h"
 
 /// How many singular values are zero, if that spoiled the fit.
-int64_t weyl_dependent_lines(const weyl_denoise_options *options, const weyl_noise_law *model,
-                             const weyl_rank_estimate *level, const weyl_spectrum *spectrum);
+int64_t weyl_dependent_lines(const weyl_denoise_options *options, const weyl_noise_law *law,
+                             const weyl_rank_estimate *estimate, const weyl_spectrum *spectrum);
 
-/// The same for a trial, or 0 if the problem has already allowed for them or is not to.
-int64_t weyl_unmet_dependence(const weyl_problem *p, const weyl_candidate *t);
+/// The same for a candidate, or 0 if the problem has already allowed for them or is not to.
+int64_t weyl_unmet_dependence(const weyl_problem *p, const weyl_candidate *c);
 
-/** If the fit `t` was spoiled by a few singular values that are zero, takes as many lines off the
- * model's short side and sets `again`. It does so once. */
-weyl_status weyl_allow_for_dependence(weyl_problem *p, const weyl_candidate *t, bool *again);
+/** If the fit `c` was spoiled by a few singular values that are zero, takes as many lines off the
+ * law's short side and sets `again`. It does so once. */
+weyl_status weyl_allow_for_dependence(weyl_problem *p, const weyl_candidate *c, bool *again);

@@ -1,7 +1,20 @@
-// Filling in missing values, as part of the estimate.
+// Replacing the masked entries by their estimates.
 #pragma once
 
-#include "denoise/fit/candidate.h"
+#include "denoise/fit/fit.h"
 
-/// weyl_choose_noise for a matrix with gaps, which end up filled from the estimate.
-weyl_status weyl_fill_gaps(weyl_problem *problem, weyl_candidate *trial);
+// Steps of the masked entries, relative to the residual's norm, at which an imputation ends.
+#define WEYL_IMPUTE_ROUGHLY 0.01
+#define WEYL_IMPUTE_FULLY 1e-3
+
+/** Fits and imputes under the candidate's covariances, until a step is `tolerance` of the residual.
+ * The input becomes the candidate's own. `resume` starts from the last imputation's rank. Do not
+ * resume after a change of covariances: a false component, once imputed, sustains itself. */
+weyl_status weyl_impute(const weyl_problem *problem, weyl_candidate *candidate, double tolerance,
+                        bool resume);
+
+/// Masks and imputes a placeholder diagonal, if that would change the candidate's fit, and refits.
+weyl_status weyl_impute_diagonal(const weyl_problem *problem, weyl_candidate *candidate);
+
+/// In a table too narrow to have a rank, predicts each gap by regression on the rest of its line.
+weyl_status weyl_regress_gaps(const weyl_problem *problem, weyl_input *input);

@@ -5,5 +5,5 @@
 
 /** Moves the gaps towards the values that leave the least whitened residual from the estimate
  * left' right. `*step` is by how much that sum of squares fell. */
-weyl_status weyl_interpolate_gaps(const weyl_problem *problem, const weyl_candidate *trial,
+weyl_status weyl_interpolate_gaps(const weyl_problem *problem, const weyl_candidate *candidate,
                                   weyl_matrix left, weyl_matrix right, double *step);

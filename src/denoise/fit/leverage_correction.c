@@ -31,7 +31,8 @@ static weyl_status sweep(weyl_job *job, const mixture *m, const double *logs) {
     return WEYL_OK;
 }
 
-weyl_status weyl_unmix_variances(weyl_job *job, weyl_matrix vectors, int sweeps, double *logs) {
+weyl_status weyl_correct_for_leverage(weyl_job *job, weyl_matrix vectors, int sweeps,
+                                      double *logs) {
     const int64_t rank = vectors.rows;
     const int64_t lines = vectors.cols;
     // With more components than this, the residual has too few entries to tell the variances.

@@ -5,4 +5,4 @@
 
 /** Improves `logs`, the lines' log variances as the residual shows them (NaN where unknown), by
  * `sweeps` steps towards the variances that would leave that residual. */
-weyl_status weyl_unmix_variances(weyl_job *job, weyl_matrix vectors, int sweeps, double *logs);
+weyl_status weyl_correct_for_leverage(weyl_job *job, weyl_matrix vectors, int sweeps, double *logs);

@@ -6,36 +6,37 @@
 #include "denoise/fit/vectors.h"
 #include "linalg/basis.h"
 
-weyl_status weyl_sum_residual(weyl_job *job, const weyl_candidate *t, weyl_scratch *keep,
+weyl_status weyl_sum_residual(weyl_job *job, const weyl_candidate *c, weyl_scratch *keep,
                               weyl_line_sums *sums) {
-    const weyl_white_fit *fit = &t->fit;
-    *sums = (weyl_line_sums){{t->scan.rows.squares, t->scan.cols.squares}, false};
-    if (weyl_epsilon(t->a.type) * t->scan.total < 1e-4 * fit->found.spectrum.tails[fit->level.rank])
+    const weyl_white_fit *fit = &c->fit;
+    *sums = (weyl_line_sums){{c->scan.rows.squares, c->scan.cols.squares}, false};
+    if (weyl_epsilon(c->a.type) * c->scan.total <
+        1e-4 * fit->found.spectrum.tails[fit->estimate.rank])
         return WEYL_OK;
     const weyl_operator residual =
-        weyl_operator_deflated(fit->tall, weyl_rows_of(fit->found.vectors, 0, fit->level.rank));
+        weyl_operator_deflated(fit->tall, weyl_rows_of(fit->found.vectors, 0, fit->estimate.rank));
     weyl_scan scan;
-    WEYL_TRY(residual.backend->scan(&residual, job, keep, &scan));
-    sums->squares[fit->turned] = scan.rows.squares;
-    sums->squares[!fit->turned] = scan.cols.squares;
+    WEYL_TRY(weyl_scan_lines(job, &residual, keep, &scan));
+    sums->squares[fit->transposed] = scan.rows.squares;
+    sums->squares[!fit->transposed] = scan.cols.squares;
     sums->of_residual = true;
     return WEYL_OK;
 }
 
-static double full_length(const weyl_candidate *t, int side) {
-    return side == WEYL_ROWS ? t->model.cols : t->model.rows;
+static double full_length(const weyl_candidate *c, int side) {
+    return side == WEYL_ROWS ? c->law.cols : c->law.rows;
 }
 
-double weyl_line_freedom(const weyl_problem *p, const weyl_candidate *t, int side) {
-    const double *missing = side == WEYL_ROWS ? p->gaps.row_shares : p->gaps.col_shares;
-    const double rank = (double)t->fit.level.rank;
+double weyl_line_freedom(const weyl_candidate *c, int side) {
+    const double *missing = c->input->shares[side];
+    const double rank = (double)c->fit.estimate.rank;
     if (!missing)
-        return fmax(full_length(t, side) - rank, 1);
+        return fmax(full_length(c, side) - rank, 1);
     double lines = 0; // A harmonic mean, since chance goes as one over the freedom.
     double sum = 0;
-    for (int64_t i = 0; i < t->sides[side].length; i++) {
-        const double freedom = full_length(t, side) * (1 - missing[i]) - rank;
-        if (freedom >= 1 && weyl_side_uses(t->sides + side, i)) {
+    for (int64_t i = 0; i < c->cov[side].length; i++) {
+        const double freedom = full_length(c, side) * (1 - missing[i]) - rank;
+        if (freedom >= 1 && weyl_uses_line(c->cov + side, i)) {
             lines++;
             sum += 1 / freedom;
         }
@@ -43,19 +44,19 @@ double weyl_line_freedom(const weyl_problem *p, const weyl_candidate *t, int sid
     return lines > 0 ? lines / sum : 1;
 }
 
-weyl_status weyl_log_variances(const weyl_problem *p, const weyl_candidate *t,
+weyl_status weyl_log_variances(const weyl_problem *p, const weyl_candidate *c,
                                const weyl_line_sums *sums, int side, bool predicted, int64_t step,
                                double *logs) {
     WEYL_SCRATCH(scratch);
     weyl_matrix energies;
-    WEYL_TRY(weyl_line_energies(p->job, t, side, step, &scratch, &energies));
+    WEYL_TRY(weyl_line_energies(p->job, c, side, step, &scratch, &energies));
     const double *leverage = weyl_row(energies, WEYL_LEVERAGE);
     const double *fitted = weyl_row(energies, WEYL_FITTED);
     const double *precision = weyl_row(energies, WEYL_PRECISION);
-    const double rank = (double)t->vectors[side].rows;
-    const double length = full_length(t, side);
-    const double noise = t->fit.level.measured * t->fit.level.measured;
-    const double *missing = side == WEYL_ROWS ? p->gaps.row_shares : p->gaps.col_shares;
+    const double rank = (double)c->vectors[side].rows;
+    const double length = full_length(c, side);
+    const double noise = c->fit.estimate.measured * c->fit.estimate.measured;
+    const double *missing = c->input->shares[side];
     for (int64_t i = 0; i < energies.cols; i++) {
         const int64_t line = i * step;
         const double sum = sums->squares[side][line];
@@ -66,10 +67,10 @@ weyl_status weyl_log_variances(const weyl_problem *p, const weyl_candidate *t,
         const double own = length * precision[i] * noise;
         double variance = predicted
                               ? (own * noise + left / length) / pow(own + free, 2)
-                              : left / (freedom * (missing ? weyl_share_left(p, 1 - free) : free));
+                              : left / (freedom * (missing ? weyl_share_left(c, 1 - free) : free));
         if (!predicted && free < 1e-6) // The line is a component, and shows only rounding.
             variance = noise;
-        logs[i] = weyl_side_uses(t->sides + side, line) && freedom >= 1 && variance > 0
+        logs[i] = weyl_uses_line(c->cov + side, line) && freedom >= 1 && variance > 0
                       ? log(variance)
                       : NAN;
     }

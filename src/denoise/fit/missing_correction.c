@@ -4,59 +4,61 @@
 
 #include "linalg/basis.h"
 
-double weyl_observed_freedom(const weyl_problem *p, const weyl_noise_law *model, int64_t rank) {
-    return model->rows * model->cols * (1 - p->gaps.share) -
-           (double)rank * (model->rows + model->cols - (double)rank);
+double weyl_observed_freedom(const weyl_candidate *c, int64_t rank) {
+    const weyl_noise_law *law = &c->law;
+    return law->rows * law->cols * (1 - c->input->share) -
+           (double)rank * (law->rows + law->cols - (double)rank);
 }
 
-double weyl_correlation_from_gaps(const weyl_problem *p, const weyl_noise_side *side) {
-    return weyl_side_mixes(side) ? p->gaps.share / (1 - p->gaps.share) / 2 : 0;
+double weyl_correlation_from_gaps(const weyl_candidate *c, int side) {
+    return weyl_mixes_lines(c->cov + side) ? c->input->share / (1 - c->input->share) / 2 : 0;
 }
 
 /// The variance, over the squared mean, of the share of its noise that each line keeps.
-static double unevenness(const weyl_problem *p, const weyl_candidate *t, int side) {
-    const double *missing = side == WEYL_ROWS ? p->gaps.row_shares : p->gaps.col_shares;
+static double unevenness(const weyl_candidate *c, int side) {
+    const double *missing = c->input->shares[side];
     double sum = 0;
     double squares = 0;
-    for (int64_t i = 0; i < t->sides[side].length; i++) {
+    for (int64_t i = 0; i < c->cov[side].length; i++) {
         double leverage = 0;
-        for (int64_t k = 0; k < t->vectors[side].rows; k++)
-            leverage += pow(weyl_row(t->vectors[side], k)[i], 2);
-        const double kept = weyl_side_uses(t->sides + side, i)
-                                ? (1 - missing[i]) / (1 - p->gaps.share * (1 - leverage))
+        for (int64_t k = 0; k < c->vectors[side].rows; k++)
+            leverage += pow(weyl_row(c->vectors[side], k)[i], 2);
+        const double kept = weyl_uses_line(c->cov + side, i)
+                                ? (1 - missing[i]) / (1 - c->input->share * (1 - leverage))
                                 : 0;
         sum += kept;
         squares += kept * kept;
     }
-    return squares * (double)t->sides[side].used / (sum * sum) - 1 +
-           2 * pow(weyl_correlation_from_gaps(p, t->sides + side), 2);
+    return squares * (double)c->cov[side].used / (sum * sum) - 1 +
+           2 * pow(weyl_correlation_from_gaps(c, side), 2);
 }
 
 // Unequal lines widen the spectrum by their variance, against a width of short side over long.
-void weyl_judge_diluted(const weyl_problem *p, weyl_candidate *t) {
-    weyl_rank_estimate *level = &t->fit.level;
-    const double lines[2] = {t->model.rows, t->model.cols};
+void weyl_correct_misfit_for_gaps(weyl_candidate *c) {
+    weyl_rank_estimate *estimate = &c->fit.estimate;
+    const double lines[2] = {c->law.rows, c->law.cols};
     const double longer = fmax(lines[0], lines[1]);
-    const double seen = level->misfit;
-    // Half as much again: gaps also tie the lines together, through the fit.
+    const double seen = estimate->misfit;
+    // The factor 1.5 is empirical: imputation also correlates the lines.
     for (int side = 0; side < 2; side++)
-        level->misfit -= 1.5 * unevenness(p, t, side) * longer / lines[side];
+        estimate->misfit -= 1.5 * unevenness(c, side) * longer / lines[side];
     // At a high rank the allowance is so wide that any spectrum would pass.
-    const bool high = 4 * level->rank > weyl_model_size(&t->model);
-    level->left =
-        (high ? seen : level->misfit) <= WEYL_NO_FLOOR ? WEYL_LEFT_WHITE : WEYL_LEFT_NOT_WHITE;
+    const bool high = !weyl_has_low_rank(c);
+    estimate->residual = (high ? seen : estimate->misfit) <= WEYL_NO_FLOOR
+                             ? WEYL_RESIDUAL_WHITE
+                             : WEYL_RESIDUAL_NOT_WHITE;
 }
 
-void weyl_allow_for_gaps(const weyl_problem *p, weyl_candidate *t, weyl_weights *w) {
-    weyl_rank_estimate *level = &t->fit.level;
-    const double rank = (double)level->rank;
-    const double observed = 1 - p->gaps.share;
-    const double freedom = weyl_observed_freedom(p, &t->model, level->rank);
+void weyl_correct_weights_for_gaps(weyl_candidate *c, weyl_weights *w) {
+    weyl_rank_estimate *estimate = &c->fit.estimate;
+    const double rank = (double)estimate->rank;
+    const double observed = 1 - c->input->share;
+    const double freedom = weyl_observed_freedom(c, estimate->rank);
     // Where the fit has more parameters than that, the gaps were filled at a lower rank.
-    const double complete = (t->model.rows - rank) * (t->model.cols - rank);
+    const double complete = (c->law.rows - rank) * (c->law.cols - rank);
     const double dilution = freedom > complete * observed / 2 ? complete / freedom : 1 / observed;
-    level->sigma *= sqrt(dilution);
-    level->measured *= sqrt(dilution);
+    estimate->sigma *= sqrt(dilution);
+    estimate->measured *= sqrt(dilution);
     w->loss *= dilution / observed;
     for (int64_t k = 0; k < w->rank; k++) {
         double *cosines[2] = {w->left_cosines + k, w->right_cosines + k};

@@ -1,11 +1,11 @@
 // Expectation and maximisation for the mean and covariance of a few variables.
-#include "denoise/fit/regress.h"
+#include "denoise/fit/impute.h"
 
 #include <math.h>
 
 #include "linalg/lapack.h"
 
-enum { MOST = 8, ROUNDS = 60 };
+enum { MOST = WEYL_FEWEST_LINES, ROUNDS = 60 };
 
 typedef struct {
     weyl_matrix y; ///< The variables are its columns.
@@ -75,29 +75,35 @@ static void predict(const table *t, int64_t row, int64_t col) {
     }
 }
 
-weyl_status weyl_regress_gaps(weyl_problem *p) {
-    const bool turned = p->rows.live < p->cols.live;
-    table t = {.y = turned ? weyl_transposed(p->a.data) : p->a.data,
-               .rows = turned ? &p->cols : &p->rows,
-               .missing = turned ? p->gaps.row_shares : p->gaps.col_shares,
-               .scale = weyl_scale_of(&p->a)};
+weyl_status weyl_regress_gaps(const weyl_problem *p, weyl_input *in) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix y;
+    const weyl_operator data = weyl_operator_unadjusted(in->a);
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, data.rows, data.cols, &y, p->job->error));
+    WEYL_TRY(weyl_read(p->job, &data, 0, 0, y));
+    const bool transposed = p->rows.live < p->cols.live;
+    table t = {.y = transposed ? weyl_transposed(y) : y,
+               .rows = transposed ? &p->cols : &p->rows,
+               .missing = in->shares[!transposed],
+               .scale = p->scale};
     for (int64_t j = 0; j < t.y.cols && t.count < MOST; j++)
-        if (weyl_is_live(turned ? &p->rows : &p->cols, j))
+        if (weyl_is_live(transposed ? &p->rows : &p->cols, j))
             t.cols[t.count++] = j;
     WEYL_USE_LAPACK(p->job);
     for (int round = 0; round < ROUNDS; round++) {
         update_mean(&t);
         if (!update_precision(&t))
             break;
-        for (int64_t i = 0; i < p->a.rows; i++) {
-            for (int64_t gap = p->gaps.starts[i]; gap < p->gaps.starts[i + 1]; gap++) {
-                const int64_t at[2] = {i, p->gaps.cols[gap]};
-                if (weyl_is_live(t.rows, at[turned]))
-                    predict(&t, at[turned], at[!turned]);
+        for (int64_t i = 0; i < y.rows; i++) {
+            for (int64_t gap = in->mask.starts[i]; gap < in->mask.starts[i + 1]; gap++) {
+                const int64_t at[2] = {i, in->mask.cols[gap]};
+                if (weyl_is_live(t.rows, at[transposed]))
+                    predict(&t, at[transposed], at[!transposed]);
+                in->mask.values[gap] = weyl_get(&y, at[0], at[1]);
             }
         }
         WEYL_TRY(weyl_poll(p->job, (double)round / ROUNDS));
     }
-    p->gaps.unsettled = false;
-    return weyl_rescan(p);
+    in->unsettled = false;
+    return weyl_update_input(p, in);
 }

@@ -4,32 +4,33 @@
 
 #include "denoise/fit/candidate.h"
 
-/// Sets the trial's vectors after a fit.
-weyl_status weyl_find_vectors(const weyl_problem *problem, weyl_candidate *trial);
+/// Sets the candidate's vectors after a fit.
+weyl_status weyl_find_vectors(const weyl_problem *problem, weyl_candidate *candidate);
 
 /// Whether lazy left vectors should remain so until the result is published.
-bool weyl_left_stays_lazy(const weyl_candidate *trial);
+bool weyl_left_stays_lazy(const weyl_candidate *candidate);
 
 /// Gathers the left vectors if they are lazy.
-weyl_status weyl_gather_left(weyl_job *job, weyl_candidate *trial);
+weyl_status weyl_gather_left(weyl_job *job, weyl_candidate *candidate);
 
-static inline bool weyl_has_lazy_left(const weyl_candidate *trial) {
-    return trial->left_weights.data != NULL;
+static inline bool weyl_has_lazy_left(const weyl_candidate *candidate) {
+    return candidate->left_weights.data != NULL;
 }
 
 enum { WEYL_LINES_TESTED = 768 };
 
 /// The step at which the tests of a fit sample the lines of one side.
-int64_t weyl_tested_step(const weyl_candidate *trial, int side);
+int64_t weyl_tested_step(const weyl_candidate *candidate, int side);
 
 /// The WEYL_ENERGIES of every `step`-th line of one side.
-weyl_status weyl_line_energies(weyl_job *job, const weyl_candidate *trial, int side, int64_t step,
-                               weyl_scratch *keep, weyl_matrix *energies);
+weyl_status weyl_line_energies(weyl_job *job, const weyl_candidate *candidate, int side,
+                               int64_t step, weyl_scratch *keep, weyl_matrix *energies);
 
 /// The line that holds more than `share` of the weight of one vector of a full fit, or -1.
-int64_t weyl_dominant_line(const weyl_candidate *trial, int side, int64_t index, double share);
+int64_t weyl_dominant_line(const weyl_candidate *candidate, int side, int64_t index, double share);
 
-/** `count` short vectors with the inner products that the lazy left vectors have, if the rows are
- * scaled by `row_scale` (or NULL) in place of the trial's own scales. */
-weyl_status weyl_stand_in(weyl_job *job, const weyl_candidate *trial, const double *row_scale,
-                          int64_t count, weyl_scratch *keep, weyl_matrix *vectors);
+/** A square root of U'U for the first `count` lazy left vectors U, if the rows are
+ * scaled by `row_scale` (or NULL) in place of the candidate's own scales. */
+weyl_status weyl_left_gram_root(weyl_job *job, const weyl_candidate *candidate,
+                                const double *row_scale, int64_t count, weyl_scratch *keep,
+                                weyl_matrix *vectors);

@@ -1,36 +1,58 @@
-// The noise models. Each sets a trial's sides from the data, and leaves the final fit to its
-// caller.
+// A noise family estimates a candidate's covariances from the data. select.c lists and compares
+// them.
 #pragma once
 
-#include "denoise/fit/candidate.h"
+#include "denoise/fit/fit.h"
 
-/// A level for each row and column, from a few rounds of rough fits.
-weyl_status weyl_equalise(const weyl_problem *problem, weyl_candidate *trial);
+/// In the hooks, `baseline` is the fit to improve on, or NULL if that has not been made yet.
+typedef struct weyl_noise_family weyl_noise_family;
+struct weyl_noise_family {
+    weyl_noise noise;
+    int side;         ///< For a family that treats one side.
+    bool mixes_lines; ///< Whether whitening does, and so needs a dense copy.
+    bool auto_only;   ///< Whether naming `noise` leaves this row out.
 
-/// The first rounds of that alone, for a matrix whose gaps still hold the column means.
-weyl_status weyl_equalise_roughly(const weyl_problem *problem, weyl_candidate *trial);
+    /// Refuses data that the family cannot describe, when the user names it. May be NULL.
+    weyl_status (*check)(const weyl_problem *problem);
+    /// Under auto, families are tried in falling order of this, and not at all at 0.
+    double (*priority)(const weyl_noise_family *family, const weyl_problem *problem,
+                       const weyl_candidate *baseline);
+    /// A test that costs passes, made just before the family's turn. May be NULL.
+    weyl_status (*screen)(const weyl_noise_family *family, const weyl_problem *problem,
+                          const weyl_input *input, weyl_candidate *baseline, bool *promising);
+    /// Sets the covariances of a reset candidate, or leaves them white if the family does not
+    /// apply.
+    weyl_status (*estimate)(const weyl_noise_family *family, const weyl_problem *problem,
+                            weyl_candidate *candidate);
+    /// Under auto, whether the fitted candidate is plausible for this family. May be NULL.
+    bool (*is_plausible)(const weyl_candidate *candidate);
+    /// If not NULL, a named family must leave white noise, and this prepares the fit if none does.
+    weyl_status (*fall_back)(const weyl_problem *problem, weyl_candidate *candidate);
+};
 
-/** One round of that, from the trial's current fit.
+extern const weyl_noise_family weyl_poisson_noise, weyl_unequal_noise, weyl_sparse_unequal_noise,
+    weyl_serial_noise[2];
+
+/// Whether the white fit would be slow under another model's noise, so that models are tried first.
+static inline bool weyl_is_large(const weyl_problem *problem) {
+    // From here on, fitting a 192 x 192 sample costs a few percent of a fit.
+    return (double)problem->y.rows * (double)problem->y.cols >= 3 << 20 &&
+           weyl_law_size(&problem->law) >= 384;
+}
+
+/// Whether a model fits so well that no other need be tried.
+static inline bool weyl_is_convincing(const weyl_candidate *candidate) {
+    return weyl_is_whitened(candidate) && weyl_residual_is_white(candidate, WEYL_CLOSE_FIT) &&
+           weyl_has_low_rank(candidate);
+}
+
+/** One round of estimating a variance for each line, from the candidate's current fit.
  * @param change  Receives the root mean square change of the log variances. */
-weyl_status weyl_update_levels(const weyl_problem *problem, bool predicted, bool both_sides,
-                               weyl_candidate *trial, double *change);
+weyl_status weyl_update_line_variances(const weyl_problem *problem, bool predicted, bool both_sides,
+                                       weyl_candidate *candidate, double *change);
 
-/// Serial correlation along one side.
-weyl_status weyl_decorrelate(const weyl_problem *problem, int side, weyl_candidate *trial);
+/// Imputes the masked entries and estimates the lines' variances, in turn.
+weyl_status weyl_impute_with_line_variances(const weyl_problem *problem, weyl_candidate *candidate);
 
-/// The size of the correlations at lags 1 and 2 together that a white fit leaves along one side.
-weyl_status weyl_serial_trace(const weyl_problem *problem, int side, const weyl_candidate *white,
-                              double *trace);
-
-/// Whether every entry is a whole number, and none negative.
-weyl_status weyl_holds_counts(const weyl_problem *problem, bool *counts);
-
-/// Refuses a negative entry, naming the first.
-weyl_status weyl_check_counts(const weyl_problem *problem);
-
-/** The levels that Poisson noise implies. `*sigma` is the level that it then has, or NaN if too few
- * lines have enough counts. */
-weyl_status weyl_biwhiten(const weyl_problem *problem, weyl_candidate *trial, double *sigma);
-
-/// The sides that the options give.
-weyl_status weyl_take_known_sides(const weyl_problem *problem, weyl_candidate *trial);
+/// Whether a matrix of mostly zeros has too few entries in a line to estimate its variance.
+bool weyl_too_sparse_to_scale(const weyl_problem *problem, const weyl_candidate *white);

@@ -5,89 +5,34 @@
 #include "denoise/noise/family.h"
 #include "linalg/basis.h"
 #include "operator/extremes.h"
-#include "operator/finite.h"
 
-enum { MOST_ROUNDS = 200, FEWEST_LINES = 4, SAMPLED_ROWS = 64, SAMPLED_RUN = 1024 };
+enum { MOST_ROUNDS = 200, FEWEST_SCALED = WEYL_FEWEST_LINES / 2 };
 
 // A line with few counts, in fewer entries than this, has no level that a scaling could even out.
 static const double FEWEST_ENTRIES = 10;
-static const double BALANCED = 1e-4;
+// Some patterns of zeros have no such scaling, and the scales then grow by a factor in each round.
+static const double DIVERGING = 0.1;
+static const double BALANCED = 1e-4; // Far below what widens the noise's spectrum.
 
-static weyl_operator counts_of(const weyl_problem *p) {
-    weyl_operator a = p->a;
-    a.adjust.col_shift = NULL;
-    a.purpose = WEYL_SCAN_ALL;
-    return a;
-}
-
-static bool is_not_negative(double value) {
-    return !(value < 0);
-}
-
-static bool is_count(double value) {
-    return value >= 0 && value < 0x1p62 && value == (double)(int64_t)value;
-}
-
-// A sample is enough: the model is only tried, and must then fit.
-weyl_status weyl_holds_counts(const weyl_problem *p, bool *counts) {
-    *counts = p->gaps.count > 0 && p->gaps.among_counts;
-    if (p->gaps.count > 0)
-        return WEYL_OK;
-    if (p->a.sparse.offsets) { // A sample might hold nothing but zeros.
-        *counts = weyl_all_stored(&p->a.sparse, is_count);
-        return WEYL_OK;
-    }
+/// Refuses a negative entry, naming the first.
+static weyl_status check(const weyl_problem *p) {
     WEYL_SCRATCH(scratch);
-    const weyl_operator a = weyl_operator_unadjusted(p->a);
-    const int64_t rows = weyl_min(a.rows, SAMPLED_ROWS);
-    const int64_t length = weyl_min(a.cols, SAMPLED_RUN);
-    weyl_piece pieces[SAMPLED_ROWS];
-    double *x = NULL;
-    WEYL_ALLOC(x, &scratch, rows, length, p->job->error);
-    for (int64_t i = 0; i < rows; i++)
-        pieces[i] = (weyl_piece){i * a.rows / rows, i * (a.cols - length) / rows,
-                                 weyl_doubles(x + i * length, 1, length)};
-    *counts = true;
-    // The first row rules out most matrices.
-    for (int64_t first = 0, end = 1; *counts && first < rows; first = end, end = rows) {
-        weyl_read_pieces(p->job, &a, pieces + first, end - first);
-        for (int64_t i = first * length; i < end * length; i++)
-            *counts &= x[i] >= 0 && x[i] == floor(x[i]);
-    }
-    return WEYL_OK;
-}
-
-/// Sets `at` to the first negative entry, if there is one.
-static weyl_status find_negative(const weyl_problem *p, int64_t at[2]) {
-    WEYL_SCRATCH(scratch);
-    const weyl_operator a = weyl_operator_unadjusted(p->a);
     weyl_extremes rows;
-    weyl_matrix line;
-    WEYL_TRY(weyl_find_extremes(p->job, &a, &scratch, &rows, NULL));
-    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, 1, a.cols, &line, p->job->error));
-    at[0] = -1;
-    for (int64_t i = a.rows - 1; i >= 0; i--)
-        at[0] = rows.least[i] < 0 ? i : at[0];
-    if (at[0] < 0)
+    double *line = NULL;
+    int64_t row = 0;
+    int64_t col = 0;
+    WEYL_TRY(weyl_find_extremes(p->job, &p->y, &scratch, &rows, NULL));
+    while (row < p->y.rows && !(rows.least[row] < 0))
+        row++;
+    if (row == p->y.rows)
         return WEYL_OK;
-    a.backend->read(&a, p->job, at[0], 0, &line);
-    for (int64_t j = a.cols - 1; j >= 0; j--)
-        at[1] = weyl_row(line, 0)[j] < 0 ? j : at[1];
-    return WEYL_OK;
-}
-
-weyl_status weyl_check_counts(const weyl_problem *p) {
-    int64_t at[2] = {p->gaps.negative[0], p->gaps.negative[1]};
-    if (p->a.sparse.offsets && weyl_all_stored(&p->a.sparse, is_not_negative))
-        return WEYL_OK;
-    if (p->gaps.count == 0)
-        WEYL_TRY(find_negative(p, at));
-    if (at[0] < 0)
-        return WEYL_OK;
-    return weyl_fail_at(p->job->error, at[0], at[1],
+    WEYL_ALLOC(line, &scratch, p->y.cols, 1, p->job->error);
+    WEYL_TRY(weyl_read(p->job, &p->y, row, 0, weyl_doubles(line, 1, p->y.cols)));
+    while (col + 1 < p->y.cols && !(line[col] < 0))
+        col++;
+    return weyl_fail_at(p->job->error, row, col,
                         "a negative count at %s, %s; the poisson model needs counts of 0 or more",
-                        weyl_name_line("row", at[0], p->options->row_names).text,
-                        weyl_name_line("column", at[1], p->options->col_names).text);
+                        weyl_name_of(p, WEYL_ROWS, row).text, weyl_name_of(p, WEYL_COLS, col).text);
 }
 
 /// Marks the lines with enough counts, and returns how many there are.
@@ -116,15 +61,17 @@ static double rebalance(const double *sums, int64_t count, double others, const 
     return error;
 }
 
-weyl_status weyl_biwhiten(const weyl_problem *p, weyl_candidate *t, double *sigma) {
+/// Sinkhorn's iteration. It sets `implied_sigma` unless too few lines have enough counts.
+static weyl_status sinkhorn_scale(const weyl_problem *p, weyl_candidate *c) {
     WEYL_SCRATCH(scratch);
     weyl_job *job = p->job;
-    const weyl_operator a = counts_of(p);
+    weyl_operator a = c->input->a;
+    a.adjust.col_shift = NULL;
+    a.purpose = WEYL_SCAN_ALL;
     const int64_t lengths[2] = {a.rows, a.cols};
-    weyl_scan scan = p->scan;
-    weyl_begin_trial(p, WEYL_NOISE_POISSON, t);
-    if (p->a.adjust.col_shift)
-        WEYL_TRY(a.backend->scan(&a, job, &scratch, &scan));
+    weyl_scan scan = c->input->scan;
+    if (c->input->a.adjust.col_shift)
+        WEYL_TRY(weyl_scan_lines(job, &a, &scratch, &scan));
     double *used[2];
     double *variances[2];
     weyl_matrix weights[2];
@@ -133,39 +80,99 @@ weyl_status weyl_biwhiten(const weyl_problem *p, weyl_candidate *t, double *sigm
     for (int side = 0; side < 2; side++) {
         const int64_t n = lengths[side];
         WEYL_ALLOC(used[side], &scratch, 3, n, job->error);
-        WEYL_ALLOC(variances[side], &t->side_memory, n, 1, job->error);
+        WEYL_ALLOC(variances[side], &c->cov_memory, n, 1, job->error);
         weights[side] = weyl_doubles(used[side] + n, 1, n);
         sums[side] = weyl_doubles(used[side] + 2 * n, 1, n);
-        marked[side] = mark_lines(side == WEYL_ROWS ? scan.rows : scan.cols, n,
-                                  t->sides[!side].used, weyl_scale_of(&a), used[side]);
+        marked[side] = mark_lines(side == WEYL_ROWS ? scan.rows : scan.cols, n, c->cov[!side].used,
+                                  p->scale, used[side]);
         for (int64_t i = 0; i < n; i++)
             weyl_row(weights[side], 0)[i] = used[side][i];
     }
-    *sigma = NAN;
-    if (weyl_min(marked[0], marked[1]) < FEWEST_LINES)
+
+    if (weyl_min(marked[0], marked[1]) < FEWEST_SCALED)
         return WEYL_OK;
     job->stage = "balancing counts";
     double error = INFINITY;
     for (int round = 0; round < MOST_ROUNDS && error > BALANCED; round++) {
-        WEYL_TRY(a.backend->multiply(&a, job, weights + WEYL_COLS, sums + WEYL_ROWS, NULL));
+        WEYL_TRY(weyl_multiply(job, &a, weights + WEYL_COLS, sums + WEYL_ROWS, NULL));
         rebalance(sums[WEYL_ROWS].data, a.rows, (double)marked[WEYL_COLS], used[WEYL_ROWS],
                   variances[WEYL_ROWS], weights[WEYL_ROWS].data);
-        WEYL_TRY(a.backend->multiply(&a, job, NULL, weights + WEYL_ROWS, sums + WEYL_COLS));
+        WEYL_TRY(weyl_multiply(job, &a, NULL, weights + WEYL_ROWS, sums + WEYL_COLS));
         error = rebalance(sums[WEYL_COLS].data, a.cols, (double)marked[WEYL_ROWS], used[WEYL_COLS],
                           variances[WEYL_COLS], weights[WEYL_COLS].data);
         error = round == 0 ? INFINITY : error;
     }
-    double square = weyl_scale_of(&a);
+    if (error > DIVERGING && p->options->noise == WEYL_NOISE_AUTO)
+        return WEYL_OK;
+    double square = p->scale;
     for (int side = 0; side < 2; side++) {
-        const weyl_line_set *lines = side == WEYL_ROWS ? &p->rows : &p->cols;
+        const weyl_line_set *lines = weyl_lines_of_side(p, side);
         double sum = 0;
         for (int64_t i = 0; i < lengths[side]; i++)
             sum += variances[side][i];
         square *= sum / (double)lines->live;
-        WEYL_TRY(weyl_levels_side(lines, lengths[side], variances[side], used[side],
-                                  &t->side_memory, t->sides + side, job->error));
+        WEYL_TRY(weyl_diagonal_covariance(lines, lengths[side], variances[side], used[side],
+                                          &c->cov_memory, c->cov + side, job->error));
     }
-    if (weyl_min(t->sides[0].used, t->sides[1].used) >= FEWEST_LINES && isnormal(square))
-        *sigma = sqrt(square);
+    if (weyl_min(c->cov[0].used, c->cov[1].used) >= FEWEST_SCALED && isnormal(square))
+        c->implied_sigma = sqrt(square * (1 - c->input->share));
     return WEYL_OK;
 }
+
+/// Whether the lines' totals are all positive or zero and, were they counts, would rule out white
+/// noise.
+static bool has_uneven_totals(const weyl_problem *p, const weyl_scan *scan) {
+    double spread = 0;
+    for (int side = 0; side < 2; side++) {
+        const double *totals = side == WEYL_ROWS ? scan->rows.sums : scan->cols.sums;
+        const int64_t count = side == WEYL_ROWS ? p->y.rows : p->y.cols;
+        double sum = 0;
+        double squares = 0;
+        for (int64_t i = 0; i < count; i++) {
+            if (totals[i] < 0)
+                return false;
+            sum += totals[i];
+            squares += totals[i] * totals[i];
+        }
+        const int64_t live = side == WEYL_ROWS ? p->rows.live : p->cols.live;
+        spread = fmax(spread, squares * (double)live / (sum * sum) - 1);
+    }
+    return spread > 4 * WEYL_FAINT_SPREAD;
+}
+
+static double priority(const weyl_noise_family *family, const weyl_problem *p,
+                       const weyl_candidate *baseline) {
+    (void)family, (void)baseline;
+    return p->counts ? 4 : 0;
+}
+
+static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p,
+                          const weyl_input *input, weyl_candidate *baseline, bool *promising) {
+    (void)family;
+    *promising = baseline || has_uneven_totals(p, &input->scan) ||
+                 (weyl_is_mostly_zero(p) && weyl_is_large(p));
+    return WEYL_OK;
+}
+
+static weyl_status estimate(const weyl_noise_family *family, const weyl_problem *p,
+                            weyl_candidate *c) {
+    WEYL_TRY(sinkhorn_scale(p, c));
+    if (!isnan(c->implied_sigma))
+        return WEYL_OK;
+    weyl_reset_candidate(p, family->noise, c);
+    if (p->options->noise == WEYL_NOISE_AUTO)
+        return WEYL_OK;
+    return weyl_fail(p->job->error, WEYL_ERR_DATA,
+                     "too few rows and columns have enough counts for the poisson model; add "
+                     "up neighbouring ones, or use another noise model");
+}
+
+/// Whole numbers whose variance is not from half to four times their mean are not counts.
+static bool is_plausible(const weyl_candidate *c) {
+    const double ratio = c->fit.estimate.sigma / c->implied_sigma;
+    return ratio > 0.7 && ratio < 2;
+}
+
+const weyl_noise_family weyl_poisson_noise = {WEYL_NOISE_POISSON,   .check = check,
+                                              .priority = priority, .screen = screen,
+                                              .estimate = estimate, .is_plausible = is_plausible};

@@ -1,411 +1,240 @@
+// The one place where noise models are compared.
 #include "denoise/noise/select.h"
 
-#include <math.h>
-
-#include "denoise/fit/dependent.h"
-#include "denoise/fit/diagnostics.h"
+#include "denoise/fit/floorless.h"
+#include "denoise/fit/impute.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/family.h"
 #include "denoise/options.h"
-#include "operator/stream/stream.h"
 
-enum {
-    FEWEST_LINES = 8,
-    SHORTEST_SERIES = 20,
-    STRONGEST = 8,
-    FEW_ENTRIES = 4, // In a line, on average.
-    GLIMPSE_RUN = 16,
-    GLIMPSE_RUNS = 12,
-    GLIMPSE_SIDE = GLIMPSE_RUNS * GLIMPSE_RUN,
-    LARGE_ENTRIES = 3 << 20, // From here on a glimpse costs a few percent of a fit.
+static const weyl_noise_family *const FAMILIES[] = {
+    &weyl_poisson_noise,           &weyl_unequal_noise,           &weyl_sparse_unequal_noise,
+    weyl_serial_noise + WEYL_ROWS, weyl_serial_noise + WEYL_COLS,
 };
 
-static const double UNEVEN = 0.005;  // Relative variance of lines' noise, beyond chance.
-static const double ONE_ROUND = 0.4; // A spread of log variances that one round evens out.
-static const double CLOSE_FIT = 0.01;
-static const double FAINT_CORRELATION = 0.14; // Of lags 1 and 2 together.
-static const double WEAK_CORRELATION = 0.35;  // At lag 1.
-static const double STEEP_FALL = 0.65;        // Of the level, from the fit to the low end.
+enum { FAMILY_COUNT = sizeof FAMILIES / sizeof(void *), STRONGEST = 8 };
 
-bool weyl_noise_is_open(const weyl_problem *p) {
+bool weyl_noise_is_auto(const weyl_problem *p) {
     const weyl_denoise_options *o = p->options;
     return o->noise == WEYL_NOISE_AUTO && o->sigma < 0 && !weyl_has_covariance(o) &&
-           o->rule != WEYL_RULE_SVT && !weyl_is_empirical(o->rule) && !p->model.symmetric &&
-           !weyl_takes_matrix_whole(o) && weyl_model_size(&p->model) >= FEWEST_LINES;
-}
-
-weyl_status weyl_fit_as_asked(const weyl_problem *p, weyl_candidate *t) {
-    WEYL_TRY(weyl_whiten_trial(p, t));
-    weyl_apply_options(p->options, p->rule, p->sigma_scale, &t->model);
-    return weyl_fit_trial(p, t);
-}
-
-static bool has_low_rank(const weyl_candidate *t) {
-    return 4 * t->fit.level.rank <= weyl_model_size(&t->model);
-}
-
-static bool is_convincing(const weyl_candidate *t) {
-    return weyl_is_whitened(t) && weyl_is_beyond_doubt(t, CLOSE_FIT) && has_low_rank(t);
+           o->rule != WEYL_RULE_SVT && !weyl_is_empirical(o->rule) && !p->law.symmetric &&
+           !weyl_skips_preprocessing(o) && weyl_law_size(&p->law) >= WEYL_FEWEST_LINES;
 }
 
 /// Whether most of the strongest components are single entries, which unequal lines can imitate.
-static bool is_spiky(const weyl_candidate *t) {
-    const int64_t count = weyl_min(t->fit.level.rank, STRONGEST);
+static bool is_spiky(const weyl_candidate *c) {
+    const int64_t count = weyl_min(c->fit.estimate.rank, STRONGEST);
     int64_t spikes = 0;
     for (int64_t k = 0; k < count; k++)
-        spikes += weyl_dominant_line(t, WEYL_ROWS, k, 0.4) >= 0 &&
-                  weyl_dominant_line(t, WEYL_COLS, k, 0.4) >= 0;
+        spikes += weyl_dominant_line(c, WEYL_ROWS, k, 0.4) >= 0 &&
+                  weyl_dominant_line(c, WEYL_COLS, k, 0.4) >= 0;
     return 2 * spikes > count;
 }
 
-/// Weak correlation that fades slowly is also what white noise shows with a smooth signal left in
-/// it.
-static bool may_be_signal(const weyl_candidate *t) {
-    const double *lags = t->sides[t->sides[WEYL_COLS].kind == WEYL_SIDE_SERIAL].lags;
-    const double chance = 4 / sqrt(t->model.rows * t->model.cols);
-    return fabs(lags[0]) + fabs(lags[1]) < FAINT_CORRELATION ||
-           (fabs(lags[0]) < WEAK_CORRELATION && lags[1] - lags[0] * lags[0] > fmax(0.04, chance));
+static bool is_adequate(const weyl_candidate *c) {
+    return c->fit.estimate.residual == WEYL_RESIDUAL_NONE ||
+           (!weyl_is_whitened(c) && weyl_residual_is_white(c, WEYL_NO_FLOOR) &&
+            weyl_has_low_rank(c));
 }
 
 // A model that only comes nearer is refused: on a signal of high rank, such as a photograph, it
-// does so by taking signal for noise.
-static bool passes(const weyl_candidate *t, const weyl_candidate *white) {
-    const weyl_rank_estimate *level = &white->fit.level;
-    const double misfit = fmin(fmax(CLOSE_FIT, level->misfit / 10), WEYL_NO_FLOOR);
-    if (!weyl_is_whitened(t) || !weyl_is_beyond_doubt(t, misfit) ||
-        (level->left == WEYL_LEFT_WHITE &&
-         fmax(white->doubts.spread[0], white->doubts.spread[1]) < 0.1 && is_spiky(white)))
+// does so by taking signal for noise. So it must leave a tenth of the baseline's misfit.
+static bool improves_on(const weyl_candidate *c, const weyl_candidate *baseline) {
+    const weyl_rank_estimate *old = &baseline->fit.estimate;
+    const weyl_diagnostics *seen = &baseline->diagnostics;
+    const int64_t rank = c->fit.estimate.rank;
+    if (!weyl_is_whitened(c))
         return false;
-    if (t->noise == WEYL_NOISE_CORRELATED && may_be_signal(t))
+    if (c->input->diluted) // The imputed entries blur the misfit.
+        return weyl_residual_is_white(c, WEYL_NO_FLOOR) &&
+               c->input->rank <= baseline->input->rank &&
+               c->input->unsettled <= baseline->input->unsettled;
+    if (!weyl_residual_is_white(c, fmin(fmax(WEYL_CLOSE_FIT, old->misfit / 10), WEYL_NO_FLOOR)) ||
+        (old->residual == WEYL_RESIDUAL_WHITE &&
+         fmax(seen->spread[0], seen->spread[1]) < 10 * WEYL_FAINT_SPREAD && is_spiky(baseline)))
         return false;
-    if (weyl_is_beyond_doubt(white, WEYL_NO_FLOOR)) // Its rank alone was high.
-        return 2 * t->fit.level.rank <= level->rank;
+    if (weyl_residual_is_white(baseline, WEYL_NO_FLOOR)) // It failed only by its high rank.
+        return 2 * rank <= old->rank;
     // Whitening may also bring out components that the noisiest lines hid.
-    return t->fit.level.rank <= level->rank || (weyl_has_doubts(&white->doubts) && has_low_rank(t));
+    return rank <= old->rank || (weyl_shows_structure(seen) && weyl_has_low_rank(c));
 }
 
-typedef enum { COUNTS, UNEQUAL, ALONG_ROWS, ALONG_COLS, CANDIDATES } candidate;
-
-/// Leaves `t` white if the candidate does not apply.
-static weyl_status try_candidate(const weyl_problem *p, candidate which, weyl_candidate *t) {
-    weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
-    if (which == COUNTS) {
-        bool counts = false;
-        double sigma = NAN;
-        WEYL_TRY(weyl_holds_counts(p, &counts));
-        if (counts)
-            WEYL_TRY(weyl_biwhiten(p, t, &sigma));
-        if (!isnan(sigma))
-            WEYL_TRY(weyl_fit_freely(p, t));
-        sigma *= sqrt(1 - p->gaps.share);
-        // Whole numbers with another noise level than their means imply are not counts.
-        if (!(t->fit.level.sigma > 0.7 * sigma && t->fit.level.sigma < 2 * sigma))
-            weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
-        return WEYL_OK;
-    }
-    const int side = which == ALONG_ROWS ? WEYL_ROWS : WEYL_COLS;
-    if (which == UNEQUAL) {
-        WEYL_TRY(weyl_equalise(p, t));
-    } else if (t->sides[side].used >= SHORTEST_SERIES) {
-        WEYL_TRY(weyl_prefer_whole(&p->a));
-        if (p->a.data.data)
-            WEYL_TRY(weyl_decorrelate(p, side, t));
-    }
-    return weyl_is_whitened(t) ? weyl_fit_freely(p, t) : WEYL_OK;
-}
-
-weyl_status weyl_prefer_counts(const weyl_problem *p, weyl_candidate *t) {
-    WEYL_TRIAL(next);
-    WEYL_TRY(try_candidate(p, COUNTS, &next));
-    if (weyl_is_whitened(&next) && weyl_is_beyond_doubt(&next, WEYL_NO_FLOOR))
-        weyl_move_trial(t, &next);
-    return WEYL_OK;
-}
-
-/// Whether a small sample of a large matrix has lines with clearly unequal noise.
-static weyl_status glimpse(const weyl_problem *p, bool *unequal) {
-    WEYL_SCRATCH(scratch);
-    WEYL_TRIAL(t);
-    weyl_matrix sample;
-    WEYL_TRY(
-        weyl_alloc_matrix(&scratch, p->a.type, GLIMPSE_SIDE, GLIMPSE_SIDE, &sample, p->job->error));
-    weyl_piece pieces[GLIMPSE_RUNS * GLIMPSE_RUNS];
-    int64_t count = 0;
-    for (int64_t i = 0; i < GLIMPSE_SIDE; i += GLIMPSE_RUN)
-        for (int64_t j = 0; j < GLIMPSE_SIDE; j += GLIMPSE_RUN)
-            pieces[count++] =
-                (weyl_piece){i * p->a.rows / GLIMPSE_SIDE, j * p->a.cols / GLIMPSE_SIDE,
-                             weyl_block_of(sample, i, j, GLIMPSE_RUN, GLIMPSE_RUN)};
-    weyl_read_pieces(p->job, &p->a, pieces, count);
-    const int64_t counted = p->job->pass_count; // Those over the sample do not count.
-    weyl_problem small = {.job = p->job, .options = p->options, .a = weyl_dense(sample)};
-    small.rows = small.cols = (weyl_line_set){.live = GLIMPSE_SIDE};
-    WEYL_TRY(small.a.backend->scan(&small.a, p->job, &scratch, &small.scan));
-    small.model = weyl_noise_law_of(GLIMPSE_SIDE, GLIMPSE_SIDE, sample.type, small.scan.total);
-    weyl_begin_trial(&small, WEYL_NOISE_WHITE, &t);
-    WEYL_TRY(weyl_fit_roughly(&small, 1.3, GLIMPSE_SIDE, &t));
-    weyl_doubts doubts = {0};
-    if (t.fit.level.left != WEYL_LEFT_NOTHING)
-        WEYL_TRY(weyl_find_doubts(&small, &t, &doubts));
-    p->job->pass_count = counted;
-    // Signal that the sample cannot resolve widens the bulk, and makes lines differ by this much.
-    const double from_signal = 6 * fmax(t.fit.level.misfit, 0) / GLIMPSE_SIDE;
-    *unequal = fmax(doubts.spread[0], doubts.spread[1]) > 0.02 + from_signal;
-    return WEYL_OK;
-}
-
-/// The relative variance of the sums of squares of the lines that have any.
-static double scatter_of(const double *squares, int64_t count, double total) {
-    double live = 0;
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++) {
-        live += squares[i] > 0;
-        sum += squares[i] / total * (squares[i] / total);
-    }
-    return live * sum - 1;
-}
-
-/// Whether the norms of a sparse matrix's lines differ by more than chance.
-static bool has_uneven_lines(const weyl_problem *p) {
-    const double fourth = weyl_fourth_power_share(&p->a.sparse);
-    const weyl_scan *scan = &p->scan;
-    return scatter_of(scan->rows.squares, p->a.rows, scan->total) >
-               fourth * p->model.rows + UNEVEN ||
-           scatter_of(scan->cols.squares, p->a.cols, scan->total) > fourth * p->model.cols + UNEVEN;
-}
-
-/** A sample of a sparse matrix shows nothing, so a rough fit of all of it tells whether its noise
- * is unequal. If so `t` becomes that model's fit, as the white fit could take minutes. */
-static weyl_status equalise_sparse(const weyl_problem *p, weyl_candidate *t) {
-    weyl_doubts doubts = {0};
-    double change = 0;
-    weyl_begin_trial(p, WEYL_NOISE_UNEQUAL, t);
-    if (!has_uneven_lines(p))
-        return WEYL_OK;
-    WEYL_TRY(weyl_fit_roughly(p, 1.3, GLIMPSE_SIDE / 3, t));
-    if (t->fit.level.left != WEYL_LEFT_NOTHING)
-        WEYL_TRY(weyl_find_doubts(p, t, &doubts));
-    if (fmax(doubts.spread[WEYL_ROWS], doubts.spread[WEYL_COLS]) > UNEVEN)
-        WEYL_TRY(weyl_update_levels(p, false, true, t, &change));
-    if (!weyl_is_whitened(t))
-        return WEYL_OK;
-    if (change > ONE_ROUND)
-        return try_candidate(p, UNEQUAL, t);
-    WEYL_TRY(weyl_fit_freely(p, t));
-    return is_convincing(t) ? WEYL_OK : try_candidate(p, UNEQUAL, t);
-}
-
-/// Whether the lines' totals are all positive or zero and, were they counts, would rule out white
-/// noise.
-static bool has_uneven_totals(const weyl_problem *p) {
-    double spread = 0;
-    for (int side = 0; side < 2; side++) {
-        const double *totals = side == WEYL_ROWS ? p->scan.rows.sums : p->scan.cols.sums;
-        const int64_t count = side == WEYL_ROWS ? p->a.rows : p->a.cols;
-        double sum = 0;
-        double squares = 0;
-        for (int64_t i = 0; i < count; i++) {
-            if (totals[i] < 0)
-                return false;
-            sum += totals[i];
-            squares += totals[i] * totals[i];
-        }
-        const int64_t live = side == WEYL_ROWS ? p->rows.live : p->cols.live;
-        spread = fmax(spread, squares * (double)live / (sum * sum) - 1);
-    }
-    return spread > 4 * WEYL_FAINT_SPREAD;
-}
-
-static bool is_large(const weyl_problem *p) {
-    return (double)p->a.rows * (double)p->a.cols >= LARGE_ENTRIES &&
-           weyl_model_size(&p->model) >= 2L * GLIMPSE_SIDE;
-}
-
-/// Under unequal noise the white fit of a large matrix is slow, so there it comes last.
-static weyl_status candidates_before_white(const weyl_problem *p, candidate *end) {
-    *end = has_uneven_totals(p) ? UNEQUAL : COUNTS;
-    if (!is_large(p))
-        return WEYL_OK;
-    bool unequal = false;
-    if (!p->a.sparse.offsets)
-        WEYL_TRY(glimpse(p, &unequal));
-    *end = unequal ? ALONG_ROWS : p->a.sparse.offsets ? UNEQUAL : *end;
-    return WEYL_OK;
-}
-
-weyl_status weyl_be_cautious(const weyl_problem *p, weyl_candidate *t) {
-    const weyl_spectrum *spectrum = &t->fit.found.spectrum;
-    // Zeros from dependent lines are no sign of a low level, and the fit is repeated without them.
-    if (!spectrum->whole || p->options->rank >= 0 || weyl_unmet_dependence(p, t) > 0)
-        return WEYL_OK;
-    t->cautious = true;
-    const int64_t j = 3 * spectrum->count / 4;
-    const double sigma =
-        sqrt(spectrum->tails[j] / ((t->model.rows - (double)j) * (t->model.cols - (double)j)));
-    if (sigma >= t->fit.level.sigma)
-        return WEYL_OK;
-    const double misfit = t->fit.level.misfit;
-    const weyl_doubts doubts = t->doubts;
-    weyl_apply_options(p->options, p->rule, p->sigma_scale, &t->model);
-    // The low end holds signal too, the more the further the level has fallen on the way there.
-    t->model.sigma = sigma * pow(fmin(sigma / t->fit.level.sigma / STEEP_FALL, 1), 2);
-    t->model.whole = true;
-    WEYL_TRY(weyl_fit_trial(p, t));
-    t->model.sigma = WEYL_UNKNOWN;
-    if (t->fit.level.left == WEYL_LEFT_NOTHING) { // An exact rank, higher than the search goes.
-        t->fit.level.sigma = 0;
-        return WEYL_OK;
-    }
-    t->fit.level.misfit = misfit;
-    t->doubts = doubts;
-    return WEYL_OK;
+/// Estimates and fits a family on the input of `from`. `c` stays white if it does not apply.
+static weyl_status try_family(const weyl_problem *p, const weyl_noise_family *family,
+                              const weyl_candidate *from, weyl_candidate *c) {
+    bool applies = true;
+    weyl_branch_candidate(p, from, family->noise, c);
+    if (family->mixes_lines)
+        WEYL_TRY(weyl_materialize_input(p, c->input, &applies));
+    if (applies)
+        WEYL_TRY(family->estimate(family, p, c));
+    const bool fitted = c->settings.method == &weyl_sequential_rank;
+    return weyl_is_whitened(c) && !fitted ? weyl_fit_estimating_rank(p, c) : WEYL_OK;
 }
 
 typedef struct {
-    weyl_candidate of[CANDIDATES];
-} trials;
+    weyl_candidate of[FAMILY_COUNT];
+    bool tried[FAMILY_COUNT];
+} candidates;
 
-static void free_trials(trials *all) {
-    for (int i = 0; i < CANDIDATES; i++)
-        weyl_trial_free(all->of + i);
+static void free_candidates(candidates *all) {
+    for (int i = 0; i < FAMILY_COUNT; i++)
+        weyl_candidate_free(all->of + i);
 }
 
-/** Whether the white fit fails because lines have a few entries each. Those differ by chance, and
- * levels cannot even that out: a line that lies within the false components shows no noise. */
-static bool is_scant(const weyl_problem *p, const weyl_candidate *white) {
-    if (!p->a.sparse.offsets)
-        return false;
-    const weyl_rank_estimate *level = &white->fit.level;
-    const bool few =
-        (double)weyl_stored(&p->a.sparse) < FEW_ENTRIES * fmax(p->model.rows, p->model.cols);
-    return (level->demand.rough || (few && level->rank > STRONGEST)) && !has_uneven_lines(p);
+/// The index of the highest priority above 0, which is then cleared; or -1.
+static int pop_highest(double priorities[FAMILY_COUNT]) {
+    int best = 0;
+    for (int i = 1; i < FAMILY_COUNT; i++)
+        best = priorities[i] > priorities[best] ? i : best;
+    const bool any = priorities[best] > 0;
+    priorities[best] = 0;
+    return any ? best : -1;
 }
 
-/// A model takes many fits, so it is tried only where the white fit shows a trace of it.
-static weyl_status is_worth_trying(const weyl_problem *p, candidate which, weyl_candidate *white,
-                                   bool *worth) {
-    const int side = which == ALONG_ROWS ? WEYL_ROWS : WEYL_COLS;
-    double trace = INFINITY;
-    if (which >= ALONG_ROWS && p->a.data.data && white->sides[side].used >= SHORTEST_SERIES &&
-        !white->doubts.serial[side]) {
-        WEYL_TRY(weyl_gather_left(p->job, white));
-        WEYL_TRY(weyl_serial_trace(p, side, white, &trace));
+/** Sets `*best` to the candidate of least rank that improves on the baseline or, if there is none
+ * yet, to one that makes the baseline needless. `c` is the baseline, or has only its input. */
+static weyl_status compare(const weyl_problem *p, weyl_candidate *c, weyl_candidate *baseline,
+                           candidates *all, weyl_candidate **best) {
+    double priorities[FAMILY_COUNT];
+    for (int i = 0; i < FAMILY_COUNT; i++)
+        priorities[i] =
+            all->tried[i] && baseline ? INFINITY : FAMILIES[i]->priority(FAMILIES[i], p, baseline);
+    for (int i = 0; !(*best && weyl_is_convincing(*best)) && (i = pop_highest(priorities)) >= 0;) {
+        const weyl_noise_family *family = FAMILIES[i];
+        weyl_candidate *next = all->of + i;
+        // A fit of low rank that passed has shown that its residual's lines are not correlated.
+        bool promising =
+            !all->tried[i] && !(family->mixes_lines && *best && !weyl_candidate_mixes(*best) &&
+                                weyl_has_low_rank(*best));
+        if (promising && family->screen)
+            WEYL_TRY(family->screen(family, p, c->input, baseline, &promising));
+        if (promising)
+            WEYL_TRY(try_family(p, family, c, next));
+        all->tried[i] |= promising;
+        const bool plausible =
+            weyl_is_whitened(next) && (!family->is_plausible || family->is_plausible(next));
+        // Without a Gram matrix the white fit could take minutes, only to be poor too.
+        const bool accepted =
+            plausible &&
+            (baseline ? improves_on(next, baseline)
+                      : weyl_is_convincing(next) ||
+                            (family->auto_only && weyl_is_too_large_for_gram(&next->law)));
+        if (accepted && (!*best || next->fit.estimate.rank < (*best)->fit.estimate.rank))
+            *best = next;
+        else if (baseline || !plausible)
+            weyl_candidate_free(next);
     }
-    *worth = which == UNEQUAL ? !is_scant(p, white) : !(trace < FAINT_CORRELATION / 2);
     return WEYL_OK;
 }
 
-/// `t` holds the white fit. It is replaced by the candidate of least rank among those that pass.
-static weyl_status try_the_rest(const weyl_problem *p, candidate tried, trials *all,
-                                weyl_candidate *t) {
-    const weyl_doubts *d = &t->doubts;
-    const bool serial = d->serial[WEYL_ROWS] || d->serial[WEYL_COLS];
-    const bool cols_first = fabs(d->correlation[WEYL_COLS]) > fabs(d->correlation[WEYL_ROWS]);
-    const candidate likely = cols_first ? ALONG_COLS : ALONG_ROWS;
-    const candidate other = cols_first ? ALONG_ROWS : ALONG_COLS;
-    const candidate order[] = {COUNTS, serial ? likely : UNEQUAL, serial ? UNEQUAL : likely, other};
+/// The baseline is white noise or, among many gaps, the model under which they were imputed.
+static weyl_status choose(const weyl_problem *p, weyl_candidate *c) {
+    __attribute__((cleanup(free_candidates))) candidates all = {0};
+    const bool rank_given = p->options->rank >= 0;
+    const bool diluted = c->input->diluted;
     weyl_candidate *best = NULL;
-    for (int i = 0; i < CANDIDATES && !(best && is_convincing(best)); i++) {
-        weyl_candidate *next = all->of + order[i];
-        bool worth = false;
-        // A fit of low rank that passed has shown that its residual is not serially correlated.
-        const bool settled =
-            order[i] >= ALONG_ROWS && best && !weyl_trial_mixes(best) && has_low_rank(best);
-        if (order[i] >= tried && !settled)
-            WEYL_TRY(is_worth_trying(p, order[i], t, &worth));
-        if (worth)
-            WEYL_TRY(try_candidate(p, order[i], next));
-        if (passes(next, t) && (!best || next->fit.level.rank < best->fit.level.rank))
-            best = next;
-        else
-            weyl_trial_free(next);
+    if (!diluted) {
+        weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
+        WEYL_TRY(compare(p, c, NULL, &all, &best));
     }
+    if (!best && !diluted && rank_given) {
+        WEYL_TRY(weyl_fit_with_options(p, c));
+        if (is_adequate(c))
+            return WEYL_OK;
+    }
+    if (!best)
+        WEYL_TRY(weyl_fit_estimating_rank(p, c));
+    if (!best && !is_adequate(c))
+        WEYL_TRY(compare(p, c, c, &all, &best));
     if (best)
-        weyl_move_trial(t, best);
+        weyl_move_candidate(c, best);
+    const bool exact = c->fit.estimate.residual == WEYL_RESIDUAL_NONE && weyl_is_whitened(c);
+    if (exact)
+        weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
+    return rank_given || exact ? weyl_fit_with_options(p, c) : weyl_refit_without_floor(p, c);
+}
+
+static bool is_named(const weyl_problem *p, const weyl_noise_family *family) {
+    return family->noise == p->options->noise && !family->auto_only;
+}
+
+/// Sets the covariances that the options give.
+static weyl_status use_known_covariances(const weyl_problem *p, weyl_candidate *c) {
+    const weyl_matrix given[2] = {p->options->row_cov, p->options->col_cov};
+    weyl_reset_candidate(p, WEYL_NOISE_UNEQUAL, c);
+    for (int side = 0; side < 2; side++)
+        if (given[side].data)
+            WEYL_TRY(weyl_known_covariance(p->job, weyl_lines_of_side(p, side), c->cov[side].length,
+                                           given[side], side == WEYL_ROWS ? "row_cov" : "col_cov",
+                                           &c->cov_memory, c->cov + side));
+    c->noise = weyl_candidate_mixes(c) ? WEYL_NOISE_CORRELATED : WEYL_NOISE_UNEQUAL;
     return WEYL_OK;
 }
 
-static weyl_status choose_freely(weyl_problem *p, weyl_candidate *t) {
-    __attribute__((cleanup(free_trials))) trials all = {0};
-    const bool fixed = p->options->rank >= 0;
-    candidate tried = COUNTS;
-    candidate end = COUNTS;
-    WEYL_TRY(candidates_before_white(p, &end));
-    for (; tried < end; tried++) {
-        weyl_candidate *next = all.of + tried;
-        WEYL_TRY(try_candidate(p, tried, next));
-        if (is_convincing(next)) {
-            weyl_move_trial(t, next);
-            return fixed ? weyl_fit_as_asked(p, t) : WEYL_OK;
-        }
-    }
-    if (p->a.sparse.offsets && is_large(p)) {
-        WEYL_TRY(equalise_sparse(p, t));
-        if (weyl_is_whitened(t) && (is_convincing(t) || weyl_is_too_large_for_gram(&t->fit.tall)))
-            return fixed ? weyl_fit_as_asked(p, t) : WEYL_OK;
-    }
-    weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
-    WEYL_TRY(weyl_fit_as_asked(p, t));
-    if (t->fit.level.left == WEYL_LEFT_NOTHING ||
-        (weyl_is_beyond_doubt(t, WEYL_NO_FLOOR) && has_low_rank(t)))
+/// Sets the covariances of the model that the options name or imply.
+static weyl_status use_named(const weyl_problem *p, weyl_candidate *c) {
+    WEYL_CANDIDATE(best);
+    const weyl_noise noise = p->options->noise;
+    const weyl_noise_family *tested = NULL;
+    if (weyl_has_covariance(p->options))
+        return weyl_is_whitened(c) ? WEYL_OK : use_known_covariances(p, c);
+    if (c->input->diluted && c->noise == noise) // The gaps were imputed under this very model.
         return WEYL_OK;
-    if (fixed)
-        WEYL_TRY(weyl_fit_freely(p, t));
-    if (t->fit.level.left != WEYL_LEFT_NOTHING &&
-        !(weyl_is_beyond_doubt(t, WEYL_NO_FLOOR) && has_low_rank(t)))
-        WEYL_TRY(try_the_rest(p, tried, &all, t));
-    if (fixed)
-        return weyl_fit_as_asked(p, t);
-    return t->fit.level.misfit > WEYL_NO_FLOOR ? weyl_be_cautious(p, t) : WEYL_OK;
-}
-
-/// The serial model along the side where it fits, or else rules that need no model.
-static weyl_status choose_correlated(weyl_problem *p, weyl_candidate *t) {
-    WEYL_TRIAL(next);
-    weyl_begin_trial(p, WEYL_NOISE_CORRELATED, t);
-    for (candidate which = ALONG_ROWS; which <= ALONG_COLS; which++) {
-        WEYL_TRY(try_candidate(p, which, &next));
-        if (weyl_is_whitened(&next) && weyl_is_beyond_doubt(&next, WEYL_NO_FLOOR) &&
-            (!weyl_is_whitened(t) || next.fit.level.rank < t->fit.level.rank))
-            weyl_move_trial(t, &next);
-    }
-    if (weyl_is_whitened(t) || weyl_is_empirical(p->rule))
-        return WEYL_OK;
-    if (p->options->sigma >= 0 || (p->rule != WEYL_RULE_SHRINK && p->rule != WEYL_RULE_HARD))
-        return weyl_fail(
-            p->job->error, WEYL_ERR_DATA,
-            "no serial model fits this noise, so it has no level for sigma or the rule "
-            "%s to use; leave them out, or give row_cov or col_cov",
-            weyl_rule_names()[p->rule]);
-    p->rule = p->rule == WEYL_RULE_HARD ? WEYL_RULE_SCREENOT : WEYL_RULE_OPTSHRINK;
-    return weyl_remark(p,
-                       "No serial model fits this noise, so its spectrum was taken as it is, by "
-                       "the rule %s.",
-                       weyl_rule_names()[p->rule]);
-}
-
-weyl_status weyl_choose_noise(weyl_problem *p, weyl_candidate *t) {
-    const weyl_denoise_options *options = p->options;
-    if (weyl_noise_is_open(p))
-        return choose_freely(p, t);
-    double sigma = 0;
-    if (weyl_has_covariance(options))
-        WEYL_TRY(weyl_take_known_sides(p, t));
-    else if (options->noise == WEYL_NOISE_UNEQUAL)
-        WEYL_TRY(weyl_equalise(p, t));
-    else if (options->noise == WEYL_NOISE_POISSON)
-        WEYL_TRY(weyl_biwhiten(p, t, &sigma));
-    else if (options->noise == WEYL_NOISE_CORRELATED)
-        WEYL_TRY(choose_correlated(p, t));
-    else
-        weyl_begin_trial(p,
-                         options->noise               ? options->noise
-                         : weyl_is_empirical(p->rule) ? WEYL_NOISE_CORRELATED
+    weyl_reset_candidate(p,
+                         noise != WEYL_NOISE_AUTO     ? noise
+                         : weyl_is_empirical(c->rule) ? WEYL_NOISE_CORRELATED
                                                       : WEYL_NOISE_WHITE,
-                         t);
-    if (isnan(sigma))
-        return weyl_fail(p->job->error, WEYL_ERR_DATA,
-                         "too few rows and columns have enough counts for the poisson model; add "
-                         "up neighbouring ones, or use another noise model");
-    return weyl_fit_as_asked(p, t);
+                         c);
+    for (int i = 0; i < FAMILY_COUNT; i++) {
+        WEYL_CANDIDATE(next);
+        if (!is_named(p, FAMILIES[i]))
+            continue;
+        if (!FAMILIES[i]->fall_back)
+            return FAMILIES[i]->estimate(FAMILIES[i], p, c);
+        tested = FAMILIES[i];
+        WEYL_TRY(try_family(p, tested, c, &next));
+        if (weyl_is_whitened(&next) && weyl_residual_is_white(&next, WEYL_NO_FLOOR) &&
+            (!best.input || next.fit.estimate.rank < best.fit.estimate.rank))
+            weyl_move_candidate(&best, &next);
+    }
+    if (!best.input)
+        return tested ? tested->fall_back(p, c) : WEYL_OK;
+    weyl_move_candidate(c, &best);
+    return WEYL_OK;
+}
+
+/// Unless the noise is known to be white, its noisiest lines would become components in the gaps.
+static weyl_status impute_gaps(const weyl_problem *p, bool has_family, weyl_candidate *c) {
+    if (weyl_has_covariance(p->options))
+        WEYL_TRY(use_known_covariances(p, c));
+    else if (has_family || weyl_noise_is_auto(p) ||
+             (p->options->noise == WEYL_NOISE_AUTO && weyl_is_empirical(c->rule)))
+        return weyl_impute_with_line_variances(p, c);
+    return weyl_impute(p, c, WEYL_IMPUTE_FULLY, false);
+}
+
+weyl_status weyl_select_noise(const weyl_problem *p, weyl_candidate *c) {
+    bool has_family = false;
+    for (int i = 0; i < FAMILY_COUNT; i++) {
+        has_family |= is_named(p, FAMILIES[i]);
+        if (is_named(p, FAMILIES[i]) && FAMILIES[i]->check)
+            WEYL_TRY(FAMILIES[i]->check(p));
+    }
+    weyl_reset_candidate(p, p->options->noise ? p->options->noise : WEYL_NOISE_WHITE, c);
+    if (weyl_law_size(&p->law) == 0) { // Every line was set aside.
+        c->fit.estimate.residual = WEYL_RESIDUAL_NONE;
+        c->fit.found.solver = p->options->solver ? p->options->solver : WEYL_SOLVER_GRAM;
+        return weyl_whiten_candidate(p, c);
+    }
+    if (c->input->share > 0)
+        WEYL_TRY(impute_gaps(p, has_family, c));
+    if (weyl_noise_is_auto(p))
+        return choose(p, c);
+    WEYL_TRY(use_named(p, c));
+    WEYL_TRY(weyl_fit_with_options(p, c));
+    if (c->input->share == 0 || c->fit.estimate.residual != WEYL_RESIDUAL_TOO_SMALL)
+        return weyl_impute_diagonal(p, c);
+    WEYL_TRY(weyl_regress_gaps(p, c->input));
+    return weyl_fit_with_options(p, c);
 }

@@ -1,6 +1,8 @@
+// Noise whose variance is a row's factor times a column's.
 #include <math.h>
 
 #include "denoise/fit/diagnostics.h"
+#include "denoise/fit/impute.h"
 #include "denoise/fit/leverage_correction.h"
 #include "denoise/noise/family.h"
 
@@ -10,12 +12,17 @@ enum {
     ASPECT_PER_SWEEP = 32,
     MOST_SWEEPS = 32,
     FINE_ASPECT = 256,
+    IMPUTATION_ROUNDS = 3,
+    SAMPLE_RUN = 16, // A sample is a grid of blocks, each a few cache lines wide.
+    SAMPLE_RUNS = 12,
+    SAMPLE_SIDE = SAMPLE_RUNS * SAMPLE_RUN,
     FIRST_RANK = 32, // A rough fit of a large matrix stops here, and at twice that each round.
 };
 
-static const double SIGNIFICANT = 3;
-static const double ISOLATED = 10;  // A ratio of levels.
-static const double SETTLED = 0.03; // Changes of the log variances.
+static const double SIGNIFICANT = 3; // Standard errors.
+static const double ISOLATED = 10;   // A ratio of levels.
+static const double SETTLED = 0.03;  // Changes of the log variances. All three are empirical.
+static const double SETTLED_AMONG_GAPS = 0.1;
 static const double ROUGHLY_SETTLED = 0.3;
 
 /** A few lines far above all others may be variables of their own, such as a time. They get the
@@ -38,27 +45,27 @@ static void spare_isolated(double *logs, int64_t count) {
 }
 
 /// Levels are pulled towards their mean by the share of their spread that chance explains.
-static weyl_status level_side(const weyl_problem *p, const weyl_candidate *t,
+static weyl_status level_side(const weyl_problem *p, const weyl_candidate *c,
                               const weyl_line_sums *sums, int side, bool predicted,
-                              weyl_scratch *keep, weyl_noise_side *new, double *change) {
-    const weyl_noise_side *old = t->sides + side;
-    const weyl_line_set *lines = side == WEYL_ROWS ? &p->rows : &p->cols;
+                              weyl_scratch *keep, weyl_noise_covariance *new, double *change) {
+    const weyl_noise_covariance *old = c->cov + side;
+    const weyl_line_set *lines = weyl_lines_of_side(p, side);
     double *logs = NULL;
     WEYL_ALLOC(logs, keep, old->length, 1, p->job->error);
-    WEYL_TRY(weyl_log_variances(p, t, sums, side, predicted, 1, logs));
+    WEYL_TRY(weyl_log_variances(p, c, sums, side, predicted, 1, logs));
     // The longer the lines, the narrower the noise's spectrum, and the less error a level may have.
-    const double aspect = (double)t->sides[!side].used / (double)old->used;
-    if (!predicted && !p->gaps.many)
-        WEYL_TRY(weyl_unmix_variances(p->job, t->vectors[side],
-                                      (int)fmin(aspect / ASPECT_PER_SWEEP, MOST_SWEEPS), logs));
-    const double freedom = weyl_line_freedom(p, t, side);
+    const double aspect = (double)c->cov[!side].used / (double)old->used;
+    if (!predicted && !c->input->diluted)
+        WEYL_TRY(weyl_correct_for_leverage(
+            p->job, c->vectors[side], (int)fmin(aspect / ASPECT_PER_SWEEP, MOST_SWEEPS), logs));
+    const double freedom = weyl_line_freedom(c, side);
     const double visible = weyl_spread_of(logs, old->length, freedom).excess;
     for (int64_t i = 0; old->levels && i < old->length; i++)
         logs[i] += 2 * log(old->levels[i]);
     if (p->options->noise == WEYL_NOISE_AUTO)
         spare_isolated(logs, old->length);
     const weyl_spread spread = weyl_spread_of(logs, old->length, freedom);
-    *new = weyl_white_side(lines, old->length);
+    *new = weyl_white_covariance(lines, old->length);
     if (spread.score <= SIGNIFICANT)
         return WEYL_OK;
     // Once levels are applied, what is left scatters less than chance would.
@@ -66,75 +73,138 @@ static weyl_status level_side(const weyl_problem *p, const weyl_candidate *t,
     *change = fmax(*change, sqrt(fmax(moved, 0) * fmax(aspect / FINE_ASPECT, 1)));
     for (int64_t i = 0; i < old->length; i++)
         logs[i] = isnan(logs[i]) ? 1 : exp((logs[i] - spread.mean) * (1 - 1 / spread.ratio));
-    return weyl_levels_side(lines, old->length, logs, NULL, keep, new, p->job->error);
+    return weyl_diagonal_covariance(lines, old->length, logs, NULL, keep, new, p->job->error);
 }
 
-weyl_status weyl_update_levels(const weyl_problem *p, bool predicted, bool both_sides,
-                               weyl_candidate *t, double *change) {
+weyl_status weyl_update_line_variances(const weyl_problem *p, bool predicted, bool both_sides,
+                                       weyl_candidate *c, double *change) {
     WEYL_SCRATCH(scratch);
     weyl_line_sums sums;
-    weyl_noise_side sides[2] = {t->sides[0], t->sides[1]};
+    weyl_noise_covariance sides[2] = {c->cov[0], c->cov[1]};
     *change = 0;
-    if (t->fit.level.left == WEYL_LEFT_NOTHING)
+    if (c->fit.estimate.residual == WEYL_RESIDUAL_NONE)
         return WEYL_OK;
-    WEYL_TRY(weyl_sum_residual(p->job, t, &scratch, &sums));
+    WEYL_TRY(weyl_sum_residual(p->job, c, &scratch, &sums));
     for (int side = 0; side < 2; side++)
-        if (both_sides || t->sides[side].used <= t->sides[!side].used)
+        if (both_sides || c->cov[side].used <= c->cov[!side].used)
             WEYL_TRY(
-                level_side(p, t, &sums, side, predicted, &t->side_memory, sides + side, change));
-    t->sides[0] = sides[0];
-    t->sides[1] = sides[1];
+                level_side(p, c, &sums, side, predicted, &c->cov_memory, sides + side, change));
+    c->cov[0] = sides[0];
+    c->cov[1] = sides[1];
     return WEYL_OK;
 }
 
-/// If it `may_give_up`, `t` is left white once the levels leave more components than a fit accepts.
-static weyl_status equalise(const weyl_problem *p, double settled, bool may_give_up,
-                            weyl_candidate *t) {
+/// If it `may_give_up`, `c` is left white once the levels leave more components than a fit accepts.
+static weyl_status estimate_line_variances(const weyl_problem *p, double settled, bool may_give_up,
+                                           weyl_candidate *c) {
     // Predicted variances free a line that has become a component, but alone they settle badly.
     static const struct {
-        double lift;
+        double factor;
         bool predicted;
-    } rounds[ROUNDS] = {{1, true},    {1.3, false},  {1.3, true},
-                        {1.3, false}, {1.15, false}, {1.15, false}};
-    weyl_begin_trial(p, WEYL_NOISE_UNEQUAL, t);
+    } rounds[ROUNDS] = {{1, true},
+                        {WEYL_ROUGH_FACTOR, false},
+                        {WEYL_ROUGH_FACTOR, true},
+                        {WEYL_ROUGH_FACTOR, false},
+                        {1.15, false},
+                        {1.15, false}};
+    weyl_reset_candidate(p, WEYL_NOISE_UNEQUAL, c);
 
     for (int round = 0; round < ROUNDS; round++) {
         const int64_t hopeless =
-            may_give_up && round > 1 ? 3 * weyl_model_size(&t->model) / 4 + 1 : INT64_MAX;
+            may_give_up && round > 1 ? 3 * weyl_law_size(&c->law) / 4 + 1 : INT64_MAX;
         WEYL_TRY(
-            weyl_fit_roughly(p, rounds[round].lift, weyl_min(FIRST_RANK << round, hopeless), t));
-        if (t->fit.level.rank >= hopeless) {
-            weyl_begin_trial(p, WEYL_NOISE_WHITE, t);
+            weyl_fit_roughly(p, rounds[round].factor, weyl_min(FIRST_RANK << round, hopeless), c));
+        if (c->fit.estimate.rank >= hopeless) {
+            weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
             break;
         }
         // Short lines have too little left to show a level once half of each is fitted.
         double change = 0;
-        const bool both = round > 0 || 2 * t->fit.level.rank <= weyl_model_size(&t->model);
-        WEYL_TRY(weyl_update_levels(p, rounds[round].predicted, both, t, &change));
+        const bool both = round > 0 || 2 * c->fit.estimate.rank <= weyl_law_size(&c->law);
+        WEYL_TRY(weyl_update_line_variances(p, rounds[round].predicted, both, c, &change));
         if (!rounds[round].predicted && change <= settled)
             break;
     }
     return WEYL_OK;
 }
 
-weyl_status weyl_equalise(const weyl_problem *p, weyl_candidate *t) {
-    return equalise(p, SETTLED, p->options->noise == WEYL_NOISE_AUTO, t);
+/// Makes a side white if its variances differ too little to have ruled out white noise.
+static void drop_faint_variances(const weyl_problem *p, weyl_candidate *c) {
+    for (int side = 0; side < 2; side++) {
+        weyl_noise_covariance *s = c->cov + side;
+        double spread = 0;
+        for (int64_t i = 0; s->levels && i < s->length; i++)
+            spread += weyl_uses_line(s, i) ? pow(2 * log(s->levels[i]), 2) / (double)s->used : 0;
+        if (spread <= WEYL_FAINT_SPREAD)
+            *s = weyl_white_covariance(weyl_lines_of_side(p, side), s->length);
+    }
+    c->noise = weyl_is_whitened(c) ? WEYL_NOISE_UNEQUAL : WEYL_NOISE_WHITE;
 }
 
-weyl_status weyl_equalise_roughly(const weyl_problem *p, weyl_candidate *t) {
-    return equalise(p, ROUGHLY_SETTLED, false, t);
+weyl_status weyl_impute_with_line_variances(const weyl_problem *p, weyl_candidate *c) {
+    double change = INFINITY;
+    WEYL_TRY(estimate_line_variances(p, ROUGHLY_SETTLED, false, c));
+    for (int round = 0; round < IMPUTATION_ROUNDS && change > SETTLED_AMONG_GAPS; round++) {
+        WEYL_TRY(weyl_impute(p, c, WEYL_IMPUTE_ROUGHLY, false));
+        WEYL_TRY(weyl_update_line_variances(p, false, true, c, &change));
+    }
+    if (p->options->noise == WEYL_NOISE_AUTO)
+        drop_faint_variances(p, c);
+    return weyl_impute(p, c, WEYL_IMPUTE_FULLY, change <= SETTLED_AMONG_GAPS);
 }
 
-weyl_status weyl_take_known_sides(const weyl_problem *p, weyl_candidate *t) {
-    const weyl_denoise_options *options = p->options;
-    weyl_begin_trial(p, WEYL_NOISE_UNEQUAL, t);
-    if (options->row_cov.data)
-        WEYL_TRY(weyl_known_side(p->job, &p->rows, p->a.rows, options->row_cov, "row_cov",
-                                 &t->side_memory, t->sides + WEYL_ROWS));
-    if (options->col_cov.data)
-        WEYL_TRY(weyl_known_side(p->job, &p->cols, p->a.cols, options->col_cov, "col_cov",
-                                 &t->side_memory, t->sides + WEYL_COLS));
-    if (t->sides[0].kind == WEYL_SIDE_DENSE || t->sides[1].kind == WEYL_SIDE_DENSE)
-        t->noise = WEYL_NOISE_CORRELATED;
+static weyl_status sample_has_unequal_noise(const weyl_problem *p, const weyl_input *input,
+                                            bool *unequal) {
+    WEYL_SCRATCH(scratch);
+    WEYL_CANDIDATE(c);
+    weyl_matrix sample;
+    WEYL_TRY(weyl_alloc_matrix(&scratch, input->a.type, SAMPLE_SIDE, SAMPLE_SIDE, &sample,
+                               p->job->error));
+    weyl_piece pieces[SAMPLE_RUNS * SAMPLE_RUNS];
+    int64_t count = 0;
+    for (int64_t i = 0; i < SAMPLE_SIDE; i += SAMPLE_RUN)
+        for (int64_t j = 0; j < SAMPLE_SIDE; j += SAMPLE_RUN)
+            pieces[count++] = (weyl_piece){i * p->y.rows / SAMPLE_SIDE, j * p->y.cols / SAMPLE_SIDE,
+                                           weyl_block_of(sample, i, j, SAMPLE_RUN, SAMPLE_RUN)};
+    WEYL_TRY(weyl_read_pieces(p->job, &input->a, pieces, count));
+    const int64_t counted = p->job->pass_count; // Those over the sample do not count.
+    weyl_problem small = {
+        .job = p->job, .options = p->options, .y = weyl_dense(sample), .scale = 1};
+    small.rows = small.cols = (weyl_line_set){.live = SAMPLE_SIDE};
+    WEYL_TRY(weyl_new_input(p->job, small.y, &c.input));
+    WEYL_TRY(weyl_scan_lines(p->job, &small.y, &scratch, &c.input->scan));
+    small.law = weyl_noise_law_of(SAMPLE_SIDE, SAMPLE_SIDE, sample.type, c.input->scan.total);
+    weyl_reset_candidate(&small, WEYL_NOISE_WHITE, &c);
+    WEYL_TRY(weyl_fit_roughly(&small, WEYL_ROUGH_FACTOR, SAMPLE_SIDE, &c));
+    weyl_diagnostics seen = {0};
+    if (c.fit.estimate.residual != WEYL_RESIDUAL_NONE)
+        WEYL_TRY(weyl_diagnose_residual(&small, &c, &seen));
+    p->job->pass_count = counted;
+    // Signal that the sample cannot resolve widens the bulk, and makes lines differ by this much.
+    const double from_signal = 6 * fmax(c.fit.estimate.misfit, 0) / SAMPLE_SIDE;
+    *unequal = fmax(seen.spread[0], seen.spread[1]) > 2 * WEYL_FAINT_SPREAD + from_signal;
     return WEYL_OK;
 }
+
+/// Among many gaps, the baseline has the lines' variances already.
+static double priority(const weyl_noise_family *family, const weyl_problem *p,
+                       const weyl_candidate *baseline) {
+    (void)family;
+    return 2 * (baseline ? !baseline->input->diluted && !weyl_too_sparse_to_scale(p, baseline)
+                         : weyl_is_large(p) && !weyl_is_mostly_zero(p));
+}
+
+static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p,
+                          const weyl_input *input, weyl_candidate *baseline, bool *promising) {
+    (void)family;
+    return baseline ? WEYL_OK : sample_has_unequal_noise(p, input, promising);
+}
+
+static weyl_status estimate(const weyl_noise_family *family, const weyl_problem *p,
+                            weyl_candidate *c) {
+    (void)family;
+    return estimate_line_variances(p, SETTLED, p->options->noise == WEYL_NOISE_AUTO, c);
+}
+
+const weyl_noise_family weyl_unequal_noise = {WEYL_NOISE_UNEQUAL, .priority = priority,
+                                              .screen = screen, .estimate = estimate};

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "denoise/tuning.h"
 #include "operator/extremes.h"
-#include "operator/finite.h"
 
 static uint64_t mix(uint64_t hash, double value) {
     uint64_t bits = 0;
@@ -17,30 +17,25 @@ static uint64_t hash_of(weyl_moments moments, int64_t row) {
     return mix(mix(0, moments.sums[row]), moments.squares[row]);
 }
 
-enum { RUN = 64, SAMPLED_ROWS = 32, FEWEST_DISTINCT = 8 };
+enum { RUN = 64, SAMPLED_ROWS = 32 };
 
 static const double BY_CHANCE = 1e-3; // The most constant lines to expect of chance, and ignore.
 
-static int64_t read_run(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t col,
-                        double run[RUN]) {
-    const weyl_matrix out = weyl_doubles(run, 1, weyl_min(RUN, a->cols - col));
-    a->backend->read(a, job, row, col, &out);
-    return out.cols;
-}
-
 /// Whether a row equals row `other` or, if that is itself, its own first entry.
-static bool matches(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t other) {
+static weyl_status matches(weyl_job *job, const weyl_operator *a, int64_t row, int64_t other,
+                           bool *same) {
     double own[RUN];
     double others[RUN];
-    for (int64_t col = 0; col < a->cols; col += RUN) {
-        const int64_t count = read_run(job, a, row, col, own);
+    *same = true;
+    for (int64_t col = 0; *same && col < a->cols; col += RUN) {
+        const int64_t count = weyl_min(RUN, a->cols - col);
+        WEYL_TRY(weyl_read(job, a, row, col, weyl_doubles(own, 1, count)));
         if (other != row || col == 0)
-            read_run(job, a, other, col, others);
+            WEYL_TRY(weyl_read(job, a, other, col, weyl_doubles(others, 1, count)));
         for (int64_t j = 0; j < count; j++)
-            if (own[j] != others[other == row ? 0 : j])
-                return false;
+            *same &= own[j] == others[other == row ? 0 : j];
     }
-    return true;
+    return WEYL_OK;
 }
 
 static bool may_be_constant(const weyl_operator *a, weyl_moments moments, int64_t row) {
@@ -48,7 +43,7 @@ static bool may_be_constant(const weyl_operator *a, weyl_moments moments, int64_
     return square - moments.sums[row] * moments.sums[row] <= 1e-12 * (double)a->cols * square;
 }
 
-/// Tells which rows are constant. A stream answers for all in one pass, once it is first asked.
+/// Tells which rows are constant. Where reads are dear, one pass answers for all.
 typedef struct {
     weyl_job *job;
     const weyl_operator *a;
@@ -62,10 +57,10 @@ static weyl_status constant_value(constancy *c, int64_t row, double *value) {
     *value = c->moments.squares[row] == 0 ? 0 : NAN;
     if (*value == 0 || !may_be_constant(c->a, c->moments, row))
         return WEYL_OK;
-    if (!c->a->stream) {
-        if (matches(c->job, c->a, row, row))
-            *value = weyl_entry(c->job, c->a, row, 0) * weyl_scale_of(c->a);
-        return WEYL_OK;
+    if (weyl_costs_of(c->a).cheap_reads) {
+        bool same = false;
+        WEYL_TRY(matches(c->job, c->a, row, row, &same));
+        return same ? weyl_read(c->job, c->a, row, 0, weyl_doubles(value, 1, 1)) : WEYL_OK;
     }
     if (!c->extremes.least)
         WEYL_TRY(weyl_find_extremes(c->job, c->a, c->scratch, &c->extremes, NULL));
@@ -87,7 +82,7 @@ static weyl_status chance_makes_constants(constancy *c, bool *by_chance) {
         pieces[sampled] = (weyl_piece){row, 0, weyl_doubles(runs[sampled], 1, length)};
         sampled += isnan(value) != 0;
     }
-    weyl_read_pieces(c->job, a, pieces, sampled);
+    WEYL_TRY(weyl_read_pieces(c->job, a, pieces, sampled));
     double expected = 0;
     for (int64_t s = 0; s < sampled; s++) {
         double pairs = 0;
@@ -147,7 +142,7 @@ void weyl_reconsider_copies(weyl_line_set *rows, weyl_line_set *cols) {
     weyl_line_set *sets[] = {rows, cols};
     for (int side = 0; side < 2; side++)
         if (blocks ||
-            (sets[side]->live < FEWEST_DISTINCT && sets[side]->copies >= sets[side]->live))
+            (sets[side]->live < WEYL_FEWEST_LINES && sets[side]->copies >= sets[side]->live))
             take_back_copies(sets[side]);
 }
 
@@ -180,8 +175,9 @@ static weyl_status moments_repeat(weyl_job *job, int64_t count, weyl_moments mom
     return WEYL_OK;
 }
 
-/** Rows of counts often share their moments, so products with random vectors tell them apart. Every
- * column has an equal say in those, and a stream, where reading is dear, takes their word. */
+/** Rows of counts often share their moments, so products with random vectors tell them apart. The
+ * columns are scaled to equal norms for those. Where reads are cheap, the entries confirm a match.
+ */
 static weyl_status find_copies(weyl_job *job, const weyl_operator *a, weyl_moments moments,
                                weyl_moments across, weyl_scratch *keep, weyl_line_set *rows) {
     WEYL_SCRATCH(scratch);
@@ -198,17 +194,20 @@ static weyl_status find_copies(weyl_job *job, const weyl_operator *a, weyl_momen
     for (int64_t j = 0; j < 2 * a->cols; j++)
         weights[j] /= across.squares[j % a->cols] > 0 ? sqrt(across.squares[j % a->cols]) : 1;
     weyl_operator precise = *a;
-    precise.type = a->stream ? WEYL_FLOAT64 : a->type;
-    WEYL_TRY(a->backend->multiply(&precise, job, &random, &products, NULL));
+    const bool verify = weyl_costs_of(a).cheap_reads;
+    precise.type = verify ? a->type : WEYL_FLOAT64;
+    WEYL_TRY(weyl_multiply(job, &precise, &random, &products, NULL));
     for (int64_t i = 0; i < a->rows; i++) {
         if (!weyl_is_live(rows, i))
             continue;
         uint64_t slot = mix(hash_of(moments, i), numbers[i]) & (size - 1);
         for (; table[slot] != 0; slot = (slot + 1) & (size - 1)) {
             const int64_t other = table[slot] - 1;
-            if (numbers[other] == numbers[i] && second[other] == second[i] &&
-                (a->stream ? hash_of(moments, other) == hash_of(moments, i)
-                           : matches(job, a, i, other)))
+            bool same = numbers[other] == numbers[i] && second[other] == second[i] &&
+                        hash_of(moments, other) == hash_of(moments, i);
+            if (same && verify)
+                WEYL_TRY(matches(job, a, i, other, &same));
+            if (same)
                 break;
         }
         if (table[slot] == 0)
@@ -242,8 +241,9 @@ static weyl_status find_constants(constancy *c, weyl_scratch *keep, weyl_line_se
     return WEYL_OK;
 }
 
-weyl_status weyl_sort_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
-                           weyl_moments across, weyl_scratch *keep, weyl_line_set *rows) {
+weyl_status weyl_find_degenerate_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
+                                      weyl_moments across, weyl_scratch *keep,
+                                      weyl_line_set *rows) {
     WEYL_SCRATCH(scratch);
     WEYL_TRY(find_constants(&(constancy){job, a, moments, .scratch = &scratch}, keep, rows));
     bool repeat = false;

@@ -34,5 +34,5 @@ weyl_status weyl_list_lines(int64_t count, const double *missing, weyl_scratch *
 void weyl_reconsider_copies(weyl_line_set *rows, weyl_line_set *cols);
 
 /// Sets aside the constant and copied rows of `a`, given its rows' and columns' moments.
-weyl_status weyl_sort_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
-                           weyl_moments across, weyl_scratch *keep, weyl_line_set *rows);
+weyl_status weyl_find_degenerate_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
+                                      weyl_moments across, weyl_scratch *keep, weyl_line_set *rows);

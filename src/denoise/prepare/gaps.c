@@ -1,128 +1,73 @@
-#include "denoise/prepare/gaps.h"
-
+// The first values of the gaps.
 #include <math.h>
 
-#include "linalg/product.h"
+#include "denoise/prepare/prepare.h"
+#include "operator/extremes.h"
+#include "operator/finite.h"
+#include "operator/symmetry.h"
 
-static const double FEW = 0.02;
+static weyl_status rescan(const weyl_problem *p, weyl_input *in) {
+    weyl_rewrite_overlay(&in->a, &in->mask);
+    in->a = weyl_operator_unadjusted(in->a);
+    return weyl_open_operator(p->job, (weyl_names){0}, p->scratch, &in->a, &in->scan, NULL);
+}
 
-weyl_status weyl_list_gaps(weyl_job *job, weyl_matrix y, weyl_names names, weyl_scratch *keep,
-                           weyl_gaps *gaps) {
-    *gaps = (weyl_gaps){.negative = {-1, -1}};
-    WEYL_ALLOC_ZEROS(gaps->starts, keep, y.rows + 1, 1, job->error);
-    for (int64_t i = 0; i < y.rows; i++) {
-        for (int64_t j = 0; j < y.cols; j++) {
-            const double value = weyl_get(&y, i, j);
-            if (isinf(value))
-                return weyl_refuse_entry(job, names, i, j, value);
-            gaps->count += isnan(value) != 0;
-        }
-        gaps->starts[i + 1] = gaps->count;
-        WEYL_TRY(weyl_poll(job, (double)i / (double)y.rows));
-    }
-    WEYL_ALLOC(gaps->cols, keep, gaps->count + 1, 1, job->error);
-    for (int64_t i = 0, at = 0; i < y.rows; i++) {
-        for (int64_t j = 0; at < gaps->starts[i + 1]; j++) {
-            gaps->cols[at] = j;
-            at += isnan(weyl_get(&y, i, j)) != 0;
-        }
+/// The means of the columns' observed entries, or 0. A constant column's is exact.
+static weyl_status observed_means(const weyl_problem *p, const weyl_input *in, weyl_scratch *keep,
+                                  double **means) {
+    weyl_extremes cols;
+    WEYL_TRY(weyl_find_extremes(p->job, &p->y, keep, NULL, &cols));
+    WEYL_ALLOC_ZEROS(*means, keep, in->a.cols, 1, p->job->error);
+    for (int64_t at = 0; at < in->mask.count; at++)
+        (*means)[in->mask.cols[at]]++;
+    for (int64_t j = 0; j < in->a.cols; j++) {
+        const double observed = fmax((double)in->a.rows - (*means)[j], 1);
+        (*means)[j] = cols.least[j] == cols.greatest[j]
+                          ? cols.least[j]
+                          : in->scan.cols.sums[j] / observed / weyl_scale_of(&in->a);
     }
     return WEYL_OK;
 }
 
-void weyl_fill_by_column(const weyl_gaps *gaps, weyl_matrix y, const double *values) {
-    for (int64_t i = 0; i < y.rows; i++)
-        for (int64_t gap = gaps->starts[i]; gap < gaps->starts[i + 1]; gap++)
-            weyl_set(&y, i, gaps->cols[gap], values ? values[gaps->cols[gap]] : 0);
-}
-
-/// `y` has zeros in its gaps. Their numbers go to the lines' shares, and sums over `rows` to
-/// `means`.
-static void survey(weyl_matrix y, weyl_gaps *gaps, double *means) {
-    const double weight = 1 / (double)y.rows;
-    gaps->among_counts = true;
-    for (int64_t i = 0; i < y.rows; i++) {
-        double largest = gaps->largest;
-        for (int64_t j = 0; j < y.cols; j++) {
-            const double value = weyl_get(&y, i, j);
-            means[j] += value * weight;
-            largest = fabs(value) > largest ? fabs(value) : largest;
-        }
-        gaps->largest = largest;
-        for (int64_t j = 0; gaps->negative[0] < 0 && j < y.cols; j++) {
-            const double value = weyl_get(&y, i, j);
-            gaps->among_counts = gaps->among_counts && value >= 0 && value == floor(value);
-            if (value < 0) {
-                gaps->negative[0] = i;
-                gaps->negative[1] = j;
-            }
-        }
-        gaps->row_shares[i] = (double)(gaps->starts[i + 1] - gaps->starts[i]);
-    }
-    for (int64_t gap = 0; gap < gaps->count; gap++)
-        gaps->col_shares[gaps->cols[gap]]++;
-}
-
-static int64_t count_empty(const double *missing, int64_t count, int64_t length) {
-    int64_t empty = 0;
-    for (int64_t i = 0; i < count; i++)
-        empty += missing[i] == (double)length;
-    return empty;
-}
-
-/// A constant column must stay constant to the last bit, which its computed mean may not be.
-static double fill_for(const weyl_matrix *y, int64_t col, double mean) {
-    double first = NAN;
-    for (int64_t i = 0; i < y->rows; i++) {
-        const double value = weyl_get(y, i, col);
-        if (isnan(first))
-            first = value;
-        else if (!isnan(value) && value != first)
-            return mean;
-    }
-    return isnan(first) ? 0 : first;
-}
-
-static void fill_empty_columns(const weyl_gaps *gaps, const weyl_matrix *filled, double others) {
-    for (int64_t i = 0; i < filled->rows; i++) {
-        double average = 0;
-        for (int64_t j = 0; j < filled->cols; j++)
-            average += weyl_get(filled, i, j) / others;
-        for (int64_t j = 0; j < filled->cols; j++)
-            if (gaps->col_shares[j] == 1)
-                weyl_set(filled, i, j, average);
-    }
-}
-
-weyl_status weyl_find_gaps(weyl_job *job, weyl_matrix y, weyl_names names, weyl_scratch *keep,
-                           weyl_gaps *gaps, weyl_matrix *filled) {
+weyl_status weyl_mask_gaps(weyl_problem *p, weyl_input **input) {
     WEYL_SCRATCH(scratch);
-    double *means = NULL;
-    WEYL_TRY(weyl_alloc_matrix(keep, y.type, y.rows, y.cols, filled, job->error));
-    weyl_copy(job, *filled, y);
-    WEYL_TRY(weyl_list_gaps(job, *filled, names, keep, gaps));
-    WEYL_ALLOC_ZEROS(means, &scratch, y.cols, 1, job->error);
-    WEYL_ALLOC_ZEROS(gaps->row_shares, keep, y.rows + y.cols, 1, job->error);
-    gaps->col_shares = gaps->row_shares + y.rows;
-    weyl_fill_by_column(gaps, *filled, NULL);
-    survey(*filled, gaps, means);
-    if (gaps->count == y.rows * y.cols)
-        return weyl_fail(job->error, WEYL_ERR_DATA,
-                         "every value is missing; the matrix needs numbers");
+    const weyl_names names = {p->options->row_names, p->options->col_names};
+    weyl_mask gaps;
+    if (!weyl_costs_of(&p->y).cheap_reads) {
 
-    const double rows = (double)(y.rows - count_empty(gaps->row_shares, y.rows, y.cols));
-    const double cols = (double)(y.cols - count_empty(gaps->col_shares, y.cols, y.rows));
-    gaps->share = 1 - (double)(y.rows * y.cols - gaps->count) / (rows * cols);
-    gaps->many = gaps->share > FEW;
-    for (int64_t i = 0; i < y.rows; i++)
-        gaps->row_shares[i] = 1 - ((double)y.cols - gaps->row_shares[i]) / cols;
-    for (int64_t j = 0; j < y.cols; j++) {
-        const double observed = (double)y.rows - gaps->col_shares[j];
-        means[j] = fill_for(&y, j, means[j] * ((double)y.rows / observed));
-        gaps->col_shares[j] = 1 - observed / rows;
+        WEYL_TRY(weyl_materialize(p->job, &(*input)->a, p->scratch, &p->y));
+        if (!p->y.backend)
+            return weyl_refuse_copy(p->job, &(*input)->a, "filling in missing values");
+        (*input)->a = p->y;
     }
-    weyl_fill_by_column(gaps, *filled, means);
-    if (cols < (double)y.cols)
-        fill_empty_columns(gaps, filled, cols);
-    return WEYL_OK;
+    WEYL_TRY(weyl_find_missing(p->job, &p->y, names, &scratch, &gaps));
+    if ((double)gaps.count == (double)p->y.rows * (double)p->y.cols)
+        return weyl_fail(p->job->error, WEYL_ERR_DATA,
+                         "every value is missing; the matrix needs numbers");
+    p->missing = gaps.count;
+    WEYL_ALLOC_ZEROS(gaps.values, &scratch, gaps.count, 1, p->job->error);
+    WEYL_TRY(weyl_extend_mask(p, &gaps, input, NULL));
+    weyl_input *in = *input;
+    double *means = NULL;
+    bool symmetric = false;
+    WEYL_TRY(rescan(p, in));
+    weyl_operator scaled = p->y;
+    scaled.adjust = in->a.adjust;
+    WEYL_TRY(weyl_test_symmetry(p->job, &scaled, in->scan.total, &symmetric));
+    WEYL_TRY(observed_means(p, in, &scratch, &means));
+    const int64_t *cols = in->mask.cols;
+    for (int64_t i = 0; i < in->a.rows; i++)
+        for (int64_t at = in->mask.starts[i]; at < in->mask.starts[i + 1]; at++)
+            in->mask.values[at] = symmetric ? means[i] / 2 + means[cols[at]] / 2 : means[cols[at]];
+    WEYL_TRY(rescan(p, in));
+    double seen = 0;
+    for (int64_t j = 0; j < in->a.cols; j++)
+        seen += in->shares[WEYL_COLS][j] < 1;
+    if (symmetric || seen == (double)in->a.cols)
+        return WEYL_OK;
+    for (int64_t i = 0; i < in->a.rows; i++) // An empty column gets the average of the others.
+        for (int64_t at = in->mask.starts[i]; at < in->mask.starts[i + 1]; at++)
+            if (in->shares[WEYL_COLS][cols[at]] == 1)
+                in->mask.values[at] = in->scan.rows.sums[i] / seen / weyl_scale_of(&in->a);
+    return rescan(p, in);
 }

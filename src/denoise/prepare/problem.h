@@ -1,18 +1,19 @@
-// One denoising job, with its matrix made ready: checked, scaled, centred, dead lines set aside.
+// What is known of a denoising job before any fit. It does not change while models are compared.
 #pragma once
+
+#include <math.h>
 
 #include "base/notes.h"
 #include "denoise/prepare/degenerate.h"
-#include "denoise/prepare/gaps.h"
 #include "denoise/rank/rules.h"
+
+enum { WEYL_ROWS, WEYL_COLS };
 
 typedef struct {
     bool found;
     bool graph;       ///< Whether every entry is 0 or 1.
     double kurtosis;  ///< Of a graph's entries.
     bool placeholder; ///< Whether the diagonal says nothing about the signal.
-    int fills;        ///< How often that diagonal has been replaced.
-    double *diagonal; ///< Of the data, as it now is.
 } weyl_symmetry;
 
 typedef struct {
@@ -20,30 +21,44 @@ typedef struct {
     const weyl_denoise_options *options;
     weyl_scratch *scratch; ///< Lasts as long as the job.
     weyl_scratch *keep;    ///< Goes to the result.
-    weyl_notes notes;
+    weyl_notes *notes;
     bool spectrum_only; ///< For a stack's white model: no tests of single lines.
 
-    weyl_operator a;      ///< Lines that were set aside are zero, and means are its `col_shift`.
-    weyl_scan scan;       ///< Of `a`.
+    weyl_operator y;      ///< The caller's matrix, as it is.
+    double scale;         ///< The power of two by which all fits multiply it.
     const double *totals; ///< The sums of the columns, before any line was set aside or centred.
+    int64_t missing;
+    bool counts;         ///< Whether the entries are whole and not negative, as a sample shows.
+    double fourth_share; ///< If most entries are zero: sum y^4 / (sum y^2)^2.
     weyl_line_set rows, cols;
-    int64_t dependent[2]; ///< Live rows, and columns, that `model` does not count.
+    int64_t dependent[2]; ///< Live rows, and columns, that `law` does not count.
     weyl_symmetry symmetry;
-    weyl_gaps gaps;       ///< Where there are any, `a` is that of a copy in which they are filled.
-    weyl_noise_law model; ///< Of `a`, with neither sigma nor a rank.
-    weyl_rule rule;
-    double sigma_scale; ///< What the caller's sigma is multiplied by to be that of `a`.
+    weyl_noise_law law;
 } weyl_problem;
+
+static inline const weyl_line_set *weyl_lines_of_side(const weyl_problem *problem, int side) {
+    return side == WEYL_ROWS ? &problem->rows : &problem->cols;
+}
 
 static inline bool weyl_has_dependent_lines(const weyl_problem *problem) {
     return problem->dependent[0] + problem->dependent[1] > 0;
 }
 
-/// Fills in everything from `a` on.
-weyl_status weyl_prepare(weyl_problem *problem, weyl_operator a);
+static inline bool weyl_is_mostly_zero(const weyl_problem *problem) {
+    return problem->fourth_share > 0;
+}
 
-/// Brings the means and the scan up to date with entries that have changed.
-weyl_status weyl_rescan(weyl_problem *problem);
+/// Past this a graph's busiest nodes make eigenvalues beyond the semicircle: their excess over the
+/// edge, kurtosis / sqrt(n), outgrows its fluctuation of n^(-1/6).
+static inline bool weyl_is_sparse_graph(const weyl_problem *problem) {
+    return problem->symmetry.graph && problem->symmetry.kurtosis - 3 > 2 * cbrt(problem->law.rows);
+}
+
+/// As in "column 3 (Fp1)".
+static inline weyl_line_name weyl_name_of(const weyl_problem *problem, int side, int64_t line) {
+    return side == WEYL_ROWS ? weyl_name_line("row", line, problem->options->row_names)
+                             : weyl_name_line("column", line, problem->options->col_names);
+}
 
 #define weyl_remark(problem, ...)                                                                  \
-    weyl_note(&(problem)->notes, (problem)->keep, (problem)->job->error, __VA_ARGS__)
+    weyl_note((problem)->notes, (problem)->keep, (problem)->job->error, __VA_ARGS__)

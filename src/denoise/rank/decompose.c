@@ -1,74 +1,80 @@
 #include "denoise/rank/decompose.h"
 
-// Past this size the whole spectrum takes minutes, so a remainder that is not white is left at
-// that.
-enum { LARGEST_WHOLE_SPECTRUM = 10000, LARGEST_WHOLE_IF_SPARSE = 4096 };
+#include <math.h>
 
-// With a few entries in each line, noise makes thousands of components, and no solver could end.
-enum { MOST_IF_SPARSE = 200 };
+enum {
+    LARGEST_WHOLE_SPECTRUM = 10000, // Its Gram matrix has 800 MB, and takes a minute to reduce.
+    LARGEST_WHOLE_IF_SPARSE = 4096, // 134 MB.
+    MOST_IF_SPARSE = 200, // With a few entries in a line, noise makes thousands of components.
+};
 
 typedef struct {
-    const weyl_noise_law *model;
-    weyl_rank_estimate *level;
+    const weyl_noise_law *law;
+    weyl_rank_settings settings;
+    weyl_rank_estimate *estimate;
     bool capped;
 } judge_context;
 
 static weyl_demand judge(void *context, const weyl_spectrum *spectrum) {
     const judge_context *c = context;
-    *c->level = weyl_find_level(c->model, spectrum);
-    c->level->demand.rough = c->capped && c->level->rank == MOST_IF_SPARSE;
-    return c->level->demand;
+    *c->estimate = weyl_estimate_rank(c->law, spectrum, &c->settings);
+    c->estimate->demand.rough = c->capped && c->estimate->rank == MOST_IF_SPARSE;
+    return c->estimate->demand;
 }
 
-bool weyl_is_too_large_for_gram(const weyl_operator *tall) {
-    return tall->cols > LARGEST_WHOLE_SPECTRUM ||
-           (tall->sparse.offsets && tall->cols > LARGEST_WHOLE_IF_SPARSE &&
-            tall->cols * tall->cols > weyl_stored(&tall->sparse));
+bool weyl_is_too_large_for_gram(const weyl_noise_law *law) {
+    const int64_t size = weyl_law_size(law);
+    return size > LARGEST_WHOLE_SPECTRUM ||
+           (size > LARGEST_WHOLE_IF_SPARSE && (double)(size * size) > law->nonzeros);
 }
 
-static weyl_status test_remainder(weyl_job *job, const weyl_noise_law *model, weyl_white_fit *fit) {
+static weyl_status test_remainder(weyl_job *job, const weyl_noise_law *law, weyl_white_fit *fit) {
     weyl_decomposition *found = &fit->found;
-    weyl_rank_estimate *level = &fit->level;
-    weyl_judge_sampled(model, &found->spectrum, found->concentration, level);
-    if (level->left == WEYL_LEFT_UNTESTED) {
+    weyl_rank_estimate *estimate = &fit->estimate;
+    weyl_test_sampled_residual(law, &found->spectrum, found->concentration, estimate);
+    if (estimate->residual == WEYL_RESIDUAL_UNTESTED) {
         WEYL_TRY(weyl_probe(job, &fit->tall, found));
-        weyl_judge_sampled(model, &found->spectrum, found->concentration, level);
+        weyl_test_sampled_residual(law, &found->spectrum, found->concentration, estimate);
     }
     return WEYL_OK;
 }
 
 weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_scan *scan,
-                           const weyl_noise_law *model, weyl_solver solver, weyl_scratch *keep,
-                           weyl_white_fit *fit) {
-    const bool turned = a->rows < a->cols || (a->rows == a->cols && !weyl_stored_by_rows(&a->data));
-    *fit = (weyl_white_fit){.turned = turned, .tall = turned ? weyl_operator_transposed(*a) : *a};
+                           const weyl_noise_law *law, const weyl_rank_settings *settings,
+                           weyl_solver solver, weyl_scratch *keep, weyl_white_fit *fit) {
+    const bool transposed =
+        a->rows < a->cols || (a->rows == a->cols && weyl_costs_of(a).prefers_transposed);
+    *fit = (weyl_white_fit){.transposed = transposed,
+                            .tall = transposed ? weyl_operator_transposed(*a) : *a};
     fit->tall.gram = scan->gram;
     // A rough fit depends on its route, so it takes the one that it would take in memory.
-    fit->tall.pass_cost = model->rough || scan->gram.data ? 0 : weyl_pass_cost(a);
-    weyl_noise_law limited = *model;
-    const bool capped = a->sparse.offsets && weyl_is_too_large_for_gram(&fit->tall) &&
-                        model->rank < 0 && model->most > MOST_IF_SPARSE;
-    limited.most = capped ? MOST_IF_SPARSE : model->most;
-    judge_context context = {&limited, &fit->level, capped};
-    weyl_request request = {.size = weyl_model_size(model),
-                            .total = scan->total,
-                            .solver = solver,
-                            .whole = model->whole,
-                            .judge = judge,
-                            .context = &context,
-                            .rough = model->rough,
-                            .most = weyl_max(model->rank >= 0 ? model->rank : limited.most, 1)};
+    fit->tall.pass_cost = settings->rough || scan->gram.data ? 0 : weyl_costs_of(a).pass;
+    const bool capped = isfinite(law->nonzeros) && weyl_is_too_large_for_gram(law) &&
+                        settings->rank < 0 && settings->most > MOST_IF_SPARSE;
+    judge_context context = {law, *settings, &fit->estimate, capped};
+    context.settings.most = capped ? MOST_IF_SPARSE : settings->most;
+    weyl_request request = {
+        .size = weyl_law_size(law),
+        .total = scan->total,
+        .solver = solver,
+        .whole = settings->whole || settings->method->needs_all_values,
+        .judge = judge,
+        .context = &context,
+        .rough = settings->rough,
+        .most = weyl_max(settings->rank >= 0 ? settings->rank : context.settings.most, 1)};
+    weyl_rank_estimate *estimate = &fit->estimate;
     WEYL_TRY(weyl_decompose(job, &fit->tall, &request, keep, &fit->found));
-    if (fit->level.left != WEYL_LEFT_UNTESTED || model->rough)
+    if (estimate->residual != WEYL_RESIDUAL_UNTESTED || settings->rough)
         return WEYL_OK;
-    WEYL_TRY(test_remainder(job, model, fit));
-    if (fit->level.left == WEYL_LEFT_WHITE && !fit->level.demand.rough)
+    WEYL_TRY(test_remainder(job, law, fit));
+    if (estimate->residual == WEYL_RESIDUAL_WHITE && !estimate->demand.rough)
         return WEYL_OK;
     // Looking for masked components, which takes every value, is pointless once the count is fixed.
-    const bool fixed = model->rank >= 0 || model->sigma >= 0 || fit->level.rank == model->most;
-    if (weyl_is_too_large_for_gram(&fit->tall) ||
-        (fixed && fit->level.left == WEYL_LEFT_NOT_WHITE)) {
-        fit->level.left = WEYL_LEFT_NOT_WHITE;
+    const bool fixed =
+        settings->rank >= 0 || settings->sigma >= 0 || estimate->rank == settings->most;
+    if (weyl_is_too_large_for_gram(law) ||
+        (fixed && estimate->residual == WEYL_RESIDUAL_NOT_WHITE)) {
+        estimate->residual = WEYL_RESIDUAL_NOT_WHITE;
         return WEYL_OK;
     }
     request.whole = true;
@@ -77,8 +83,8 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
 
 weyl_status weyl_fit_vectors(weyl_job *job, const weyl_white_fit *fit, int64_t count,
                              weyl_scratch *keep, weyl_matrix *left, weyl_matrix *right) {
-    weyl_matrix *along = fit->turned ? right : left;
-    *(fit->turned ? left : right) = weyl_rows_of(fit->found.vectors, 0, count);
+    weyl_matrix *along = fit->transposed ? right : left;
+    *(fit->transposed ? left : right) = weyl_rows_of(fit->found.vectors, 0, count);
     WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, count, fit->tall.rows, along, job->error));
     job->stage = "singular vectors";
     return weyl_left_vectors(job, &fit->tall, &fit->found, *along);

@@ -1,69 +1,104 @@
 // The shrinkers and the hard threshold are those of Gavish and Donoho (2014, 2017), and for the
-// operator norm Leeb's (2022).
+// operator norm Leeb's (2022). All is in units of sigma, for an m x n matrix.
 #include "denoise/rank/rules.h"
 
-#include "denoise/rank/empirical.h"
 #include "laws/laws.h"
 #include "laws/spike.h"
 
-static double best_hard_threshold(double m, double n) {
+static double hard_threshold(double m, double n, double delta) {
+    (void)delta;
     const double beta = fmin(m, n) / fmax(m, n);
     return sqrt(fmax(m, n) *
                 (2 * (beta + 1) + 8 * beta / (beta + 1 + sqrt(beta * beta + 14 * beta + 1))));
 }
 
-weyl_shrinker weyl_shrinker_of(weyl_rule rule, const weyl_noise_law *model, double delta,
-                               bool centred) {
-    const double rows = model->rows;
-    const double cols = model->cols;
-    const double guard = weyl_model_guard(model);
-    return (weyl_shrinker){rule,
-                           rows,
-                           cols,
-                           guard,
-                           rule == WEYL_RULE_SVT    ? 2 * weyl_tau(rows, cols, delta)
-                           : rule == WEYL_RULE_HARD ? best_hard_threshold(rows, cols)
-                                                    : guard,
-                           centred};
+static double svt_threshold(double m, double n, double delta) {
+    return 2 * weyl_tau(m, n, delta);
 }
 
-static double shrunk(const weyl_shrinker *shrinker, double observed, weyl_spike spike) {
-    const double m = shrinker->rows;
-    const double n = shrinker->cols;
-    const double x = spike.value;
-    const double overlap = spike.left * spike.right;
-    switch (shrinker->rule) {
-    case WEYL_RULE_SHRINK:
-        return x * overlap;
-    case WEYL_RULE_SOFT:
-        return fmax(observed - weyl_edge(m, n), 0);
-    case WEYL_RULE_OPERATOR:
-        return overlap > 0 ? x * sqrt((x * x + fmin(m, n)) / (x * x + fmax(m, n))) : 0;
-    case WEYL_RULE_NUCLEAR: {
-        const double sines = (1 - spike.left * spike.left) * (1 - spike.right * spike.right);
-        return x * fmax(overlap - sqrt(fmax(sines, 0)), 0);
-    }
-    default:
-        return observed;
-    }
+typedef struct {
+    double m, n, observed;
+    weyl_spike spike;
+} component;
+
+static double frobenius_weight(const component *c) {
+    return c->spike.value * (c->spike.left * c->spike.right);
+}
+
+static double soft_weight(const component *c) {
+    return fmax(c->observed - weyl_edge(c->m, c->n), 0);
+}
+
+static double operator_weight(const component *c) {
+    const double x = c->spike.value;
+    return frobenius_weight(c) > 0
+               ? x * sqrt((x * x + fmin(c->m, c->n)) / (x * x + fmax(c->m, c->n)))
+               : 0;
+}
+
+static double nuclear_weight(const component *c) {
+    const weyl_spike s = c->spike;
+    const double sines = (1 - s.left * s.left) * (1 - s.right * s.right);
+    return s.value * fmax(s.left * s.right - sqrt(fmax(sines, 0)), 0);
+}
+
+static const struct {
+    double (*threshold)(double m, double n, double delta); ///< NULL: the noise's edge.
+    double (*weight)(const component *c);                  ///< NULL: the observed value.
+    bool empirical;
+} RULES[] = {
+    [WEYL_RULE_SHRINK] = {.weight = frobenius_weight},
+    [WEYL_RULE_SVT] = {.threshold = svt_threshold},
+    [WEYL_RULE_HARD] = {.threshold = hard_threshold},
+    [WEYL_RULE_SOFT] = {.weight = soft_weight},
+    [WEYL_RULE_OPERATOR] = {.weight = operator_weight},
+    [WEYL_RULE_NUCLEAR] = {.weight = nuclear_weight},
+    [WEYL_RULE_SCREENOT] = {.empirical = true},
+    [WEYL_RULE_OPTSHRINK] = {.empirical = true},
+};
+
+const char *const *weyl_rule_names(void) {
+    static const char *const names[] = {"shrink",  "svt",      "hard",      "soft", "operator",
+                                        "nuclear", "screenot", "optshrink", NULL};
+    _Static_assert(sizeof names / sizeof *names - 1 == sizeof RULES / sizeof *RULES &&
+                       sizeof RULES / sizeof *RULES <= WEYL_MOST_CHOICES,
+                   "one name for each rule");
+    return names;
+}
+
+bool weyl_is_empirical(weyl_rule rule) {
+    return RULES[rule].empirical;
+}
+
+weyl_shrinker weyl_shrinker_of(weyl_rule rule, const weyl_noise_law *law, double delta,
+                               bool centred) {
+    const double edge = weyl_law_edge_99(law);
+    const double threshold =
+        RULES[rule].threshold ? RULES[rule].threshold(law->rows, law->cols, delta) : edge;
+    return (weyl_shrinker){rule, law->rows, law->cols, edge, threshold, centred};
+}
+
+static double shrunk(const weyl_shrinker *s, double observed, weyl_spike spike) {
+    const component c = {s->rows, s->cols, observed, spike};
+    return RULES[s->rule].weight ? RULES[s->rule].weight(&c) : observed;
 }
 
 void weyl_apply_rule(const weyl_shrinker *shrinker, const weyl_spectrum *spectrum,
-                     const weyl_rank_estimate *level, bool fixed_rank, weyl_weights *weights) {
-    if (weyl_is_empirical(shrinker->rule) && level->left != WEYL_LEFT_NOTHING) {
-        weyl_weigh_empirically(shrinker, spectrum, level, weights);
+                     const weyl_rank_estimate *estimate, bool fixed_rank, weyl_weights *weights) {
+    if (weyl_is_empirical(shrinker->rule) && estimate->residual != WEYL_RESIDUAL_NONE) {
+        weyl_weigh_empirically(shrinker, spectrum, estimate, weights);
         return;
     }
-    const double sigma = level->sigma;
-    const bool known = level->left != WEYL_LEFT_TOO_LITTLE;
+    const double sigma = estimate->sigma;
+    const bool known = estimate->residual != WEYL_RESIDUAL_TOO_SMALL;
     weights->rank = 0;
     // Each mean has a variance of sigma^2 / rows, and fills a column.
     weights->loss = !known ? NAN : shrinker->centred ? sigma * sigma * shrinker->cols : 0;
     weights->threshold = sigma * shrinker->threshold;
     if (fixed_rank)
         weights->threshold =
-            level->rank < spectrum->count ? sqrt(spectrum->squares[level->rank]) : 0;
-    for (int64_t i = 0; i < level->rank; i++) {
+            estimate->rank < spectrum->count ? sqrt(spectrum->squares[estimate->rank]) : 0;
+    for (int64_t i = 0; i < estimate->rank; i++) {
         const double observed = sqrt(spectrum->squares[i]);
         double s = observed;
         weyl_spike spike = {.left = known ? 1 : NAN, .right = known ? 1 : NAN};
@@ -74,7 +109,7 @@ void weyl_apply_rule(const weyl_shrinker *shrinker, const weyl_spectrum *spectru
                 fixed_rank || y > shrinker->threshold ? shrunk(shrinker, y, spike) : 0;
             s = eta == y ? observed : eta * sigma;
             weights->loss +=
-                y > shrinker->guard ? sigma * sigma * weyl_spike_loss(spike, eta) : s * s;
+                y > shrinker->edge_99 ? sigma * sigma * weyl_spike_loss(spike, eta) : s * s;
         }
         weights->observed[i] = observed;
         weights->s[i] = s;

@@ -1,26 +1,26 @@
 // What each rule does with a singular value, and the error to expect of it.
 #pragma once
 
-#include "denoise/rank/estimate.h"
+#include "denoise/rank/method.h"
+
+enum { WEYL_MOST_CHOICES = 8 }; ///< Of a rule or a solver: a stack keeps a tally of each.
 
 /// Whether a rule takes the noise's spectrum from the data, and so needs no sigma.
-static inline bool weyl_is_empirical(weyl_rule rule) {
-    return rule == WEYL_RULE_SCREENOT || rule == WEYL_RULE_OPTSHRINK;
-}
+bool weyl_is_empirical(weyl_rule rule);
 
 /// A rule for one shape of matrix, in units of sigma.
 typedef struct {
     weyl_rule rule;
     double rows, cols;
-    double guard;     ///< Noise seldom exceeds this.
+    double edge_99;   ///< Noise seldom exceeds this.
     double threshold; ///< Values up to this are dropped.
     bool centred; ///< Whether column means, with errors of their own, are added to the estimate.
 } weyl_shrinker;
 
-weyl_shrinker weyl_shrinker_of(weyl_rule rule, const weyl_noise_law *model, double delta,
+weyl_shrinker weyl_shrinker_of(weyl_rule rule, const weyl_noise_law *law, double delta,
                                bool centred);
 
-/// The components that a rule keeps. Each array has room for the level's rank.
+/// The components that a rule keeps. Each array has room for the estimate's rank.
 typedef struct {
     int64_t rank;
     double threshold;
@@ -36,6 +36,10 @@ static inline weyl_weights weyl_weights_in(double *room, int64_t most) {
                           .right_cosines = room + 3 * most};
 }
 
-/// With `fixed_rank` every component of the level stays, whatever its weight.
+/// With `fixed_rank` every component of the estimate stays, whatever its weight.
 void weyl_apply_rule(const weyl_shrinker *shrinker, const weyl_spectrum *spectrum,
-                     const weyl_rank_estimate *level, bool fixed_rank, weyl_weights *weights);
+                     const weyl_rank_estimate *estimate, bool fixed_rank, weyl_weights *weights);
+
+/// The same for an empirical rule.
+void weyl_weigh_empirically(const weyl_shrinker *shrinker, const weyl_spectrum *spectrum,
+                            const weyl_rank_estimate *estimate, weyl_weights *weights);

@@ -6,28 +6,28 @@
 
 static weyl_assumption assumption_of(const weyl_problem *p) {
     return p->options->noise == WEYL_NOISE_SUBGAUSSIAN ? WEYL_ASSUME_SUBGAUSSIAN
-           : !p->model.symmetric                       ? WEYL_ASSUME_GAUSSIAN
+           : !p->law.symmetric                         ? WEYL_ASSUME_GAUSSIAN
            : p->symmetry.graph                         ? WEYL_ASSUME_GRAPH
                                                        : WEYL_ASSUME_WIGNER;
 }
 
-static const char *obstacle(const weyl_problem *p, weyl_fit verdict) {
+static const char *obstacle(const weyl_problem *p, weyl_rule rule, weyl_fit verdict) {
     const weyl_assumption noise = assumption_of(p);
-    if (weyl_model_size(&p->model) == 0)
+    if (weyl_law_size(&p->law) == 0)
         return "No row or column carries noise, so there is nothing to bound.";
     if (verdict != WEYL_FIT_GOOD)
         return "The noise model does not fit, so its theorems do not apply.";
-    if (p->gaps.count > 0)
+    if (p->missing > 0)
         return "No theorem here covers a matrix with missing values.";
     if (weyl_has_dependent_lines(p))
         return "Noise in lines that depend on each other is not independent. If the column means "
                "were subtracted, use center to get bounds.";
-    if (weyl_is_empirical(p->rule))
+    if (weyl_is_empirical(rule))
         return "The rule allows any correlation in the noise, and no theorem here does.";
     if (noise == WEYL_ASSUME_GAUSSIAN && p->symmetry.found)
         return "No theorem here covers a symmetric matrix less its column means. Leave out center "
                "to get bounds.";
-    if (noise == WEYL_ASSUME_WIGNER && p->model.diagonal == 0)
+    if (noise == WEYL_ASSUME_WIGNER && p->law.diagonal == 0)
         return "The diagonal is constant, so nothing limits how far it is from the signal's.";
     // Which nodes stand alone or share their links is chance, so the rest is no independent draw.
     if (noise == WEYL_ASSUME_GRAPH && p->rows.source)
@@ -35,29 +35,31 @@ static const char *obstacle(const weyl_problem *p, weyl_fit verdict) {
     return NULL;
 }
 
-weyl_status weyl_certify(weyl_problem *p, const weyl_candidate *t, const weyl_weights *weights,
-                         weyl_fit verdict, weyl_promise *promise) {
-    *promise = (weyl_promise){weyl_no_certificate(p->options->delta, obstacle(p, verdict)), NAN,
-                              weyl_is_whitened(t)};
-    if (promise->certificate.withheld)
+weyl_status weyl_certify(const weyl_problem *p, const weyl_candidate *c,
+                         const weyl_weights *weights, weyl_fit verdict,
+                         weyl_pending_certificate *pending) {
+    *pending = (weyl_pending_certificate){
+        weyl_no_certificate(p->options->delta, obstacle(p, c->rule, verdict)), NAN,
+        weyl_is_whitened(c)};
+    if (pending->certificate.withheld)
         return WEYL_OK;
     const weyl_evidence evidence = {
         .noise = assumption_of(p),
-        .whitened = promise->whitened,
-        .estimated = promise->whitened && !weyl_has_covariance(p->options),
+        .whitened = pending->whitened,
+        .estimated = pending->whitened && !weyl_has_covariance(p->options),
         .centred = p->options->center,
-        .rows = t->model.rows,
-        .cols = t->model.cols,
-        .sigma = t->model.sigma,
+        .rows = c->law.rows,
+        .cols = c->law.cols,
+        .sigma = c->settings.sigma,
         .delta = p->options->delta,
         .max_rank = p->options->max_rank,
-        .type = p->a.data.type,
+        .type = p->y.data_type,
         .rounding =
-            fmax(sqrt(t->model.rounding), 32 * weyl_epsilon(p->a.data.type) * sqrt(t->scan.total)),
-        .found = &t->fit.found,
+            fmax(sqrt(c->law.rounding), 32 * weyl_epsilon(p->y.data_type) * sqrt(c->scan.total)),
+        .found = &c->fit.found,
         .kept = weights->rank,
         .weights = weights->s};
-    return weyl_certificate_from(&evidence, p->keep, &promise->certificate, &promise->distance,
+    return weyl_certificate_from(&evidence, p->keep, &pending->certificate, &pending->distance,
                                  p->job->error);
 }
 
@@ -77,33 +79,35 @@ static weyl_status allow_for_copies(const weyl_problem *p, const weyl_line_set *
 }
 
 /// With lines put back, the components are no longer the input's, but the error is still bounded.
-static weyl_status follow_restored_lines(weyl_problem *p, const weyl_weights *w,
-                                         weyl_promise *promise) {
-    weyl_certificate *c = &promise->certificate;
+static weyl_status follow_restored_lines(const weyl_problem *p, const weyl_weights *w,
+                                         weyl_pending_certificate *pending) {
+    weyl_certificate *c = &pending->certificate;
     double growth = 1;
-    WEYL_TRY(allow_for_copies(p, &p->rows, p->a.rows, &growth));
-    WEYL_TRY(allow_for_copies(p, &p->cols, p->a.cols, &growth));
+    WEYL_TRY(allow_for_copies(p, &p->rows, p->y.rows, &growth));
+    WEYL_TRY(allow_for_copies(p, &p->cols, p->y.cols, &growth));
     weyl_scale_certificate(c, growth);
     // Constant lines can be far larger than anything that the fit's allowance for rounding saw.
-    const double rounding = w->rank > 0 ? 32 * weyl_epsilon(p->a.data.type) * w->s[0] : 0;
+    const double rounding = w->rank > 0 ? 32 * weyl_epsilon(p->y.data_type) * w->s[0] : 0;
     c->error += rounding;
     if (p->options->center && p->rows.source) {
-        promise->distance = NAN;
+        pending->distance = NAN;
         c->withheld = "The means are those of the rows in the fit, so there is no bound on single "
                       "components of the whole matrix.";
     }
-    return weyl_certify_by_distance(c, growth * promise->distance + rounding, w->s, w->rank,
+    return weyl_certify_by_distance(c, growth * pending->distance + rounding, w->s, w->rank,
                                     p->keep, p->job->error);
 }
 
-weyl_status weyl_publish_promise(weyl_problem *p, const weyl_factors *f, weyl_promise promise,
-                                 weyl_denoise_result *result) {
+weyl_status weyl_publish_certificate(const weyl_problem *p, const weyl_factors *f,
+                                     weyl_pending_certificate pending,
+                                     weyl_denoise_result *result) {
     if (result->fit != WEYL_FIT_GOOD) // Putting lines back can spoil a good fit.
-        promise.certificate = weyl_no_certificate(p->options->delta, obstacle(p, result->fit));
-    if (f->refactored && promise.certificate.proved && !promise.whitened)
-        WEYL_TRY(follow_restored_lines(p, &f->weights, &promise));
-    weyl_scale_certificate(&promise.certificate, 1 / weyl_scale_of(&p->a));
+        pending.certificate =
+            weyl_no_certificate(p->options->delta, obstacle(p, p->options->rule, result->fit));
+    if (f->reorthogonalized && pending.certificate.proved && !pending.whitened)
+        WEYL_TRY(follow_restored_lines(p, &f->weights, &pending));
+    weyl_scale_certificate(&pending.certificate, 1 / p->scale);
     WEYL_ALLOC(result->bounds, p->keep, 1, 1, p->job->error);
-    *result->bounds = promise.certificate;
+    *result->bounds = pending.certificate;
     return WEYL_OK;
 }

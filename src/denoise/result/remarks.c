@@ -6,9 +6,9 @@
 #include "denoise/fit/vectors.h"
 #include "linalg/basis.h"
 
-enum { MOST_NAMED = 5, FEWEST_LINES = 8 };
+enum { MOST_NAMED = 5 };
 
-static const double ONE_LINE_SHARE = 0.9;
+static const double ONE_LINE_SHARE = WEYL_SPENT_LEVERAGE;
 static const char *const KINDS[] = {"row", "column"};
 
 /// The names of the first few lines that were added, and how many more there were.
@@ -19,23 +19,24 @@ typedef struct {
 } line_list;
 
 static void add_line(const weyl_problem *p, int side, int64_t line, line_list *list) {
-    const char *const *names = side == WEYL_ROWS ? p->options->row_names : p->options->col_names;
+
     char *end = list->text + list->length;
     const size_t room = sizeof list->text - (size_t)list->length;
     if (++list->count <= MOST_NAMED)
         list->length += snprintf(end, room, "%s%s", list->count > 1 ? ", " : "",
-                                 weyl_name_line(KINDS[side], line, names).text);
+                                 weyl_name_of(p, side, line).text);
     else
         (void)snprintf(end, room, " and %" PRId64 " more", list->count - MOST_NAMED);
 }
 
-static weyl_status remark_on_lone_lines(weyl_problem *p, const weyl_candidate *t, int64_t rank) {
+static weyl_status remark_on_lone_lines(const weyl_problem *p, const weyl_candidate *c,
+                                        int64_t rank) {
     for (int side = 0; side < 2; side++) {
         line_list list;
         list.count = list.length = 0;
-        for (int64_t k = 0; k < rank && t->sides[side].used >= FEWEST_LINES; k++) {
-            const int64_t line = weyl_dominant_line(t, side, k, ONE_LINE_SHARE);
-            if (line >= 0 && weyl_dominant_line(t, !side, k, WEYL_OUTLIER_SHARE) < 0)
+        for (int64_t k = 0; k < rank && c->cov[side].used >= WEYL_FEWEST_LINES; k++) {
+            const int64_t line = weyl_dominant_line(c, side, k, ONE_LINE_SHARE);
+            if (line >= 0 && weyl_dominant_line(c, !side, k, WEYL_OUTLIER_SHARE) < 0)
                 add_line(p, side, line, &list);
         }
         if (list.count > 0)
@@ -50,15 +51,15 @@ static weyl_status remark_on_lone_lines(weyl_problem *p, const weyl_candidate *t
 }
 
 /// Those with more than the average noise, of which the estimate keeps under a fifth.
-static weyl_status remark_on_noisy_columns(weyl_problem *p, const weyl_candidate *t,
+static weyl_status remark_on_noisy_columns(const weyl_problem *p, const weyl_candidate *c,
                                            const weyl_weights *w) {
-    const weyl_noise_side *cols = t->sides + WEYL_COLS;
+    const weyl_noise_covariance *cols = c->cov + WEYL_COLS;
     line_list list = {0};
     for (int64_t j = 0; cols->levels && j < cols->length; j++) {
         double kept = 0;
         for (int64_t k = 0; k < w->rank && cols->levels[j] > 1.5; k++)
-            kept += pow(w->s[k] * weyl_row(t->vectors[WEYL_COLS], k)[j], 2);
-        if (cols->levels[j] > 1.5 && kept < 0.2 * t->scan.cols.squares[j])
+            kept += pow(w->s[k] * weyl_row(c->vectors[WEYL_COLS], k)[j], 2);
+        if (cols->levels[j] > 1.5 && kept < 0.2 * c->scan.cols.squares[j])
             add_line(p, WEYL_COLS, j, &list);
     }
     if (list.count == 0)
@@ -66,16 +67,16 @@ static weyl_status remark_on_noisy_columns(weyl_problem *p, const weyl_candidate
     return weyl_remark(p, "Treated as mostly noise, and so changed the most: %s.", list.text);
 }
 
-static weyl_status remark_on_sides(weyl_problem *p, const weyl_candidate *t) {
+static weyl_status remark_on_sides(const weyl_problem *p, const weyl_candidate *c) {
     char unseen[2][40] = {"", ""};
     for (int side = 0; side < 2; side++) {
-        const weyl_noise_side *s = t->sides + side;
-        const int64_t count = (side == WEYL_ROWS ? p->rows.live : p->cols.live) - s->used;
+        const weyl_noise_covariance *s = c->cov + side;
+        const int64_t count = weyl_lines_of_side(p, side)->live - s->used;
         if (count > 0)
             (void)snprintf(unseen[side], sizeof unseen[side], "%s%" PRId64 " %s%s",
                            unseen[WEYL_ROWS][0] ? " and " : "", count, KINDS[side],
                            count > 1 ? "s" : "");
-        if (s->kind == WEYL_SIDE_SERIAL)
+        if (s->kind == WEYL_COVARIANCE_SERIAL)
             WEYL_TRY(weyl_remark(
                 p, "The noise is correlated from %s to %s: %.2f at lag 1 and %.2f at lag 2.",
                 KINDS[side], KINDS[side], s->lags[0], s->lags[1]));
@@ -87,15 +88,17 @@ static weyl_status remark_on_sides(weyl_problem *p, const weyl_candidate *t) {
                        unseen[WEYL_ROWS], unseen[WEYL_COLS]);
 }
 
-weyl_status weyl_remark_on_result(weyl_problem *p, const weyl_candidate *t, const weyl_factors *f) {
+weyl_status weyl_remark_on_result(const weyl_problem *p, const weyl_candidate *c,
+                                  const weyl_factors *f) {
     const weyl_weights *w = &f->weights;
-    if (t->fit.level.left == WEYL_LEFT_NOTHING || t->fit.level.left == WEYL_LEFT_TOO_LITTLE)
+    if (c->fit.estimate.residual == WEYL_RESIDUAL_NONE ||
+        c->fit.estimate.residual == WEYL_RESIDUAL_TOO_SMALL)
         return WEYL_OK;
-    WEYL_TRY(remark_on_sides(p, t));
-    if (weyl_is_whitened(t) && t->noise != WEYL_NOISE_POISSON) // There, levels only follow totals.
-        WEYL_TRY(remark_on_noisy_columns(p, t, w));
-    if (!t->model.symmetric)
-        WEYL_TRY(remark_on_lone_lines(p, t, w->rank));
+    WEYL_TRY(remark_on_sides(p, c));
+    if (weyl_is_whitened(c) && c->noise != WEYL_NOISE_POISSON) // There, levels only follow totals.
+        WEYL_TRY(remark_on_noisy_columns(p, c, w));
+    if (!c->law.symmetric)
+        WEYL_TRY(remark_on_lone_lines(p, c, w->rank));
     int64_t idle = 0;
     for (int64_t k = 0; k < w->rank; k++)
         idle += w->s[k] == 0;

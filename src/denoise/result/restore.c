@@ -35,28 +35,28 @@ typedef enum { COLUMN_VALUES, ROW_VALUES, ROW_MEANS } addition;
 /// Writes one of the exact components as number `f->weights.rank`, and counts it unless it is zero.
 static void add_component(const weyl_problem *p, addition kind, weyl_factors *f) {
     const int64_t at = f->weights.rank;
-    const double *mean = p->a.adjust.col_shift;
+    const double *mean = f->source.adjust.col_shift;
     double *left = weyl_row(f->left, at);
     double *right = weyl_row(f->right, at);
-    for (int64_t i = 0; i < p->a.rows; i++) {
+    for (int64_t i = 0; i < p->y.rows; i++) {
         const bool constant = is_constant(&p->rows, i);
         left[i] = kind == COLUMN_VALUES ? 1
                   : !constant           ? 0
                   : kind == ROW_VALUES  ? weyl_constant_of(&p->rows, i)
                                         : -1;
     }
-    for (int64_t j = 0; j < p->a.cols; j++) {
+    for (int64_t j = 0; j < p->y.cols; j++) {
         const double shift = mean ? mean[j] : 0;
         if (is_constant(&p->cols, j))
             right[j] = kind == COLUMN_VALUES ? weyl_constant_of(&p->cols, j) - shift : 0;
         else
             right[j] = kind == ROW_VALUES ? 1 : kind == ROW_MEANS ? shift : 0;
     }
-    const double square = weyl_dot(right, right, p->a.cols);
-    if (square == 0 || weyl_dot(left, left, p->a.rows) == 0)
+    const double square = weyl_dot(right, right, p->y.cols);
+    if (square == 0 || weyl_dot(left, left, p->y.rows) == 0)
         return;
     // A new row has the constant columns too, and is never one of the constant rows.
-    for (int64_t j = 0; j < p->a.cols; j++)
+    for (int64_t j = 0; j < p->y.cols; j++)
         weyl_row(f->projection, at)[j] = kind == COLUMN_VALUES ? right[j] / square : 0;
     f->weights.observed[at] = f->weights.s[at] = f->weights.left_cosines[at] =
         f->weights.right_cosines[at] = 1;
@@ -64,13 +64,13 @@ static void add_component(const weyl_problem *p, addition kind, weyl_factors *f)
 }
 
 /// One SVD cannot hold components that differ by more than the precision of its numbers.
-static weyl_status check_range(weyl_problem *p, const weyl_factors *all, int64_t fitted,
+static weyl_status check_range(const weyl_problem *p, const weyl_factors *all, int64_t fitted,
                                weyl_fit *fit) {
-    const double weakest = fitted > 0 ? all->weights.observed[fitted - 1] : sqrt(p->scan.total);
+    const double weakest = fitted > 0 ? all->weights.observed[fitted - 1] : all->norm;
     for (int64_t i = fitted; i < all->weights.rank && p->rows.live * p->cols.live > 0; i++) {
         const double *left = weyl_row(all->left, i);
         const double *right = weyl_row(all->right, i);
-        if (sqrt(weyl_dot(left, left, p->a.rows)) * sqrt(weyl_dot(right, right, p->a.cols)) >
+        if (sqrt(weyl_dot(left, left, p->y.rows)) * sqrt(weyl_dot(right, right, p->y.cols)) >
             1e12 * weakest) {
             *fit = WEYL_FIT_POOR;
             return weyl_remark(p, "The constant lines are so large that the rest is lost in their "
@@ -84,9 +84,9 @@ bool weyl_restoring_adds(const weyl_problem *p) {
     return p->rows.values || (p->options->center ? p->rows.constant > 0 : p->cols.values != NULL);
 }
 
-weyl_status weyl_restore_lines(weyl_problem *p, weyl_factors *f, weyl_fit *fit) {
+weyl_status weyl_restore_lines(const weyl_problem *p, weyl_factors *f, weyl_fit *fit) {
     if (!p->rows.source && !p->cols.source)
-        return f->skewed ? weyl_refactor(p, false, f) : WEYL_OK;
+        return f->not_orthonormal ? weyl_reorthogonalize_svd(p, false, f) : WEYL_OK;
     const int64_t k = f->weights.rank;
     if (!f->lazy)
         fill_lines(&p->rows, f->left, true);
@@ -96,16 +96,17 @@ weyl_status weyl_restore_lines(weyl_problem *p, weyl_factors *f, weyl_fit *fit) 
         f->weights.loss *= (1 + (double)p->rows.copies / (double)p->rows.live) *
                            (1 + (double)p->cols.copies / (double)p->cols.live);
 
-    weyl_factors all = {.weights.rank = k};
+    weyl_factors all = {f->source, f->norm, .weights.rank = k};
     if (weyl_restoring_adds(p)) {
-        WEYL_TRY(weyl_alloc_factors(p, k + MOST_ADDED, p->a.rows, &all));
+        WEYL_TRY(weyl_alloc_factors(p, k + MOST_ADDED, p->y.rows, &all));
         all.weights.rank = k;
         for (addition kind = COLUMN_VALUES; kind <= ROW_MEANS; kind++)
             add_component(p, kind, &all);
     }
     if (all.weights.rank == k) {
         const bool grown = p->rows.copies + p->cols.copies + p->rows.empty + p->cols.empty > 0;
-        return grown || f->skewed ? weyl_refactor(p, !f->skewed, f) : WEYL_OK;
+        return grown || f->not_orthonormal ? weyl_reorthogonalize_svd(p, !f->not_orthonormal, f)
+                                           : WEYL_OK;
     }
     memcpy(all.weights.observed, f->weights.observed, (size_t)k * sizeof(double));
     WEYL_TRY(check_range(p, &all, k, fit));
@@ -119,5 +120,5 @@ weyl_status weyl_restore_lines(weyl_problem *p, weyl_factors *f, weyl_fit *fit) 
     all.weights.loss = f->weights.loss;
     all.left.rows = all.right.rows = all.projection.rows = all.weights.rank;
     *f = all;
-    return weyl_refactor(p, true, f);
+    return weyl_reorthogonalize_svd(p, true, f);
 }

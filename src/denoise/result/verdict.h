@@ -4,9 +4,6 @@
 #include "denoise/fit/candidate.h"
 #include "denoise/result/factors.h"
 
-#define WEYL_HEAVY_KURTOSIS 4.0
-#define WEYL_CLIP_SIGMAS 5.0
-
 /// `factors` are those of the whitened matrix.
-weyl_status weyl_give_verdict(weyl_problem *problem, const weyl_candidate *trial,
+weyl_status weyl_give_verdict(const weyl_problem *problem, const weyl_candidate *candidate,
                               const weyl_factors *factors, weyl_fit *fit);

@@ -14,7 +14,7 @@
 enum { MOST_ENTRIES = 32768, LONGEST_SHORT_SIDE = 128 };
 
 typedef struct {
-    weyl_rank_estimate level;
+    weyl_rank_estimate estimate;
     weyl_weights weights;
     bool settled, good;
 } lane_fit;
@@ -22,7 +22,7 @@ typedef struct {
 struct weyl_lanes {
     const weyl_kernels *kernels;
     weyl_batch batch;
-    bool turned;        ///< Whether the batch holds the transposes.
+    bool transposed;    ///< Whether the batch holds the transposes.
     weyl_matrix layout; ///< The order in which a member's entries are loaded.
     char *copies;       ///< Room for members that are not stored in that order and type.
     int32_t *places;
@@ -70,7 +70,7 @@ weyl_status weyl_alloc_lanes(const weyl_stack_worker *worker, weyl_type type, we
     weyl_lanes *l = *lanes;
     weyl_batch *b = &l->batch;
     l->kernels = weyl_kernels_for(worker->job, type);
-    l->turned = y.rows < y.cols;
+    l->transposed = y.rows < y.cols;
     b->rows = weyl_max(y.rows, y.cols);
     b->cols = weyl_min(y.rows, y.cols);
     b->stride = weyl_round_up(b->rows, 4) + 1;
@@ -84,11 +84,11 @@ weyl_status weyl_alloc_lanes(const weyl_stack_worker *worker, weyl_type type, we
     for (int64_t i = 0; i < y.rows; i++)
         for (int64_t j = 0; j < y.cols; j++)
             l->places[i * l->layout.row_stride + j * l->layout.col_stride] =
-                (int32_t)(l->turned ? i * b->stride + j : j * b->stride + i);
+                (int32_t)(l->transposed ? i * b->stride + j : j * b->stride + i);
 
     double *room = NULL;
     WEYL_ALLOC(room, scratch, 2 + 4 * WEYL_MOST_LANES, b->cols + 1, error);
-    l->spectrum = (weyl_spectrum){weyl_model_size(worker->model), true, room, room + b->cols};
+    l->spectrum = (weyl_spectrum){weyl_law_size(worker->law), true, room, room + b->cols};
     for (int lane = 0; lane < WEYL_MOST_LANES; lane++)
         l->fits[lane].weights = weyl_weights_in(room + (2 + 4 * lane) * (b->cols + 1), b->cols);
     return WEYL_OK;
@@ -151,18 +151,21 @@ static void fit_lane(const weyl_stack_worker *worker, weyl_lanes *l, int lane, i
     for (int64_t i = 0; i < spectrum->count; i++)
         spectrum->squares[i] = total * entry(l, l->batch.values, lane, i);
     weyl_sum_tails(spectrum);
-    weyl_noise_law model = *worker->model;
-    model.rounding *= raw_total;
-    fit->level = weyl_find_level(&model, spectrum);
-    if ((fit->level.left != WEYL_LEFT_WHITE && fit->level.left != WEYL_LEFT_NOT_WHITE) ||
-        weyl_dependent_lines(worker->options, &model, &fit->level, spectrum) > 0)
+    weyl_noise_law law = *worker->law;
+    law.rounding *= raw_total;
+    fit->estimate = weyl_estimate_rank(&law, spectrum, worker->settings);
+    if ((fit->estimate.residual != WEYL_RESIDUAL_WHITE &&
+         fit->estimate.residual != WEYL_RESIDUAL_NOT_WHITE) ||
+        weyl_dependent_lines(worker->options, &law, &fit->estimate, spectrum) > 0)
         return;
-    weyl_apply_rule(worker->shrinker, spectrum, &fit->level, model.rank >= 0, &fit->weights);
-    fit->good = fit->level.left == WEYL_LEFT_WHITE && !weyl_sigma_misfits(&model, &fit->level);
+    weyl_apply_rule(worker->shrinker, spectrum, &fit->estimate, worker->settings->rank >= 0,
+                    &fit->weights);
+    fit->good = fit->estimate.residual == WEYL_RESIDUAL_WHITE &&
+                !weyl_sigma_misfits(&law, worker->settings, &fit->estimate);
     // Means are rounded to the lanes' precision, which acts like an error of this size.
     const double largest = spectrum->squares[0] + sqrt((raw_total - total) * spectrum->squares[0]);
     fit->settled = weyl_gram_resolves(type, worker->y->first.type, spectrum->count, total, largest,
-                                      fit->level.demand.smallest);
+                                      fit->estimate.demand.smallest);
 }
 
 /// Outliers only change the verdict. Heavy tails take a second fit, which is for a single matrix.
@@ -174,7 +177,7 @@ static void inspect_lane(weyl_lanes *l, int lane) {
         const double right = entry(l, b->peaks, lane, 2 * c + 1);
         fit->good &= left * left <= WEYL_OUTLIER_SHARE || right * right <= WEYL_OUTLIER_SHARE;
     }
-    const double reach = 0.8 * WEYL_CLIP_SIGMAS * fit->level.sigma;
+    const double reach = 0.8 * WEYL_CLIP_SIGMAS * fit->estimate.sigma;
     const double farthest =
         entry(l, b->facts, lane, WEYL_BATCH_FARTHEST) * entry(l, b->facts, lane, WEYL_BATCH_TOTAL);
     fit->settled = entry(l, b->facts, lane, WEYL_BATCH_AWKWARD) == 0 &&
@@ -189,7 +192,7 @@ static void store_lane(const weyl_stack_worker *worker, const weyl_lanes *l, int
     const weyl_member_view to = weyl_view_member(worker->result, index);
     double signs[LONGEST_SHORT_SIDE];
     for (int64_t c = 0; c < to.vt.rows; c++) {
-        signs[c] = copysign(1, entry(l, b->peaks, lane, 2 * c + !l->turned));
+        signs[c] = copysign(1, entry(l, b->peaks, lane, 2 * c + !l->transposed));
         to.weights.observed[c] = fit->weights.observed[c];
         to.weights.s[c] = fit->weights.s[c];
         to.weights.left_cosines[c] = fit->weights.left_cosines[c];
@@ -199,11 +202,11 @@ static void store_lane(const weyl_stack_worker *worker, const weyl_lanes *l, int
     const weyl_adjust adjust = {.row_scale = signs};
     const weyl_matrix left = lane_of(l, b->left, lane, to.vt.rows, b->rows, b->stride);
     const weyl_matrix right = lane_of(l, b->right, lane, to.vt.rows, b->cols, b->cols);
-    kernels->pack(to.u.data, to.u.rows, l->turned ? &right : &left, &adjust);
-    kernels->pack(to.vt.data, to.vt.cols, l->turned ? &left : &right, &adjust);
+    kernels->pack(to.u.data, to.u.rows, l->transposed ? &right : &left, &adjust);
+    kernels->pack(to.vt.data, to.vt.cols, l->transposed ? &left : &right, &adjust);
     for (int64_t j = 0; to.mean && j < to.vt.cols; j++)
         to.mean[j] = entry(l, b->mean, lane, j);
-    worker->result->sigma[index] = fit->level.sigma;
+    worker->result->sigma[index] = fit->estimate.sigma;
     worker->result->threshold[index] = fit->weights.threshold;
     worker->result->expected_mse[index] = fit->weights.loss / (double)(to.u.rows * to.vt.cols);
     worker->result->fit[index] = fit->good ? WEYL_FIT_GOOD : WEYL_FIT_POOR;
@@ -260,7 +263,7 @@ weyl_status weyl_denoise_lanes(const weyl_stack_worker *worker, weyl_lanes *l, i
     load(worker, l, indices, *count);
     kernels->screen(&l->batch, WEYL_SHORTEST_CONSTANT, WEYL_SHORTEST_COPY);
     if (worker->options->center)
-        kernels->center(&l->batch, l->turned);
+        kernels->center(&l->batch, l->transposed);
     kernels->values(&l->batch);
     int64_t most = 0;
     for (int lane = 0; lane < l->kernels->lanes; lane++) {

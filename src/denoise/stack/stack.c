@@ -226,15 +226,16 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
     const weyl_matrix first = y->first;
     const double entries = (double)first.rows * (double)first.cols;
     // The model is that of a matrix with a squared norm of 1, which each lane scales.
-    weyl_noise_law model = weyl_noise_law_of((double)(first.rows - options->center),
-                                             (double)first.cols, first.type, 1);
-    const weyl_shrinker shrinker = weyl_apply_options(options, options->rule, 1, &model);
-    stack_job s = {.worker = {job, y, options, &model, &shrinker, result, NULL}, .run = 1};
+    weyl_noise_law law = weyl_noise_law_of((double)(first.rows - options->center),
+                                           (double)first.cols, first.type, 1);
+    weyl_rank_settings settings = weyl_rank_defaults();
+    const weyl_shrinker shrinker = weyl_apply_options(options, options->rule, 1, &law, &settings);
+    stack_job s = {.worker = {job, y, options, &law, &settings, &shrinker, result, NULL}, .run = 1};
     s.in_lanes = weyl_suits_lanes(first.rows, first.cols) && options->noise == WEYL_NOISE_WHITE &&
                  !weyl_is_empirical(options->rule) &&
                  (options->solver == WEYL_SOLVER_AUTO || options->solver == WEYL_SOLVER_GRAM);
     if (s.in_lanes) {
-        WEYL_TRY(weyl_tabulate_tests(&model, &scratch, job->error));
+        WEYL_TRY(weyl_tabulate_tests(&law, &scratch, job->error));
         s.run = y->count < 4L * LONGEST_RUN * job->run.threads ? WEYL_MOST_LANES : LONGEST_RUN;
     }
     const int parts = !s.in_lanes && y->count < job->run.threads

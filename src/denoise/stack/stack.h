@@ -25,7 +25,8 @@ typedef struct {
     weyl_job *job;
     const weyl_stack *y;
     const weyl_denoise_options *options;
-    const weyl_noise_law *model;
+    const weyl_noise_law *law;
+    const weyl_rank_settings *settings;
     const weyl_shrinker *shrinker;
     weyl_stack_result *result;
     weyl_scratch *keep;

@@ -36,7 +36,7 @@ static weyl_status compute(weyl_page *page, const weyl_denoise_result *r, weyl_a
     WEYL_TRY(invert_levels(page, r->row_noise, r->rows, r->sigma, &a.adjust.row_scale));
     WEYL_TRY(invert_levels(page, r->col_noise, r->cols, r->sigma, &a.adjust.col_scale));
     a = a.rows < a.cols ? weyl_operator_transposed(a) : a;
-    if (weyl_costs_of(&a).gram > MOST_WORK) {
+    if (weyl_costs_of(&a).gram + pow((double)a.cols, 3) > MOST_WORK) {
         all->absence = "Only the kept values are shown, and no histogram: on a matrix of this size "
                        "the others would take too long to find.";
         return WEYL_OK;

@@ -1,6 +1,8 @@
-#include "denoise/rank/empirical.h"
-
+// ScreeNOT (Donoho, Gavish and Romanov 2023) and OptShrink (Nadakuditi 2014) take the noise's
+// spectrum from the data, and so allow any correlation in it.
 #include <math.h>
+
+#include "denoise/rank/rules.h"
 
 /// The D-transform of a noise spectrum at y is short_side times long_side.
 typedef struct {
@@ -41,9 +43,10 @@ static double threshold_for(const weyl_spectrum *spectrum, double ratio, int64_t
     return high;
 }
 
-double weyl_screenot(const weyl_noise_law *model, const weyl_spectrum *spectrum, int64_t bound,
-                     int64_t *used) {
-    const double ratio = fmin(model->rows, model->cols) / fmax(model->rows, model->cols);
+/// `bound` limits the rank, or is WEYL_UNKNOWN. The one that was used goes to `*used`.
+static double screenot(const weyl_noise_law *law, const weyl_spectrum *spectrum, int64_t bound,
+                       int64_t *used) {
+    const double ratio = fmin(law->rows, law->cols) / fmax(law->rows, law->cols);
     const int64_t largest = weyl_max((spectrum->count - 2) / 2, 0);
     *used = weyl_min(bound >= 0 ? bound : weyl_max(spectrum->count / 8, 4), largest);
     for (;;) {
@@ -57,15 +60,39 @@ double weyl_screenot(const weyl_noise_law *model, const weyl_spectrum *spectrum,
     }
 }
 
+static weyl_rank_estimate screenot_rank(const weyl_noise_law *law, const weyl_spectrum *spectrum,
+                                        const weyl_rank_settings *s) {
+    const int64_t exact = weyl_count_above(law, spectrum, 0, s->most);
+    if (s->rank < 0 && exact <= weyl_largest_rank(law, s->most) &&
+        weyl_leaves_rounding(law, spectrum, exact))
+        return weyl_estimate_at_rank(law, spectrum, exact);
+    int64_t bound = 0;
+    const double threshold =
+        screenot(law, spectrum, s->max_rank >= 0 ? s->max_rank : s->rank, &bound);
+    weyl_rank_estimate estimate = weyl_estimate_at_rank(
+        law, spectrum,
+        s->rank >= 0 ? s->rank : weyl_count_above(law, spectrum, threshold * threshold, s->most));
+    estimate.threshold = threshold;
+    if (estimate.residual == WEYL_RESIDUAL_NONE)
+        return estimate;
+    const bool crowded = s->rank < 0 && s->max_rank < 0 && 4 * estimate.rank > 3 * bound;
+    estimate.residual = crowded ? WEYL_RESIDUAL_NOT_WHITE : WEYL_RESIDUAL_WHITE;
+    estimate.demand.smallest =
+        fmax(fmin(estimate.demand.smallest, spectrum->squares[2 * bound]), law->rounding);
+    return estimate;
+}
+
+const weyl_rank_method weyl_screenot_rank = {true, screenot_rank};
+
 void weyl_weigh_empirically(const weyl_shrinker *shrinker, const weyl_spectrum *spectrum,
-                            const weyl_rank_estimate *level, weyl_weights *weights) {
-    const int64_t rank = level->rank;
+                            const weyl_rank_estimate *estimate, weyl_weights *weights) {
+    const int64_t rank = estimate->rank;
     const bool tall = shrinker->rows >= shrinker->cols;
     const double ratio =
         (double)(spectrum->count - rank) / (fmax(shrinker->rows, shrinker->cols) - (double)rank);
     weights->rank = rank;
-    weights->threshold = level->threshold;
-    weights->loss = shrinker->centred ? level->sigma * level->sigma * shrinker->cols : 0;
+    weights->threshold = estimate->threshold;
+    weights->loss = shrinker->centred ? estimate->sigma * estimate->sigma * shrinker->cols : 0;
     for (int64_t i = 0; i < rank; i++) {
         const double y = sqrt(spectrum->squares[i]);
         double best = y;

@@ -1,0 +1,28 @@
+// Thresholds that several stages share. "Empirical" means set by simulation on planted matrices;
+// `bench/run noise hard` shows the effect of changing one.
+#pragma once
+
+enum {
+    /// On a shorter side, the three values that a noise level needs leave too few for a rank test.
+    WEYL_FEWEST_LINES = 8,
+    /// Below this, a lag correlation's standard error within one series is over 0.2.
+    WEYL_SHORTEST_SERIES = 20,
+};
+
+/// The misfit above which a spectrum has no flat floor of noise. Empirical.
+#define WEYL_NO_FLOOR 0.15
+/// The misfit of a model that needs no comparison with others. Empirical.
+#define WEYL_CLOSE_FIT 0.01
+/// Log variances that vary this little count as equal: levels within about 5%.
+#define WEYL_FAINT_SPREAD 0.01
+/// Above this leverage h, dividing a residual by 1 - h would magnify its error over tenfold.
+#define WEYL_SPENT_LEVERAGE 0.9
+/// A component with this share of its weight on one row and on one column is one entry. Empirical.
+#define WEYL_OUTLIER_SHARE 0.98
+/// Over 15 standard errors above the Gaussian's 3 in the residual's sample of 6400 entries.
+#define WEYL_HEAVY_KURTOSIS 4.0
+/// Gaussian noise passes this many sigmas in under one entry of a million.
+#define WEYL_CLIP_SIGMAS 5.0
+/// Rough fits keep what exceeds this multiple of the noise edge, so that a wrong covariance does
+/// not make components of noise. Empirical.
+#define WEYL_ROUGH_FACTOR 1.3
