@@ -11,12 +11,10 @@ typedef struct {
                    double *u, int *ldu, double *vt, int *ldvt, double *work, int *lwork, int *info);
     void (*dstedc)(char *compz, int *n, double *d, double *e, double *z, int *ldz, double *work,
                    int *lwork, int *iwork, int *liwork, int *info);
-    void (*dpotrf)(char *uplo, int *n, double *a, int *lda, int *info);
-    void (*dtrtri)(char *uplo, char *diag, int *n, double *a, int *lda, int *info);
 } weyl_lapack_table;
 
 /// Applies X to the name of every routine in the table.
-#define WEYL_LAPACK_ROUTINES(X) X(dgesdd) X(dgesvd) X(dstedc) X(dpotrf) X(dtrtri)
+#define WEYL_LAPACK_ROUTINES(X) X(dgesdd) X(dgesvd) X(dstedc)
 
 extern weyl_lapack_table weyl_lapack;
 

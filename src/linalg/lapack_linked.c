@@ -10,9 +10,6 @@ void dgesvd_(char *, char *, int *, int *, double *, int *, double *, double *, 
 void dstedc_(char *, int *, double *, double *, double *, int *, double *, int *, int *, int *,
              int *, size_t);
 
-void dpotrf_(char *, int *, double *, int *, int *, size_t);
-void dtrtri_(char *, char *, int *, double *, int *, int *, size_t, size_t);
-
 static void dgesdd(char *jobz, int *m, int *n, double *a, int *lda, double *s, double *u, int *ldu,
                    double *vt, int *ldvt, double *work, int *lwork, int *iwork, int *info) {
     dgesdd_(jobz, m, n, a, lda, s, u, ldu, vt, ldvt, work, lwork, iwork, info, 1);
@@ -29,13 +26,4 @@ static void dstedc(char *compz, int *n, double *d, double *e, double *z, int *ld
     dstedc_(compz, n, d, e, z, ldz, work, lwork, iwork, liwork, info, 1);
 }
 
-static void dpotrf(char *uplo, int *n, double *a, int *lda, int *info) {
-    dpotrf_(uplo, n, a, lda, info, 1);
-}
-
-static void dtrtri(char *uplo, char *diag, int *n, double *a, int *lda, int *info) {
-    dtrtri_(uplo, diag, n, a, lda, info, 1, 1);
-}
-
-weyl_lapack_table weyl_lapack = {
-    .dgesdd = dgesdd, .dgesvd = dgesvd, .dstedc = dstedc, .dpotrf = dpotrf, .dtrtri = dtrtri};
+weyl_lapack_table weyl_lapack = {.dgesdd = dgesdd, .dgesvd = dgesvd, .dstedc = dstedc};

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "denoise/denoise.h"
+#include "operator/stream/stream.h"
 #include "support/results.h"
 
 typedef struct {

@@ -7,6 +7,7 @@
 
 #include "linalg/basis.h"
 #include "linalg/product.h"
+#include "linalg/solve.h"
 
 typedef struct {
     weyl_job *job;
@@ -16,31 +17,6 @@ typedef struct {
     weyl_matrix scores;
     weyl_matrix rooms; ///< For each part: a system, then its gaps' rows of both matrices.
 } completion;
-
-/// Gaussian elimination. The last column holds the right side, and then the solution.
-static void solve(weyl_matrix system) {
-    const int64_t n = system.rows;
-    for (int64_t k = 0; k < n; k++) {
-        double *top = weyl_row(system, k);
-        double *pivot = top;
-        for (int64_t i = k + 1; i < n; i++)
-            pivot = fabs(weyl_row(system, i)[k]) > fabs(pivot[k]) ? weyl_row(system, i) : pivot;
-        const double inverse = pivot[k] != 0 ? 1 / pivot[k] : 0;
-        for (int64_t j = k; j <= n; j++) {
-            const double entry = pivot[j] * inverse;
-            pivot[j] = top[j];
-            top[j] = entry;
-        }
-        for (int64_t i = k + 1; i < n; i++) {
-            double *row = weyl_row(system, i);
-            for (int64_t j = k + 1; j <= n; j++)
-                row[j] -= row[k] * top[j];
-        }
-    }
-    for (int64_t k = n - 1; k > 0; k--)
-        for (int64_t i = 0; i < k; i++)
-            weyl_row(system, i)[n] -= weyl_row(system, i)[k] * weyl_row(system, k)[n];
-}
 
 static void complete_row(const completion *c, int64_t row, double *room) {
     const int64_t rank = c->scores.rows;
@@ -62,7 +38,7 @@ static void complete_row(const completion *c, int64_t row, double *room) {
         weyl_row(system, k)[k] -= 1 + c->ridges[k];
         weyl_row(system, k)[rank] = -weyl_row(c->scores, k)[row];
     }
-    solve(system);
+    (void)weyl_solve_small(system); // The ridge keeps it regular.
     for (int64_t k = 0; k < rank; k++)
         weyl_row(c->scores, k)[row] = empty ? c->average[k] : weyl_row(system, k)[rank];
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "linalg/basis.h"
-#include "linalg/lapack.h"
+#include "linalg/cholesky.h"
 #include "linalg/product.h"
 
 weyl_noise_covariance weyl_white_covariance(const weyl_line_set *lines, int64_t length) {
@@ -57,36 +57,34 @@ static weyl_status check_covariance(weyl_matrix c, const char *name, bool *diago
     return WEYL_OK;
 }
 
-/// Turns a side of levels into a dense one, by Cholesky's factor of the correlations.
+/// Makes a diagonal covariance a dense one, by Cholesky's factor of the correlations.
 static weyl_status add_correlations(weyl_job *job, weyl_matrix c, const char *name,
                                     weyl_scratch *keep, weyl_noise_covariance *side) {
-    const int64_t size = side->length;
-    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, size, size, &side->root, job->error));
-    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, size, size, &side->inverse, job->error));
-    for (int64_t i = 0; i < size; i++) {
-        for (int64_t j = 0; j < size; j++) {
-            const bool both = j < i && weyl_uses_line(side, i) && weyl_uses_line(side, j);
-            weyl_row(side->root, i)[j] =
-                both ? weyl_get(&c, i, j) / sqrt(weyl_get(&c, i, i)) / sqrt(weyl_get(&c, j, j))
+    const int64_t n = side->length;
+    weyl_matrix upper;
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, n, n, &upper, job->error));
+    for (int64_t i = 0; i < n; i++) {
+        for (int64_t j = 0; j < n; j++) {
+            const bool both = j != i && weyl_uses_line(side, i) && weyl_uses_line(side, j);
+            weyl_row(upper, i)[j] =
+                both ? weyl_get(&c, j, i) / sqrt(weyl_get(&c, i, i)) / sqrt(weyl_get(&c, j, j))
                      : i == j;
         }
     }
-    int n = (int)size;
-    int info = 0;
-    WEYL_USE_LAPACK(job);
-    weyl_lapack.dpotrf("U", &n, side->root.data, &n, &info); // Upper, in Fortran's order.
-    for (int i = 0; info == 0 && i < n; i++)
-        if (!(pow(weyl_row(side->root, i)[i], 2) > 4 * weyl_epsilon(c.type) * sqrt(n)))
-            info = i + 1;
-    if (info != 0)
-        return not_definite(job->error, name, info - 1);
-    weyl_copy(job, side->inverse, side->root);
-    weyl_lapack.dtrtri("U", "N", &n, side->inverse.data, &n, &info);
-    for (int64_t i = 0; i < size; i++) {
-        weyl_scale(weyl_row(side->root, i), i + 1, side->levels[i]);
-        for (int64_t j = 0; j <= i; j++)
+    int64_t pivots = 0;
+    WEYL_TRY(weyl_cholesky(job, upper, 0, &pivots));
+    for (int64_t i = 0; i < n; i++) // A pivot within the rounding of n entries counts as zero.
+        if (i == pivots ||
+            !(pow(weyl_row(upper, i)[i], 2) > 4 * weyl_epsilon(c.type) * sqrt((double)n)))
+            return not_definite(job->error, name, i);
+    WEYL_TRY(weyl_invert_factor(job, keep, upper, &side->inverse));
+    for (int64_t i = 0; i < n; i++) {
+        for (int64_t j = 0; j < n; j++) {
+            weyl_row(upper, i)[j] *= j >= i ? side->levels[j] : 0;
             weyl_row(side->inverse, i)[j] *= side->scales[j];
+        }
     }
+    side->root = weyl_transposed(upper);
     side->kind = WEYL_COVARIANCE_DENSE;
     return WEYL_OK;
 }

@@ -1,9 +1,9 @@
 // Expectation and maximisation for the mean and covariance of a few variables.
 #include "denoise/fit/impute.h"
 
-#include <math.h>
+#include <string.h>
 
-#include "linalg/lapack.h"
+#include "linalg/solve.h"
 
 enum { MOST = WEYL_FEWEST_LINES, ROUNDS = 60 };
 
@@ -35,29 +35,24 @@ static void update_mean(table *t) {
 /// False if the covariance has no inverse.
 static bool update_precision(table *t) {
     const double rows = (double)t->rows->live;
-    double c[MOST][MOST] = {0};
+    double c[MOST][2 * MOST] = {0};
     double x[MOST];
     for (int64_t i = 0; i < t->y.rows; i++) {
         deviations(t, i, x);
         for (int j = 0; j < t->count && weyl_is_live(t->rows, i); j++)
-            for (int k = 0; k <= j; k++)
+            for (int k = 0; k < t->count; k++)
                 c[j][k] += x[j] * x[k] / rows;
     }
     // Filled entries lack what is unexplained. One more row, uncorrelated, steadies a short table.
     for (int j = 0; j < t->count; j++)
         c[j][j] += c[j][j] / rows + t->missing[t->cols[j]] * t->unexplained[j];
-    int stride = MOST;
-    int info = 0;
-    weyl_lapack.dpotrf("U", &t->count, c[0], &stride, &info);
-    if (info != 0)
+    const int n = t->count;
+    for (int j = 0; j < n; j++)
+        c[j][n + j] = 1;
+    if (weyl_solve_small((weyl_matrix){c, WEYL_FLOAT64, n, 2L * n, 2L * MOST, 1}) != WEYL_OK)
         return false;
-    weyl_lapack.dtrtri("U", "N", &t->count, c[0], &stride, &info);
-    for (int j = 0; j < t->count; j++) {
-        for (int k = 0; k < t->count; k++) {
-            t->precision[j][k] = 0;
-            for (int i = 0; i < t->count; i++)
-                t->precision[j][k] += c[i][j] * c[i][k];
-        }
+    for (int j = 0; j < n; j++) {
+        memcpy(t->precision[j], c[j] + n, sizeof t->precision[j]);
         t->unexplained[j] = 1 / t->precision[j][j];
     }
     return true;
@@ -89,7 +84,7 @@ weyl_status weyl_regress_gaps(const weyl_problem *p, weyl_input *in) {
     for (int64_t j = 0; j < t.y.cols && t.count < MOST; j++)
         if (weyl_is_live(transposed ? &p->rows : &p->cols, j))
             t.cols[t.count++] = j;
-    WEYL_USE_LAPACK(p->job);
+
     for (int round = 0; round < ROUNDS; round++) {
         update_mean(&t);
         if (!update_precision(&t))

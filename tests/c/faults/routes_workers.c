@@ -1,5 +1,6 @@
 // Denoising a tall matrix that other processes hold. One worker, in this process, stands for them.
 #include "denoise/denoise.h"
+#include "operator/stream/stream.h"
 #include "routes.h"
 #include "schema/jobs.h"
 #include "support/noises.h"
