@@ -3,7 +3,7 @@
 #include "correlate/affine.h"
 #include "correlate/algebra.h"
 #include "correlate/cca/analysis.h"
-#include "correlate/shared.h"
+#include "operator/open.h"
 
 enum { MOST_PERMUTATIONS = 1000000000, MOST_RESAMPLES = 1000000 };
 

@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "correlate/affine.h"
-#include "correlate/shared.h"
 #include "correlate/whiten/fit.h"
+#include "operator/open.h"
 
 enum { WIDEST_SQUARE = 30000 }; // Two matrices of this side take 14 GB.
 
