@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SHORTEST_RADIX_SORT = 32, SAMPLED_ENTRIES = 1 << 16 };
+enum { SHORTEST_RADIX_SORT = 32 };
 
 static const char *line_kind(bool column) {
     return column ? "column" : "row";
@@ -167,21 +167,6 @@ weyl_status weyl_order_sparse(weyl_job *job, weyl_scratch *keep, weyl_sparse *s)
     *s = (weyl_sparse){o.values, s->type,   s->rows,      s->cols,
                        offsets,  o.indices, o.index_type, s->by_columns};
     return WEYL_OK;
-}
-
-double weyl_fourth_power_share(const weyl_sparse *s) {
-    const int64_t step = weyl_stored(s) / SAMPLED_ENTRIES + 1;
-    double largest = 0;
-    double second = 0;
-    double fourth = 0;
-    for (int64_t at = 0; at < weyl_stored(s); at += step)
-        largest = fmax(largest, fabs(weyl_value_at(s->values, s->type, at)));
-    for (int64_t at = 0; at < weyl_stored(s) && largest > 0; at += step) {
-        const double value = weyl_value_at(s->values, s->type, at) / largest;
-        second += value * value;
-        fourth += value * value * (value * value);
-    }
-    return largest > 0 ? fourth / (second * second) / (double)step : 0;
 }
 
 weyl_status weyl_expand_sparse(weyl_job *job, weyl_scratch *keep, const weyl_sparse *s,

@@ -57,17 +57,6 @@ weyl_status weyl_check_sparse(weyl_job *job, const weyl_sparse *s, bool *ordered
 /// Replaces a checked view by that of an ordered copy, with repeated entries added up.
 weyl_status weyl_order_sparse(weyl_job *job, weyl_scratch *keep, weyl_sparse *s);
 
-/// Whether every stored value passes `test`.
-static inline bool weyl_all_stored(const weyl_sparse *s, bool (*test)(double value)) {
-    int64_t at = 0;
-    while (at < weyl_stored(s) && test(weyl_value_at(s->values, s->type, at)))
-        at++;
-    return at == weyl_stored(s);
-}
-
-/// The sum of the entries' fourth powers over the square of their sum of squares, from a sample.
-double weyl_fourth_power_share(const weyl_sparse *s);
-
 /// A dense copy of a checked view.
 weyl_status weyl_expand_sparse(weyl_job *job, weyl_scratch *keep, const weyl_sparse *s,
                                weyl_matrix *dense);

@@ -11,7 +11,7 @@ weyl_status weyl_open_matrix(weyl_job *job, weyl_matrix y, weyl_scratch *keep, w
     WEYL_ALLOC(stream, keep, 1, 1, job->error);
     *stream = weyl_stream_of_view(y, paging);
     const weyl_operator streamed = weyl_streamed(stream);
-    const weyl_operator tall = weyl_unturned(&streamed);
+    const weyl_operator tall = weyl_in_row_blocks(&streamed);
     if (weyl_gram_saves_time(&tall))
         *a = streamed;
     return WEYL_OK;

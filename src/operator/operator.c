@@ -8,7 +8,6 @@ weyl_operator weyl_operator_transposed(weyl_operator a) {
     t.cols = a.rows;
     t.transposed = !a.transposed;
     t.data = weyl_transposed(a.data);
-    t.sparse = weyl_sparse_transposed(a.sparse);
     t.adjust = weyl_adjust_transposed(a.adjust);
     return t;
 }
@@ -97,14 +96,6 @@ weyl_status weyl_read_diagonal(weyl_job *job, const weyl_operator *a, double *di
     for (int64_t i = 0; i < a->rows; i++)
         diagonal[i] = weyl_get(&tiles[i / side].out, i % side, i % side);
     return WEYL_OK;
-}
-
-double weyl_entry(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t col) {
-    const weyl_operator data = weyl_operator_unadjusted(*a);
-    double value = 0;
-    const weyl_matrix out = weyl_doubles(&value, 1, 1);
-    weyl_read(job, &data, row, col, out);
-    return value;
 }
 
 void weyl_avoid_dead_columns(const weyl_operator *a, weyl_matrix vectors) {

@@ -99,9 +99,7 @@ struct weyl_operator {
     weyl_matrix beside;  ///< Further columns, after those of `data`; usually none.
     weyl_adjust adjust;
     weyl_matrix deflated;
-    weyl_sparse sparse;           ///< In place of `data`, if its `offsets` is not NULL.
-    const struct weyl_cuts *cuts; ///< Of `sparse`.
-    struct weyl_stream *stream;   ///< In place of `data`, if not NULL.
+    const void *storage; ///< The backend's own. A dense operator needs none.
     weyl_scan_purpose purpose;
     weyl_matrix gram; ///< A scan's, for a solver to use in place of passes; usually no data.
     double pass_cost; ///< What a solver should reckon for a pass, beyond its arithmetic.
@@ -184,9 +182,6 @@ weyl_adjust weyl_adjust_from(weyl_adjust adjust, int64_t row, int64_t col);
 
 /// Copies the diagonal of a square operator's data, not adjusted.
 weyl_status weyl_read_diagonal(weyl_job *job, const weyl_operator *a, double *diagonal);
-
-/// One entry of the data, not adjusted.
-double weyl_entry(const weyl_job *job, const weyl_operator *a, int64_t row, int64_t col);
 
 /// Zeroes the entries of `vectors` that go with columns scaled to nothing.
 void weyl_avoid_dead_columns(const weyl_operator *a, weyl_matrix vectors);

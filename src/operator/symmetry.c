@@ -59,18 +59,15 @@ bool weyl_is_symmetric(weyl_job *job, weyl_matrix y, double scale, double total)
     return weyl_test_symmetry(job, &a, total, &symmetric) == WEYL_OK && symmetric;
 }
 
-weyl_status weyl_acts_symmetric(weyl_job *job, weyl_operator a, bool *symmetric) {
+/// Compares A x with A'x for random x. `a` is square and not adjusted.
+static weyl_status acts_symmetric(weyl_job *job, weyl_operator a, bool *symmetric) {
     WEYL_SCRATCH(scratch);
     const int64_t length = PROBES * a.rows;
     double *numbers = NULL;
-    *symmetric = false;
-    if (a.rows != a.cols)
-        return WEYL_OK;
     WEYL_ALLOC(numbers, &scratch, 3, length, job->error);
     const weyl_matrix x = weyl_doubles(numbers, PROBES, a.rows);
     const weyl_matrix image = weyl_doubles(numbers + length, PROBES, a.rows);
     const weyl_matrix back = weyl_doubles(numbers + 2 * length, PROBES, a.rows);
-    a.adjust = (weyl_adjust){0};
     weyl_random_normals(0, length, numbers);
     WEYL_TRY(weyl_multiply(job, &a, &x, &image, NULL));
     WEYL_TRY(weyl_multiply(job, &a, NULL, &x, &back));
@@ -108,7 +105,7 @@ weyl_status weyl_test_symmetry(weyl_job *job, const weyl_operator *a, double tot
     if (!(asymmetry(&corner, scale, 0, 0) <= allowed))
         return WEYL_OK;
     if (!a->data.data) { // Two passes rule out nearly every other matrix, without a copy.
-        WEYL_TRY(weyl_acts_symmetric(job, data, symmetric));
+        WEYL_TRY(acts_symmetric(job, data, symmetric));
         if (!*symmetric || !weyl_costs_of(a).may_materialize)
             return WEYL_OK;
         WEYL_TRY(weyl_materialize(job, &data, &scratch, &data));

@@ -22,9 +22,6 @@ static inline double weyl_mirror_distance(double upper, double lower, double sca
  * norm of `scale` times `y`. Other matrices are ruled out by their first few entries. */
 bool weyl_is_symmetric(weyl_job *job, weyl_matrix y, double scale, double total);
 
-/// The same for any operator, without its adjustments, from its products with random vectors.
-weyl_status weyl_acts_symmetric(weyl_job *job, weyl_operator a, bool *symmetric);
-
 /** Rewrites the leading singular vectors of a symmetric matrix (rows of doubles, with descending
  * `values`) so that each right one is an eigenvector and each left one is plus or minus that.
  * @param follower  More rows to be rotated like `right`, or NULL. */

@@ -19,7 +19,3 @@ weyl_status weyl_probe(weyl_job *job, const weyl_operator *a, weyl_decomposition
 /// The left singular vectors that go with the first `left.rows` right ones.
 weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
                               const weyl_decomposition *found, weyl_matrix left);
-
-static inline double weyl_pass_cost(const weyl_operator *a) {
-    return weyl_costs_of(a).pass;
-}

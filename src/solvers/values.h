@@ -14,7 +14,7 @@ typedef struct {
 /// `a` has no more columns than rows. It is computed in double precision.
 weyl_status weyl_singular_values(weyl_job *job, weyl_operator a, weyl_values_request *request);
 
-/// `a`, or its transpose if that is the taller. A square stream may need weyl_unturned instead.
+/// `a`, or its transpose if that is the taller.
 static inline weyl_operator weyl_upright(weyl_operator a) {
     return a.rows < a.cols ? weyl_operator_transposed(a) : a;
 }

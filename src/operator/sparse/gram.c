@@ -132,7 +132,7 @@ static weyl_status add_band(pairing *p) {
 
 static weyl_status add_bands_of_columns(pairing *p) {
     WEYL_SCRATCH(scratch);
-    const weyl_sparse *s = &p->a->sparse;
+    const weyl_sparse *s = weyl_sparse_of(p->a);
     const int64_t bands = (weyl_stored(s) + s->rows) / weyl_max(BAND_ENTRIES, 16 * s->cols) + 1;
     const int64_t height = (s->rows - 1) / bands + 1;
     int64_t *next = NULL;
@@ -153,9 +153,9 @@ static weyl_status gram_by_pairs(const weyl_operator *a, weyl_job *job, const we
                                  bool *done) {
     WEYL_SCRATCH(scratch);
     const weyl_adjust *adjust = &a->adjust;
-    pairing p = {.job = job, .a = a, .gram = *gram, .band = a->sparse};
+    pairing p = {.job = job, .a = a, .gram = *gram, .band = *weyl_sparse_of(a)};
     WEYL_ALLOC_ZEROS(p.sums, &scratch, a->cols, 1, job->error);
-    WEYL_TRY(a->sparse.by_columns ? add_bands_of_columns(&p) : add_band(&p));
+    WEYL_TRY(weyl_sparse_of(a)->by_columns ? add_bands_of_columns(&p) : add_band(&p));
     job->pass_count++;
     double count = 0;
     for (int64_t i = 0; i < a->rows; i++)
@@ -176,16 +176,17 @@ static weyl_status gram_by_pairs(const weyl_operator *a, weyl_job *job, const we
 }
 
 static double stored_share(const weyl_operator *a) {
-    return (double)weyl_stored(&a->sparse) / (double)a->rows / (double)a->cols;
+    return (double)weyl_stored(weyl_sparse_of(a)) / (double)a->rows / (double)a->cols;
 }
 
 double weyl_gram_pairs(const weyl_operator *a) {
     if (stored_share(a) > DENSE_BEFORE_PAIRS || a->adjust.row_shift || a->deflated.rows > 0)
         return INFINITY;
-    const double stored = (double)weyl_stored(&a->sparse);
-    if (a->sparse.by_columns) // The rows' lengths are unknown, and copying them counts too.
+    const double stored = (double)weyl_stored(weyl_sparse_of(a));
+    if (weyl_sparse_of(a)
+            ->by_columns) // The rows' lengths are unknown, and copying them counts too.
         return (double)a->rows + stored * (2 + stored / (double)a->rows / 2);
-    return (double)a->rows + a->cuts->pairs;
+    return (double)a->rows + weyl_cuts_of(a)->pairs;
 }
 
 weyl_status weyl_sparse_gram(const weyl_operator *a, weyl_job *job, const weyl_matrix *out) {

@@ -23,7 +23,7 @@ static bool is_mostly_dead(const weyl_operator *a) {
                 return false;
     const int64_t dead = a->cols - count_live(a->adjust.col_scale, a->cols);
     return 2 * dead > a->cols && dead < a->cols && count_live(a->adjust.row_scale, a->rows) > 0 &&
-           ENTRIES_PER_COLUMN * dead > weyl_stored(&a->sparse);
+           ENTRIES_PER_COLUMN * dead > weyl_stored(weyl_sparse_of(a));
 }
 
 static void copy_live(const double *scales, int64_t count, const double *all, double *live) {
@@ -52,7 +52,7 @@ static weyl_status keep_live(weyl_job *job, weyl_scratch *keep, const double *sc
 static weyl_status keep_live_entries(weyl_job *job, weyl_scratch *keep, const weyl_operator *a,
                                      weyl_sparse *live) {
     WEYL_SCRATCH(scratch);
-    const weyl_sparse *s = &a->sparse;
+    const weyl_sparse *s = weyl_sparse_of(a);
     const double *of_lines = s->by_columns ? a->adjust.col_scale : a->adjust.row_scale;
     const double *of_indices = s->by_columns ? a->adjust.row_scale : a->adjust.col_scale;
     *live = *s;

@@ -12,7 +12,7 @@
 weyl_status weyl_sparse_overlay(const weyl_operator *a, weyl_job *job, const weyl_mask *mask,
                                 weyl_scratch *keep, weyl_operator *out) {
     WEYL_SCRATCH(scratch);
-    const weyl_sparse *s = &a->sparse;
+    const weyl_sparse *s = weyl_sparse_of(a);
     const int64_t lines = weyl_line_count(s);
     const int64_t count = weyl_stored(s) + mask->count;
     const weyl_index_type index_type = weyl_index_type_for(weyl_line_length(s));
@@ -45,7 +45,7 @@ weyl_status weyl_sparse_overlay(const weyl_operator *a, weyl_job *job, const wey
 }
 
 void weyl_sparse_write(const weyl_operator *overlay, int64_t row, int64_t col, double value) {
-    const weyl_sparse *s = &overlay->sparse;
+    const weyl_sparse *s = weyl_sparse_of(overlay);
     weyl_set_value((void *)s->values, s->type, weyl_locate(s, row, col), value);
 }
 
@@ -74,7 +74,8 @@ static void terms_of(const sweep *w, bool column, int64_t at, double terms[TERMS
 }
 
 static double residual_at(const sweep *w, int64_t i, int64_t j, int64_t at) {
-    const double value = at < 0 ? 0 : weyl_value_at(w->a.sparse.values, w->a.data_type, at);
+    const double value =
+        at < 0 ? 0 : weyl_value_at(weyl_sparse_of(&w->a)->values, w->a.data_type, at);
     double residual = weyl_adjusted(&w->a.adjust, i, j, value);
     for (int64_t k = 0; k < w->left.cols; k++)
         residual -= weyl_row(w->left, i)[k] * weyl_row(w->right, j)[k];
@@ -83,7 +84,7 @@ static double residual_at(const sweep *w, int64_t i, int64_t j, int64_t at) {
 
 static void sweep_part(void *context, int part, int parts) {
     const sweep *w = context;
-    const weyl_sparse *s = &w->a.sparse;
+    const weyl_sparse *s = weyl_sparse_of(&w->a);
     weyl_keyed *found = w->found + part * s->cols;
     const int64_t end = weyl_split(s->rows, 1, part + 1, parts);
     for (int64_t i = weyl_split(s->rows, 1, part, parts);
@@ -114,12 +115,12 @@ static void sweep_part(void *context, int part, int parts) {
 weyl_status weyl_sparse_search(const weyl_operator *a, weyl_search *search) {
     WEYL_SCRATCH(scratch);
     weyl_job *job = search->job;
-    const bool transposed = a->sparse.by_columns;
+    const bool transposed = weyl_sparse_of(a)->by_columns;
     sweep w = {.search = search,
                .a = transposed ? weyl_operator_transposed(*a) : *a,
                .transposed = transposed};
     const int64_t k = search->left.rows;
-    const int parts = weyl_parts(job, (double)(weyl_stored(&a->sparse) * (8 * k + 16)));
+    const int parts = weyl_parts(job, (double)(weyl_stored(weyl_sparse_of(a)) * (8 * k + 16)));
     WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, w.a.rows, k, &w.left, job->error));
     WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, w.a.cols, k, &w.right, job->error));
     WEYL_ALLOC(w.order, &scratch, parts + 1, w.a.cols, job->error);

@@ -20,11 +20,12 @@ typedef struct {
 __attribute__((always_inline)) static inline void add_runs(weyl_type type,
                                                            weyl_index_type index_type, int pairs,
                                                            const weyl_sparse_panel *p, sides s) {
-    const void *values = p->a->sparse.values;
-    const void *indices = p->a->sparse.indices;
+    const void *values = weyl_sparse_of(p->a)->values;
+    const void *indices = weyl_sparse_of(p->a)->indices;
     const int64_t origin = p->origin;
     for (int64_t run = 0; run < p->runs; run++) {
-        if (p->a->sparse.by_columns && run + RUNS_AHEAD < p->runs) // The runs lie far apart.
+        if (weyl_sparse_of(p->a)->by_columns &&
+            run + RUNS_AHEAD < p->runs) // The runs lie far apart.
             for (int64_t at = p->starts[run + RUNS_AHEAD]; at < p->ends[run + RUNS_AHEAD];
                  at += ENTRIES_PER_FETCH) {
                 __builtin_prefetch((const char *)values + (size_t)at * weyl_type_size(type));
@@ -53,19 +54,19 @@ __attribute__((always_inline)) static inline void add_runs(weyl_type type,
 __attribute__((always_inline)) static inline void add_pairs(const weyl_sparse_panel *p, int width,
                                                             sides s) {
     if (width == 2)
-        WEYL_WITH_TYPES(p->a->sparse, add_runs, 1, p, s);
+        WEYL_WITH_TYPES(*weyl_sparse_of(p->a), add_runs, 1, p, s);
     else if (width == 4)
-        WEYL_WITH_TYPES(p->a->sparse, add_runs, 2, p, s);
+        WEYL_WITH_TYPES(*weyl_sparse_of(p->a), add_runs, 2, p, s);
     else if (width == 6)
-        WEYL_WITH_TYPES(p->a->sparse, add_runs, 3, p, s);
+        WEYL_WITH_TYPES(*weyl_sparse_of(p->a), add_runs, 3, p, s);
     else
-        WEYL_WITH_TYPES(p->a->sparse, add_runs, WIDEST / 2, p, s);
+        WEYL_WITH_TYPES(*weyl_sparse_of(p->a), add_runs, WIDEST / 2, p, s);
 }
 
 /// Adds the panel times `of_cols` to `of_rows` if `forward`, and else its transpose the other way.
 static void add_product(const weyl_sparse_panel *p, int width, void *of_rows, void *of_cols,
                         bool forward) {
-    const bool by_columns = p->a->sparse.by_columns;
+    const bool by_columns = weyl_sparse_of(p->a)->by_columns;
     pair *of_runs = by_columns ? of_cols : of_rows;
     pair *of_indices = by_columns ? of_rows : of_cols;
     if (forward != by_columns)

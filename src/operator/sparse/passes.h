@@ -5,11 +5,24 @@
 #include "operator/operator.h"
 
 /// Every line of an ordered matrix, cut wherever its indices pass a multiple of `height`.
-typedef struct weyl_cuts {
+typedef struct {
     int64_t height, bands;
     const int64_t *starts; ///< (bands + 1) x lines.
     double pairs;          ///< Of entries within a line, summed over the lines.
 } weyl_cuts;
+
+typedef struct {
+    weyl_sparse views[2]; ///< Ordered: the matrix, and its transpose.
+    weyl_cuts cuts;
+} weyl_sparse_storage;
+
+static inline const weyl_sparse *weyl_sparse_of(const weyl_operator *a) {
+    return ((const weyl_sparse_storage *)a->storage)->views + a->transposed;
+}
+
+static inline const weyl_cuts *weyl_cuts_of(const weyl_operator *a) {
+    return &((const weyl_sparse_storage *)a->storage)->cuts;
+}
 
 /// The entries of `rows` rows from `first` on, as runs: whole rows, or pieces of every column.
 typedef struct {

@@ -22,7 +22,7 @@ typedef struct {
 __attribute__((always_inline)) static inline void
 scan_runs(weyl_type type, weyl_index_type index_type, bool plain, const weyl_sparse_panel *p,
           moment *of_lines, moment *restrict of_indices) {
-    const weyl_sparse s = p->a->sparse;
+    const weyl_sparse s = *weyl_sparse_of(p->a);
     const weyl_adjust adjust = s.by_columns ? weyl_adjust_transposed(p->a->adjust) : p->a->adjust;
     const double scale = weyl_overall_scale(&adjust);
     for (int64_t run = 0; run < p->runs; run++) {
@@ -57,14 +57,14 @@ static void scan_part(void *context, int part, int parts) {
     const bool plain = adjust->scale == 0 && !adjust->row_shift && !adjust->col_shift &&
                        !adjust->row_scale && !adjust->col_scale;
     moment *cols = pass->cols + part * a->cols;
-    moment *of_lines = a->sparse.by_columns ? cols : pass->rows;
-    moment *of_indices = a->sparse.by_columns ? pass->rows : cols;
+    moment *of_lines = weyl_sparse_of(a)->by_columns ? cols : pass->rows;
+    moment *of_indices = weyl_sparse_of(a)->by_columns ? pass->rows : cols;
     weyl_sparse_panel p = weyl_start_sparse_panels(a, part, parts);
     while (weyl_next_sparse_panel(&p, pass->job)) {
         if (plain)
-            WEYL_WITH_TYPES(a->sparse, scan_runs, true, &p, of_lines, of_indices);
+            WEYL_WITH_TYPES(*weyl_sparse_of(a), scan_runs, true, &p, of_lines, of_indices);
         else
-            WEYL_WITH_TYPES(a->sparse, scan_runs, false, &p, of_lines, of_indices);
+            WEYL_WITH_TYPES(*weyl_sparse_of(a), scan_runs, false, &p, of_lines, of_indices);
     }
 }
 

@@ -27,25 +27,25 @@ int64_t weyl_seek_index(const weyl_sparse *s, int64_t at, int64_t end, int64_t i
 }
 
 int64_t weyl_sparse_height(const weyl_operator *a) {
-    return a->sparse.by_columns ? a->cuts->height : weyl_min(PANEL_ROWS, a->rows);
+    return weyl_sparse_of(a)->by_columns ? weyl_cuts_of(a)->height : weyl_min(PANEL_ROWS, a->rows);
 }
 
 int weyl_sparse_parts(const weyl_operator *a, const weyl_job *job, double work) {
-    const int64_t stored = weyl_stored(&a->sparse);
+    const int64_t stored = weyl_stored(weyl_sparse_of(a));
     // Each part has sums of its own for every column, which must not outweigh its entries.
-    const int64_t most = weyl_min(a->sparse.by_columns ? a->cuts->bands : a->rows,
+    const int64_t most = weyl_min(weyl_sparse_of(a)->by_columns ? weyl_cuts_of(a)->bands : a->rows,
                                   (stored + a->rows) / a->cols / 8 + 1);
     return (int)weyl_min(weyl_parts(job, work * (double)(stored + a->rows)), most);
 }
 
 /// Where a part's rows begin. Stored rows are divided by their entries.
 static int64_t first_row_of(const weyl_operator *a, int part, int parts) {
-    if (a->sparse.by_columns)
-        return weyl_split(a->rows, a->cuts->height, part, parts);
-    const weyl_sparse offsets = {.indices = a->sparse.offsets, .index_type = WEYL_INDEX64};
-    return part == parts
-               ? a->rows
-               : weyl_seek_index(&offsets, 0, a->rows, weyl_stored(&a->sparse) / parts * part);
+    if (weyl_sparse_of(a)->by_columns)
+        return weyl_split(a->rows, weyl_cuts_of(a)->height, part, parts);
+    const weyl_sparse offsets = {.indices = weyl_sparse_of(a)->offsets, .index_type = WEYL_INDEX64};
+    return part == parts ? a->rows
+                         : weyl_seek_index(&offsets, 0, a->rows,
+                                           weyl_stored(weyl_sparse_of(a)) / parts * part);
 }
 
 weyl_sparse_panel weyl_start_sparse_panels(const weyl_operator *a, int part, int parts) {
@@ -59,14 +59,14 @@ bool weyl_next_sparse_panel(weyl_sparse_panel *p, weyl_job *job) {
     if (p->first >= p->end || !weyl_proceed(job, NAN))
         return false;
     p->rows = weyl_min(weyl_sparse_height(a), p->end - p->first);
-    if (a->sparse.by_columns) {
+    if (weyl_sparse_of(a)->by_columns) {
         p->runs = a->cols;
-        p->starts = a->cuts->starts + p->first / a->cuts->height * a->cols;
+        p->starts = weyl_cuts_of(a)->starts + p->first / weyl_cuts_of(a)->height * a->cols;
         p->ends = p->starts + a->cols;
         p->origin = p->first;
     } else {
         p->runs = p->rows;
-        p->starts = a->sparse.offsets + p->first;
+        p->starts = weyl_sparse_of(a)->offsets + p->first;
         p->ends = p->starts + 1;
     }
     return true;
@@ -75,7 +75,7 @@ bool weyl_next_sparse_panel(weyl_sparse_panel *p, weyl_job *job) {
 static weyl_status read_block(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
                               const weyl_matrix *out) {
     (void)job;
-    const weyl_sparse *s = &a->sparse;
+    const weyl_sparse *s = weyl_sparse_of(a);
     const weyl_adjust adjust = s->by_columns ? weyl_adjust_transposed(a->adjust) : a->adjust;
     const weyl_matrix lines = s->by_columns ? weyl_transposed(*out) : *out;
     const int64_t origin = s->by_columns ? row : col;
@@ -106,7 +106,7 @@ weyl_status weyl_alloc_dense_rows(const weyl_operator *a, weyl_job *job, int64_t
                                   weyl_scratch *scratch, weyl_matrix *room) {
     const int64_t rows = weyl_min(a->rows, weyl_max(DENSE_ENTRIES / a->cols, fewest));
     WEYL_TRY(weyl_alloc_matrix(scratch, WEYL_FLOAT64, rows, a->cols, room, job->error));
-    if (a->sparse.by_columns)
+    if (weyl_sparse_of(a)->by_columns)
         *room = weyl_col_major(room->data, WEYL_FLOAT64, rows, a->cols);
     return WEYL_OK;
 }
@@ -137,15 +137,13 @@ static void cut_part(void *context, int part, int parts) {
     }
 }
 
-static weyl_status cut_lines(weyl_job *job, weyl_scratch *keep, weyl_operator *a) {
-    const weyl_sparse *s = &a->sparse;
+static weyl_status cut_lines(weyl_job *job, weyl_scratch *keep, const weyl_sparse *s,
+                             weyl_cuts *cuts) {
     const int64_t length = weyl_line_length(s);
     const int64_t per_line = weyl_stored(s) / weyl_line_count(s);
     const int parts = weyl_parts(job, (double)weyl_stored(s));
     const int64_t wanted = weyl_min(length / BAND_ROWS, per_line / SHORTEST_RUN);
     const int64_t bands = weyl_min(weyl_round_up(weyl_max(wanted, 1), parts), per_line / 4 + 1);
-    weyl_cuts *cuts = NULL;
-    WEYL_ALLOC(cuts, keep, 1, 1, job->error);
     cuts->height = (length - 1) / bands + 1;
     cuts->bands = (length - 1) / cuts->height + 1;
     cutting c = {.s = s, .cuts = cuts};
@@ -157,22 +155,22 @@ static weyl_status cut_lines(weyl_job *job, weyl_scratch *keep, weyl_operator *a
         const double entries = (double)(s->offsets[line + 1] - s->offsets[line]);
         cuts->pairs += entries * (entries + 1) / 2;
     }
-    a->cuts = cuts;
     return WEYL_OK;
 }
 
 /// A dense copy may be small, or no larger than the sparse form.
 static double copy_limit(const weyl_operator *a) {
     const double size = (double)weyl_type_size(a->data_type);
-    return fmax(SMALL_ENTRIES * size, (size + (double)weyl_index_size(a->sparse.index_type)) *
-                                          (double)weyl_stored(&a->sparse));
+    return fmax(SMALL_ENTRIES * size,
+                (size + (double)weyl_index_size(weyl_sparse_of(a)->index_type)) *
+                    (double)weyl_stored(weyl_sparse_of(a)));
 }
 
 /// The weights of an entry and of a pair of entries are measured against the matrix-product rate.
 static weyl_costs costs(const weyl_operator *a) {
     weyl_costs costs = weyl_dense_costs(a);
     costs.may_materialize = costs.stored * (double)weyl_type_size(a->data_type) <= copy_limit(a);
-    costs.stored = (double)weyl_stored(&a->sparse);
+    costs.stored = (double)weyl_stored(weyl_sparse_of(a));
     costs.product = 25 * (costs.stored + (double)a->rows);
     costs.gram = fmin(costs.gram, fmin((double)a->cols * costs.product, 100 * weyl_gram_pairs(a)));
     costs.block = SPARSE_BLOCK;
@@ -182,7 +180,7 @@ static weyl_costs costs(const weyl_operator *a) {
 static weyl_status whole(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
                          weyl_matrix *data, bool *copied) {
     *copied = true;
-    return weyl_expand_sparse(job, keep, &a->sparse, data);
+    return weyl_expand_sparse(job, keep, weyl_sparse_of(a), data);
 }
 
 weyl_status weyl_sparse_operator(weyl_job *job, const weyl_sparse *y, weyl_scratch *keep,
@@ -203,14 +201,17 @@ weyl_status weyl_sparse_operator(weyl_job *job, const weyl_sparse *y, weyl_scrat
                                          .copy_limit = copy_limit};
     bool ordered = false;
     WEYL_TRY(weyl_check_sparse(job, y, &ordered));
+    weyl_sparse_storage *storage = NULL;
+    WEYL_ALLOC(storage, keep, 1, 1, job->error);
+    storage->views[0] = *y;
+    if (!ordered)
+        WEYL_TRY(weyl_order_sparse(job, keep, storage->views));
+    storage->views[1] = weyl_sparse_transposed(storage->views[0]);
     *a = (weyl_operator){.backend = &backend,
                          .rows = y->rows,
                          .cols = y->cols,
                          .type = y->type,
                          .data_type = y->type,
-                         .data = {.type = y->type, .rows = y->rows, .cols = y->cols},
-                         .sparse = *y};
-    if (!ordered)
-        WEYL_TRY(weyl_order_sparse(job, keep, &a->sparse));
-    return cut_lines(job, keep, a);
+                         .storage = storage};
+    return cut_lines(job, keep, storage->views, &storage->cuts);
 }

@@ -27,7 +27,7 @@ void weyl_sort_keyed(weyl_keyed *items, int64_t count) {
 static weyl_status extremes_of_rows(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
                                     weyl_extremes *rows) {
     WEYL_SCRATCH(scratch);
-    const weyl_sparse *s = &a->sparse;
+    const weyl_sparse *s = weyl_sparse_of(a);
     const weyl_adjust *adjust = &a->adjust;
     if (!rows)
         return WEYL_OK;
@@ -72,7 +72,7 @@ weyl_status weyl_sparse_extremes(const weyl_operator *a, weyl_job *job, weyl_scr
 }
 
 weyl_status weyl_sparse_tally(const weyl_operator *a, weyl_job *job, weyl_tally *tally) {
-    const weyl_sparse *s = &a->sparse;
+    const weyl_sparse *s = weyl_sparse_of(a);
     WEYL_TRY(weyl_tally_matrix(job, weyl_row_major(s->values, s->type, 1, weyl_stored(s)), tally));
     if ((double)weyl_stored(s) < (double)a->rows * (double)a->cols)
         weyl_merge_tallies(tally, (weyl_tally){0}); // The tally of a zero.
@@ -80,7 +80,7 @@ weyl_status weyl_sparse_tally(const weyl_operator *a, weyl_job *job, weyl_tally 
 }
 
 double weyl_sparse_asymmetry(const weyl_operator *a, double scale, double allowed) {
-    weyl_sparse s = a->sparse;
+    weyl_sparse s = *weyl_sparse_of(a);
     s.by_columns = false; // The transpose is as symmetric.
     double sum = 0;
     for (int64_t i = 0; i < s.rows && sum <= allowed; i++) {

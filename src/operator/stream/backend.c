@@ -17,15 +17,16 @@ static const double TRAFFIC_BYTES_PER_SECOND = 5e8;
 static const double CALL_SECONDS = 1e-5; // Of a caller's read function: about one system call.
 
 static weyl_status scan(const weyl_operator *a, weyl_job *job, weyl_scratch *keep, weyl_scan *out) {
-    const weyl_operator tall = weyl_unturned(a);
+    const weyl_operator tall = weyl_in_row_blocks(a);
     weyl_block_request pass = weyl_pass_over(&tall, WEYL_PASS_SCAN);
     weyl_block_reply answer = {0};
-    pass.step = a->purpose != WEYL_SCAN_COLUMNS || weyl_is_turned(a);
+    pass.step = a->purpose != WEYL_SCAN_COLUMNS || weyl_blocks_are_columns(a);
     pass.optional_totals = a->purpose == WEYL_SCAN_BEFORE_FIT && weyl_gram_saves_time(&tall);
-    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));
+    WEYL_TRY(weyl_run_pass(job, weyl_stream_of(a), &pass, keep, &answer));
     const weyl_moments sides[2] = {{weyl_row(answer.per_row, 0), weyl_row(answer.per_row, 1)},
                                    {answer.reduced, answer.reduced + tall.cols}};
-    *out = (weyl_scan){.rows = sides[weyl_is_turned(a)], .cols = sides[!weyl_is_turned(a)]};
+    *out = (weyl_scan){.rows = sides[weyl_blocks_are_columns(a)],
+                       .cols = sides[!weyl_blocks_are_columns(a)]};
     for (int64_t j = 0; j < tall.cols; j++)
         out->total += sides[1].squares[j];
     if (pass.optional_totals)
@@ -58,17 +59,17 @@ static weyl_status multiply(const weyl_operator *a, weyl_job *job, const weyl_ma
         WEYL_TRY(multiply_by_gram(a, job, *x, *back, &done));
     if (done)
         return WEYL_OK;
-    // Only an upright operator is asked for both products, and a turned one swaps them.
-    const bool forward = (x != NULL) != weyl_is_turned(a);
+    // Only a tall operator is asked for both products, and a transposed one swaps them.
+    const bool forward = (x != NULL) != weyl_blocks_are_columns(a);
     const weyl_matrix *lines = !forward ? NULL : x ? image : back;
-    const weyl_matrix *totals = weyl_is_turned(a) ? (forward ? NULL : image) : back;
-    const weyl_operator tall = weyl_unturned(a);
+    const weyl_matrix *totals = weyl_blocks_are_columns(a) ? (forward ? NULL : image) : back;
+    const weyl_operator tall = weyl_in_row_blocks(a);
     weyl_block_request pass = weyl_pass_over(&tall, WEYL_PASS_MULTIPLY);
     weyl_block_reply answer = {.per_row = lines ? *lines : (weyl_matrix){0}};
     pass.inputs[forward ? WEYL_IN_X : WEYL_IN_IMAGE] = x ? *x : *image;
     pass.step = lines != NULL;
     pass.optional_totals = totals != NULL;
-    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, &scratch, &answer));
+    WEYL_TRY(weyl_run_pass(job, weyl_stream_of(a), &pass, &scratch, &answer));
     if (totals)
         weyl_copy(job, *totals, weyl_doubles(answer.reduced, totals->rows, tall.cols));
     return WEYL_OK;
@@ -81,7 +82,7 @@ static weyl_status ask_for_square(weyl_job *job, const weyl_operator *a, weyl_pa
     weyl_block_request pass = weyl_pass_over(a, kind);
     weyl_block_reply answer = {0};
     pass.step = 0;
-    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, &scratch, &answer));
+    WEYL_TRY(weyl_run_pass(job, weyl_stream_of(a), &pass, &scratch, &answer));
     weyl_copy(job, out, weyl_doubles(answer.reduced, a->cols, a->cols));
     return WEYL_OK;
 }
@@ -99,14 +100,14 @@ static weyl_status qr(const weyl_operator *a, weyl_job *job, double *r) {
 
 static weyl_status extremes(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
                             weyl_extremes *rows, weyl_extremes *cols) {
-    if (weyl_is_turned(a)) {
-        const weyl_operator tall = weyl_unturned(a);
+    if (weyl_blocks_are_columns(a)) {
+        const weyl_operator tall = weyl_in_row_blocks(a);
         return extremes(&tall, job, keep, cols, rows);
     }
     weyl_block_request pass = weyl_pass_over(a, WEYL_PASS_EXTREMES);
     weyl_block_reply answer = {0};
     pass.step = rows != NULL;
-    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));
+    WEYL_TRY(weyl_run_pass(job, weyl_stream_of(a), &pass, keep, &answer));
     if (rows)
         *rows = (weyl_extremes){weyl_row(answer.per_row, 0), weyl_row(answer.per_row, 1)};
     if (cols)
@@ -116,11 +117,11 @@ static weyl_status extremes(const weyl_operator *a, weyl_job *job, weyl_scratch 
 
 static weyl_status tally(const weyl_operator *a, weyl_job *job, weyl_tally *out) {
     WEYL_SCRATCH(scratch);
-    const weyl_operator tall = weyl_operator_unadjusted(weyl_unturned(a));
+    const weyl_operator tall = weyl_operator_unadjusted(weyl_in_row_blocks(a));
     weyl_block_request pass = weyl_pass_over(&tall, WEYL_PASS_SURVEY);
     weyl_block_reply answer = {0};
     pass.step = 0;
-    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, &scratch, &answer));
+    WEYL_TRY(weyl_run_pass(job, weyl_stream_of(a), &pass, &scratch, &answer));
     *out = *(const weyl_tally *)answer.reduced;
     return WEYL_OK;
 }
@@ -134,7 +135,7 @@ static weyl_status profile(const weyl_operator *a, weyl_job *job, weyl_matrix x,
     pass.optional_totals = with_gram;
     pass.inputs[WEYL_IN_X] = x;
     pass.inputs[WEYL_IN_SQUARES] = weyl_doubles(squares, pass.step > 0, x.rows);
-    WEYL_TRY(weyl_run_pass(job, a->stream, &pass, keep, &answer));
+    WEYL_TRY(weyl_run_pass(job, weyl_stream_of(a), &pass, keep, &answer));
     *out = weyl_profile_in(answer.reduced, x.rows, pass.step, answer.per_row);
     return WEYL_OK;
 }
@@ -147,14 +148,16 @@ static weyl_status adjust_piece(const weyl_job *job, const weyl_operator *a, wey
     return weyl_read(job, &part, 0, 0, piece.out);
 }
 
-static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
-                               const weyl_piece *pieces, int64_t count, weyl_error *error) {
+static weyl_status read_pieces(const weyl_operator *a, const weyl_job *job,
+                               const weyl_piece *pieces, int64_t count) {
     WEYL_SCRATCH(scratch);
-    weyl_stream *stream = a->stream;
-    const bool turned = weyl_is_turned(a);
+    weyl_error *error = job->error;
+    const weyl_stream *stream = weyl_stream_of(a);
+    const bool transposed = weyl_blocks_are_columns(a);
     if (stream->view.data) {
-        const bool flipped = turned != weyl_is_wide(stream);
-        weyl_operator whole = weyl_dense(flipped ? weyl_transposed(stream->view) : stream->view);
+        const bool against_view = transposed != weyl_is_wide(stream);
+        weyl_operator whole =
+            weyl_dense(against_view ? weyl_transposed(stream->view) : stream->view);
         whole.adjust = a->adjust;
         for (const weyl_piece *piece = pieces; piece < pieces + count; piece++)
             WEYL_TRY(weyl_read(job, &whole, piece->row, piece->col, piece->out));
@@ -163,41 +166,28 @@ static weyl_status read_pieces(const weyl_job *job, const weyl_operator *a,
     weyl_piece *raw = NULL;
     WEYL_ALLOC(raw, &scratch, count, 1, error);
     for (int64_t i = 0; i < count; i++) {
-        raw[i] = turned ? weyl_piece_transposed(pieces[i]) : pieces[i];
+        raw[i] = transposed ? weyl_piece_transposed(pieces[i]) : pieces[i];
         WEYL_TRY(weyl_alloc_piece(stream, &scratch, raw[i].out.rows, raw[i].out.cols, &raw[i].out,
                                   error));
     }
     WEYL_TRY(weyl_fetch_pieces(stream, raw, count, error));
     for (int64_t i = 0; i < count; i++)
         WEYL_TRY(
-            adjust_piece(job, a, turned ? weyl_transposed(raw[i].out) : raw[i].out, pieces[i]));
+            adjust_piece(job, a, transposed ? weyl_transposed(raw[i].out) : raw[i].out, pieces[i]));
     return WEYL_OK;
-}
-
-static weyl_status gather(const weyl_operator *a, const weyl_job *job, const weyl_piece *pieces,
-                          int64_t count) {
-    weyl_stream *stream = a->stream;
-    if (stream->failure == WEYL_OK)
-        stream->failure = read_pieces(job, a, pieces, count, &stream->error);
-    static const double zero = 0; // Something harmless, until the job sees the failure.
-    for (int64_t i = 0; stream->failure != WEYL_OK && i < count; i++) {
-        const weyl_matrix out = pieces[i].out;
-        weyl_copy(job, out, (weyl_matrix){(void *)&zero, WEYL_FLOAT64, out.rows, out.cols, 0, 0});
-    }
-    return weyl_stream_status(stream, WEYL_OK, job->error);
 }
 
 static weyl_status read_one(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
                             const weyl_matrix *out) {
-    return gather(a, job, &(weyl_piece){row, col, *out}, 1);
+    return read_pieces(a, job, &(weyl_piece){row, col, *out}, 1);
 }
 
 static double copy_limit(const weyl_operator *a) {
-    return (double)a->stream->source.copy_bytes;
+    return (double)weyl_stream_of(a)->source.copy_bytes;
 }
 
 static weyl_costs costs(const weyl_operator *a) {
-    const weyl_stream *stream = a->stream;
+    const weyl_stream *stream = weyl_stream_of(a);
     const bool remote = stream->workers != NULL;
     weyl_costs costs = weyl_dense_costs(a);
     const double bytes = costs.stored * (double)weyl_type_size(a->data_type);
@@ -212,40 +202,36 @@ static weyl_costs costs(const weyl_operator *a) {
     costs.row_vectors_dear = true;
     costs.row_vectors_remote = remote;
     costs.may_materialize = bytes <= copy_limit(a);
-    costs.prefers_transposed = weyl_is_turned(a);
+    costs.prefers_transposed = weyl_blocks_are_columns(a);
     return costs;
 }
 
 static weyl_status whole(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
                          weyl_matrix *data, bool *copied) {
-    WEYL_TRY(weyl_hold(job, a->stream, keep, data));
-    *copied = data->data != a->stream->view.data;
+    WEYL_TRY(weyl_copy_stream(job, weyl_stream_of(a), keep, data));
+    *copied = data->data != weyl_stream_of(a)->view.data;
     *data = a->transposed ? weyl_transposed(*data) : *data;
     return WEYL_OK;
 }
 
-weyl_operator weyl_streamed(weyl_stream *stream) {
+weyl_operator weyl_streamed(const weyl_stream *stream) {
     static const weyl_backend backend = {.scan = scan,
                                          .multiply = multiply,
                                          .gram = gram,
                                          .read = read_one,
                                          .costs = costs,
                                          .whole = whole,
-                                         .read_pieces = gather,
+                                         .read_pieces = read_pieces,
                                          .qr = qr,
                                          .extremes = extremes,
                                          .tally = tally,
                                          .profile = profile,
                                          .copy_limit = copy_limit};
     const weyl_blocks *source = &stream->source;
-    const bool wide = weyl_is_wide(stream);
-    // The strides only record the orientation, which a transposition then flips.
-    return (weyl_operator){
-        .backend = &backend,
-        .rows = source->rows,
-        .cols = source->cols,
-        .type = source->type,
-        .data_type = source->type,
-        .data = {NULL, source->type, source->rows, source->cols, wide ? 1 : 2, wide ? 2 : 1},
-        .stream = stream};
+    return (weyl_operator){.backend = &backend,
+                           .rows = source->rows,
+                           .cols = source->cols,
+                           .type = source->type,
+                           .data_type = source->type,
+                           .storage = stream};
 }

@@ -20,7 +20,7 @@ int64_t weyl_block_count(const weyl_stream *stream) {
 }
 
 typedef struct {
-    weyl_stream *stream;
+    const weyl_stream *stream;
     weyl_piece piece;
     weyl_status status;
     weyl_error error;
@@ -73,8 +73,8 @@ static weyl_status answer_block(visit *v, weyl_piece block) {
     return first == 0 ? WEYL_OK : weyl_merge_totals(&v->job, &pass, v->whole->reduced, v->totals);
 }
 
-static weyl_status run_here(weyl_job *job, weyl_stream *stream, const weyl_block_request *pass,
-                            const weyl_block_reply *answer) {
+static weyl_status run_here(weyl_job *job, const weyl_stream *stream,
+                            const weyl_block_request *pass, const weyl_block_reply *answer) {
     WEYL_SCRATCH(scratch);
     const int64_t height = block_height(stream);
     visit v = {weyl_inner_job(job, job->error), pass, answer, NULL};
@@ -108,9 +108,8 @@ static weyl_status run_here(weyl_job *job, weyl_stream *stream, const weyl_block
     return WEYL_OK;
 }
 
-weyl_status weyl_run_pass(weyl_job *job, weyl_stream *stream, const weyl_block_request *pass,
+weyl_status weyl_run_pass(weyl_job *job, const weyl_stream *stream, const weyl_block_request *pass,
                           weyl_scratch *keep, weyl_block_reply *answer) {
-    WEYL_TRY(weyl_stream_status(stream, WEYL_OK, job->error));
     if (!answer->per_row.data)
         WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, weyl_answer_lines(pass),
                                    weyl_chosen_before(pass, length_of(stream)), &answer->per_row,

@@ -41,7 +41,7 @@ weyl_status weyl_alloc_piece(const weyl_stream *stream, weyl_scratch *scratch, i
     return WEYL_OK;
 }
 
-weyl_status weyl_fetch_pieces(weyl_stream *stream, const weyl_piece *pieces, int64_t count,
+weyl_status weyl_fetch_pieces(const weyl_stream *stream, const weyl_piece *pieces, int64_t count,
                               weyl_error *error) {
     const weyl_blocks *source = &stream->source;
     if (stream->workers)
@@ -59,35 +59,8 @@ weyl_status weyl_fetch_pieces(weyl_stream *stream, const weyl_piece *pieces, int
     return WEYL_OK;
 }
 
-static double bytes_of(const weyl_blocks *source) {
-    return (double)source->rows * (double)source->cols * (double)weyl_type_size(source->type);
-}
-
-bool weyl_may_hold(const weyl_stream *stream) {
-    return bytes_of(&stream->source) <= (double)stream->source.copy_bytes;
-}
-
-weyl_status weyl_prefer_whole(const weyl_operator *a) {
-    if (!a->stream || !weyl_may_hold(a->stream))
-        return WEYL_OK;
-    a->stream->wants_whole = true;
-    return WEYL_ERR_CANCELLED;
-}
-
-weyl_status weyl_require_whole(const weyl_operator *a, const char *need, weyl_error *error) {
-    WEYL_TRY(weyl_prefer_whole(a));
-    return a->stream ? weyl_refuse_whole(a->stream, need, error) : WEYL_OK;
-}
-
-weyl_status weyl_refuse_whole(const weyl_stream *stream, const char *need, weyl_error *error) {
-    return weyl_fail(error, WEYL_ERR_DATA,
-                     "%s needs the whole matrix in one place, and its %.3g GB are past the limit "
-                     "of %.3g GB for a copy; pass it as an array, or as a file to the command",
-                     need, bytes_of(&stream->source) / 1e9,
-                     (double)stream->source.copy_bytes / 1e9);
-}
-
-weyl_status weyl_hold(weyl_job *job, weyl_stream *stream, weyl_scratch *keep, weyl_matrix *whole) {
+weyl_status weyl_copy_stream(weyl_job *job, const weyl_stream *stream, weyl_scratch *keep,
+                             weyl_matrix *whole) {
     *whole = stream->view;
     if (whole->data)
         return WEYL_OK;
@@ -105,20 +78,4 @@ weyl_status weyl_hold(weyl_job *job, weyl_stream *stream, weyl_scratch *keep, we
         WEYL_TRY(weyl_poll(job, (double)row / (double)source->rows));
     }
     return WEYL_OK;
-}
-
-weyl_status weyl_stream_status(const weyl_stream *stream, weyl_status status, weyl_error *error) {
-    if (stream->failure == WEYL_OK)
-        return status;
-    if (error)
-        *error = stream->error;
-    return stream->failure;
-}
-
-weyl_status weyl_run_on_stream(weyl_job *job, const weyl_stream *stream, double work,
-                               weyl_status (*body)(void *), void *context) {
-    // Threads that stand by would take the processors from workers on this machine.
-    const weyl_status status =
-        weyl_with_team(job, stream && stream->workers ? 0 : work, body, context);
-    return stream ? weyl_stream_status(stream, status, job->error) : status;
 }

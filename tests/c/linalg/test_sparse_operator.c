@@ -1,4 +1,5 @@
 // Every pass of the sparse operator, against plain arithmetic on the dense matrix.
+#include "operator/sparse/passes.h"
 #include "operator/sparse/sparse.h"
 #include "support/compressed.h"
 
@@ -178,8 +179,8 @@ TEST(ordered_arrays_are_not_copied) {
     const weyl_sparse view = compressed(thinned(noise(GAUSSIAN, 20, 30), 0.2), false);
     assert_same(weyl_start(&job, NULL, NULL), WEYL_OK);
     assert_same(weyl_sparse_operator(&job, &view, lasting_scratch(), &a), WEYL_OK);
-    assert_ptr_equal(a.sparse.values, view.values);
-    assert_ptr_equal(a.sparse.indices, view.indices);
+    assert_ptr_equal(weyl_sparse_of(&a)->values, view.values);
+    assert_ptr_equal(weyl_sparse_of(&a)->indices, view.indices);
 }
 
 static void check_refusal(const int64_t *offsets, const int32_t *indices, const char *words) {
