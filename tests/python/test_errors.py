@@ -83,9 +83,10 @@ def test_new_rows_of_the_wrong_shape():
 @pytest.mark.parametrize("solver", ["auto", "gram", "exact"])
 def test_running_out_of_memory_leaves_the_interpreter_working(solver):
     # From no room, through room for neither a thread nor the BLAS's work area, to enough.
+    # The vectors along the rows are too long to fit in what the heap has spare.
     printed = output_of(f"""
         import resource
-        y = np.random.default_rng(0).standard_normal((2000, 150))
+        y = np.random.default_rng(0).standard_normal((20000, 150))
         y += 3
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         most = resource.getrlimit(resource.RLIMIT_AS)[1]
