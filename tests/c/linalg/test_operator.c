@@ -268,13 +268,14 @@ TEST(solvers_work_where_fourth_powers_overflow) {
     }
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): LAPACK's signature.
+// NOLINTBEGIN(readability-non-const-parameter): LAPACK's signature.
 static void failing_dstedc(char *compz, int *n, double *d, double *e, double *z, int *ldz,
                            double *work, int *lwork, int *iwork, int *liwork, int *info) {
     (void)compz, (void)n, (void)d, (void)e, (void)z, (void)ldz, (void)work, (void)lwork;
     (void)iwork, (void)liwork;
     *info = 1;
 }
+// NOLINTEND(readability-non-const-parameter)
 
 TEST(under_auto_a_solver_that_fails_hands_over) {
     const weyl_matrix y = zeros(40, 12); // Equal values need dstedc.
