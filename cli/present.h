@@ -4,6 +4,10 @@
 #include "io/table.h"
 #include "schema/jobs.h"
 
+/// Writes --report and --plot, if they were asked for.
+weyl_status cli_write_pages(const weyl_table *inputs, int input_count, const weyl_schema *type,
+                            const void *record, weyl_error *error);
+
 /// Writes the pages that were asked for, and then does cli_tell.
 weyl_status cli_present(const weyl_table *inputs, int input_count, const weyl_schema *type,
                         const void *record, weyl_error *error);

@@ -8,7 +8,6 @@
 #include "io/write.h"
 #include "match.h"
 #include "names.h"
-#include "pages.h"
 #include "present.h"
 #include "settings.h"
 #include "summary/text.h"

@@ -7,7 +7,6 @@
 #include "io/text/frame.h"
 #include "match.h"
 #include "names.h"
-#include "pages.h"
 #include "present.h"
 #include "settings.h"
 

@@ -1,8 +1,8 @@
-// Passes on their way to other processes, and the functions that answer them there.
-// A pass travels as ((kind, type, cols, step, optional_totals, scale), its input arrays).
+// Requests on their way to other processes, and the functions that reply there.
+// A request travels as ((kind, type, cols, step, optional_totals, scale), its input arrays).
 #include "binding.h"
 
-/// A copy, since a task may outlive the pass.
+/// A copy, since a task may outlive the request.
 static PyObject *new_input(weyl_matrix a) {
     PY_OWNED view = py_array(Py_None, a.data, "d", 2, (int64_t[]){a.rows, a.rows ? a.cols : 0},
                              (int64_t[]){a.row_stride, 1});
@@ -22,25 +22,26 @@ static bool receive(py_call *call, PyObject *array, weyl_matrix out) {
     return !PyErr_Occurred();
 }
 
-static bool ask(const py_workers *self, const weyl_block_request *pass,
-                const weyl_block_reply *answer) {
+static bool ask(const py_workers *self, const weyl_block_request *request,
+                const weyl_block_reply *reply) {
     PY_OWNED inputs = PyTuple_New(WEYL_PASS_INPUTS);
     for (int i = 0; inputs && i < WEYL_PASS_INPUTS; i++) {
-        PyObject *input = new_input(pass->inputs[i]);
+        PyObject *input = new_input(request->inputs[i]);
         if (!input || PyTuple_SetItem(inputs, i, input) < 0)
             return false;
     }
-    PY_OWNED reply = inputs ? PyObject_CallFunction(self->run, "(iiLLid)Oi", pass->kind, pass->type,
-                                                    (long long)pass->cols, (long long)pass->step,
-                                                    pass->optional_totals, pass->scale, inputs,
-                                                    WEYL_IN_ROW_SHIFT)
-                            : NULL;
-    PyObject *lines = NULL;
-    PyObject *totals = NULL;
-    return reply && PyArg_ParseTuple(reply, "OO", &lines, &totals) &&
-           receive(self->call, lines, answer->per_row) &&
-           receive(self->call, totals,
-                   weyl_row_major(answer->reduced, WEYL_FLOAT64, 1, weyl_answer_totals(pass)));
+    PY_OWNED returned =
+        inputs ? PyObject_CallFunction(self->run, "(iiLLid)Oi", request->kind, request->type,
+                                       (long long)request->cols, (long long)request->step,
+                                       request->optional_totals, request->scale, inputs,
+                                       WEYL_IN_ROW_SHIFT)
+               : NULL;
+    PyObject *per_row = NULL;
+    PyObject *reduced = NULL;
+    return returned && PyArg_ParseTuple(returned, "OO", &per_row, &reduced) &&
+           receive(self->call, per_row, reply->per_row) &&
+           receive(self->call, reduced,
+                   weyl_row_major(reply->reduced, WEYL_FLOAT64, 1, weyl_answer_totals(request)));
 }
 
 static bool fetch(const py_workers *self, const weyl_piece *pieces, int64_t count) {
@@ -62,11 +63,11 @@ static bool fetch(const py_workers *self, const weyl_piece *pieces, int64_t coun
 }
 
 // An exception in these two ends the job, and is still pending when the job returns.
-static weyl_status run(void *context, const weyl_block_request *pass,
-                       const weyl_block_reply *answer, PY_UNUSED weyl_error *error) {
+static weyl_status run(void *context, const weyl_block_request *request,
+                       const weyl_block_reply *reply, PY_UNUSED weyl_error *error) {
     const py_workers *self = context;
     PyEval_RestoreThread(self->call->thread);
-    const bool done = !PyErr_Occurred() && ask(self, pass, answer);
+    const bool done = !PyErr_Occurred() && ask(self, request, reply);
     self->call->thread = PyEval_SaveThread();
     return done ? WEYL_OK : WEYL_ERR_CANCELLED;
 }
@@ -94,19 +95,19 @@ bool py_workers_from(PyObject *description, py_call *call, py_workers *self) {
     return true;
 }
 
-static bool pass_from(py_holder *holder, PyObject *head, PyObject *inputs,
-                      weyl_block_request *pass) {
+static bool request_from(py_holder *holder, PyObject *head, PyObject *inputs,
+                         weyl_block_request *request) {
     int codes[3];
     long long sizes[2];
     double scale = 0;
     if (!PyArg_ParseTuple(head, "iiLLid", &codes[0], &codes[1], &sizes[0], &sizes[1], &codes[2],
                           &scale))
         return false;
-    *pass = (weyl_block_request){
+    *request = (weyl_block_request){
         (weyl_pass_kind)codes[0], (weyl_type)codes[1], sizes[0], sizes[1], codes[2], scale, {{0}}};
     for (int i = 0; i < WEYL_PASS_INPUTS; i++) {
         PyObject *input = PyTuple_GetItem(inputs, i);
-        if (!input || !py_matrix(holder, input, PY_READ, pass->inputs + i))
+        if (!input || !py_matrix(holder, input, PY_READ, request->inputs + i))
             return false;
     }
     return true;
@@ -123,46 +124,47 @@ static PyObject *new_doubles(py_holder *holder, int64_t rows, int64_t cols, weyl
     return Py_NewRef(array);
 }
 
-// answer(head, inputs, block, first_row, run) -> (lines, totals)
-static PyObject *answer(PY_UNUSED PyObject *module, PyObject *arguments) {
+// reply(head, inputs, block, first_row, run) -> (per_row, reduced)
+static PyObject *reply(PY_UNUSED PyObject *module, PyObject *arguments) {
     PyObject *given[3];
     long long first = 0;
     py_call call;
     PY_HOLDER(holder);
-    weyl_block_request pass;
+    weyl_block_request request;
     weyl_matrix block;
     if (!PyArg_ParseTuple(arguments, "OOOLO&", &given[0], &given[1], &given[2], &first,
                           py_call_from, &call) ||
-        !pass_from(&holder, given[0], given[1], &pass) ||
+        !request_from(&holder, given[0], given[1], &request) ||
         !py_matrix(&holder, given[2], PY_READ, &block))
         return NULL;
     const int64_t chosen =
-        weyl_chosen_before(&pass, first + block.rows) - weyl_chosen_before(&pass, first);
+        weyl_chosen_before(&request, first + block.rows) - weyl_chosen_before(&request, first);
     weyl_matrix views[2];
-    PY_OWNED lines = new_doubles(&holder, weyl_answer_lines(&pass), chosen, views);
-    PY_OWNED totals = lines ? new_doubles(&holder, 1, weyl_answer_totals(&pass), views + 1) : NULL;
-    if (!totals || !PY_RUN(call, weyl_reply_for_block(&pass, &block, first,
-                                                      &(weyl_block_reply){views[0], views[1].data},
-                                                      &call.run, &call.error)))
+    PY_OWNED per_row = new_doubles(&holder, weyl_answer_lines(&request), chosen, views);
+    PY_OWNED reduced =
+        per_row ? new_doubles(&holder, 1, weyl_answer_totals(&request), views + 1) : NULL;
+    if (!reduced || !PY_RUN(call, weyl_reply_for_block(&request, &block, first,
+                                                       &(weyl_block_reply){views[0], views[1].data},
+                                                       &call.run, &call.error)))
         return NULL;
-    return PyTuple_Pack(2, lines, totals);
+    return PyTuple_Pack(2, per_row, reduced);
 }
 
-// merge(head, inputs, totals, later_totals, run)
+// merge(head, inputs, reduced, later, run)
 static PyObject *merge(PY_UNUSED PyObject *module, PyObject *arguments) {
     PyObject *given[4];
     py_call call;
     PY_HOLDER(holder);
-    weyl_block_request pass;
-    weyl_matrix totals[2];
+    weyl_block_request request;
+    weyl_matrix reduced[2];
     if (!PyArg_ParseTuple(arguments, "OOOOO&", &given[0], &given[1], &given[2], &given[3],
                           py_call_from, &call) ||
-        !pass_from(&holder, given[0], given[1], &pass) ||
-        !py_matrix(&holder, given[2], PY_WRITE, totals) ||
-        !py_matrix(&holder, given[3], PY_READ, totals + 1))
+        !request_from(&holder, given[0], given[1], &request) ||
+        !py_matrix(&holder, given[2], PY_WRITE, reduced) ||
+        !py_matrix(&holder, given[3], PY_READ, reduced + 1))
         return NULL;
-    return PY_PERFORM(
-        call, weyl_merge_replies(&pass, totals[0].data, totals[1].data, &call.run, &call.error));
+    return PY_PERFORM(call, weyl_merge_replies(&request, reduced[0].data, reduced[1].data,
+                                               &call.run, &call.error));
 }
 
-PyMethodDef py_worker_functions[] = {PY_FUNCTION(answer), PY_FUNCTION(merge), {0}};
+PyMethodDef py_worker_functions[] = {PY_FUNCTION(reply), PY_FUNCTION(merge), {0}};

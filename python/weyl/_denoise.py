@@ -89,7 +89,7 @@ class Denoised(Model, kind="denoise"):
     @property
     def _for_new_rows(self) -> "Denoised":
         """Without what is as long as a column. Of `u`, rows with gaps need only the mean."""
-        long = ("row_noise", "unchanged", "bounds", "outliers")
+        long = ("row_noise", "unchanged", "bounds")
         names = [name for name in _core.fields(self._record) if name not in long]
         values = {name: value for name in names if (value := self._field(name)) is not None}
         u = values["u"]

@@ -39,7 +39,7 @@ class LazyDenoised(Denoised):
     def __init__(self, y: Any, options: dict[str, Any], threads: int | None, run: Run) -> None:
         workers = Workers(as_matrix(y), threads)
         super().__init__(_core.compute("denoise", (), options, run, "workers", workers.described()))
-        self._rows = workers.upright.T if self.rows < self.cols else workers.upright
+        self._rows = workers.tall.T if self.rows < self.cols else workers.tall
         self._threads = threads
 
     def _lacks_u(self) -> bool:

@@ -29,12 +29,12 @@ CLUSTER_SHARE = 0.5  # An array that takes less of the workers' memory is held t
 
 _CONFIG_LOCK = Lock()  # Dask has one configuration for all threads.
 
-Answer = tuple[list[Array], Array]  # The lines of each chunk, and the merged totals.
+Reply = tuple[list[Array], Array]  # The per-row values of each chunk, and the merged sums.
 Place = tuple[int, int, int, int]  # The first row and column, and the numbers of them.
 
 
 @dataclass(frozen=True)
-class Question:
+class Request:
     """What all chunks share of a pass."""
 
     head: tuple[Any, ...]
@@ -42,23 +42,21 @@ class Question:
     threads: int
 
 
-def _answer(
-    own: tuple[Array, ...], first: int, shape: Any, question: Question, chunk: Any
-) -> Answer:
+def _reply(own: tuple[Array, ...], first: int, shape: Any, request: Request, chunk: Any) -> Reply:
     block = as_reals(chunk)
     if block.shape != shape:
         raise ValueError(f"a chunk has shape {block.shape}, but its array declares {shape}")
-    run = run_options(question.threads)
-    lines, totals = _core.answer(question.head, realigned(question.inputs + own), block, first, run)
-    return [lines], totals
+    run = run_options(request.threads)
+    per_row, reduced = _core.reply(request.head, realigned(request.inputs + own), block, first, run)
+    return [per_row], reduced
 
 
-def _merge(own: tuple[Array, ...], question: Question, *answers: Answer) -> Answer:
-    totals = answers[0][1].copy()
-    inputs, run = realigned(question.inputs + own), run_options(question.threads)
-    for _, later in answers[1:]:
-        _core.merge(question.head, inputs, totals, realigned(later), run)
-    return [part for lines, _ in answers for part in lines], totals
+def _merge(own: tuple[Array, ...], request: Request, *replies: Reply) -> Reply:
+    reduced = replies[0][1].copy()
+    inputs, run = realigned(request.inputs + own), run_options(request.threads)
+    for _, later in replies[1:]:
+        _core.merge(request.head, inputs, reduced, realigned(later), run)
+    return [part for per_row, _ in replies for part in per_row], reduced
 
 
 def _cut(slices: list[tuple[slice, slice]], chunk: Any) -> list[Array]:
@@ -66,12 +64,12 @@ def _cut(slices: list[tuple[slice, slice]], chunk: Any) -> list[Array]:
     return [block[part].copy() for part in slices]
 
 
-def _lines_of(answer: Answer) -> list[Array]:
-    return answer[0]
+def _per_row_of(reply: Reply) -> list[Array]:
+    return reply[0]
 
 
-def _without_lines(answer: Answer) -> Answer:
-    return [], answer[1]
+def _reduced_only(reply: Reply) -> Reply:
+    return [], reply[1]
 
 
 def may_gather(array: Any) -> bool:
@@ -106,10 +104,10 @@ class Workers:
 
     def __init__(self, matrix: Any, threads: int | None) -> None:
         self.shape = matrix.shape
-        self.upright = in_rows(matrix.T if matrix.shape[0] < matrix.shape[1] else matrix)
-        self._held = _fits_on_cluster(self.upright)
-        self._array = self.upright.persist() if self._held else _fused(self.upright)
-        self._starts = [0, *accumulate(self.upright.chunks[0])]
+        self.tall = in_rows(matrix.T if matrix.shape[0] < matrix.shape[1] else matrix)
+        self._held = _fits_on_cluster(self.tall)
+        self._array = self.tall.persist() if self._held else _fused(self.tall)
+        self._starts = [0, *accumulate(self.tall.chunks[0])]
         self._threads = threads or 1  # Dask runs a task on each of its own threads.
 
     def described(self) -> tuple[Any, ...]:
@@ -131,9 +129,9 @@ class Workers:
     ) -> tuple[Array, Array]:
         """The inputs after the first `shared` have a column for each row."""
         name = f"weyl-{uuid4().hex}"
-        question = Question(head, inputs[:shared], self._threads)
-        asked = name, "question"
-        tasks: dict[Any, Any] = {asked: question}
+        request = Request(head, inputs[:shared], self._threads)
+        request_key = name, "request"
+        tasks: dict[Any, Any] = {request_key: request}
 
         def add(function: Callable[..., Any], *keys: Any) -> Any:
             key = name, len(tasks)
@@ -145,19 +143,23 @@ class Workers:
             first = self._starts[index]
             own = tuple(array[:, first : first + height].copy() for array in inputs[shared:])
             shape = height, self._array.shape[1]
-            keys.append(add(partial(_answer, own, first, shape), asked, self._chunk(index)))
+            keys.append(add(partial(_reply, own, first, shape), request_key, self._chunk(index)))
         merge = partial(_merge, tuple(array[:, :0].copy() for array in inputs[shared:]))
         early: list[Any] = []
         while len(keys) > FAN_IN:
-            keys = [add(merge, asked, *keys[i : i + FAN_IN]) for i in range(0, len(keys), FAN_IN)]
-            if len(keys) > FAN_IN and not early:  # No worker should come to hold every row's lines.
-                early = [add(_lines_of, key) for key in keys]
-                keys = [add(_without_lines, key) for key in keys]
+            keys = [
+                add(merge, request_key, *keys[i : i + FAN_IN]) for i in range(0, len(keys), FAN_IN)
+            ]
+            if (
+                len(keys) > FAN_IN and not early
+            ):  # No worker should come to hold all per-row values.
+                early = [add(_per_row_of, key) for key in keys]
+                keys = [add(_reduced_only, key) for key in keys]
         large = sum(array.nbytes for array in inputs) > LARGE_GRAPH_BYTES
         with _allowing_large_graphs() if large else nullcontext():
             replies = self._compute(name, tasks, early + keys)
-        lines, totals = merge(question, *replies[len(early) :])
-        return np.hstack([*chain(*replies[: len(early)]), *lines]), totals
+        per_row, reduced = merge(request, *replies[len(early) :])
+        return np.hstack([*chain(*replies[: len(early)]), *per_row]), reduced
 
     def _slices(self, place: Place) -> Iterator[tuple[int, tuple[slice, slice]]]:
         """The chunks that a piece lies in, and its part of each."""
