@@ -53,6 +53,13 @@ const char *cli_given(const char *name) {
     return NULL;
 }
 
+const cli_option *cli_side_output(int index) {
+    for (const cli_option *o = options.all; o < options.all + options.count; o++)
+        if (o->field.domain == WEYL_DOMAIN_TABLE_OUTPUT && o->given && index-- == 0)
+            return o;
+    return NULL;
+}
+
 weyl_status cli_choose(const char *what, const char *const *choices, const char *text, void *code,
                        weyl_error *error) {
     for (int i = 0; choices[i]; i++) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arguments.h"
 #include "base/matrix.h"
 #include "blame.h"
 #include "files.h"
@@ -85,6 +86,8 @@ weyl_status cli_tell(const weyl_table *inputs, int input_count, const weyl_schem
     for (size_t i = 0; out == stdout && i < sizeof written / sizeof *written; i++)
         if (written[i])
             weyl_say(out, "Wrote", "%s", written[i]);
+    for (int i = 0; out == stdout && cli_side_output(i); i++)
+        weyl_say(out, "Wrote", "%s", cli_side_output(i)->given);
     return WEYL_OK;
 }
 

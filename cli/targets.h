@@ -1,4 +1,4 @@
-// Where -o, --save, --report and --plot may write.
+// Where -o, --save, --report, --plot and the side outputs may write.
 #pragma once
 
 #include "base/status.h"

@@ -1,11 +1,47 @@
 #include "arguments.h"
 #include "arrange.h"
+#include "base/matrix.h"
 #include "blame.h"
 #include "files.h"
 #include "match.h"
 #include "present.h"
 #include "settings.h"
+#include "side_output.h"
 #include "stack_output.h"
+
+typedef struct {
+    const char *scores, *loadings;
+} choices;
+
+static choices own;
+
+static const weyl_field own_options[] = {
+    {WEYL_OPTION(choices, scores, TEXT, "FILE"), .domain = WEYL_DOMAIN_TABLE_OUTPUT,
+     .help = "write each row's scores, one column for each component"},
+    {WEYL_OPTION(choices, loadings, TEXT, "FILE"), .domain = WEYL_DOMAIN_TABLE_OUTPUT,
+     .help = "write each column's loadings, one column for each component"},
+    {0},
+};
+
+static weyl_status write_scores(const weyl_table *input, const weyl_denoise_result *result,
+                                weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    const weyl_run run = cli_run();
+    weyl_matrix scores;
+    WEYL_TRY(
+        weyl_alloc_matrix(&scratch, result->u.type, result->rows, result->rank, &scores, error));
+    WEYL_TRY(weyl_fitted_scores(result, &scores, &run, error));
+    return cli_write_numbered(own.scores, scores, input, "component_", error);
+}
+
+static weyl_status write_side_outputs(const weyl_table *input, const weyl_denoise_result *result,
+                                      weyl_error *error) {
+    const weyl_table variables = {.matrix = weyl_transposed(result->vt),
+                                  .row_names = input->col_names};
+    if (own.scores)
+        WEYL_TRY(write_scores(input, result, error));
+    return cli_write_numbered(own.loadings, variables.matrix, &variables, "component_", error);
+}
 
 static weyl_status fill_rows(void *result, int64_t first_row, const weyl_matrix *block,
                              weyl_error *error) {
@@ -27,6 +63,7 @@ static weyl_status denoise_matrix(const weyl_table *input, const weyl_denoise_op
                                 .context = &result,
                                 .like = input};
     WEYL_TRY(cli_write(&estimate, error));
+    WEYL_TRY(write_side_outputs(input, &result, error));
     const weyl_model_names names = {input->col_names, input->row_names};
     WEYL_TRY(cli_save(&weyl_denoise_schema, &result, names, error));
     return cli_present(input, 1, &weyl_denoise_schema, &result, error);
@@ -35,6 +72,11 @@ static weyl_status denoise_matrix(const weyl_table *input, const weyl_denoise_op
 static weyl_status denoise_stack(const weyl_table *input, const weyl_denoise_options *options,
                                  weyl_error *error) {
     __attribute__((cleanup(weyl_stack_free))) weyl_stack_result result = {0};
+    if (cli_side_output(0))
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "--%s needs one matrix, and this is a stack; leave it out, or give "
+                         "--sample-axes",
+                         cli_side_output(0)->name);
     WEYL_TRY(cli_blame(input, weyl_denoise_stack(&input->stack, options, &result, error), error));
     WEYL_TRY(cli_write_stack(input, &result, error));
     WEYL_NPZ(file);
@@ -89,5 +131,7 @@ const cli_command cli_denoise = {
     .heading = "Denoising:",
     .output = "write the estimate to OUT, in the format of its extension; - is standard output",
     .schema = &weyl_denoise_schema,
+    .own_options = own_options,
+    .own_values = &own,
     .run = run,
 };

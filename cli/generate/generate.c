@@ -69,7 +69,9 @@ static void print_value_case(const cli_option *option) {
     if (option->field.names)
         printf(") words='%s' ;;\n", cli_join(option->field.names(), " ").text);
     else
-        puts(option->field.domain == WEYL_DOMAIN_PATH || option->field.kind == WEYL_FIELD_MATRIX
+        puts(option->field.domain == WEYL_DOMAIN_PATH ||
+                     option->field.domain == WEYL_DOMAIN_TABLE_OUTPUT ||
+                     option->field.kind == WEYL_FIELD_MATRIX
                  ? ") ;;"
                  : ") compopt +o default 2>/dev/null ;;");
 }

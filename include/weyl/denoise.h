@@ -104,6 +104,9 @@ typedef struct {
     int64_t spectrum_count, fitted_rows, fitted_cols;
     weyl_notes notes;
     void *memory; ///< Private.
+    /** The variance of each component's scores, and its share of the sum of the input columns'
+     * variances. Both are about the mean, with or without `center`. */
+    double *explained_variance, *explained_variance_ratio;
 } weyl_denoise_result;
 
 WEYL_API weyl_denoise_options weyl_denoise_defaults(void);
@@ -126,6 +129,10 @@ WEYL_API void weyl_denoise_free(weyl_denoise_result *result);
  * @param run  NULL for the defaults. */
 WEYL_API weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
                                    const weyl_matrix *out, const weyl_run *run, weyl_error *error);
+
+/// Writes the scores of the fitted rows, `u diag(s)`, to `out` (rows x rank).
+WEYL_API weyl_status weyl_fitted_scores(const weyl_denoise_result *model, const weyl_matrix *out,
+                                        const weyl_run *run, weyl_error *error);
 
 /** Writes the component scores of new rows `y` to `out` (y->rows x rank). It reads only
  * `projection` and `mean`, and `u`, `s` and `vt` if `y` has NaN: such a row is scored from its

@@ -29,11 +29,12 @@ typedef enum {
 
 /// What an option accepts.
 typedef enum {
-    WEYL_DOMAIN_PLAIN,       ///< Any value of its kind; a number from `least` to `most`.
-    WEYL_DOMAIN_PROBABILITY, ///< Strictly between 0 and 1.
-    WEYL_DOMAIN_OR_AUTO,     ///< Also the word "auto", stored as WEYL_RIDGE_AUTO.
-    WEYL_DOMAIN_BYTES,       ///< A size such as 512M.
-    WEYL_DOMAIN_PATH,        ///< A file's name.
+    WEYL_DOMAIN_PLAIN,        ///< Any value of its kind; a number from `least` to `most`.
+    WEYL_DOMAIN_PROBABILITY,  ///< Strictly between 0 and 1.
+    WEYL_DOMAIN_OR_AUTO,      ///< Also the word "auto", stored as WEYL_RIDGE_AUTO.
+    WEYL_DOMAIN_BYTES,        ///< A size such as 512M.
+    WEYL_DOMAIN_PATH,         ///< A file's name.
+    WEYL_DOMAIN_TABLE_OUTPUT, ///< The name of a table that the command writes.
 } weyl_domain;
 
 /// A member of an options or result struct. A table of these ends with a NULL `name`.

@@ -47,6 +47,10 @@ class Denoised(Model, kind="denoise"):
     """The kept singular values of the input, once whitened."""
     s: Array
     """The singular values of the estimate, descending."""
+    explained_variance: Array | None
+    """The variance of each component's scores. None in a model from a file of format 1."""
+    explained_variance_ratio: Array | None
+    """The same as a share of the input's variance."""
     u: Array
     vt: Array
     left_cosines: Array
@@ -111,8 +115,20 @@ class Denoised(Model, kind="denoise"):
         out = self._map("transform", values, self.cols, threads)
         return labels.restore(out) if labels else out
 
-    def scores(self, y: Any, *, threads: int | None = None) -> Any:
-        """The component scores of rows, one column per component. The fitted rows give `u * s`."""
+    def loadings(self) -> Any:
+        """The components over the variables, one column each: `vt.T` with the input's labels."""
+        values = np.array(self.vt.T)
+        return self._labels.by_variable(values, "component_") if self._labels else values
+
+    def _fitted_scores(self, threads: int | None) -> Any:
+        out = np.empty((self.rows, self.rank), self._layout[1])
+        self._apply("fitted_scores", (), out, threads)
+        return self._labels.with_new_columns(out, "component_") if self._labels else out
+
+    def scores(self, y: Any = None, *, threads: int | None = None) -> Any:
+        """The component scores of rows, one column each. Without `y`, the fitted rows' `u * s`."""
+        if y is None:
+            return self._fitted_scores(threads)
         if is_dask(y):
             return self._lazily("scores", y, threads)
         values, labels = self._new_rows(y, self.cols)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,10 @@ class Labels:
 
         names = [f"{prefix}{number + 1}" for number in range(values.shape[1])]
         return pd.DataFrame(values, self.index, names, copy=False)
+
+    def by_variable(self, values: Array, prefix: str) -> Any:
+        """The same with one row for each column that was used."""
+        return replace(self, index=self.columns[self.used]).with_new_columns(values, prefix)
 
 
 def _parsed(column: Any) -> Any:

@@ -11,6 +11,7 @@
 #include "denoise/result/remarks.h"
 #include "denoise/result/symmetric.h"
 #include "denoise/result/unwhiten.h"
+#include "denoise/result/variance.h"
 #include "denoise/result/verdict.h"
 
 typedef struct {
@@ -70,7 +71,8 @@ static weyl_status denoise(void *context) {
     if (p->law.symmetric)
         WEYL_TRY(weyl_sign_components(p, &factors, result));
     WEYL_TRY(weyl_publish_certificate(p, &factors, pending, result));
-    return weyl_publish(p, c, &factors, result);
+    WEYL_TRY(weyl_publish(p, c, &factors, result));
+    return weyl_explain_variance(p, c, &factors, result);
 }
 
 static weyl_status run(weyl_problem problem, weyl_denoise_result *result) {

@@ -82,6 +82,8 @@ static const weyl_field fields[] = {
      .finite = true},
     {WEYL_VECTOR(result_type, mean, REALS, cols), .bulky = true, .finite = true},
     {WEYL_ARRAY(result_type, unchanged, MATRIX, rows, cols), .bulky = true},
+    {WEYL_VECTOR(result_type, explained_variance, REALS, rank)},
+    {WEYL_VECTOR(result_type, explained_variance_ratio, REALS, rank)},
     {0},
 };
 
@@ -102,13 +104,22 @@ static weyl_status estimate(const void *result, const weyl_matrix *inputs, const
     return weyl_estimate(result, 0, out, run, error);
 }
 
+static weyl_status fitted_scores(const void *result, const weyl_matrix *inputs,
+                                 const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
+    (void)inputs;
+    return weyl_fitted_scores(result, out, run, error);
+}
+
 WEYL_ADAPT_ACTION(scores, weyl_scores)
 WEYL_ADAPT_ACTION(transform, weyl_transform)
 WEYL_ADAPT_OPTIONS(denoise)
 WEYL_ADAPT_FREE(denoise)
 
-static const weyl_action actions[] = {
-    {"estimate", estimate}, {"scores", scores}, {"transform", transform}, {0}};
+static const weyl_action actions[] = {{"estimate", estimate},
+                                      {"fitted_scores", fitted_scores},
+                                      {"scores", scores},
+                                      {"transform", transform},
+                                      {0}};
 
 const weyl_schema weyl_denoise_schema = {WEYL_JOB(denoise, 1),
                                          WEYL_OPTIONS(denoise, weyl_denoise_option_table),

@@ -5,27 +5,50 @@
 #include "summary/text.h"
 #include "weyl/stack.h"
 
-enum { FIRST_SHOWN = 4, LAST_SHOWN = 2 }; // So that the summary fits one screen.
+enum { MOST_SHOWN = 6, FEWER_SHOWN = 4 }; // Lines of components, so that all fits one screen.
 
-static void list_components(FILE *out, const weyl_denoise_result *r) {
-    const bool comparable = !r->row_noise; // Otherwise `observed` is of the whitened matrix.
-    const int64_t fewer = r->notes.count + (r->missing > 0) + !comparable > 2;
-    const int64_t first = FIRST_SHOWN - 2 * fewer;
-    const int64_t last = LAST_SHOWN - fewer;
-    fprintf(out, "%*s%9s%s %11s %12s %13s\n", WEYL_TEXT_INDENT, "", "component",
-            comparable ? "    observed" : "", "estimate", "left cosine", "right cosine");
-    for (int64_t k = 0; k < r->rank; k++) {
-        if (k == first && r->rank > first + last + 1) {
+typedef struct {
+    char text[64];
+} phrase;
+
+/// The share of the variance that the first `count` components hold, as the end of a sentence.
+static phrase share_held(const weyl_denoise_result *r, int64_t count) {
+    phrase p = {""};
+    double share = 0;
+    for (int64_t k = 0; r->explained_variance_ratio && k < count; k++)
+        share += r->explained_variance_ratio[k];
+    if (share > 0.999 && share < 1 - 1e-9) // Rounding would call it all.
+        snprintf(p.text, sizeof p.text, ", with over 99.9%% of the variance");
+    else if (share > 0)
+        snprintf(p.text, sizeof p.text, ", with %.3g%% of the variance", 100 * share);
+    return p;
+}
+
+static void list_components(FILE *out, const weyl_denoise_result *r, int64_t count) {
+    const bool judged = r->fit == WEYL_FIT_GOOD && r->sigma > 0;
+    const bool crowded = r->notes.count + (r->missing > 0) + (r->row_noise != NULL) > 2;
+    const int64_t shown = crowded || !judged ? FEWER_SHOWN : MOST_SHOWN;
+    if (count == 0)
+        return;
+    fprintf(out, "%*s%9s  %9s  %14s%s\n", WEYL_TEXT_INDENT, "", "component", "variance",
+            r->eigenvalues ? "eigenvalue" : "singular value",
+            judged ? "  match: scores  loadings" : "");
+    for (int64_t k = 0; k < count; k++) {
+        if (k == shown - 2 && count > shown) {
             fprintf(out, "%*s%9s\n", WEYL_TEXT_INDENT, "", "...");
-            k = r->rank - last;
+            k = count - 1;
         }
-        const double sign = r->eigenvalues ? copysign(1, r->eigenvalues[k]) : 1;
-        fprintf(out, "%*s%9" PRId64, WEYL_TEXT_INDENT, "", k + 1);
-        if (comparable)
-            fprintf(out, " %11.5g", sign * r->observed[k]);
-        fprintf(out, " %11.5g %12.3f %13.3f\n", sign * r->s[k], r->left_cosines[k],
-                r->right_cosines[k]);
+        char share[16] = "-";
+        if (r->explained_variance_ratio)
+            snprintf(share, sizeof share, "%#.3g%%", 100 * r->explained_variance_ratio[k]);
+        fprintf(out, "%*s%9" PRId64 "  %9s  %14.5g", WEYL_TEXT_INDENT, "", k + 1, share,
+                r->eigenvalues ? r->eigenvalues[k] : r->s[k]);
+        if (judged)
+            fprintf(out, "  %13.3f  %8.3f", r->left_cosines[k], r->right_cosines[k]);
+        fputc('\n', out);
     }
+    if (judged)
+        weyl_say(out, "", "The match with the true component is an estimate; 1 is exact.");
 }
 
 static const char *noise_in_words(weyl_noise noise) {
@@ -33,7 +56,7 @@ static const char *noise_in_words(weyl_noise noise) {
 }
 
 static void tell_levels(FILE *out, const weyl_denoise_result *r) {
-    char ranges[2][64] = {"", ""};
+    char ranges[2][80] = {"", ""};
     for (int side = 0; side < 2; side++) {
         const double *levels = side ? r->col_noise : r->row_noise;
         double least = INFINITY;
@@ -43,11 +66,11 @@ static void tell_levels(FILE *out, const weyl_denoise_result *r) {
             most = fmax(most, levels[i]);
         }
         if (most > 1.001 * least)
-            snprintf(ranges[side], sizeof ranges[side], "%s%.3g to %.3g by %s",
-                     ranges[0][0] ? ", " : "", least, most, side ? "column" : "row");
+            snprintf(ranges[side], sizeof ranges[side], "%s from %.3g to %.3g by %s",
+                     ranges[0][0] ? ", and" : ":", least, most, side ? "column" : "row");
     }
-    if (ranges[0][0] || ranges[1][0])
-        weyl_say(out, "", "Its level is %s%s.", ranges[0], ranges[1]);
+    weyl_say(out, "Noise", "About %.4g per entry (sigma)%s%s%s.", r->sigma,
+             r->symmetric ? ", and symmetric" : "", ranges[0], ranges[1]);
 }
 
 static void tell_missing(FILE *out, int64_t missing, double entries) {
@@ -58,52 +81,54 @@ static void tell_missing(FILE *out, int64_t missing, double entries) {
 }
 
 static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
-    const char *noise = noise_in_words(r->noise);
-    const char *means = r->mean ? " besides the column means" : "";
-    if (r->sigma == 0) {
-        weyl_say(out, "Result", "Rank %" PRId64 "%s, with no noise to remove.", r->rank, means);
+    if (r->sigma == 0)
+        weyl_say(out, "Result", "Rank %" PRId64 ", with no noise to remove.", r->rank);
+    else if (r->rank == 0)
+        weyl_say(out, "Result", "Rank 0: no component is kept, so the estimate is %s.",
+                 r->mean ? "the column means" : "zero");
+    else
+        weyl_say(out, "Result", "Rank %" PRId64 ": %" PRId64 " component%s kept%s.", r->rank,
+                 r->rank, r->rank == 1 ? " is" : "s are", share_held(r, r->rank).text);
+    list_components(out, r, r->rank);
+    if (r->sigma == 0)
         return;
-    }
-    weyl_say(out, "Result", "Rank %" PRId64 "%s in %s%s noise of sigma %.4g.", r->rank, means,
-             r->symmetric ? "symmetric " : "", noise, r->sigma);
     tell_levels(out, r);
-    if (r->rank == 0)
-        weyl_say(out, "", "No component is kept, so the estimate is %s.",
-                 r->mean ? "those means" : "zero");
     if (r->rule == WEYL_RULE_SCREENOT || r->rule == WEYL_RULE_OPTSHRINK)
         weyl_say(out, "Fit", "Good: the rule allows any correlation, so none was tested for.");
     else
-        weyl_say(out, "Fit", "Good: what was removed looks like %s noise.", noise);
-    if (r->rank == 0)
-        return;
-    if (isnormal(r->expected_mse)) // At extreme scales the square is out of range.
+        weyl_say(out, "Fit", "Good: what was removed looks like %s noise.",
+                 noise_in_words(r->noise));
+    if (r->rank > 0 && isnormal(r->expected_mse)) // At extreme scales the square is out of range.
         weyl_say(out, "Accuracy", "Estimated error %.3g per entry (RMS), down from %.3g.",
                  sqrt(r->expected_mse), r->sigma);
-    list_components(out, r);
-    weyl_say(out, "", "A cosine estimates the overlap with the true component; 1 is exact.");
 }
 
 static void tell_poor_fit(FILE *out, const weyl_denoise_result *r) {
+    weyl_say(out, "Result", "%" PRId64 " component%s kept%s. The true number is not known.",
+             r->rank, r->rank == 1 ? " is" : "s are", share_held(r, r->rank).text);
+    list_components(out, r, r->rank);
     weyl_say(out, "Fit",
-             "Poor, as the notes explain, so no rank or accuracy can be stated. The estimate "
-             "assumes %s noise of sigma %.3g, and may keep noise or have lost signal.",
+             "Poor, as the notes explain. The estimate assumes %s noise of %.3g per entry, and may "
+             "keep noise or have lost signal.",
              noise_in_words(r->noise), r->sigma);
 }
 
 void weyl_summarise_denoise(FILE *out, const void *result) {
     const weyl_denoise_result *r = result;
-    tell_missing(out, r->missing, (double)r->rows * (double)r->cols);
+    const double entries = (double)r->rows * (double)r->cols;
     if (r->unchanged.data) {
-        weyl_say(out, "Fit",
-                 "Poor: no rank or noise level can be stated, and nothing was removed.");
-        weyl_say(out, "Bounds", "None, as the noise is unknown.");
+        weyl_say(out, "Result", "Nothing was removed, as the noise is unknown.");
+        weyl_say(out, "Fit", "Poor: no rank, noise level or bound can be stated.");
     } else {
         (r->fit == WEYL_FIT_GOOD ? tell_good_fit : tell_poor_fit)(out, r);
+    }
+    tell_missing(out, r->missing, entries);
+    if (!r->unchanged.data) {
         if (r->bounds)
-            weyl_tell_certificate(out, r->bounds, (double)r->rows * (double)r->cols);
-        weyl_say(out, "Method", "Rule %s, threshold %.5g%s, solver %s.", weyl_rule_names()[r->rule],
-                 r->threshold, r->row_noise ? " after whitening" : "",
-                 weyl_solver_names()[r->solver]);
+            weyl_tell_certificate(out, r->bounds, entries, r->sigma);
+        weyl_say(out, "Method", "Rule %s, threshold %.5g%s, solver %s%s.",
+                 weyl_rule_names()[r->rule], r->threshold, r->row_noise ? " after whitening" : "",
+                 weyl_solver_names()[r->solver], r->mean ? ", columns centred" : "");
     }
     weyl_say_notes(out, &r->notes);
 }
@@ -139,7 +164,6 @@ void weyl_summarise_stack(FILE *out, const void *result) {
         }
     }
     const char *noise = noise_in_words(r->noise);
-    tell_missing(out, r->missing, (double)r->count * (double)r->rows * (double)r->cols);
     if (good > 0) {
         say_spread(out, "Result", "Rank", rank, good);
         say_spread(out, "", "Sigma", sigma, good);
@@ -153,6 +177,7 @@ void weyl_summarise_stack(FILE *out, const void *result) {
                  r->count - good, r->count, noise);
     if (isnormal(error.sum))
         say_spread(out, "Accuracy", "Estimated error per entry (RMS)", error, good);
+    tell_missing(out, r->missing, (double)r->count * (double)r->rows * (double)r->cols);
     weyl_say(out, "Method", "Rule %s, solver %s.", weyl_rule_names()[r->rule],
              weyl_solver_names()[r->solver]);
     weyl_say_notes(out, &r->notes);

@@ -15,5 +15,5 @@ void weyl_summarise_spectrum(FILE *out, const void *result);
 void weyl_summarise_stack(FILE *out, const void *result);
 void weyl_summarise_whiten(FILE *out, const void *result);
 
-/// `entries` is the size of the matrix.
-void weyl_tell_certificate(FILE *out, const weyl_certificate *c, double entries);
+/// Tells the bounds that say something, for a matrix with so many `entries` and noise of `sigma`.
+void weyl_tell_certificate(FILE *out, const weyl_certificate *c, double entries, double sigma);

@@ -45,7 +45,8 @@ def test_estimate_is_as_near_the_signal_as_it_says(noisy):
 def test_summary_tells_what_was_read_found_and_written():
     text = summary("denoise", "y.csv")
     assert "y.csv: 120 rows by 40 columns" in text
-    assert "Rank 3 in white noise" in text
+    assert "Rank 3: 3 components are kept" in text
+    assert "looks like white noise" in text
     assert sorted(p.name for p in Path().iterdir()) == ["y.csv", "y.npy"]
     assert summary("denoise", "y.csv", "-o", "clean.csv").endswith("Wrote clean.csv")
 

@@ -28,6 +28,8 @@ VALUES = {
     "save": "out.npz",
     "report": "out.html",
     "plot": "out.svg",
+    "loadings": "out.loadings.npy",
+    "denoise scores": "out.scores.npy",
     "rule": "hard",
     "noise": "unequal",
     "solver": "exact",
@@ -107,6 +109,7 @@ def test_no_option_is_ignored():
                 continue
             for option in set(listed) - HOW_IT_RUNS:
                 flag, value = f"--{option}", VALUES.get(option.replace("-", "_"))
+                value = VALUES.get(f"{command} {option}", value)
                 at = words.index(flag) if flag in words else len(words)
                 result = outcome([*words[:at], flag, *([value] if value else []), *words[at + 2 :]])
                 assert result != plain, (words, flag)

@@ -72,6 +72,10 @@ class LazyDenoised(Denoised):
             estimate, "ij", self.u, "ik", vt, "kj", *means, concatenate=True, meta=meta
         )
 
+    def _fitted_scores(self, threads: int | None) -> Any:
+        del threads
+        return self.u * self.s
+
     def _settle_u(self) -> None:
         if self._lacks_u():
             _core.update(self._record, {"u": np.array(as_reals(self.u), order="C")})

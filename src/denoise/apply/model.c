@@ -121,6 +121,18 @@ static weyl_status check_new_rows(const weyl_denoise_result *model, const weyl_m
                      y->cols, model->projection.rows);
 }
 
+weyl_status weyl_fitted_scores(const weyl_denoise_result *model, const weyl_matrix *out,
+                               const weyl_run *run, weyl_error *error) {
+    weyl_job job;
+    WEYL_TRY(weyl_start(&job, run, error));
+    WEYL_TRY(check_model(model, error));
+    WEYL_TRY(check_shape(out, "the output", model->u.rows, model->u.cols, error));
+    for (int64_t i = 0; i < out->rows; i++)
+        for (int64_t k = 0; k < out->cols; k++)
+            weyl_set(out, i, k, weyl_get(&model->u, i, k) * model->s[k]);
+    return WEYL_OK;
+}
+
 weyl_status weyl_scores(const weyl_denoise_result *model, const weyl_matrix *y,
                         const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
     WEYL_SCRATCH(scratch);

@@ -31,8 +31,7 @@ static const char *remedy(const weyl_problem *p) {
         return "Leave the rank out to see how many components stand above the noise.";
     if (p->options->noise == WEYL_NOISE_WHITE || p->options->sigma >= 0)
         return "The noise model auto, without sigma, also tries unequal and correlated noise.";
-    return "If you know the noise, give sigma, row_cov or col_cov; if you know the rank, give "
-           "that.";
+    return "If you know the noise's level or covariance, or the rank, give that.";
 }
 
 static weyl_status judge_remainder(const weyl_problem *p, const weyl_candidate *c, weyl_fit *fit) {
