@@ -37,11 +37,20 @@ typedef enum {
 
 typedef enum { WEYL_FIT_GOOD, WEYL_FIT_POOR } weyl_fit;
 
+/// The sides whose lines run in time, wavelength or space, so that neighbours are alike.
+typedef enum {
+    WEYL_ORDERED_NONE,
+    WEYL_ORDERED_ROWS,
+    WEYL_ORDERED_COLS,
+    WEYL_ORDERED_BOTH
+} weyl_ordered;
+
 /// The names of the values above, in their order, each list ending in NULL.
 WEYL_API const char *const *weyl_rule_names(void);
 WEYL_API const char *const *weyl_noise_names(void);
 WEYL_API const char *const *weyl_solver_names(void);
 WEYL_API const char *const *weyl_fit_names(void);
+WEYL_API const char *const *weyl_ordered_names(void);
 
 #define WEYL_UNKNOWN (-1) ///< For `sigma`, `rank` and `max_rank`: take it from the data.
 
@@ -63,6 +72,7 @@ typedef struct {
     /// Names for messages and notes to use beside numbers. Either may be NULL.
     const char *const *row_names, *const *col_names;
     weyl_run run;
+    weyl_ordered ordered; ///< The rule shrink filters the vectors along these, where that helps.
 } weyl_denoise_options;
 
 /** The estimate is `u diag(s) vt`, plus `mean` in every row. Arrays without a stated length have
@@ -107,6 +117,8 @@ typedef struct {
     /** The variance of each component's scores, and its share of the sum of the input columns'
      * variances. Both are about the mean, with or without `center`. */
     double *explained_variance, *explained_variance_ratio;
+    void *memory;          ///< Private.
+    weyl_ordered filtered; ///< The sides along which the vectors were filtered.
 } weyl_denoise_result;
 
 WEYL_API weyl_denoise_options weyl_denoise_defaults(void);

@@ -59,6 +59,8 @@ class Denoised(Model, kind="denoise"):
     """The estimated overlap of each row of `vt` with the truth."""
     bounds: Certificate
     """How wrong the estimate can be."""
+    filtered: str | None
+    """The sides along which `ordered` led to filtering: "none", "rows", "cols" or "both"."""
     symmetric: bool
     """Whether the input was symmetric, and so the estimate is."""
     eigenvalues: Array | None
@@ -148,6 +150,7 @@ def denoise(
     center: bool = False,
     row_cov: Any = None,
     col_cov: Any = None,
+    ordered: str | None = None,
     solver: str = "auto",
     threads: int | None = None,
     seed: int = 0,
@@ -181,6 +184,9 @@ def denoise(
     row_cov, col_cov
         The noise's covariance between rows, and between columns, if it is known up to a factor: a
         square matrix, or a vector of variances. Its labels are matched to a DataFrame's.
+    ordered
+        "rows", "cols" or "both", if neighbours on that side are neighbours in time, wavelength or
+        space. The vectors are then filtered along it. Never set it for a table sorted by group.
     solver
         "auto", "exact", "gram" or "lanczos". All give the same answer.
     threads

@@ -5,6 +5,7 @@
 #include "denoise/fit/missing_correction.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/select.h"
+#include "denoise/ordered/ordered.h"
 #include "denoise/prepare/prepare.h"
 #include "denoise/result/certify.h"
 #include "denoise/result/publish.h"
@@ -34,7 +35,8 @@ static weyl_status shrink(const weyl_problem *p, weyl_candidate *c, weyl_factors
     if (weyl_law_size(&p->law) == 0)
         return weyl_alloc_factors(p, 0, p->y.rows, f);
     WEYL_TRY(weyl_weigh_components(p, c, p->keep, &f->weights));
-    if (!weyl_left_stays_lazy(c) || !left_follows_from_scores(p, &f->weights))
+    if (!weyl_left_stays_lazy(c) || p->options->ordered != WEYL_ORDERED_NONE ||
+        !left_follows_from_scores(p, &f->weights))
         WEYL_TRY(weyl_gather_left(p->job, c));
     f->left = weyl_rows_of(c->vectors[WEYL_ROWS], 0, f->weights.rank);
     f->lazy = weyl_has_lazy_left(c);
@@ -67,6 +69,7 @@ static weyl_status denoise(void *context) {
             weyl_left_gram_root(p->job, c, NULL, factors.weights.rank, p->scratch, &factors.left));
     if (c->input->share > 0)
         weyl_correct_weights_for_gaps(c, &factors.weights);
+    WEYL_TRY(weyl_use_order(p, c, &factors, &pending, &result->filtered));
     WEYL_TRY(weyl_restore_lines(p, &factors, &result->fit));
     if (p->law.symmetric)
         WEYL_TRY(weyl_sign_components(p, &factors, result));

@@ -19,6 +19,11 @@ const char *const *weyl_fit_names(void) {
     return names;
 }
 
+const char *const *weyl_ordered_names(void) {
+    static const char *const names[] = {"none", "rows", "cols", "both", NULL};
+    return names;
+}
+
 weyl_denoise_options weyl_denoise_defaults(void) {
     return (weyl_denoise_options){
         .sigma = WEYL_UNKNOWN, .rank = WEYL_UNKNOWN, .max_rank = WEYL_UNKNOWN, .delta = 0.01};
@@ -75,6 +80,7 @@ weyl_status weyl_check_denoise_of(int64_t rows, int64_t cols, const weyl_denoise
     WEYL_TRY(check_choice("rule", options->rule, weyl_rule_names(), error));
     WEYL_TRY(check_choice("noise", options->noise, weyl_noise_names(), error));
     WEYL_TRY(check_choice("solver", options->solver, weyl_solver_names(), error));
+    WEYL_TRY(check_choice("ordered", options->ordered, weyl_ordered_names(), error));
     if (options->sigma != WEYL_UNKNOWN && !(options->sigma >= 0 && isfinite(options->sigma)))
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "sigma is %g; it must be finite and 0 or more",
                          options->sigma);

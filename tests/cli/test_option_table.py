@@ -32,6 +32,7 @@ VALUES = {
     "denoise scores": "out.scores.npy",
     "rule": "hard",
     "noise": "unequal",
+    "ordered": "both",
     "solver": "exact",
     "sigma": 0.55,
     "rank": 2,

@@ -133,3 +133,21 @@ def test_a_circle_is_seen():
 )
 def test_a_wrong_include_is_seen(file, header, forbidden):
     assert forbidden_layers(file, f"#include {header}\n") == forbidden
+
+
+def test_no_files_include_each_other():
+    assert circle_in(between_files(INCLUDES)) == []
+
+
+def test_no_folders_include_each_other():
+    assert circle_in(between_folders(INCLUDES)) == []
+
+
+def test_only_the_operator_and_entry_points_see_a_storage():
+    found = [
+        (file, header)
+        for file, header in INCLUDES
+        if re.match("src/operator/(dense|sparse|stream)/", header)
+        and not file.startswith(("src/operator/", *OPEN_STORAGE))
+    ]
+    assert found == []

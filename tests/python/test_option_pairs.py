@@ -21,6 +21,7 @@ OPTIONS = {
     "denoise": {
         "rule": ["svt", "hard", "soft", "operator", "nuclear", "screenot", "optshrink"],
         "noise": ["white", "unequal", "poisson", "correlated", "subgaussian"],
+        "ordered": ["both"],
         "solver": ["exact", "lanczos"],
         "sigma": [0.55],
         "rank": [2],

@@ -45,7 +45,8 @@ int denoise_in_blocks(double *data, int rows, int cols, double *estimate, char t
     if (failed)
         strcpy(text, error.message);
     else
-        sprintf(text, "%d %s %s", (int)r.rank, weyl_noise_names()[r.noise], weyl_fit_names()[r.fit]);
+        sprintf(text, "%d %s %s", (int)r.rank, weyl_noise_names()[r.noise],
+                weyl_fit_names()[r.fit]);
     weyl_denoise_free(&r);
     return failed;
 }

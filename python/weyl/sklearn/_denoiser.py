@@ -35,6 +35,7 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         delta: float = 0.01,
         center: bool = False,
         col_cov: Any = None,
+        ordered: str | None = None,
         solver: str = "auto",
         threads: int | None = None,
         seed: int = 0,
@@ -46,6 +47,7 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.delta = delta
         self.center = center
         self.col_cov = col_cov
+        self.ordered = ordered
         self.solver = solver
         self.threads = threads
         self.seed = seed

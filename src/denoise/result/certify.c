@@ -104,7 +104,8 @@ weyl_status weyl_publish_certificate(const weyl_problem *p, const weyl_factors *
     if (result->fit != WEYL_FIT_GOOD) // Putting lines back can spoil a good fit.
         pending.certificate =
             weyl_no_certificate(p->options->delta, obstacle(p, p->options->rule, result->fit));
-    if (f->reorthogonalized && pending.certificate.proved && !pending.whitened)
+    if (f->reorthogonalized && (p->rows.source || p->cols.source) && pending.certificate.proved &&
+        !pending.whitened)
         WEYL_TRY(follow_restored_lines(p, &f->weights, &pending));
     weyl_scale_certificate(&pending.certificate, 1 / p->scale);
     WEYL_ALLOC(result->bounds, p->keep, 1, 1, p->job->error);

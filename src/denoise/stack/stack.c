@@ -20,7 +20,7 @@ typedef struct {
     weyl_stack_worker worker;
     bool in_lanes;
     int64_t run; ///< Matrices that a thread takes at a time.
-    _Atomic int64_t next, missing;
+    _Atomic int64_t next, missing, filtered;
     _Atomic int64_t rules[WEYL_MOST_CHOICES],
         solvers[WEYL_MOST_CHOICES]; ///< How many matrices had each.
     atomic_bool failed;
@@ -106,6 +106,7 @@ static weyl_status work_through(stack_job *s, const weyl_stack_worker *worker, i
             *at = indices[i];
             WEYL_TRY(denoise_alone(worker, *at, &alone));
             s->missing += alone.missing;
+            s->filtered += alone.filtered != WEYL_ORDERED_NONE;
             s->rules[alone.rule]++;
             s->solvers[alone.solver]++;
         }
@@ -186,6 +187,11 @@ static weyl_status name_methods(const stack_job *s, weyl_scratch *keep) {
                                " matrices, so there the rule %s took over from %s.",
                                (int64_t)s->rules[rule], r->count, weyl_rule_names()[rule],
                                weyl_rule_names()[o->rule]));
+    if (o->ordered != WEYL_ORDERED_NONE)
+        WEYL_TRY(weyl_note(&r->notes, keep, error,
+                           "Filtering along the order helped in %" PRId64 " of %" PRId64
+                           " matrices.",
+                           (int64_t)s->filtered, r->count));
     const int64_t others = r->count - s->solvers[o->solver];
     if (o->solver == WEYL_SOLVER_AUTO || others == 0)
         return WEYL_OK;
@@ -232,7 +238,7 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
     const weyl_shrinker shrinker = weyl_apply_options(options, options->rule, 1, &law, &settings);
     stack_job s = {.worker = {job, y, options, &law, &settings, &shrinker, result, NULL}, .run = 1};
     s.in_lanes = weyl_suits_lanes(first.rows, first.cols) && options->noise == WEYL_NOISE_WHITE &&
-                 !weyl_is_empirical(options->rule) &&
+                 !weyl_is_empirical(options->rule) && options->ordered == WEYL_ORDERED_NONE &&
                  (options->solver == WEYL_SOLVER_AUTO || options->solver == WEYL_SOLVER_GRAM);
     if (s.in_lanes) {
         WEYL_TRY(weyl_tabulate_tests(&law, &scratch, job->error));

@@ -1,5 +1,6 @@
 // Copies, products, Gram-Schmidt and Cholesky's factor, against plain arithmetic.
 #include "correlate/algebra.h"
+#include "linalg/cosine.h"
 #include "support/results.h"
 
 static const double ROUNDING = 1e-13;
@@ -128,7 +129,26 @@ TEST(a_wide_tables_components_are_its_left_singular_vectors) {
     }
 }
 
-RUN_TESTS(CASE(a_copy_adjusts_each_entry_and_writes_no_other),
+TEST(the_cosine_transform_is_its_matrix_at_every_length) {
+    for (int64_t n = 1; n < 260; n += 1 + n / 50, release_all()) {
+        describe_case("length %" PRId64, n);
+        const weyl_matrix cosines = zeros(n, n);
+        for (int64_t j = 0; j < n; j++)
+            for (int64_t k = 0; k < n; k++)
+                weyl_set(&cosines, j, k,
+                         sqrt((k ? 2.0 : 1.0) / (double)n) *
+                             cos(M_PI * (double)((2 * j + 1) * k) / (double)(2 * n)));
+        const weyl_matrix x = noise(GAUSSIAN, whole_number(1, 9), n);
+        const weyl_matrix y = stored_as(x, WEYL_FLOAT64, one_of(LAYOUTS));
+        assert_same(weyl_cosine_transform(any_job(), y, false), WEYL_OK);
+        assert_near(y, product(x, cosines), ROUNDING);
+        assert_same(weyl_cosine_transform(any_job(), y, true), WEYL_OK);
+        assert_near(y, x, ROUNDING);
+    }
+}
+
+RUN_TESTS(CASE(the_cosine_transform_is_its_matrix_at_every_length),
+          CASE(a_copy_adjusts_each_entry_and_writes_no_other),
           CASE(skipping_zeros_and_reading_in_place_leave_a_product_as_it_is),
           CASE(gram_schmidt_is_orthonormal_however_dependent_the_vectors),
           CASE(the_inverse_of_choleskys_factor_whitens),
