@@ -7,6 +7,8 @@ enum {
     WEYL_FEWEST_LINES = 8,
     /// Below this, a lag correlation's standard error within one series is over 0.2.
     WEYL_SHORTEST_SERIES = 20,
+    /// Up to this side the whole spectrum takes a few milliseconds.
+    WEYL_SMALL_SIDE = 256,
 };
 
 /// The misfit above which a spectrum has no flat floor of noise. Empirical.

@@ -5,11 +5,9 @@
 #include "denoise/fit/vectors.h"
 #include "denoise/options.h"
 
-// Up to this side the Gram solver is quick, and makes a rough fit the same on every machine.
-enum { SMALL_SIDE = 256 };
-
 weyl_status weyl_fit_candidate(const weyl_problem *p, weyl_candidate *c) {
-    const bool small = weyl_law_size(&c->law) <= SMALL_SIDE;
+    // The Gram solver makes a rough fit the same on every machine.
+    const bool small = weyl_law_size(&c->law) <= WEYL_SMALL_SIDE;
     // After a round with this many components, Lanczos would only give up.
     const bool crowded = !weyl_has_low_rank(c) && !weyl_is_too_large_for_gram(&c->law);
     const weyl_solver asked = !c->settings.rough ? p->options->solver
@@ -67,7 +65,7 @@ weyl_status weyl_fit_roughly(const weyl_problem *p, double factor, int64_t most,
     c->settings.rough = true;
     c->settings.method = &weyl_rough_rank;
     c->settings.threshold = factor;
-    if (weyl_law_size(&c->law) > SMALL_SIDE)
+    if (weyl_law_size(&c->law) > WEYL_SMALL_SIDE)
         c->settings.most = most;
     return weyl_fit_candidate(p, c);
 }
