@@ -117,7 +117,6 @@ typedef struct {
     /** The variance of each component's scores, and its share of the sum of the input columns'
      * variances. Both are about the mean, with or without `center`. */
     double *explained_variance, *explained_variance_ratio;
-    void *memory;          ///< Private.
     weyl_ordered filtered; ///< The sides along which the vectors were filtered.
 } weyl_denoise_result;
 
