@@ -38,6 +38,27 @@ def _made_dense(sparse: Any, name: str) -> Array:
     return dense
 
 
+def _holds_masked(data: Any) -> bool:
+    """Whether a list, at any depth, has a masked array in it."""
+    kinds = set(map(type, data))
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds):
+        return True
+    return bool(kinds & {list, tuple}) and any(
+        _holds_masked(item) for item in data if type(item) in (list, tuple)
+    )
+
+
+def _masked_stack(data: Any) -> Any:
+    return np.ma.stack(list(map(_masked_stack, data))) if type(data) in (list, tuple) else data
+
+
+def keeping_mask(data: Any) -> Any:
+    """What hides a mask from `np.asarray`, as a masked array. Anything else stays as it is."""
+    if type(data) in (list, tuple):
+        return _masked_stack(data) if _holds_masked(data) else data
+    return data[...] if is_instance(data, "netCDF4", "Variable") else data
+
+
 def as_reals(data: Any, name: str = "the matrix") -> Array:
     """An aligned float32 or float64 array, with NaN where masked. It copies only if it must."""
     if type(data) is np.ndarray and data.dtype in (FLOAT64, FLOAT32) and data.flags.aligned:
@@ -47,13 +68,14 @@ def as_reals(data: Any, name: str = "the matrix") -> Array:
     if is_sparse(data):
         return _made_dense(data, name)
     try:
-        array = np.asarray(data)
+        data, given = np.asanyarray(keeping_mask(data)), type(data).__name__
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular: {error}") from None
+    array = np.asarray(data)
     if array.dtype.kind == "c":
         raise ValueError(f"{name} is complex; weyl needs real numbers")
     if array.dtype.kind not in "biufO" or (array.ndim == 0 and array.dtype.kind == "O"):
-        found = f"holds {array.dtype.name}" if array.ndim else f"is a {type(data).__name__}"
+        found = f"holds {array.dtype.name}" if array.ndim else f"is a {given}"
         raise ValueError(f"{name} {found}; weyl needs an array of real numbers")
     if array.dtype.kind == "O" and any(map(np.iscomplexobj, array.flat)):
         raise ValueError(f"{name} holds complex numbers; weyl needs real ones")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from weyl import _core
-from weyl._arrays import Array, is_dask, is_instance, narrowed
+from weyl._arrays import Array, is_dask, narrowed
 from weyl._inputs import Input
 from weyl._matching import Table, aligned, one_table, refuse_shared_numbering
 from weyl._model import Model
@@ -16,11 +16,7 @@ TABLES = ("X", "Y", CONFOUNDS)
 
 def _table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
     """X, Y or the confounds. These may be booleans, and may hold no text."""
-    if name == CONFOUNDS and is_instance(data, "pandas", "Series"):
-        data = data.to_frame()
-    if name == CONFOUNDS and is_instance(data, "pandas", "DataFrame"):
-        data = data.astype({c: float for c, dtype in data.dtypes.items() if dtype.kind == "b"})
-    values, labels = one_table(data, name, col_names)
+    values, labels = one_table(data, name, col_names, booleans=name == CONFOUNDS)
     if name == CONFOUNDS and labels and labels.rest is not None and not col_names:
         raise ValueError(
             f"the confound {labels.rest.columns[0]!r} is not numbers; code groups with "

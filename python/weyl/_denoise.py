@@ -9,7 +9,7 @@ from weyl import _core
 from weyl._arrays import Array, is_dask, is_sparse, narrowed
 from weyl._certificate import Certificate
 from weyl._inputs import Input
-from weyl._labels import split
+from weyl._labels import is_annotated, split
 from weyl._matching import matched_covariance
 from weyl._model import Model
 from weyl._run import Progress, split_options
@@ -86,11 +86,14 @@ class Denoised(Model, kind="denoise"):
 
     def _described(self, data: tuple[Any, ...]) -> list[dict[str, Any]]:
         sources = data or tuple(source.recall() for source in self._inputs)
-        if len(sources) != 1 or not is_sparse(sources[0]):
+        if len(sources) != 1 or not (is_sparse(sources[0]) or is_annotated(sources[0])):
             return super()._described(data)
-        parts = compressed(sources[0])
+        values, _ = split(sources[0], fitted=self._folding, keep_sparse=True)
+        if not is_sparse(values):
+            return super()._described(data)
+        parts = compressed(values)
         same = data or self._inputs[0].still_is(parts.values)
-        return [{"sparse": parts}] if same else self._without_data()
+        return [self._without_data()[0] | ({"sparse": parts} if same else {})]
 
     @property
     def _for_new_rows(self) -> "Denoised":
@@ -105,7 +108,7 @@ class Denoised(Model, kind="denoise"):
         return model
 
     def matrix(self, *, threads: int | None = None) -> Any:
-        """Builds the estimate: a new array, or a DataFrame if the input was one."""
+        """Builds the estimate: a new array or table, of the input's kind and shape."""
         out = self._apply("estimate", (), np.empty(*self._layout), threads)
         return self._labels.restore(out) if self._labels else out
 
@@ -151,6 +154,8 @@ def denoise(
     row_cov: Any = None,
     col_cov: Any = None,
     ordered: str | None = None,
+    sample_axes: Any = None,
+    layer: str | None = None,
     solver: str = "auto",
     threads: int | None = None,
     seed: int = 0,
@@ -162,7 +167,7 @@ def denoise(
     Parameters
     ----------
     y
-        A matrix, DataFrame, SciPy sparse matrix or Dask array, or a 3-D stack of matrices. It is
+        A matrix, table, DataArray, AnnData, sparse matrix or Dask array, or a 3-D stack. It is
         never changed. float32 and float64 are read in place; every other real type is converted to
         float64. NaN is a missing value, which is filled in.
     rule
@@ -187,6 +192,11 @@ def denoise(
     ordered
         "rows", "cols" or "both", if neighbours on that side are neighbours in time, wavelength or
         space. The vectors are then filtered along it. Never set it for a table sorted by group.
+    sample_axes
+        The axes of an array that index observations, by number or xarray name. The others are the
+        variables. Without it, a 3-D array is a stack.
+    layer
+        The layer of an AnnData to use in place of its `X`.
     solver
         "auto", "exact", "gram" or "lanczos". All give the same answer.
     threads
@@ -210,8 +220,10 @@ def denoise(
         If memory runs out.
     """
     options, run = split_options(locals())
-    lazy, sparse = is_dask(y) and y.ndim == 2, is_sparse(y)
-    values, labels = (y, None) if lazy or sparse else split(y)
+    lazy = is_dask(y) and y.ndim == 2 and sample_axes is None and layer is None
+    values, labels = (
+        (y, None) if lazy else split(y, sample_axes=sample_axes, layer=layer, keep_sparse=True)
+    )
     for side, covariance in (("row", row_cov), ("col", col_cov)):
         if covariance is not None:
             names = getattr(labels, f"{side}_names", None)
@@ -220,14 +232,16 @@ def denoise(
         from weyl._dask.denoised import LazyDenoised
 
         return LazyDenoised(y, options, threads, run)
-    if sparse:
-        parts = compressed(y)
-        result = Denoised(_core.compute("denoise", (), options, run, "sparse", parts))
+    if labels and values.ndim == 2:
+        options["row_names"], options["col_names"] = labels.names_for_messages()
+    if is_sparse(values):
+        parts = compressed(values)
+        result = Denoised(_core.compute("denoise", (), options, run, "sparse", parts), labels)
         result._inputs = (Input(y, parts.values),)
         return result
     if values.ndim == 3:
         stack = DenoisedStack(
-            _core.compute("stack", (), options, run, "stack", values), values.dtype
+            _core.compute("stack", (), options, run, "stack", values), values.dtype, labels
         )
         stack._inputs = (Input(y, values),)
         return stack
@@ -235,8 +249,6 @@ def denoise(
         raise ValueError(
             f"the matrix has shape {values.shape}; it must be 2-D, or 3-D for a stack of matrices"
         )
-    if labels:
-        options["row_names"], options["col_names"] = labels.names_for_messages()
     result = Denoised(_core.compute("denoise", (values,), options, run), labels)
     result._layout = values.shape, values.dtype
     result._inputs = (Input(y, values),)

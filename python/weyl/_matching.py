@@ -1,53 +1,65 @@
 """Pairing the lines of two tables by their labels."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from weyl._arrays import Array, as_reals, is_instance, require_matrix
-from weyl._labels import Labels, names_of, places_of, split
+from weyl._containers.names import items_of, names_of, places_of
+from weyl._labels import Labels, as_table, split
 
 Table = tuple[Array, Labels | None]
 FEWEST_NUMBERED = 10
 
 
-def one_table(data: Any, name: str, col_names: list[str] | None = None) -> Table:
+def one_table(
+    data: Any, name: str, col_names: list[str] | None = None, *, booleans: bool = False
+) -> Table:
     """A vector counts as one column."""
-    series = is_instance(data, "pandas", "Series")
-    values, labels = split(data.to_frame() if series else data, name, col_names)
+    values, labels = split(as_table(data), name, col_names, booleans=booleans)
     return require_matrix(values[:, None] if values.ndim == 1 else values, name), labels
 
 
-def _places(own: Any, wanted: Any) -> Array | None:
-    """Where each wanted label stands, if they pair one to one."""
-    if not (own.is_unique and wanted.is_unique):
-        return None
-    places: Array = own.get_indexer(wanted)
-    return None if (places < 0).any() else places
+def _text(labels: list[Any]) -> list[str]:
+    return list(map(str, labels))
 
 
-def _text_keys(labels: Labels, lead: Labels) -> tuple[Any, Any] | None:
+def _places(own: list[Any], wanted: list[Any]) -> Array | None:
+    """Where each wanted label stands, if they pair one to one: by value, or else by their text."""
+    for a, b in ((own, wanted), map(_text, (own, wanted))):
+        try:
+            places = {label: place for place, label in enumerate(a)}
+            if len(places) == len(a) and places.keys() == set(b):
+                return np.array([places[label] for label in b])
+        except TypeError:  # Cells such as lists have no hash.
+            continue
+    return None
+
+
+def _text_keys(labels: Labels, lead: Labels) -> tuple[list[Any], list[Any]] | None:
     """Labels from the text columns of both tables: one that identifies the rows, or all."""
-    import pandas as pd
-
     if labels.rest is None or lead.rest is None:
         return None
-    own, wanted = (side.rest.loc[:, ~side.rest.columns.duplicated()] for side in (labels, lead))
+    own, wanted = labels.text_columns(), lead.text_columns()
     telling = []
-    for column in wanted.columns.intersection(own.columns):
-        a, b = (pd.Index(side[column]).map(str) for side in (own, wanted))
-        if _places(a, b) is not None:
-            return a, b
+    for column in filter(own.__contains__, wanted):
+        if _places(own[column], wanted[column]) is not None:
+            return own[column], wanted[column]
+        a, b = _text(own[column]), _text(wanted[column])
         # Groups without a common value, such as "before" and "after", say nothing.
-        if b.isin(a).any() or (a.is_unique and b.is_unique):
+        if set(a) & set(b) or len(a) == len(set(a)) == len(set(b)):
             telling.append((a, b))
     if not telling:
         return None
-    a, b = (
-        pd.Index(map(" / ".join, zip(*side, strict=True))) for side in zip(*telling, strict=True)
-    )
+    a, b = (list(map(" / ".join, zip(*side, strict=True))) for side in zip(*telling, strict=True))
     return a, b
+
+
+def _same_labels(a: Any, b: Any) -> bool:
+    """A quick test, which may miss."""
+    if isinstance(a, range) and isinstance(b, range):
+        return a == b
+    return hasattr(a, "equals") and bool(a.equals(b))
 
 
 def refuse_shared_numbering(tables: dict[str, Table]) -> None:
@@ -73,17 +85,17 @@ def aligned(table: Table, name: str, lead: Labels | None, lead_name: str) -> Tab
         return table  # The C library refuses unequal counts.
     named = labels.has_row_names and lead.has_row_names
     keys = None if named else _text_keys(labels, lead)
-    if not keys and labels.index.equals(lead.index):
+    if not keys and _same_labels(labels.index, lead.index):
         return table
-    own, wanted = keys or (labels.index.map(str), lead.index.map(str))
-    if own.equals(wanted):
+    own, wanted = keys or (items_of(labels.index), items_of(lead.index))
+    if _text(own) == _text(wanted):
         return table
     if (places := _places(own, wanted)) is not None:
-        rest = None if labels.rest is None else labels.rest.iloc[places]
-        return values[places], replace(labels, index=labels.index[places], rest=rest)
+        return values[places], labels.take_rows(places)
     if not (named or keys):
         return table
-    absent = wanted[~wanted.isin(own)]
+    present = set(_text(own))
+    absent = [label for label in _text(wanted) if label not in present]
     cause = f"{absent[0]!r} is only in {lead_name}" if len(absent) else "some repeat"
     raise ValueError(
         f"the row labels of {lead_name} and {name} cannot be matched: {cause}; correct them, or "

@@ -7,6 +7,8 @@ import numpy as np
 
 from weyl import _core
 from weyl._arrays import Array, require_matrix
+from weyl._containers.folding import Folding
+from weyl._containers.grid import loaded_labels
 from weyl._files import FilePath, replacing
 from weyl._labels import Labels, split
 from weyl._npz import DAMAGE, flattened, read_values
@@ -43,7 +45,7 @@ class Model(Result):
 
     def _new_rows(self, data: Any, cols: int) -> tuple[Array, Labels | None]:
         """Rows to apply the model to, their columns matched by name where both have names."""
-        values, labels = split(data, col_names=self.col_names)
+        values, labels = split(data, col_names=self.col_names, fitted=self._folding)
         if require_matrix(values).shape[1] != cols:
             raise ValueError(f"the model has {cols} columns, but the matrix has {values.shape[1]}")
         return values, labels
@@ -63,6 +65,8 @@ class Model(Result):
         """A method that maps rows, for a Dask array of them."""
         from weyl._dask.arrays import as_matrix, map_rows
 
+        if not self._folding.is_plain:
+            return getattr(self, method)(data.compute(), threads=threads)
         function = partial(getattr(self._for_new_rows, method), threads=threads or 1)
         return map_rows(function, as_matrix(data))
 
@@ -73,10 +77,14 @@ class Model(Result):
 
     def _stored(self) -> dict[str, Any]:
         names = {name: getattr(self, name) for name in _core.labels(self._record)}
-        return super()._stored() | {name: value for name, value in names.items() if value}
+        named = {name: value for name, value in names.items() if value}
+        return super()._stored() | named | self._folding.stored()
 
     def _restore(self, values: dict[str, Any]) -> None:
         super()._restore(values)
+        if not self._labels:
+            self._folding = folding = Folding.restored(values)
+            self._labels = loaded_labels(folding) if folding.shape else None
         for name, length in _core.labels(self._record).items():
             names = self.__dict__[name] = values.get(name)
             if names is not None and np.shape(names) != (length,):

@@ -1,9 +1,11 @@
 """What every function's result can do: summarise itself, draw itself, and be pickled."""
 
+from functools import cached_property
 from typing import Any
 
 from weyl import _core
 from weyl._arrays import Array, realigned
+from weyl._containers.folding import Folding
 from weyl._files import FilePath, replacing
 from weyl._inputs import Input, described
 from weyl._labels import Labels, split
@@ -22,6 +24,10 @@ class Result(Record):
     def __init__(self, record: object, labels: Labels | None = None) -> None:
         self._record = record
         self._labels = labels
+
+    @cached_property
+    def _folding(self) -> Folding:
+        return self._labels.folding if self._labels else Folding()
 
     def _attribute(self, name: str) -> Any:
         value = self._field(name)
@@ -42,7 +48,7 @@ class Result(Record):
 
     def _tables(self, data: tuple[Any, ...]) -> list[tuple[Array, Labels | None]]:
         """The numbers and labels in the inputs, as the function that made this result saw them."""
-        return [split(item) for item in data]
+        return [split(item, fitted=self._folding) for item in data]
 
     def _without_data(self) -> list[dict[str, Any]]:
         """What is known of the inputs without their numbers."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from weyl import _core
 from weyl._arrays import FLOAT64, Array, as_reals, narrowed
+from weyl._labels import Labels
 from weyl._model import Model
 from weyl._run import run_options
 
@@ -48,8 +49,8 @@ class DenoisedStack(Model, kind="stack"):
 
     _shown = ("count", "rows", "cols", "rank", "sigma", "rule")
 
-    def __init__(self, record: object, dtype: np.dtype[Any]) -> None:
-        super().__init__(record)
+    def __init__(self, record: object, dtype: np.dtype[Any], labels: Labels | None = None) -> None:
+        super().__init__(record, labels)
         self._dtype = dtype
         self._restored: dict[str, Array] = {}  # A record from a file or pickle has no factors.
 
@@ -69,15 +70,15 @@ class DenoisedStack(Model, kind="stack"):
     def __dir__(self) -> set[str]:
         return {*super().__dir__(), *FACTORS}
 
-    def matrix(self, *, threads: int | None = None) -> Array:
-        """Builds every estimate, as a new array of the input's shape."""
+    def matrix(self, *, threads: int | None = None) -> Any:
+        """Builds every estimate, as a new array of the input's kind and shape."""
         out = np.empty((self.count, self.rows, self.cols), self._dtype)
         if self._restored:
             factors = (self._restored[name] for name in ("u", "s", "vt", "mean"))
             _core.stack_product(*factors, out, run_options(threads))
         else:
             _core.stack_estimate(self._record, out, run_options(threads))
-        return out
+        return self._labels.restore(out) if self._labels else out
 
     def _stored(self) -> dict[str, Any]:
         return super()._stored() | {name: self._factor(name) for name in FACTORS}

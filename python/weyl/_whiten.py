@@ -55,14 +55,13 @@ class Whitened(Model, kind="whiten"):
             out = self._map("inverse", values, self.cols, threads)
             return labels.restore(out) if labels else out
         names = [f"component_{number + 1}" for number in range(self.components)]
-        values, labels = split(
-            z, col_names=names if names[0] in getattr(z, "columns", ()) else None
-        )
+        values, labels = split(z)
+        if labels and names[0] in (labels.col_names or ()):
+            values, labels = split(z, col_names=names)
         out = self._map("inverse", require_matrix(values), self.cols, threads)
-        if not labels:
-            return out
-        frame = labels.with_new_columns(out, "column_")
-        return frame.set_axis(self.col_names, axis=1) if self.col_names else frame
+        if labels and self.col_names:
+            return labels.with_columns(out, self.col_names)
+        return labels.with_new_columns(out, "column_") if labels else out
 
 
 def whiten(

@@ -7,11 +7,18 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from weyl._cca import cca
+from weyl._labels import split
 from weyl.sklearn._whitener import CHECKS
 
 
 def _second_table(y: Any) -> Any:
     return check_array(y, ensure_2d=False, input_name="y", **CHECKS)
+
+
+def _names(y: Any) -> list[str] | None:
+    """As for X, a table has names only if all are strings."""
+    names = list(getattr(y, "column_names", getattr(y, "columns", [None])))
+    return names if all(isinstance(name, str) for name in names) else None
 
 
 class CCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -60,8 +67,8 @@ class CCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         result._inputs = ()  # An estimator does not keep its training data.
         if hasattr(self, "feature_names_in_"):
             result.x_names = self.feature_names_in_.tolist()
-        if all(isinstance(name, str) for name in getattr(y, "columns", [None])):
-            result.y_names = list(y.columns)
+        if names := _names(y):
+            result.y_names = names
         self.correlations_ = result.correlations
         self.x_weights_, self.y_weights_ = result.x_weights, result.y_weights
         self.x_loadings_, self.y_loadings_ = result.x_loadings, result.y_loadings
@@ -73,8 +80,9 @@ class CCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         X = validate_data(self, X, reset=False, **CHECKS)
         if y is None:
             return self.result_.transform(X, threads=self.threads)
-        y = y if hasattr(y, "columns") else _second_table(y)  # Named columns are matched.
-        return tuple(map(np.asarray, self.result_.transform(X, y, threads=self.threads)))
+        named = self.result_.y_names and _names(y)
+        y = split(y, "y", self.result_.y_names)[0] if named else _second_table(y)
+        return self.result_.transform(X, y, threads=self.threads)
 
     def transform(self, X: Any, y: Any = None) -> Any:
         """The scores of `X`, or with `y` the scores of both."""
