@@ -26,6 +26,8 @@ typedef enum {
     WEYL_NOISE_POISSON, ///< Counts.
     /// Serially correlated along one side if that fits, or else any correlation, by optshrink.
     WEYL_NOISE_CORRELATED,
+    WEYL_NOISE_COUNTS, ///< Counts of any spread, 0/1 and 0/1/2 data, and graphs.
+    WEYL_NOISE_SPARSE, ///< Independent entries of any law, most of which may be zero.
 } weyl_noise;
 
 typedef enum {
@@ -45,12 +47,21 @@ typedef enum {
     WEYL_ORDERED_BOTH
 } weyl_ordered;
 
+/// The range in which estimates are kept.
+typedef enum {
+    WEYL_SUPPORT_REAL,    ///< None: the estimate is the product of the factors.
+    WEYL_SUPPORT_COUNTS,  ///< 0 or more.
+    WEYL_SUPPORT_BINARY,  ///< From 0 to 1.
+    WEYL_SUPPORT_TERNARY, ///< From 0 to 2, as for genotypes.
+} weyl_support;
+
 /// The names of the values above, in their order, each list ending in NULL.
 WEYL_API const char *const *weyl_rule_names(void);
 WEYL_API const char *const *weyl_noise_names(void);
 WEYL_API const char *const *weyl_solver_names(void);
 WEYL_API const char *const *weyl_fit_names(void);
 WEYL_API const char *const *weyl_ordered_names(void);
+WEYL_API const char *const *weyl_support_names(void);
 
 #define WEYL_UNKNOWN (-1) ///< For `sigma`, `rank` and `max_rank`: take it from the data.
 
@@ -118,6 +129,11 @@ typedef struct {
      * variances. Both are about the mean, with or without `center`. */
     double *explained_variance, *explained_variance_ratio;
     weyl_ordered filtered; ///< The sides along which the vectors were filtered.
+    weyl_support support; ///< The estimate is mapped into this range, entry by entry.
+    double *col_leverage; ///< For counts: how much of an entry of each column is in its estimate.
+    /** For counts with many zeros, whose floor is smooth: the columns' means, and the weights of a
+     * row's scores in its total over the average row's. Else NULL. */
+    double *col_means, *depth_weights;
 } weyl_denoise_result;
 
 WEYL_API weyl_denoise_options weyl_denoise_defaults(void);
@@ -135,8 +151,8 @@ WEYL_API weyl_status weyl_denoise_blocks(const weyl_blocks *y, const weyl_denois
 WEYL_API void weyl_denoise_free(weyl_denoise_result *result);
 
 /** Writes rows `first_row` to `first_row + out->rows - 1` of the estimate to `out`, which has
- * `cols` columns and either type. It reads only `u`, `s`, `vt`, `mean`, `symmetric` and
- * `unchanged`.
+ * `cols` columns and either type. It reads only `u`, `s`, `vt`, `mean`, `symmetric`, `unchanged`,
+ * and `support` with its three arrays.
  * @param run  NULL for the defaults. */
 WEYL_API weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
                                    const weyl_matrix *out, const weyl_run *run, weyl_error *error);
@@ -155,5 +171,27 @@ WEYL_API weyl_status weyl_scores(const weyl_denoise_result *model, const weyl_ma
 /// Writes new rows `y`, cleaned, to `out` (the same shape): their scores times `vt`, plus `mean`.
 WEYL_API weyl_status weyl_transform(const weyl_denoise_result *model, const weyl_matrix *y,
                                     const weyl_matrix *out, const weyl_run *run, weyl_error *error);
+
+/** Writes coordinates of rows, for neighbours, clusters and classifiers, to `out` (rows x rank).
+ * They are in units of the noise. Under the models poisson and counts each row then has length 1,
+ * so that its total plays no part.
+ * @param scores  Of new rows, from weyl_scores; or NULL for the fitted rows. */
+WEYL_API weyl_status weyl_embedding(const weyl_denoise_result *model, const weyl_matrix *scores,
+                                    const weyl_matrix *out, const weyl_run *run, weyl_error *error);
+
+/** Writes the rate behind each of the counts `y` to `out` (the same shape). It keeps that part of
+ * an entry's distance from the estimate which a second sample would repeat.
+ * @param evidence  NULL if `y` has all the rows. For a block of them, the sum over all blocks of
+ *                  what weyl_dispersion_evidence gives. */
+WEYL_API weyl_status weyl_rates(const weyl_denoise_result *model, const weyl_matrix *y,
+                                const weyl_matrix *evidence, const weyl_matrix *out,
+                                const weyl_run *run, weyl_error *error);
+
+enum { WEYL_DISPERSIONS = 13 };
+
+/// Writes each column's log-likelihood at each dispersion to `out` (WEYL_DISPERSIONS x cols).
+WEYL_API weyl_status weyl_dispersion_evidence(const weyl_denoise_result *model,
+                                              const weyl_matrix *y, const weyl_matrix *out,
+                                              const weyl_run *run, weyl_error *error);
 
 #endif

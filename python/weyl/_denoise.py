@@ -71,6 +71,8 @@ class Denoised(Model, kind="denoise"):
     """A row's scores are `(row - mean) @ projection`."""
     unchanged: Array | None
     """A copy of the input, if noise could not be told from signal."""
+    support: str | None
+    """The range that estimates are kept in: "real", "counts", "binary" or "ternary" (0 to 2)."""
 
     _shown = ("rows", "cols", "rank", "sigma", "noise", "rule", "fit")
 
@@ -140,6 +142,39 @@ class Denoised(Model, kind="denoise"):
         out = self._map("scores", values, self.rank, threads)
         return labels.with_new_columns(out, "component_") if labels else out
 
+    def embedding(self, y: Any = None, *, threads: int | None = None) -> Any:
+        """Coordinates of the fitted rows, or of new rows `y`, for neighbours and clusters.
+
+        They are in units of the noise. Under the noise models "poisson" and "counts" each row then
+        has length 1, so that its total plays no part.
+        """
+        if y is None:
+            out = np.empty((self.rows, self.rank), self._layout[1])
+            out, labels = self._apply("embedding", (), out, threads), self._labels
+        elif is_dask(y):
+            return self._lazily("embedding", y, threads)
+        else:
+            values, labels = self._new_rows(y, self.cols)
+            out = self._embed(self._map("scores", values, self.rank, threads), threads)
+        return labels.with_new_columns(out, "component_") if labels else out
+
+    def _embed(self, scores: Array, threads: int | None) -> Array:
+        return self._map("embedding", scores, self.rank, threads) if scores.size else scores
+
+    def rates(self, y: Any, *, threads: int | None = None) -> Any:
+        """The rate behind each of the counts `y`, which are usually the fitted ones.
+
+        Unlike `matrix()`, it keeps the part of an entry's own spread that a second sample would
+        repeat. Each column's dispersion is estimated from all the rows of `y`.
+        """
+        if is_dask(y):
+            from weyl._dask.rates import lazy_rates
+
+            return lazy_rates(self._for_new_rows, y, threads or 1)
+        values, labels = self._new_rows(y, self.cols)
+        out = self._map("rates", values, self.cols, threads)
+        return labels.restore(out) if labels else out
+
 
 def denoise(
     y: Any,
@@ -174,8 +209,8 @@ def denoise(
         What becomes of a singular value: "shrink" (least squared error), "svt", "hard", "soft",
         "operator", "nuclear", "screenot" or "optshrink".
     noise
-        The noise model: "auto", "white", "unequal", "poisson", "correlated", or "subgaussian",
-        which needs `sigma`.
+        The noise model: "auto", "white", "unequal", "poisson", "counts", "sparse", "correlated",
+        or "subgaussian", which needs `sigma`.
     sigma
         The noise's standard deviation per entry, if it is known.
     rank

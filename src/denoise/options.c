@@ -3,8 +3,8 @@
 #include <math.h>
 
 const char *const *weyl_noise_names(void) {
-    static const char *const names[] = {"auto",    "white",      "subgaussian", "unequal",
-                                        "poisson", "correlated", NULL};
+    static const char *const names[] = {"auto",       "white",  "subgaussian", "unequal", "poisson",
+                                        "correlated", "counts", "sparse",      NULL};
     return names;
 }
 
@@ -21,6 +21,11 @@ const char *const *weyl_fit_names(void) {
 
 const char *const *weyl_ordered_names(void) {
     static const char *const names[] = {"none", "rows", "cols", "both", NULL};
+    return names;
+}
+
+const char *const *weyl_support_names(void) {
+    static const char *const names[] = {"real", "counts", "binary", "ternary", NULL};
     return names;
 }
 

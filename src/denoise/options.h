@@ -18,6 +18,10 @@ static inline bool weyl_has_covariance(const weyl_denoise_options *options) {
     return options->row_cov.data || options->col_cov.data;
 }
 
+static inline bool weyl_is_count_noise(weyl_noise noise) {
+    return noise == WEYL_NOISE_POISSON || noise == WEYL_NOISE_COUNTS;
+}
+
 /// Whether the options call on a theorem about, or the truncated SVD of, the matrix as given.
 static inline bool weyl_skips_preprocessing(const weyl_denoise_options *options) {
     return options->noise == WEYL_NOISE_SUBGAUSSIAN ||

@@ -88,6 +88,10 @@ static const weyl_field fields[] = {
     {WEYL_ARRAY(result_type, unchanged, MATRIX, rows, cols), .bulky = true},
     {WEYL_VECTOR(result_type, explained_variance, REALS, rank)},
     {WEYL_VECTOR(result_type, explained_variance_ratio, REALS, rank)},
+    {WEYL_FIELD(result_type, support, NAME), .names = weyl_support_names},
+    {WEYL_VECTOR(result_type, col_leverage, REALS, cols), .bulky = true, .finite = true},
+    {WEYL_VECTOR(result_type, col_means, REALS, cols), .bulky = true, .finite = true},
+    {WEYL_VECTOR(result_type, depth_weights, REALS, rank), .bulky = true, .finite = true},
     {0},
 };
 
@@ -114,6 +118,17 @@ static weyl_status fitted_scores(const void *result, const weyl_matrix *inputs,
     return weyl_fitted_scores(result, out, run, error);
 }
 
+static weyl_status embedding(const void *result, const weyl_matrix *inputs, const weyl_matrix *out,
+                             const weyl_run *run, weyl_error *error) {
+    return weyl_embedding(result, inputs->rows > 0 ? inputs : NULL, out, run, error);
+}
+
+static weyl_status rates(const void *result, const weyl_matrix *inputs, const weyl_matrix *out,
+                         const weyl_run *run, weyl_error *error) {
+    return weyl_rates(result, inputs, inputs[1].data ? inputs + 1 : NULL, out, run, error);
+}
+
+WEYL_ADAPT_ACTION(dispersion_evidence, weyl_dispersion_evidence)
 WEYL_ADAPT_ACTION(scores, weyl_scores)
 WEYL_ADAPT_ACTION(transform, weyl_transform)
 WEYL_ADAPT_OPTIONS(denoise)
@@ -123,6 +138,9 @@ static const weyl_action actions[] = {{"estimate", estimate},
                                       {"fitted_scores", fitted_scores},
                                       {"scores", scores},
                                       {"transform", transform},
+                                      {"embedding", embedding},
+                                      {"rates", rates},
+                                      {"dispersion_evidence", dispersion_evidence},
                                       {0}};
 
 const weyl_schema weyl_denoise_schema = {WEYL_JOB(denoise, 1),

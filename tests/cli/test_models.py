@@ -212,7 +212,7 @@ def test_models_that_cannot_be_used():
     assert "not a weyl model" in refusal("apply", "a.csv", "a.csv", status=1)
     arrays = dict(np.load("m.npz"))
     for change, message in [
-        ({"format_version": 2}, "newer weyl"),
+        ({"format_version": 3}, "newer weyl"),
         ({"kind": "ica"}, "newer weyl"),
         ({"matrix": np.eye(3)}, "damaged"),
         ({"matrix": np.full((4, 4), np.nan)}, "damaged"),

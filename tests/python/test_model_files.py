@@ -67,7 +67,7 @@ def test_a_pickle_keeps_the_table_and_a_file_its_names(tmp_path):
 def test_numpy_opens_the_file(saved):
     with np.load(saved, allow_pickle=False) as file:
         arrays = dict(file)
-    assert (arrays["format_version"], arrays["kind"], arrays["rank"]) == (1, "denoise", 3)
+    assert (arrays["format_version"], arrays["kind"], arrays["rank"]) == (2, "denoise", 3)
     assert_close((arrays["u"] * arrays["s"]) @ arrays["vt"], weyl.denoise(noisy()).matrix())
 
 
@@ -108,7 +108,7 @@ def test_format_1_stays_readable(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2}, "newer weyl"),
+        ({"format_version": 3}, "newer weyl"),
         ({"kind": "from_the_future"}, "newer weyl"),
         ({"format_version": None}, "not a weyl model"),
         ({"format_version": "1"}, "format_version"),

@@ -1,5 +1,6 @@
 """The result of denoising a Dask array."""
 
+from copy import copy
 from functools import cached_property, partial
 from typing import Any
 
@@ -20,11 +21,15 @@ def _left_vectors(model: Denoised, threads: int | None, rows: Any) -> Array:
     return scores
 
 
+BY_COLUMN = ("mean", "col_leverage", "col_means")
+
+
 def _estimate(
-    s: Array, symmetric: bool, threads: int | None, u: Array, vt: Array, mean: Array | None
+    shared: dict[str, Any], threads: int | None, u: Array, vt: Array, *by_column: Array | None
 ) -> Array:
-    parts = {"rank": len(s), "cols": vt.shape[1], "s": s, "symmetric": symmetric, "u": u, "vt": vt}
-    part = _core.restore("denoise", realigned(parts | {"mean": mean}), False)
+    parts = shared | {"rank": len(vt), "cols": vt.shape[1], "u": u, "vt": vt}
+    parts |= zip(BY_COLUMN, by_column, strict=True)
+    part = _core.restore("denoise", realigned(parts), False)
     out = np.empty((len(u), vt.shape[1]), u.dtype)
     _core.apply(part, "estimate", (), out, run_options(threads or 1))
     return out
@@ -64,9 +69,13 @@ class LazyDenoised(Denoised):
             return self._rows
         widths = self._rows.chunks[1]
         vt = da.from_array(self.vt, (-1, widths), name=False)
-        mean = self._field("mean")
-        means = (None, None) if mean is None else (da.from_array(mean, (widths,), name=False), "j")
-        estimate = partial(_estimate, np.array(self._field("s")), self.symmetric, threads)
+        means: list[Any] = []
+        for line in map(self._field, BY_COLUMN):
+            means += (
+                (None, None) if line is None else (da.from_array(line, (widths,), name=False), "j")
+            )
+        names = ("s", "symmetric", "support", "depth_weights")
+        estimate = partial(_estimate, {name: copy(self._field(name)) for name in names}, threads)
         meta = np.empty((0, 0), self.vt.dtype)
         return da.blockwise(
             estimate, "ij", self.u, "ik", vt, "kj", *means, concatenate=True, meta=meta
@@ -75,6 +84,12 @@ class LazyDenoised(Denoised):
     def _fitted_scores(self, threads: int | None) -> Any:
         del threads
         return self.u * self.s
+
+    def embedding(self, y: Any = None, *, threads: int | None = None) -> Any:
+        """The coordinates of the rows; those of the fitted ones as a Dask array."""
+        if y is not None or self.rank == 0:
+            return super().embedding(y, threads=threads)
+        return map_rows(partial(self._for_new_rows._embed, threads=threads or 1), self.u * self.s)
 
     def _settle_u(self) -> None:
         if self._lacks_u():

@@ -1,13 +1,15 @@
 // Using a fitted model: its estimate, and new rows.
+#include "denoise/apply/model.h"
+
 #include <math.h>
 
+#include "denoise/apply/range.h"
 #include "denoise/apply/score_missing.h"
 #include "linalg/product.h"
 #include "operator/finite.h"
-#include "weyl/denoise.h"
 
-static weyl_status check_shape(const weyl_matrix *a, const char *name, int64_t rows, int64_t cols,
-                               weyl_error *error) {
+weyl_status weyl_check_shape(const weyl_matrix *a, const char *name, int64_t rows, int64_t cols,
+                             weyl_error *error) {
     if (a && (a->rows != rows || a->cols != cols))
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "%s is %" PRId64 " x %" PRId64 "; it must be %" PRId64 " x %" PRId64, name,
@@ -15,7 +17,7 @@ static weyl_status check_shape(const weyl_matrix *a, const char *name, int64_t r
     return a && (rows == 0 || cols == 0) ? WEYL_OK : weyl_check_matrix(a, name, error);
 }
 
-static weyl_status check_model(const weyl_denoise_result *model, weyl_error *error) {
+weyl_status weyl_check_model(const weyl_denoise_result *model, weyl_error *error) {
     if (model && model->vt.cols > 0)
         return WEYL_OK;
     return weyl_fail(error, WEYL_ERR_ARGUMENT, "the model is empty; pass a result of weyl_denoise");
@@ -47,13 +49,25 @@ static weyl_status estimate_symmetric(weyl_job *job, const weyl_denoise_result *
     return rebuild(job, model, type, weyl_transposed(weighted[0]), weighted[1], out);
 }
 
+static weyl_status estimate_general(weyl_job *job, const weyl_denoise_result *model, weyl_type type,
+                                    weyl_matrix left, weyl_matrix out) {
+    WEYL_SCRATCH(scratch);
+    const bool wide = out.rows < out.cols; // The weights go on the smaller factor.
+    const weyl_matrix smaller = wide ? weyl_transposed(left) : model->vt;
+    weyl_matrix weighted;
+    WEYL_TRY(weyl_alloc_lines(&scratch, type, model->vt.rows, smaller.cols, &weighted, job->error));
+    weyl_kernels_for(job, type)->pack(weighted.data, weighted.row_stride, &smaller,
+                                      &(weyl_adjust){.row_scale = model->s});
+    return rebuild(job, model, type, wide ? weyl_transposed(weighted) : left,
+                   wide ? model->vt : weighted, out);
+}
+
 weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
                           const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
-    WEYL_SCRATCH(scratch);
     weyl_job job;
     WEYL_TRY(weyl_start(&job, run, error));
-    WEYL_TRY(check_model(model, error));
-    WEYL_TRY(check_shape(out, "the output", out ? out->rows : 0, model->vt.cols, error));
+    WEYL_TRY(weyl_check_model(model, error));
+    WEYL_TRY(weyl_check_shape(out, "the output", out ? out->rows : 0, model->vt.cols, error));
     if (first_row < 0 || first_row > model->u.rows - out->rows)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "%" PRId64 " rows from row %" PRId64 " do not fit an estimate of %" PRId64,
@@ -68,16 +82,9 @@ weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
     const weyl_type type = single ? WEYL_FLOAT32 : WEYL_FLOAT64;
     const weyl_matrix left = weyl_rows_of(model->u, first_row, out->rows);
     job.stage = "building the estimate";
-    if (model->symmetric)
-        return estimate_symmetric(&job, model, type, left, *out);
-    const bool wide = out->rows < out->cols; // The weights go on the smaller factor.
-    const weyl_matrix smaller = wide ? weyl_transposed(left) : model->vt;
-    weyl_matrix weighted;
-    WEYL_TRY(weyl_alloc_lines(&scratch, type, rank, smaller.cols, &weighted, error));
-    weyl_kernels_for(&job, type)
-        ->pack(weighted.data, weighted.row_stride, &smaller, &(weyl_adjust){.row_scale = model->s});
-    return rebuild(&job, model, type, wide ? weyl_transposed(weighted) : left,
-                   wide ? model->vt : weighted, *out);
+    WEYL_TRY(
+        (model->symmetric ? estimate_symmetric : estimate_general)(&job, model, type, left, *out));
+    return weyl_keep_in_range(&job, model, left, model->s, *out);
 }
 
 /// The scores of `y`, one component in each row of doubles.
@@ -109,10 +116,10 @@ static weyl_status score(weyl_job *job, const weyl_denoise_result *model, const 
     return missing ? weyl_score_missing(job, model, &gaps, *scores) : WEYL_OK;
 }
 
-static weyl_status check_new_rows(const weyl_denoise_result *model, const weyl_matrix *y,
-                                  weyl_error *error) {
+weyl_status weyl_check_new_rows(const weyl_denoise_result *model, const weyl_matrix *y,
+                                weyl_error *error) {
     if (!model || model->projection.rows < 1)
-        return check_model(NULL, error);
+        return weyl_check_model(NULL, error);
     WEYL_TRY(weyl_check_matrix(y, "the matrix", error));
     if (y->cols == model->projection.rows)
         return WEYL_OK;
@@ -125,8 +132,8 @@ weyl_status weyl_fitted_scores(const weyl_denoise_result *model, const weyl_matr
                                const weyl_run *run, weyl_error *error) {
     weyl_job job;
     WEYL_TRY(weyl_start(&job, run, error));
-    WEYL_TRY(check_model(model, error));
-    WEYL_TRY(check_shape(out, "the output", model->u.rows, model->u.cols, error));
+    WEYL_TRY(weyl_check_model(model, error));
+    WEYL_TRY(weyl_check_shape(out, "the output", model->u.rows, model->u.cols, error));
     for (int64_t i = 0; i < out->rows; i++)
         for (int64_t k = 0; k < out->cols; k++)
             weyl_set(out, i, k, weyl_get(&model->u, i, k) * model->s[k]);
@@ -139,8 +146,8 @@ weyl_status weyl_scores(const weyl_denoise_result *model, const weyl_matrix *y,
     weyl_job job;
     weyl_matrix scores;
     WEYL_TRY(weyl_start(&job, run, error));
-    WEYL_TRY(check_new_rows(model, y, error));
-    WEYL_TRY(check_shape(out, "the output", y->rows, model->projection.cols, error));
+    WEYL_TRY(weyl_check_new_rows(model, y, error));
+    WEYL_TRY(weyl_check_shape(out, "the output", y->rows, model->projection.cols, error));
     WEYL_TRY(score(&job, model, y, &scratch, &scores));
     weyl_copy(&job, *out, weyl_transposed(scores));
     return WEYL_OK;
@@ -152,9 +159,10 @@ weyl_status weyl_transform(const weyl_denoise_result *model, const weyl_matrix *
     weyl_job job;
     weyl_matrix scores;
     WEYL_TRY(weyl_start(&job, run, error));
-    WEYL_TRY(check_model(model, error));
-    WEYL_TRY(check_new_rows(model, y, error));
-    WEYL_TRY(check_shape(out, "the output", y->rows, y->cols, error));
+    WEYL_TRY(weyl_check_model(model, error));
+    WEYL_TRY(weyl_check_new_rows(model, y, error));
+    WEYL_TRY(weyl_check_shape(out, "the output", y->rows, y->cols, error));
     WEYL_TRY(score(&job, model, y, &scratch, &scores));
-    return rebuild(&job, model, WEYL_FLOAT64, weyl_transposed(scores), model->vt, *out);
+    WEYL_TRY(rebuild(&job, model, WEYL_FLOAT64, weyl_transposed(scores), model->vt, *out));
+    return weyl_keep_in_range(&job, model, weyl_transposed(scores), NULL, *out);
 }

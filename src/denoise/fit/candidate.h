@@ -14,12 +14,21 @@ typedef struct {
     double kurtosis;
 } weyl_diagnostics;
 
+/// What noise/levelled.c finds beside the scales, which are not the lines' own levels there.
+typedef struct {
+    double edge;       ///< The sigma of white noise whose spectrum ends where this one does; or 0.
+    double sigma;      ///< The root mean square of the noise, not whitened.
+    double *levels[2]; ///< The same for each line, over `sigma`.
+    bool growing;      ///< Whether the rank still rose in the last round.
+} weyl_levelling;
+
 typedef struct {
     weyl_input *input;
     weyl_noise noise;
     weyl_rule rule;
     weyl_noise_covariance cov[2]; ///< Between the rows, and between the columns.
     double implied_sigma;         ///< The level that the family predicts, or NaN.
+    weyl_levelling levelled;
 
     weyl_operator a;    ///< The whitened matrix.
     const double *mean; ///< With `center`: the column means, weighted by the rows' noise.
@@ -76,6 +85,10 @@ static inline bool weyl_has_low_rank(const weyl_candidate *candidate) {
 static inline bool weyl_is_whitened(const weyl_candidate *candidate) {
     return candidate->cov[WEYL_ROWS].kind != WEYL_COVARIANCE_WHITE ||
            candidate->cov[WEYL_COLS].kind != WEYL_COVARIANCE_WHITE;
+}
+
+static inline bool weyl_is_levelled(const weyl_candidate *candidate) {
+    return candidate->levelled.edge > 0;
 }
 
 static inline bool weyl_candidate_mixes(const weyl_candidate *candidate) {

@@ -85,17 +85,18 @@ static weyl_status sample_entries(weyl_problem *p, bool *many_zeros) {
     return WEYL_OK;
 }
 
-/// Where the sample is mostly zeros it says little of the rest, so a pass looks at every entry.
+/// Where the sample shows counts or mostly zeros, a pass looks at every entry.
 static weyl_status classify_entries(weyl_problem *p) {
     const double few = MOSTLY_ZERO * (double)p->y.rows * (double)p->y.cols;
     bool many_zeros = weyl_costs_of(&p->y).stored < few;
     if (!many_zeros)
         WEYL_TRY(sample_entries(p, &many_zeros));
-    if (!many_zeros)
+    if (!many_zeros && !p->counts)
         return WEYL_OK;
     weyl_survey survey;
     WEYL_TRY(weyl_survey_entries(p->job, &p->y, &survey));
     p->counts = survey.whole_numbers && survey.least >= 0;
+    p->greatest = survey.greatest;
     if (survey.nonzeros > 0 && (double)(survey.nonzeros + survey.gaps) < few) {
         p->law.nonzeros = (double)survey.nonzeros;
         p->fourth_share = survey.fourth_share;

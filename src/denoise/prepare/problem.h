@@ -28,7 +28,8 @@ typedef struct {
     double scale;         ///< The power of two by which all fits multiply it.
     const double *totals; ///< The sums of the columns, before any line was set aside or centred.
     int64_t missing;
-    bool counts;         ///< Whether the entries are whole and not negative, as a sample shows.
+    bool counts;         ///< Whether the entries are whole and not negative.
+    double greatest;     ///< The largest entry, if they are.
     double fourth_share; ///< If most entries are zero: sum y^4 / (sum y^2)^2.
     weyl_line_set rows, cols;
     int64_t dependent[2]; ///< Live rows, and columns, that `law` does not count.

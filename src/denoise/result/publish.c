@@ -1,5 +1,6 @@
 #include "denoise/result/publish.h"
 
+#include "denoise/result/support.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
 #include "operator/profile.h"
@@ -111,11 +112,11 @@ static weyl_status publish_levels(const weyl_problem *p, const weyl_candidate *c
     for (int side = 0; side < 2; side++) {
         const weyl_noise_covariance *s = c->cov + side;
         const weyl_line_set *lines = weyl_lines_of_side(p, side);
+        const double *levels = weyl_is_levelled(c) ? c->levelled.levels[side] : s->levels;
         WEYL_ALLOC(*published[side], p->keep, s->length, 1, p->job->error);
         for (int64_t i = 0; i < s->length; i++) {
             const int64_t source = lines->source ? lines->source[i] : i;
-            (*published[side])[i] =
-                source < 0 ? 0 : result->sigma * (s->levels ? s->levels[source] : 1);
+            (*published[side])[i] = source < 0 ? 0 : result->sigma * (levels ? levels[source] : 1);
         }
     }
     return WEYL_OK;
@@ -158,11 +159,14 @@ weyl_status weyl_publish(const weyl_problem *p, const weyl_candidate *c, weyl_fa
     result->cols = p->y.cols;
     result->fitted_rows = (int64_t)c->law.rows;
     result->fitted_cols = (int64_t)c->law.cols;
-    result->sigma = options->sigma >= 0 ? options->sigma : c->fit.estimate.sigma / p->scale;
+    result->sigma = options->sigma >= 0   ? options->sigma
+                    : weyl_is_levelled(c) ? c->levelled.sigma / p->scale
+                                          : c->fit.estimate.sigma / p->scale;
     result->noise = c->noise;
     result->rule = c->rule;
     result->solver = found->solver;
     result->missing = p->missing;
     result->passes = p->job->pass_count;
+    WEYL_TRY(weyl_publish_support(p, c, result));
     return weyl_is_whitened(c) ? publish_levels(p, c, result) : WEYL_OK;
 }
