@@ -129,11 +129,17 @@ typedef struct {
      * variances. Both are about the mean, with or without `center`. */
     double *explained_variance, *explained_variance_ratio;
     weyl_ordered filtered; ///< The sides along which the vectors were filtered.
-    weyl_support support; ///< The estimate is mapped into this range, entry by entry.
-    double *col_leverage; ///< For counts: how much of an entry of each column is in its estimate.
+    weyl_support support;  ///< The estimate is mapped into this range, entry by entry.
+    double *col_leverage;  ///< For counts: how much of an entry of each column is in its estimate.
     /** For counts with many zeros, whose floor is smooth: the columns' means, and the weights of a
      * row's scores in its total over the average row's. Else NULL. */
     double *col_means, *depth_weights;
+    /** The number of components to use downstream: `rank`, or without a floor those that are more
+     * signal than noise. WEYL_UNKNOWN if `unchanged` has data. */
+    int64_t useful_rank;
+    /// Whether the spectrum has no flat floor of noise. `sigma` is then a cautious working level.
+    bool floorless;
+    double sigma_limit; ///< If so, an estimate of the most that sigma can be; else NaN.
 } weyl_denoise_result;
 
 WEYL_API weyl_denoise_options weyl_denoise_defaults(void);

@@ -24,6 +24,12 @@ class Denoised(Model, kind="denoise"):
     cols: int
     rank: int
     """The number of components in the estimate."""
+    useful_rank: int | None
+    """The number to use downstream: `rank`, or if `floorless` those more signal than noise."""
+    floorless: bool
+    """Whether the spectrum has no flat floor of noise. `sigma` is then a cautious working level."""
+    sigma_limit: float | None
+    """If `floorless`, an estimate of the most that sigma can be."""
     sigma: float
     """Root mean square noise per entry, in the input's units."""
     row_noise: Array | None

@@ -3,11 +3,13 @@
 
 #include "denoise/fit/dependent.h"
 #include "denoise/fit/missing_correction.h"
+#include "denoise/fit/repeats.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/select.h"
 #include "denoise/ordered/ordered.h"
 #include "denoise/prepare/prepare.h"
 #include "denoise/result/certify.h"
+#include "denoise/result/exact_columns.h"
 #include "denoise/result/publish.h"
 #include "denoise/result/remarks.h"
 #include "denoise/result/symmetric.h"
@@ -29,13 +31,14 @@ static bool left_follows_from_scores(const weyl_problem *p, const weyl_weights *
 }
 
 /// The estimate of the whitened matrix.
-static weyl_status shrink(const weyl_problem *p, weyl_candidate *c, weyl_factors *f) {
+static weyl_status shrink(const weyl_problem *p, weyl_candidate *c, bool may_be_lazy,
+                          weyl_factors *f) {
     *f = (weyl_factors){c->input->a, .norm = sqrt(c->input->scan.total)};
     f->source.adjust = (weyl_adjust){.scale = f->source.adjust.scale, .col_shift = c->mean};
     if (weyl_law_size(&p->law) == 0)
         return weyl_alloc_factors(p, 0, p->y.rows, f);
     WEYL_TRY(weyl_weigh_components(p, c, p->keep, &f->weights));
-    if (!weyl_left_stays_lazy(c) || p->options->ordered != WEYL_ORDERED_NONE ||
+    if (!may_be_lazy || !weyl_left_stays_lazy(c) || p->options->ordered != WEYL_ORDERED_NONE ||
         !left_follows_from_scores(p, &f->weights))
         WEYL_TRY(weyl_gather_left(p->job, c));
     f->left = weyl_rows_of(c->vectors[WEYL_ROWS], 0, f->weights.rank);
@@ -51,13 +54,18 @@ static weyl_status denoise(void *context) {
     WEYL_CANDIDATE(candidate);
     weyl_candidate *c = &candidate;
     weyl_factors factors;
+    weyl_exact_columns exact;
     weyl_pending_certificate pending;
     WEYL_TRY(weyl_prepare(p, &c->input));
     for (bool again = true; again;) {
         WEYL_TRY(weyl_select_noise(p, c));
-        WEYL_TRY(weyl_allow_for_dependence(p, c, &again));
+        WEYL_TRY(weyl_set_repeats_aside(p, c, &again));
+        if (!again)
+            WEYL_TRY(weyl_allow_for_dependence(p, c, &again));
     }
-    WEYL_TRY(shrink(p, c, &factors));
+    result->floorless = c->floorless;
+    WEYL_TRY(weyl_find_exact_columns(p, c, &exact));
+    WEYL_TRY(shrink(p, c, exact.count == 0, &factors));
     WEYL_TRY(weyl_give_verdict(p, c, &factors, &result->fit));
     WEYL_TRY(weyl_certify(p, c, &factors.weights, result->fit, &pending));
     WEYL_TRY(weyl_remark_on_result(p, c, &factors));
@@ -70,6 +78,7 @@ static weyl_status denoise(void *context) {
     if (c->input->share > 0)
         weyl_correct_weights_for_gaps(c, &factors.weights);
     WEYL_TRY(weyl_use_order(p, c, &factors, &pending, &result->filtered));
+    WEYL_TRY(weyl_keep_exact_columns(p, c, exact, &factors));
     WEYL_TRY(weyl_restore_lines(p, &factors, &result->fit));
     if (p->law.symmetric)
         WEYL_TRY(weyl_sign_components(p, &factors, result));

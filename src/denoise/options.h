@@ -33,3 +33,9 @@ static inline bool weyl_skips_preprocessing(const weyl_denoise_options *options)
 /// Adds the given sigma, in units multiplied by `scale`, and the given rank to `settings`.
 weyl_shrinker weyl_apply_options(const weyl_denoise_options *options, weyl_rule rule, double scale,
                                  const weyl_noise_law *law, weyl_rank_settings *settings);
+
+/// Whether the options leave the noise's model and level to be found from the data.
+static inline bool weyl_estimates_noise(const weyl_denoise_options *o) {
+    return o->noise == WEYL_NOISE_AUTO && o->sigma < 0 && !weyl_has_covariance(o) &&
+           o->rule != WEYL_RULE_SVT && !weyl_is_empirical(o->rule) && !weyl_skips_preprocessing(o);
+}

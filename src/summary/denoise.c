@@ -103,6 +103,13 @@ static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
                  sqrt(r->expected_mse), r->sigma);
 }
 
+static void tell_floorless_fit(FILE *out, const weyl_denoise_result *r) {
+    weyl_say(out, "Result", "Useful rank %" PRId64 "%s.", r->useful_rank,
+             share_held(r, r->useful_rank).text);
+    list_components(out, r, r->useful_rank);
+    weyl_say(out, "Noise", "At most about %.3g per entry (sigma).", r->sigma_limit);
+}
+
 static void tell_poor_fit(FILE *out, const weyl_denoise_result *r) {
     weyl_say(out, "Result", "%" PRId64 " component%s kept%s. The true number is not known.",
              r->rank, r->rank == 1 ? " is" : "s are", share_held(r, r->rank).text);
@@ -120,7 +127,9 @@ void weyl_summarise_denoise(FILE *out, const void *result) {
         weyl_say(out, "Result", "Nothing was removed, as the noise is unknown.");
         weyl_say(out, "Fit", "Poor: no rank, noise level or bound can be stated.");
     } else {
-        (r->fit == WEYL_FIT_GOOD ? tell_good_fit : tell_poor_fit)(out, r);
+        (r->fit == WEYL_FIT_GOOD ? tell_good_fit
+         : r->floorless          ? tell_floorless_fit
+                                 : tell_poor_fit)(out, r);
     }
     tell_missing(out, r->missing, entries);
     if (!r->unchanged.data) {

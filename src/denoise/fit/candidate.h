@@ -4,6 +4,7 @@
 #include "denoise/fit/covariance.h"
 #include "denoise/prepare/input.h"
 #include "denoise/rank/decompose.h"
+#include "denoise/rank/stein.h"
 #include "operator/profile.h"
 
 /// What the residual shows that white noise would not.
@@ -38,11 +39,14 @@ typedef struct {
 
     weyl_white_fit fit;
     weyl_matrix vectors[2]; ///< The left and right vectors of the components.
+    int64_t stored_vectors; ///< How many there are in memory, which may be more.
     /// If this has data, the left vectors have none, and are `a` times its rows. See vectors.h.
     weyl_matrix left_weights;
     weyl_profile left_profile;
     weyl_diagnostics diagnostics; ///< Not for a rough fit.
-    bool at_tail_sigma; ///< Whether the spectrum had no floor, and its low end set the level.
+    /// Whether the spectrum has no floor. `stein` then sets the estimate's sigma and its weights.
+    bool floorless;
+    weyl_stein_fit stein;
 
     const char
         *skipped; ///< A step that the matrix was too large for, or NULL. The fit is then poor.

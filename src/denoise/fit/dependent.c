@@ -10,12 +10,12 @@ enum { LEAST_OVERHANG = 8 };
 static const double ZERO_VALUE_RATIO =
     1e-4; // Between squares. It allows for a file with few digits.
 
-/// The values after the first cliff in the last quarter. Many of them mean an exact rank instead.
-static int64_t count_zeros(const weyl_spectrum *spectrum) {
-    const int64_t n = spectrum->count;
-    for (int64_t i = weyl_max(3 * n / 4, 3); i < n; i++)
+int64_t weyl_count_zeros(const weyl_noise_law *law, const weyl_spectrum *spectrum, int64_t first) {
+    if (fabs(law->rows - law->cols) < LEAST_OVERHANG)
+        return 0;
+    for (int64_t i = first; i < spectrum->count; i++)
         if (spectrum->squares[i] < ZERO_VALUE_RATIO * spectrum->squares[i - 1])
-            return n - i <= weyl_max(n / 8, 1) ? n - i : 0;
+            return spectrum->count - i;
     return 0;
 }
 
@@ -24,10 +24,11 @@ int64_t weyl_dependent_lines(const weyl_denoise_options *options, const weyl_noi
     const bool fits =
         estimate->residual == WEYL_RESIDUAL_WHITE && estimate->misfit <= WEYL_NO_FLOOR;
     const bool exact = estimate->residual == WEYL_RESIDUAL_NONE && estimate->sigma == 0;
-    if (fits || exact || !spectrum->whole || weyl_skips_preprocessing(options) ||
-        fabs(law->rows - law->cols) < LEAST_OVERHANG)
+    if (fits || exact || !spectrum->whole || weyl_skips_preprocessing(options))
         return 0;
-    const int64_t zeros = count_zeros(spectrum);
+    const int64_t zeros = weyl_count_zeros(law, spectrum, weyl_max(3 * spectrum->count / 4, 3));
+    if (zeros > weyl_most_dependent_lines(spectrum->count))
+        return 0;
     const bool told = options->sigma >= 0 || options->rank >= 0;
     return told && estimate->rank + zeros >= spectrum->count ? 0 : zeros;
 }

@@ -5,6 +5,14 @@
 #include "denoise/fit/vectors.h"
 #include "denoise/options.h"
 
+/// The noise of a graph follows its degrees, and a matrix with one entry a line has none to see.
+bool weyl_allows_floorless(const weyl_problem *p) {
+    const bool graph = p->law.symmetric && (p->symmetry.graph || weyl_is_mostly_zero(p));
+    return weyl_estimates_noise(p->options) && p->options->rank < 0 &&
+           weyl_law_size(&p->law) >= WEYL_FEWEST_LINES &&
+           (!graph || p->law.nonzeros <= p->law.rows);
+}
+
 weyl_status weyl_fit_candidate(const weyl_problem *p, weyl_candidate *c) {
     // The Gram solver makes a rough fit the same on every machine.
     const bool small = weyl_law_size(&c->law) <= WEYL_SMALL_SIDE;
@@ -17,6 +25,9 @@ weyl_status weyl_fit_candidate(const weyl_problem *p, weyl_candidate *c) {
         asked == WEYL_SOLVER_AUTO && crowded && c->settings.rank < 0 ? WEYL_SOLVER_GRAM : asked;
     weyl_release(&c->fit_memory);
     c->diagnostics = (weyl_diagnostics){0};
+    c->floorless = false;
+    c->settings.may_lack_floor = !weyl_is_whitened(c) && weyl_allows_floorless(p);
+    c->settings.noise_is_complete = c->input->share == 0;
     WEYL_TRY(weyl_fit_white(p->job, &c->a, &c->scan, &c->law, &c->settings, solver, &c->fit_memory,
                             &c->fit));
     WEYL_TRY(weyl_find_vectors(p, c));
@@ -54,8 +65,11 @@ weyl_status weyl_weigh_components(const weyl_problem *p, const weyl_candidate *c
     double *room = NULL;
     WEYL_ALLOC(room, keep, 4, c->fit.estimate.rank, p->job->error);
     *weights = weyl_weights_in(room, c->fit.estimate.rank);
-    weyl_apply_rule(&shrinker, &c->fit.found.spectrum, &c->fit.estimate, c->settings.rank >= 0,
-                    weights);
+    if (c->floorless && c->rule == WEYL_RULE_SHRINK)
+        weyl_weigh_by_stein(&shrinker, &c->fit.found.spectrum, &c->stein, weights);
+    else
+        weyl_apply_rule(&shrinker, &c->fit.found.spectrum, &c->fit.estimate, c->settings.rank >= 0,
+                        weights);
     return WEYL_OK;
 }
 

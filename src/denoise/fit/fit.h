@@ -3,6 +3,9 @@
 
 #include "denoise/fit/candidate.h"
 
+/// Whether the options leave the noise and the rank to weyl, so that a fit may do without a floor.
+bool weyl_allows_floorless(const weyl_problem *problem);
+
 /// Fits under `candidate->settings`. A rough fit ignores the caller's solver, so that all solvers
 /// agree.
 weyl_status weyl_fit_candidate(const weyl_problem *problem, weyl_candidate *candidate);

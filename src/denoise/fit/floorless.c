@@ -1,51 +1,92 @@
 #include "denoise/fit/floorless.h"
 
 #include "denoise/fit/dependent.h"
+#include "denoise/fit/vectors.h"
 #include "denoise/options.h"
 
-// Where the low end's level is under this share of the fit's, it holds signal too. Empirical.
-static const double TAIL_SIGMA_RATIO = 0.65;
+bool weyl_lacks_floor(const weyl_candidate *c) {
+    const weyl_rank_estimate *estimate = &c->fit.estimate;
+    if (estimate->residual == WEYL_RESIDUAL_NONE || estimate->residual == WEYL_RESIDUAL_TOO_SMALL)
+        return false;
+    if (c->input->diluted) {
+        // Gaps blur the lines' variances, which at a low rank widens the spectrum by M / N.
+        const double width = (double)weyl_law_size(&c->law) / fmax(c->law.rows, c->law.cols);
+        return estimate->misfit * (weyl_has_low_rank(c) ? width : 1) > WEYL_NO_FLOOR;
+    }
+    // What many components leave can have the spectrum of white noise, yet not its entries.
+    return estimate->misfit > WEYL_NO_FLOOR || estimate->residual == WEYL_RESIDUAL_NOT_WHITE ||
+           (weyl_shows_structure(&c->diagnostics) && 8 * estimate->rank > weyl_law_size(&c->law));
+}
 
-/// Gaps blur the lines' variances, which at a low rank widens the spectrum by long side over short.
-static bool has_no_floor(const weyl_candidate *c) {
-    const double width = (double)weyl_law_size(&c->law) / fmax(c->law.rows, c->law.cols);
-    return c->fit.estimate.misfit * (c->input->diluted && weyl_has_low_rank(c) ? width : 1) >
-           WEYL_NO_FLOOR;
+/// Fits white noise again, with every singular value, and keeps what the first fit's tests found.
+static weyl_status refit(const weyl_problem *p, const weyl_rank_method *method, int64_t rank,
+                         weyl_candidate *c) {
+    const weyl_rank_estimate old = c->fit.estimate;
+    const weyl_diagnostics diagnostics = c->diagnostics;
+    c->settings = weyl_rank_defaults();
+    c->settings.method = method;
+    c->settings.rank = rank;
+    c->settings.whole = true;
+    WEYL_TRY(weyl_fit_candidate(p, c));
+    c->settings = weyl_rank_defaults();
+    c->fit.estimate.misfit = old.misfit;
+    c->fit.estimate.residual = old.residual;
+    c->diagnostics = diagnostics;
+    return WEYL_OK;
+}
+
+static weyl_status set_rank(const weyl_problem *p, int64_t rank, weyl_candidate *c) {
+    if (rank > c->fit.found.vectors.rows)
+        return refit(p, &weyl_given_rank, rank, c);
+    c->fit.estimate.rank = rank;
+    return weyl_change_rank(p, c);
+}
+
+/** Whether the matrix is to be kept as it is: it has an exact rank that is higher than the search
+ * goes, or no line has a second entry to compare the first with. */
+static bool shows_no_noise(const weyl_problem *p, const weyl_candidate *c, int64_t nonzero) {
+    const int64_t size = weyl_law_size(&c->law);
+    return size - nonzero > weyl_most_dependent_lines(size) || p->law.nonzeros <= (double)size;
 }
 
 weyl_status weyl_refit_without_floor(const weyl_problem *p, weyl_candidate *c) {
     weyl_rank_estimate *estimate = &c->fit.estimate;
     const weyl_spectrum *spectrum = &c->fit.found.spectrum;
-    const double misfit = estimate->misfit;
-    if (!has_no_floor(c))
+    if (!weyl_allows_floorless(p) || !weyl_lacks_floor(c) ||
+        (weyl_is_whitened(c) && !c->input->diluted))
         return WEYL_OK;
     if (c->input->diluted) { // The observed entries keep all that may be signal, at any rank.
+        const weyl_rank_estimate old = *estimate;
         weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
         WEYL_TRY(weyl_whiten_candidate(p, c));
         c->settings.whole = true;
         WEYL_TRY(weyl_fit_candidate(p, c));
-        estimate->misfit = misfit;
+        estimate->misfit = old.misfit;
+    } else if (!spectrum->whole && !weyl_is_too_large_for_gram(&c->law)) {
+        WEYL_TRY(refit(p, &weyl_sequential_rank, WEYL_UNKNOWN, c));
     }
     // Zeros from dependent lines are no sign of a low level, and the fit is repeated without them.
-    if (!spectrum->whole || weyl_unmet_dependence(p, c) > 0)
+    if (!spectrum->whole || estimate->residual == WEYL_RESIDUAL_NONE ||
+        weyl_unmet_dependence(p, c) > 0)
         return WEYL_OK;
-    c->at_tail_sigma = true;
-    const int64_t j = weyl_largest_rank(&c->law, INT64_MAX);
-    const double sigma = sqrt(spectrum->tails[j] / weyl_residual_freedom(&c->law, j));
-    if (sigma >= estimate->sigma)
-        return WEYL_OK;
-    const weyl_diagnostics diagnostics = c->diagnostics;
-    weyl_apply_options(p->options, c->rule, 1, &c->law, &c->settings);
-    c->settings.method = &weyl_given_sigma_rank;
-    c->settings.sigma = sigma * pow(fmin(sigma / estimate->sigma / TAIL_SIGMA_RATIO, 1), 2);
-    c->settings.whole = true;
-    WEYL_TRY(weyl_fit_candidate(p, c));
-    c->settings.sigma = WEYL_UNKNOWN;
-    if (estimate->residual == WEYL_RESIDUAL_NONE) { // An exact rank, higher than the search goes.
-        estimate->sigma = 0;
+    const int64_t nonzero = weyl_count_above(&c->law, spectrum, 0, spectrum->count);
+    if (shows_no_noise(p, c, nonzero)) {
+        WEYL_TRY(set_rank(p, nonzero, c));
+        *estimate = weyl_estimate_at_rank(&c->law, spectrum, nonzero);
+        c->diagnostics = (weyl_diagnostics){0};
         return WEYL_OK;
     }
-    estimate->misfit = misfit;
-    c->diagnostics = diagnostics;
+    double *room = NULL;
+    WEYL_ALLOC(room, &c->cov_memory, WEYL_STEIN_ROOM, spectrum->count, p->job->error);
+    c->stein = weyl_fit_stein(&c->law, spectrum, room);
+    const weyl_shrinker shrinker = weyl_shrinker_of(c->rule, &c->law, p->options->delta, false);
+    const double threshold = shrinker.threshold * c->stein.sigma;
+    WEYL_TRY(set_rank(p,
+                      c->rule == WEYL_RULE_SHRINK
+                          ? c->stein.rank
+                          : weyl_count_above(&c->law, spectrum, threshold * threshold, nonzero),
+                      c));
+    estimate->sigma = c->stein.sigma;
+    c->floorless = true;
     return WEYL_OK;
 }

@@ -3,5 +3,8 @@
 
 #include "denoise/fit/fit.h"
 
-/// Where the candidate has no floor, fits white noise again at the level of the spectrum's low end.
+/// Whether the candidate's components leave no floor on which its noise level could rest.
+bool weyl_lacks_floor(const weyl_candidate *candidate);
+
+/// If so, and it has or can get its whole spectrum, gives it the weights that need no floor.
 weyl_status weyl_refit_without_floor(const weyl_problem *problem, weyl_candidate *candidate);

@@ -17,8 +17,15 @@ static const double WIDEST_EXACT_SPREAD = 1e6;
 
 static weyl_status store_vectors(weyl_job *job, weyl_candidate *c) {
     c->left_weights = (weyl_matrix){0};
-    return weyl_fit_vectors(job, &c->fit, c->fit.estimate.rank, &c->fit_memory,
-                            c->vectors + WEYL_ROWS, c->vectors + WEYL_COLS);
+    const int64_t rank = c->fit.estimate.rank;
+    // A fit that has no floor goes on to need the further vectors that the solver has kept.
+    c->stored_vectors = weyl_costs_of(&c->a).row_vectors_dear || weyl_has_low_rank(c)
+                            ? rank
+                            : weyl_max(rank, c->fit.estimate.demand.keep);
+    WEYL_TRY(weyl_fit_vectors(job, &c->fit, c->stored_vectors, &c->fit_memory,
+                              c->vectors + WEYL_ROWS, c->vectors + WEYL_COLS));
+    c->vectors[WEYL_ROWS].rows = c->vectors[WEYL_COLS].rows = rank;
+    return WEYL_OK;
 }
 
 int64_t weyl_tested_step(const weyl_candidate *c, int side) {
@@ -67,6 +74,7 @@ weyl_status weyl_find_vectors(const weyl_problem *p, weyl_candidate *c) {
     const double *squares = c->fit.found.spectrum.squares;
     if (!is_better_lazy(c))
         return store_vectors(job, c);
+    c->stored_vectors = 0;
     c->vectors[WEYL_ROWS] = weyl_doubles(NULL, rank, c->a.rows);
     c->vectors[WEYL_COLS] = weyl_rows_of(c->fit.found.vectors, 0, rank);
     WEYL_TRY(weyl_alloc_lines(&c->fit_memory, WEYL_FLOAT64, rank, c->a.cols, &c->left_weights,
@@ -76,6 +84,13 @@ weyl_status weyl_find_vectors(const weyl_problem *p, weyl_candidate *c) {
         weyl_scale(weyl_row(c->left_weights, k), c->a.cols, 1 / sqrt(squares[k]));
     return profile_left(job, c, c->settings.rough ? 1 : weyl_tested_step(c, WEYL_ROWS),
                         &c->fit_memory, &c->left_profile);
+}
+
+weyl_status weyl_change_rank(const weyl_problem *p, weyl_candidate *c) {
+    if (c->fit.estimate.rank > c->stored_vectors || weyl_has_lazy_left(c))
+        return weyl_find_vectors(p, c);
+    c->vectors[WEYL_ROWS].rows = c->vectors[WEYL_COLS].rows = c->fit.estimate.rank;
+    return WEYL_OK;
 }
 
 weyl_status weyl_gather_left(weyl_job *job, weyl_candidate *c) {

@@ -7,6 +7,9 @@
 /// Sets the candidate's vectors after a fit.
 weyl_status weyl_find_vectors(const weyl_problem *problem, weyl_candidate *candidate);
 
+/// The same after a change of the estimate's rank, to no more than the solver has kept.
+weyl_status weyl_change_rank(const weyl_problem *problem, weyl_candidate *candidate);
+
 /// Whether lazy left vectors should remain so until the result is published.
 bool weyl_left_stays_lazy(const weyl_candidate *candidate);
 

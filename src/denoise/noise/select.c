@@ -15,10 +15,8 @@ static const weyl_noise_family *const FAMILIES[] = {
 enum { FAMILY_COUNT = sizeof FAMILIES / sizeof(void *), STRONGEST = 8 };
 
 bool weyl_noise_is_auto(const weyl_problem *p) {
-    const weyl_denoise_options *o = p->options;
-    return o->noise == WEYL_NOISE_AUTO && o->sigma < 0 && !weyl_has_covariance(o) &&
-           o->rule != WEYL_RULE_SVT && !weyl_is_empirical(o->rule) && !p->law.symmetric &&
-           !weyl_skips_preprocessing(o) && weyl_law_size(&p->law) >= WEYL_FEWEST_LINES;
+    return weyl_estimates_noise(p->options) && !p->law.symmetric &&
+           weyl_law_size(&p->law) >= WEYL_FEWEST_LINES;
 }
 
 /// Whether most of the strongest components are single entries, which unequal lines can imitate.
@@ -214,6 +212,25 @@ static weyl_status impute_gaps(const weyl_problem *p, bool has_family, weyl_cand
     return weyl_impute(p, c, WEYL_IMPUTE_FULLY, false);
 }
 
+/// Only a matrix of low rank can tell what a placeholder on its diagonal stands for.
+static weyl_status settle_diagonal(const weyl_problem *p, weyl_candidate *c) {
+    WEYL_CANDIDATE(given);
+    if (!p->symmetry.placeholder || !weyl_allows_floorless(p)) {
+        WEYL_TRY(weyl_impute_diagonal(p, c));
+        return weyl_refit_without_floor(p, c);
+    }
+    const int64_t notes = p->notes->count;
+    weyl_branch_candidate(p, c, c->noise, &given);
+    WEYL_TRY(weyl_impute_diagonal(p, c));
+    if ((weyl_lacks_floor(c) || c->input->unsettled || !weyl_has_low_rank(c)) &&
+        c->input != given.input) {
+        p->notes->count = notes;
+        weyl_move_candidate(c, &given);
+        WEYL_TRY(weyl_fit_with_options(p, c));
+    }
+    return weyl_refit_without_floor(p, c);
+}
+
 weyl_status weyl_select_noise(const weyl_problem *p, weyl_candidate *c) {
     bool has_family = false;
     for (int i = 0; i < FAMILY_COUNT; i++) {
@@ -234,7 +251,7 @@ weyl_status weyl_select_noise(const weyl_problem *p, weyl_candidate *c) {
     WEYL_TRY(use_named(p, c));
     WEYL_TRY(weyl_fit_with_options(p, c));
     if (c->input->share == 0 || c->fit.estimate.residual != WEYL_RESIDUAL_TOO_SMALL)
-        return weyl_impute_diagonal(p, c);
+        return settle_diagonal(p, c);
     WEYL_TRY(weyl_regress_gaps(p, c->input));
     return weyl_fit_with_options(p, c);
 }

@@ -109,9 +109,10 @@ static weyl_status set_aside(weyl_line_set *rows, int64_t row, int64_t source, w
     rows->source[row] = source;
     rows->mask[row] = 0;
     rows->live--;
-    *(source >= 0                 ? &rows->copies
-      : source == WEYL_EMPTY_LINE ? &rows->empty
-                                  : &rows->constant) += 1;
+    *(source >= 0                    ? &rows->copies
+      : source == WEYL_REPEATED_LINE ? &rows->repeat_count
+      : source == WEYL_EMPTY_LINE    ? &rows->empty
+                                     : &rows->constant) += 1;
     return WEYL_OK;
 }
 
@@ -121,6 +122,14 @@ weyl_status weyl_list_lines(int64_t count, const double *missing, weyl_scratch *
     for (int64_t i = 0; missing && i < count; i++)
         if (missing[i] == 1)
             WEYL_TRY(set_aside(lines, i, WEYL_EMPTY_LINE, keep, error));
+    return WEYL_OK;
+}
+
+weyl_status weyl_set_aside_repeats(weyl_line_set *lines, const weyl_repeat *repeats, int64_t count,
+                                   weyl_scratch *keep, weyl_error *error) {
+    lines->repeats = repeats;
+    for (int64_t i = 0; i < count; i++)
+        WEYL_TRY(set_aside(lines, repeats[i].line, WEYL_REPEATED_LINE, keep, error));
     return WEYL_OK;
 }
 

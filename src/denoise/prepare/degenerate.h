@@ -3,7 +3,16 @@
 
 #include "operator/operator.h"
 
-enum { WEYL_CONSTANT_LINE = -1, WEYL_EMPTY_LINE = -2 };
+enum { WEYL_CONSTANT_LINE = -1, WEYL_EMPTY_LINE = -2, WEYL_REPEATED_LINE = -3 };
+
+/// A change of units has one term, and two more if its offset must be formed from other lines.
+enum { WEYL_MOST_TERMS = 3 };
+
+/// A line that is a combination of a few live ones.
+typedef struct {
+    int64_t line, terms, of[WEYL_MOST_TERMS];
+    double factors[WEYL_MOST_TERMS];
+} weyl_repeat;
 
 /// Shorter lines can be copies, or a constant other than zero, by chance.
 enum { WEYL_SHORTEST_COPY = 50, WEYL_SHORTEST_CONSTANT = 8 };
@@ -14,6 +23,8 @@ typedef struct {
     int64_t *source; ///< For each line: itself, the line that it copies, or one of the above.
     double *mask;    ///< 1 for a live line, else 0.
     double *values;  ///< Of the constant lines, as the operator has them. NULL if all are 0.
+    const weyl_repeat *repeats;
+    int64_t repeat_count;
 } weyl_line_set;
 
 static inline double weyl_constant_of(const weyl_line_set *lines, int64_t line) {
@@ -28,6 +39,10 @@ static inline bool weyl_is_live(const weyl_line_set *lines, int64_t line) {
 /// NULL.
 weyl_status weyl_list_lines(int64_t count, const double *missing, weyl_scratch *keep,
                             weyl_line_set *lines, weyl_error *error);
+
+/// The set keeps the array.
+weyl_status weyl_set_aside_repeats(weyl_line_set *lines, const weyl_repeat *repeats, int64_t count,
+                                   weyl_scratch *keep, weyl_error *error);
 
 /// Takes copies back if so little is left without them that the matrix is more likely free of
 /// noise.

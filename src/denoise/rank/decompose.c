@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "denoise/rank/stein.h"
+
 enum {
     LARGEST_WHOLE_SPECTRUM = 10000, // Its Gram matrix has 800 MB, and takes a minute to reduce.
     LARGEST_WHOLE_IF_SPARSE = 4096, // 134 MB.
@@ -13,12 +15,40 @@ typedef struct {
     weyl_rank_settings settings;
     weyl_rank_estimate *estimate;
     bool capped;
+    double *room; ///< For Stein's identity.
 } judge_context;
+
+/** Whether the components may be the top of a signal that goes on below the edge: they are many,
+ * and the last three are close to it. Both limits are wide of what power laws give. */
+static bool runs_into_noise(const judge_context *c, const weyl_spectrum *spectrum) {
+    const int64_t k = c->estimate->rank;
+    return c->settings.method == &weyl_sequential_rank && c->settings.noise_is_complete &&
+           k >= weyl_max(3, weyl_law_size(c->law) / 20) && !weyl_is_too_large_for_gram(c->law) &&
+           sqrt(spectrum->squares[k - 3]) < 1.3 * c->estimate->measured * weyl_law_edge_99(c->law);
+}
+
+/// The values of such a signal can have the width of noise's, but lie too close together.
+static void judge_floor(const judge_context *c, const weyl_spectrum *spectrum) {
+    weyl_rank_estimate *estimate = c->estimate;
+    if (estimate->residual == WEYL_RESIDUAL_WHITE && runs_into_noise(c, spectrum) &&
+        weyl_is_too_crowded(c->law, spectrum, estimate->measured, c->room))
+        estimate->residual = WEYL_RESIDUAL_NOT_WHITE;
+    if (c->settings.may_lack_floor && c->settings.method == &weyl_sequential_rank &&
+        (estimate->residual == WEYL_RESIDUAL_NOT_WHITE || estimate->misfit > WEYL_NO_FLOOR)) {
+        estimate->demand.keep =
+            weyl_max(estimate->rank, weyl_fit_stein(c->law, spectrum, c->room).rank);
+        // Those weights rest on the lowest values, but need three digits fewer of them.
+        const int64_t low = spectrum->count - 1 - weyl_most_dependent_lines(spectrum->count);
+        estimate->demand.smallest = fmax(1e3 * spectrum->squares[low], c->law->rounding);
+    }
+}
 
 static weyl_demand judge(void *context, const weyl_spectrum *spectrum) {
     const judge_context *c = context;
     *c->estimate = weyl_estimate_rank(c->law, spectrum, &c->settings);
     c->estimate->demand.rough = c->capped && c->estimate->rank == MOST_IF_SPARSE;
+    if (spectrum->whole)
+        judge_floor(c, spectrum);
     return c->estimate->demand;
 }
 
@@ -42,6 +72,7 @@ static weyl_status test_remainder(weyl_job *job, const weyl_noise_law *law, weyl
 weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_scan *scan,
                            const weyl_noise_law *law, const weyl_rank_settings *settings,
                            weyl_solver solver, weyl_scratch *keep, weyl_white_fit *fit) {
+    WEYL_SCRATCH(scratch);
     const bool transposed =
         a->rows < a->cols || (a->rows == a->cols && weyl_costs_of(a).prefers_transposed);
     *fit = (weyl_white_fit){.transposed = transposed,
@@ -51,7 +82,8 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
     fit->tall.pass_cost = settings->rough || scan->gram.data ? 0 : weyl_costs_of(a).pass;
     const bool capped = isfinite(law->nonzeros) && weyl_is_too_large_for_gram(law) &&
                         settings->rank < 0 && settings->most > MOST_IF_SPARSE;
-    judge_context context = {law, *settings, &fit->estimate, capped};
+    judge_context context = {law, *settings, &fit->estimate, capped, NULL};
+    WEYL_ALLOC(context.room, &scratch, WEYL_STEIN_ROOM, weyl_law_size(law), job->error);
     context.settings.most = capped ? MOST_IF_SPARSE : settings->most;
     weyl_request request = {
         .size = weyl_law_size(law),
@@ -67,7 +99,8 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
     if (estimate->residual != WEYL_RESIDUAL_UNTESTED || settings->rough)
         return WEYL_OK;
     WEYL_TRY(test_remainder(job, law, fit));
-    if (estimate->residual == WEYL_RESIDUAL_WHITE && !estimate->demand.rough)
+    if (estimate->residual == WEYL_RESIDUAL_WHITE && !estimate->demand.rough &&
+        !runs_into_noise(&context, &fit->found.spectrum))
         return WEYL_OK;
     // Looking for masked components, which takes every value, is pointless once the count is fixed.
     // But on a small matrix the probes can err, and every value is cheap.

@@ -40,6 +40,11 @@ static inline int64_t weyl_law_size(const weyl_noise_law *law) {
     return (int64_t)(law->rows < law->cols ? law->rows : law->cols);
 }
 
+/// More values of zero than this, among `count`, mean an exact rank.
+static inline int64_t weyl_most_dependent_lines(int64_t count) {
+    return weyl_max(count / 8, 1);
+}
+
 static inline bool weyl_leaves_rounding(const weyl_noise_law *law, const weyl_spectrum *spectrum,
                                         int64_t k) {
     return spectrum->tails[k] <= law->rounding;

@@ -26,6 +26,9 @@ struct weyl_rank_settings {
     int64_t most; ///< A limit on the rank that is found.
     bool rough;   ///< Whether a few digits of the components will do, with no tests.
     bool whole;   ///< Whether every singular value is wanted.
+    /// Whether the weights that need no floor may follow, so that their vectors are wanted too.
+    bool may_lack_floor;
+    bool noise_is_complete; ///< Whether every entry has its noise, so that spacing can be tested.
 };
 
 static inline weyl_rank_settings weyl_rank_defaults(void) {

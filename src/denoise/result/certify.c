@@ -19,6 +19,9 @@ static const char *obstacle(const weyl_problem *p, weyl_rule rule, weyl_fit verd
         return "The noise model does not fit, so its theorems do not apply.";
     if (p->missing > 0)
         return "No theorem here covers a matrix with missing values.";
+    if (p->rows.repeat_count + p->cols.repeat_count > 0)
+        return "No theorem here covers lines that repeat others in other units. Leave them out to "
+               "get bounds.";
     if (weyl_has_dependent_lines(p))
         return "Noise in lines that depend on each other is not independent. If the column means "
                "were subtracted, use center to get bounds.";
@@ -38,9 +41,11 @@ static const char *obstacle(const weyl_problem *p, weyl_rule rule, weyl_fit verd
 weyl_status weyl_certify(const weyl_problem *p, const weyl_candidate *c,
                          const weyl_weights *weights, weyl_fit verdict,
                          weyl_pending_certificate *pending) {
-    *pending = (weyl_pending_certificate){
-        weyl_no_certificate(p->options->delta, obstacle(p, c->rule, verdict)), NAN,
-        weyl_is_whitened(c)};
+    const char *withheld = c->floorless
+                               ? "The bounds need a signal of low rank above a flat floor of noise."
+                               : obstacle(p, c->rule, verdict);
+    *pending = (weyl_pending_certificate){weyl_no_certificate(p->options->delta, withheld), NAN,
+                                          weyl_is_whitened(c)};
     if (pending->certificate.withheld)
         return WEYL_OK;
     const weyl_evidence evidence = {
@@ -101,7 +106,8 @@ static weyl_status follow_restored_lines(const weyl_problem *p, const weyl_weigh
 weyl_status weyl_publish_certificate(const weyl_problem *p, const weyl_factors *f,
                                      weyl_pending_certificate pending,
                                      weyl_denoise_result *result) {
-    if (result->fit != WEYL_FIT_GOOD) // Putting lines back can spoil a good fit.
+    // Putting lines back can spoil a good fit.
+    if (result->fit != WEYL_FIT_GOOD && !result->floorless)
         pending.certificate =
             weyl_no_certificate(p->options->delta, obstacle(p, p->options->rule, result->fit));
     if (f->reorthogonalized && (p->rows.source || p->cols.source) && pending.certificate.proved &&

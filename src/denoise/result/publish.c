@@ -162,6 +162,10 @@ weyl_status weyl_publish(const weyl_problem *p, const weyl_candidate *c, weyl_fa
     result->sigma = options->sigma >= 0   ? options->sigma
                     : weyl_is_levelled(c) ? c->levelled.sigma / p->scale
                                           : c->fit.estimate.sigma / p->scale;
+    result->sigma_limit = c->floorless ? c->stein.sigma_limit / p->scale : NAN;
+    result->useful_rank = result->unchanged.data ? WEYL_UNKNOWN
+                          : c->floorless         ? weyl_min(c->stein.useful_rank, result->rank)
+                                                 : result->rank;
     result->noise = c->noise;
     result->rule = c->rule;
     result->solver = found->solver;

@@ -20,9 +20,15 @@ static void fill_lines(const weyl_line_set *lines, weyl_matrix vectors, bool res
         double average = 0;
         for (int64_t j = 0; lines->empty > 0 && j < vectors.cols; j++)
             average += weyl_is_live(lines, j) ? x[j] / (double)lines->live : 0;
+        for (int64_t j = 0; restore && j < lines->repeat_count; j++) {
+            const weyl_repeat *repeat = lines->repeats + j;
+            x[repeat->line] = 0;
+            for (int64_t t = 0; t < repeat->terms; t++)
+                x[repeat->line] += repeat->factors[t] * x[repeat->of[t]];
+        }
         for (int64_t j = 0; j < vectors.cols; j++) {
             const int64_t source = lines->source[j];
-            if (source != j)
+            if (source != j && !(restore && source == WEYL_REPEATED_LINE))
                 x[j] = !restore || source == WEYL_CONSTANT_LINE ? 0
                        : source >= 0                            ? x[source]
                                                                 : average;
@@ -104,7 +110,9 @@ weyl_status weyl_restore_lines(const weyl_problem *p, weyl_factors *f, weyl_fit 
             add_component(p, kind, &all);
     }
     if (all.weights.rank == k) {
-        const bool grown = p->rows.copies + p->cols.copies + p->rows.empty + p->cols.empty > 0;
+        const bool grown = p->rows.copies + p->cols.copies + p->rows.empty + p->cols.empty +
+                               p->rows.repeat_count + p->cols.repeat_count >
+                           0;
         return grown || f->not_orthonormal ? weyl_reorthogonalize_svd(p, !f->not_orthonormal, f)
                                            : WEYL_OK;
     }

@@ -38,7 +38,7 @@ static weyl_status judge_remainder(const weyl_problem *p, const weyl_candidate *
     static const char *const kinds[] = {"row", "column"};
     const weyl_diagnostics *d = &c->diagnostics;
     const bool floorless =
-        c->at_tail_sigma || (weyl_noise_is_auto(p) && c->fit.estimate.misfit > WEYL_NO_FLOOR);
+        c->floorless || (weyl_noise_is_auto(p) && c->fit.estimate.misfit > WEYL_NO_FLOOR);
     if (!floorless && c->fit.estimate.residual == WEYL_RESIDUAL_WHITE && !weyl_shows_structure(d))
         return WEYL_OK;
     *fit = WEYL_FIT_POOR;
@@ -58,9 +58,9 @@ static weyl_status judge_remainder(const weyl_problem *p, const weyl_candidate *
     }
     return weyl_remark(
         p, "%s %s",
-        c->at_tail_sigma
-            ? "The singular values fall off with no flat floor of noise, so there is no clear "
-              "rank, and weyl removed only what the smallest of them suggest."
+        c->floorless
+            ? "The singular values fall off with no flat floor of noise, so each was shrunk by "
+              "no more than the smallest of them allow."
         : c->fit.estimate.residual == WEYL_RESIDUAL_WHITE && !floorless
             ? "Some components may be noise."
             : "What the components leave does not have the spectrum of the model's noise.",
