@@ -48,6 +48,7 @@ typedef struct {
 } weyl_mask;
 
 typedef struct weyl_extremes weyl_extremes;
+typedef struct weyl_nonzero_sums weyl_nonzero_sums;
 typedef struct weyl_profile weyl_profile;
 typedef struct weyl_search weyl_search;
 typedef struct weyl_tally weyl_tally;
@@ -75,6 +76,8 @@ typedef struct {
     weyl_status (*profile)(const weyl_operator *a, weyl_job *job, weyl_matrix x,
                            const double *squares, bool with_gram, weyl_scratch *keep,
                            weyl_profile *profile);
+    weyl_status (*nonzeros)(const weyl_operator *a, weyl_job *job, weyl_matrix left,
+                            weyl_matrix right, weyl_scratch *keep, weyl_nonzero_sums *out);
     /// The sum of (scale (y_ij - y_ji))^2 over i < j. It may stop once that is past `allowed`.
     double (*asymmetry)(const weyl_operator *a, double scale, double allowed);
     weyl_status (*search)(const weyl_operator *a, weyl_search *search);

@@ -56,7 +56,7 @@ static double steps_to_finish(const lanczos *l, const weyl_ritz *ritz, double le
     const weyl_krylov *k = &l->krylov;
     if (ritz->wanted == ritz->count || ritz->demand.keep >= l->solve->out->spectrum.count)
         return INFINITY;
-    if (l->solve->request->rough || ritz->demand.rough) {
+    if (l->solve->request->rough) {
         const double enough = expected_dimension(l, (double)ritz->wanted, true);
         return fmax(enough / (double)k->block - (double)k->steps, 0);
     }
@@ -170,7 +170,7 @@ static weyl_status check(lanczos *l) {
     const bool dominated = ritz.values[0] > l->allowed.range * ritz.demand.smallest;
     const double steps_left = dominated ? 0 : steps_to_finish(l, &ritz, level);
     if (!dominated && steps_left == 0) {
-        if (l->solve->request->rough || ritz.demand.rough || !may_hide_copies(l, &ritz))
+        if (l->solve->request->rough || !may_hide_copies(l, &ritz))
             return finish(l, &ritz, level);
         WEYL_TRY(lock_and_restart(l, &ritz, ritz.wanted));
         l->spent += weyl_lanczos_cost(&k->a, (double)weyl_krylov_dimension(k));

@@ -15,7 +15,6 @@ typedef struct {
     int64_t keep;    ///< How many leading values and vectors the result needs.
     double limit;    ///< The square that the next value would have to exceed to change that.
     double smallest; ///< The smallest square on which the result depends.
-    bool rough;      ///< Whether the model already fails, so that a few digits will do.
 } weyl_demand;
 
 typedef struct {

@@ -225,7 +225,12 @@ def test_a_stack_takes_a_named_model(kind):
     stack = np.stack([first, with_gaps(np.random.default_rng(11), first, 0.1)])
     result = weyl.denoise(stack, **named)
     assert result.missing == np.isnan(stack).sum()
-    assert_close(result.matrix(), [weyl.denoise(y, **named).matrix() for y in stack])
+    alone = [weyl.denoise(y, **named) for y in stack]
+    # A stack of counts has a plain floor at 0, where one matrix has a smooth one.
+    expected = [
+        np.maximum(r.u * r.s @ r.vt, 0) if model == "poisson" else r.matrix() for r in alone
+    ]
+    assert_close(result.matrix(), expected)
 
 
 def test_noise_of_no_serial_form_falls_to_optshrink():

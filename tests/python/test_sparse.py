@@ -114,15 +114,15 @@ def test_counts_and_unequal_noise_match_dense_ones():
         weyl.denoise(scipy.sparse.csr_array(y), noise="poisson")
 
 
-@pytest.mark.parametrize(("spread", "noise"), [(1, "white"), (1.5, "unequal"), (30, "unequal")])
-def test_a_large_matrix_with_uneven_lines_gets_the_right_model(spread, noise):
+@pytest.mark.parametrize("spread", [1, 1.5, 30])
+def test_a_large_matrix_with_uneven_lines_gets_its_rank(spread):
     rng = np.random.default_rng(0)
     y = scipy.sparse.random_array(
         (8000, 600), density=0.1, rng=rng, data_sampler=rng.standard_normal
     )
     left, right = (scipy.sparse.random_array((n, 4), density=0.1, rng=rng) for n in y.shape)
     result = weyl.denoise(y * np.geomspace(1, spread, 600) + 4 * spread * left @ right.T)
-    assert (result.rank, result.noise, result.fit) == (4, noise, "good")
+    assert (result.rank, result.noise, result.fit) == (4, "sparse", "good")
 
 
 @pytest.mark.parametrize(

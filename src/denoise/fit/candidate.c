@@ -109,6 +109,7 @@ weyl_status weyl_whiten_candidate(const weyl_problem *p, weyl_candidate *c) {
     WEYL_TRY(weyl_scan_lines(p->job, &c->a, &c->matrix_memory, &c->scan));
     c->law.rows = (double)(c->cov[WEYL_ROWS].used - p->dependent[WEYL_ROWS] - (c->mean != NULL));
     c->law.cols = (double)(c->cov[WEYL_COLS].used - p->dependent[WEYL_COLS]);
+    c->law.excess_kurtosis *= !weyl_is_levelled(c); // Its scales allow for that.
     c->law.rounding *= c->input->scan.total > 0 ? c->scan.total / c->input->scan.total : 1;
     return WEYL_OK;
 }

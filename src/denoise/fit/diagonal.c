@@ -23,8 +23,8 @@ static double estimate_diagonal(const weyl_problem *p, const weyl_candidate *c,
 weyl_status weyl_impute_diagonal(const weyl_problem *p, weyl_candidate *c) {
     WEYL_SCRATCH(scratch);
     const weyl_rank_estimate *estimate = &c->fit.estimate;
-    if (!p->symmetry.placeholder || weyl_is_sparse_graph(p) ||
-        estimate->residual == WEYL_RESIDUAL_NONE || estimate->residual == WEYL_RESIDUAL_TOO_SMALL)
+    if (!p->symmetry.placeholder || estimate->residual == WEYL_RESIDUAL_NONE ||
+        estimate->residual == WEYL_RESIDUAL_TOO_SMALL)
         return WEYL_OK;
     const int64_t n = p->y.rows;
     weyl_weights weights;

@@ -10,10 +10,7 @@ struct weyl_noise_family {
     weyl_noise noise;
     int side;         ///< For a family that treats one side.
     bool mixes_lines; ///< Whether whitening does, and so needs a dense copy.
-    bool auto_only;   ///< Whether naming `noise` leaves this row out.
 
-    /// Refuses data that the family cannot describe, when the user names it. May be NULL.
-    weyl_status (*check)(const weyl_problem *problem);
     /// Under auto, families are tried in falling order of this, and not at all at 0.
     double (*priority)(const weyl_noise_family *family, const weyl_problem *problem,
                        const weyl_candidate *baseline);
@@ -30,8 +27,7 @@ struct weyl_noise_family {
     weyl_status (*fall_back)(const weyl_problem *problem, weyl_candidate *candidate);
 };
 
-extern const weyl_noise_family weyl_poisson_noise, weyl_unequal_noise, weyl_sparse_unequal_noise,
-    weyl_serial_noise[2];
+extern const weyl_noise_family weyl_poisson_noise, weyl_unequal_noise, weyl_serial_noise[2];
 
 /// Whether the white fit would be slow under another model's noise, so that models are tried first.
 static inline bool weyl_is_large(const weyl_problem *problem) {
@@ -54,5 +50,5 @@ weyl_status weyl_update_line_variances(const weyl_problem *problem, bool predict
 /// Imputes the masked entries and estimates the lines' variances, in turn.
 weyl_status weyl_impute_with_line_variances(const weyl_problem *problem, weyl_candidate *candidate);
 
-/// Whether a matrix of mostly zeros has too few entries in a line to estimate its variance.
-bool weyl_too_sparse_to_scale(const weyl_problem *problem, const weyl_candidate *white);
+/// Fails with the place of the first negative entry, of which there must be one.
+weyl_status weyl_refuse_negative_count(const weyl_problem *problem);

@@ -14,25 +14,23 @@ static const double FEWEST_ENTRIES = 10;
 static const double DIVERGING = 0.1;
 static const double BALANCED = 1e-4; // Far below what widens the noise's spectrum.
 
-/// Refuses a negative entry, naming the first.
-static weyl_status check(const weyl_problem *p) {
+weyl_status weyl_refuse_negative_count(const weyl_problem *p) {
     WEYL_SCRATCH(scratch);
     weyl_extremes rows;
     double *line = NULL;
     int64_t row = 0;
     int64_t col = 0;
     WEYL_TRY(weyl_find_extremes(p->job, &p->y, &scratch, &rows, NULL));
-    while (row < p->y.rows && !(rows.least[row] < 0))
+    while (row + 1 < p->y.rows && !(rows.least[row] < 0))
         row++;
-    if (row == p->y.rows)
-        return WEYL_OK;
     WEYL_ALLOC(line, &scratch, p->y.cols, 1, p->job->error);
     WEYL_TRY(weyl_read(p->job, &p->y, row, 0, weyl_doubles(line, 1, p->y.cols)));
     while (col + 1 < p->y.cols && !(line[col] < 0))
         col++;
     return weyl_fail_at(p->job->error, row, col,
-                        "a negative count at %s, %s; the poisson model needs counts of 0 or more",
-                        weyl_name_of(p, WEYL_ROWS, row).text, weyl_name_of(p, WEYL_COLS, col).text);
+                        "a negative count at %s, %s; the %s model needs counts of 0 or more",
+                        weyl_name_of(p, WEYL_ROWS, row).text, weyl_name_of(p, WEYL_COLS, col).text,
+                        weyl_noise_names()[p->options->noise]);
 }
 
 /// Marks the lines with enough counts, and returns how many there are.
@@ -149,8 +147,7 @@ static double priority(const weyl_noise_family *family, const weyl_problem *p,
 static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p,
                           const weyl_input *input, weyl_candidate *baseline, bool *promising) {
     (void)family;
-    *promising = baseline || has_uneven_totals(p, &input->scan) ||
-                 (weyl_is_mostly_zero(p) && weyl_is_large(p));
+    *promising = baseline || has_uneven_totals(p, &input->scan);
     return WEYL_OK;
 }
 
@@ -173,6 +170,6 @@ static bool is_plausible(const weyl_candidate *c) {
     return ratio > 0.7 && ratio < 2;
 }
 
-const weyl_noise_family weyl_poisson_noise = {WEYL_NOISE_POISSON,   .check = check,
-                                              .priority = priority, .screen = screen,
-                                              .estimate = estimate, .is_plausible = is_plausible};
+const weyl_noise_family weyl_poisson_noise = {WEYL_NOISE_POISSON, .priority = priority,
+                                              .screen = screen, .estimate = estimate,
+                                              .is_plausible = is_plausible};

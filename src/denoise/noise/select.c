@@ -5,11 +5,14 @@
 #include "denoise/fit/impute.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/family.h"
+#include "denoise/noise/levelled.h"
 #include "denoise/options.h"
 
 static const weyl_noise_family *const FAMILIES[] = {
-    &weyl_poisson_noise,           &weyl_unequal_noise,           &weyl_sparse_unequal_noise,
-    weyl_serial_noise + WEYL_ROWS, weyl_serial_noise + WEYL_COLS,
+    &weyl_poisson_noise,
+    &weyl_unequal_noise,
+    weyl_serial_noise + WEYL_ROWS,
+    weyl_serial_noise + WEYL_COLS,
 };
 
 enum { FAMILY_COUNT = sizeof FAMILIES / sizeof(void *), STRONGEST = 8 };
@@ -112,12 +115,8 @@ static weyl_status compare(const weyl_problem *p, weyl_candidate *c, weyl_candid
         all->tried[i] |= promising;
         const bool plausible =
             weyl_is_whitened(next) && (!family->is_plausible || family->is_plausible(next));
-        // Without a Gram matrix the white fit could take minutes, only to be poor too.
         const bool accepted =
-            plausible &&
-            (baseline ? improves_on(next, baseline)
-                      : weyl_is_convincing(next) ||
-                            (family->auto_only && weyl_is_too_large_for_gram(&next->law)));
+            plausible && (baseline ? improves_on(next, baseline) : weyl_is_convincing(next));
         if (accepted && (!*best || next->fit.estimate.rank < (*best)->fit.estimate.rank))
             *best = next;
         else if (baseline || !plausible)
@@ -154,7 +153,7 @@ static weyl_status choose(const weyl_problem *p, weyl_candidate *c) {
 }
 
 static bool is_named(const weyl_problem *p, const weyl_noise_family *family) {
-    return family->noise == p->options->noise && !family->auto_only;
+    return family->noise == p->options->noise;
 }
 
 /// Sets the covariances that the options give.
@@ -235,15 +234,18 @@ weyl_status weyl_select_noise(const weyl_problem *p, weyl_candidate *c) {
     bool has_family = false;
     for (int i = 0; i < FAMILY_COUNT; i++) {
         has_family |= is_named(p, FAMILIES[i]);
-        if (is_named(p, FAMILIES[i]) && FAMILIES[i]->check)
-            WEYL_TRY(FAMILIES[i]->check(p));
     }
+    if (weyl_is_count_noise(p->options->noise) && p->least < 0)
+        return weyl_refuse_negative_count(p);
     weyl_reset_candidate(p, p->options->noise ? p->options->noise : WEYL_NOISE_WHITE, c);
     if (weyl_law_size(&p->law) == 0) { // Every line was set aside.
         c->fit.estimate.residual = WEYL_RESIDUAL_NONE;
         c->fit.found.solver = p->options->solver ? p->options->solver : WEYL_SOLVER_GRAM;
         return weyl_whiten_candidate(p, c);
     }
+    WEYL_TRY(weyl_try_levelling(p, c));
+    if (weyl_is_levelled(c))
+        return WEYL_OK;
     if (c->input->share > 0)
         WEYL_TRY(impute_gaps(p, has_family, c));
     if (weyl_noise_is_auto(p))

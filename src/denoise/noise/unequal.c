@@ -190,8 +190,7 @@ static weyl_status sample_has_unequal_noise(const weyl_problem *p, const weyl_in
 static double priority(const weyl_noise_family *family, const weyl_problem *p,
                        const weyl_candidate *baseline) {
     (void)family;
-    return 2 * (baseline ? !baseline->input->diluted && !weyl_too_sparse_to_scale(p, baseline)
-                         : weyl_is_large(p) && !weyl_is_mostly_zero(p));
+    return 2 * (baseline ? !baseline->input->diluted : weyl_is_large(p));
 }
 
 static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p,

@@ -227,9 +227,9 @@ static weyl_status find_copies(weyl_job *job, const weyl_operator *a, weyl_momen
     return WEYL_OK;
 }
 
-static weyl_status find_constants(constancy *c, weyl_scratch *keep, weyl_line_set *rows) {
-    bool asked = false;
-    bool by_chance = false;
+static weyl_status find_constants(constancy *c, bool by_chance, weyl_scratch *keep,
+                                  weyl_line_set *rows) {
+    bool asked = by_chance;
     for (int64_t i = 0; i < c->a->rows; i++) {
         double value = NAN;
         if (weyl_is_live(rows, i))
@@ -251,12 +251,13 @@ static weyl_status find_constants(constancy *c, weyl_scratch *keep, weyl_line_se
 }
 
 weyl_status weyl_find_degenerate_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
-                                      weyl_moments across, weyl_scratch *keep,
-                                      weyl_line_set *rows) {
+                                      weyl_moments across, weyl_by_chance chance,
+                                      weyl_scratch *keep, weyl_line_set *rows) {
     WEYL_SCRATCH(scratch);
-    WEYL_TRY(find_constants(&(constancy){job, a, moments, .scratch = &scratch}, keep, rows));
+    WEYL_TRY(find_constants(&(constancy){job, a, moments, .scratch = &scratch}, chance.constants,
+                            keep, rows));
     bool repeat = false;
-    if (a->cols >= WEYL_SHORTEST_COPY)
+    if (!chance.copies && a->cols >= WEYL_SHORTEST_COPY)
         WEYL_TRY(moments_repeat(job, a->rows, moments, rows, &repeat));
     return repeat ? find_copies(job, a, moments, across, keep, rows) : WEYL_OK;
 }

@@ -48,6 +48,12 @@ weyl_status weyl_set_aside_repeats(weyl_line_set *lines, const weyl_repeat *repe
 /// noise.
 void weyl_reconsider_copies(weyl_line_set *rows, weyl_line_set *cols);
 
+/// What chance is known to make, and so holds fresh noise after all. Lines of zeros never do.
+typedef struct {
+    bool constants, copies;
+} weyl_by_chance;
+
 /// Sets aside the constant and copied rows of `a`, given its rows' and columns' moments.
 weyl_status weyl_find_degenerate_rows(weyl_job *job, const weyl_operator *a, weyl_moments moments,
-                                      weyl_moments across, weyl_scratch *keep, weyl_line_set *rows);
+                                      weyl_moments across, weyl_by_chance chance,
+                                      weyl_scratch *keep, weyl_line_set *rows);

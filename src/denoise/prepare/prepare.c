@@ -7,9 +7,6 @@
 
 enum { SAMPLED_ROWS = 64, SAMPLED_RUN = 1024 };
 
-// With fewer non-zeros than this share, even Gaussian ones give the entries a kurtosis over 15.
-static const double MOSTLY_ZERO = 0.2;
-
 static weyl_status remark_on_lines(weyl_problem *p, const weyl_line_set *lines, const char *kind,
                                    const char *const *names) {
     const struct {
@@ -45,10 +42,13 @@ static weyl_status set_lines_aside(weyl_problem *p, weyl_input *in) {
     WEYL_TRY(weyl_list_lines(in->a.rows, in->shares[WEYL_ROWS], p->scratch, &p->rows, job->error));
     WEYL_TRY(weyl_list_lines(in->a.cols, in->shares[WEYL_COLS], p->scratch, &p->cols, job->error));
     if (!weyl_skips_preprocessing(p->options)) {
+        // A rare gene variant leaves its column constant, and lines of a few entries repeat.
+        const weyl_by_chance chance = {p->counts && p->greatest <= 2, weyl_is_mostly_zero(p)};
         const weyl_moments rows = in->scan.rows;
         const weyl_moments cols = in->scan.cols;
-        WEYL_TRY(weyl_find_degenerate_rows(job, &in->a, rows, cols, p->scratch, &p->rows));
-        WEYL_TRY(weyl_find_degenerate_rows(job, &transposed, cols, rows, p->scratch, &p->cols));
+        WEYL_TRY(weyl_find_degenerate_rows(job, &in->a, rows, cols, chance, p->scratch, &p->rows));
+        WEYL_TRY(
+            weyl_find_degenerate_rows(job, &transposed, cols, rows, chance, p->scratch, &p->cols));
         weyl_reconsider_copies(&p->rows, &p->cols);
     }
     if (!p->rows.mask && !p->cols.mask)
@@ -85,29 +85,38 @@ static weyl_status sample_entries(weyl_problem *p, bool *many_zeros) {
     return WEYL_OK;
 }
 
+static double count_positive(const double *x, int64_t length) {
+    double count = 0;
+    for (int64_t i = 0; i < length; i++)
+        count += x[i] > 0;
+    return count;
+}
+
 /// Where the sample shows counts or mostly zeros, a pass looks at every entry.
-static weyl_status classify_entries(weyl_problem *p) {
-    const double few = MOSTLY_ZERO * (double)p->y.rows * (double)p->y.cols;
-    bool many_zeros = weyl_costs_of(&p->y).stored < few;
-    if (!many_zeros)
-        WEYL_TRY(sample_entries(p, &many_zeros));
-    if (!many_zeros && !p->counts)
-        return WEYL_OK;
-    weyl_survey survey;
-    WEYL_TRY(weyl_survey_entries(p->job, &p->y, &survey));
+static weyl_status classify_entries(weyl_problem *p, const weyl_input *in) {
+    const double entries = (double)p->y.rows * (double)p->y.cols;
+    const weyl_noise noise = p->options->noise;
+    bool whole_pass = 2 * weyl_costs_of(&p->y).stored < entries || weyl_is_count_noise(noise) ||
+                      noise == WEYL_NOISE_SPARSE;
+    if (!whole_pass)
+        WEYL_TRY(sample_entries(p, &whole_pass));
+    weyl_survey survey = {(int64_t)entries, .least = -INFINITY, .greatest = INFINITY};
+    if (whole_pass || p->counts)
+        WEYL_TRY(weyl_survey_entries(p->job, &p->y, &survey));
     p->counts = survey.whole_numbers && survey.least >= 0;
+    p->least = survey.least;
     p->greatest = survey.greatest;
-    if (survey.nonzeros > 0 && (double)(survey.nonzeros + survey.gaps) < few) {
-        p->law.nonzeros = (double)survey.nonzeros;
-        p->fourth_share = survey.fourth_share;
-    }
+    p->nonzeros = (double)survey.nonzeros;
+    p->observed = count_positive(in->scan.rows.squares, p->y.rows) *
+                  count_positive(in->scan.cols.squares, p->y.cols) * (1 - in->share);
     return WEYL_OK;
 }
 
 static bool allows_symmetry(const weyl_denoise_options *o) {
     return !weyl_has_covariance(o) &&
            (o->noise == WEYL_NOISE_AUTO || o->noise == WEYL_NOISE_WHITE ||
-            o->noise == WEYL_NOISE_SUBGAUSSIAN);
+            o->noise == WEYL_NOISE_SUBGAUSSIAN || o->noise == WEYL_NOISE_COUNTS ||
+            o->noise == WEYL_NOISE_SPARSE);
 }
 
 weyl_status weyl_prepare(weyl_problem *p, weyl_input **input) {
@@ -123,10 +132,12 @@ weyl_status weyl_prepare(weyl_problem *p, weyl_input **input) {
     in = *input;
     p->scale = weyl_scale_of(&in->a);
     p->totals = in->scan.cols.sums;
+    WEYL_TRY(classify_entries(p, in));
     WEYL_TRY(set_lines_aside(p, in));
     p->law = weyl_noise_law_of((double)weyl_max(p->rows.live - options->center, 0),
                                (double)p->cols.live, p->y.data_type, in->scan.total);
-    WEYL_TRY(classify_entries(p));
+    if (weyl_is_mostly_zero(p))
+        p->law.nonzeros = p->nonzeros;
     if (allows_symmetry(options))
         WEYL_TRY(weyl_recognise_symmetry(p, in));
     if (!options->center)

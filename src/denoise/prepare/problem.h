@@ -28,9 +28,10 @@ typedef struct {
     double scale;         ///< The power of two by which all fits multiply it.
     const double *totals; ///< The sums of the columns, before any line was set aside or centred.
     int64_t missing;
-    bool counts;         ///< Whether the entries are whole and not negative.
-    double greatest;     ///< The largest entry, if they are.
-    double fourth_share; ///< If most entries are zero: sum y^4 / (sum y^2)^2.
+    bool counts; ///< Whether the entries are whole and not negative.
+    /// The entries' extremes, and how many are not zero. Without counts or many zeros: no limits.
+    double least, greatest, nonzeros;
+    double observed; ///< The entries that are not gaps, in the lines that are not all zeros.
     weyl_line_set rows, cols;
     int64_t dependent[2]; ///< Live rows, and columns, that `law` does not count.
     weyl_symmetry symmetry;
@@ -45,14 +46,9 @@ static inline bool weyl_has_dependent_lines(const weyl_problem *problem) {
     return problem->dependent[0] + problem->dependent[1] > 0;
 }
 
+/// With under a fifth of its entries, even Gaussian noise has a kurtosis over 15.
 static inline bool weyl_is_mostly_zero(const weyl_problem *problem) {
-    return problem->fourth_share > 0;
-}
-
-/// Past this a graph's busiest nodes make eigenvalues beyond the semicircle: their excess over the
-/// edge, kurtosis / sqrt(n), outgrows its fluctuation of n^(-1/6).
-static inline bool weyl_is_sparse_graph(const weyl_problem *problem) {
-    return problem->symmetry.graph && problem->symmetry.kurtosis - 3 > 2 * cbrt(problem->law.rows);
+    return problem->nonzeros > 0 && 5 * problem->nonzeros < problem->observed;
 }
 
 /// As in "column 3 (Fp1)".

@@ -4,21 +4,7 @@
 
 #include "denoise/options.h"
 #include "denoise/prepare/prepare.h"
-#include "operator/survey.h"
 #include "operator/symmetry.h"
-
-/// Only 0 and 1 equal their squares, so the scan rules out most matrices.
-static weyl_status is_binary(const weyl_problem *p, const weyl_scan *scan, bool *binary) {
-    *binary = scan->total > 0;
-    for (int64_t i = 0; p->missing == 0 && i < p->y.rows; i++)
-        *binary &= scan->rows.sums[i] == scan->rows.squares[i];
-    if (!*binary)
-        return WEYL_OK;
-    weyl_survey survey;
-    WEYL_TRY(weyl_survey_entries(p->job, &p->y, &survey));
-    *binary = survey.whole_numbers && survey.least >= 0 && survey.greatest <= 1;
-    return WEYL_OK;
-}
 
 weyl_status weyl_recognise_symmetry(weyl_problem *p, const weyl_input *in) {
     WEYL_SCRATCH(scratch);
@@ -40,7 +26,7 @@ weyl_status weyl_recognise_symmetry(weyl_problem *p, const weyl_input *in) {
         p->y.rows > 1 && most - least <= 8 * weyl_epsilon(p->y.data_type) * fabs(most);
     p->law.symmetric = true;
     p->law.diagonal = constant ? 0 : 2;
-    WEYL_TRY(is_binary(p, &in->scan, &p->symmetry.graph));
+    p->symmetry.graph = p->counts && p->greatest == 1;
     p->symmetry.placeholder =
         constant && (most == 0 || p->symmetry.graph) && !weyl_skips_preprocessing(p->options);
     if (p->symmetry.graph) {

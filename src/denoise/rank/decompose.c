@@ -7,14 +7,12 @@
 enum {
     LARGEST_WHOLE_SPECTRUM = 10000, // Its Gram matrix has 800 MB, and takes a minute to reduce.
     LARGEST_WHOLE_IF_SPARSE = 4096, // 134 MB.
-    MOST_IF_SPARSE = 200, // With a few entries in a line, noise makes thousands of components.
 };
 
 typedef struct {
     const weyl_noise_law *law;
     weyl_rank_settings settings;
     weyl_rank_estimate *estimate;
-    bool capped;
     double *room; ///< For Stein's identity.
 } judge_context;
 
@@ -46,7 +44,6 @@ static void judge_floor(const judge_context *c, const weyl_spectrum *spectrum) {
 static weyl_demand judge(void *context, const weyl_spectrum *spectrum) {
     const judge_context *c = context;
     *c->estimate = weyl_estimate_rank(c->law, spectrum, &c->settings);
-    c->estimate->demand.rough = c->capped && c->estimate->rank == MOST_IF_SPARSE;
     if (spectrum->whole)
         judge_floor(c, spectrum);
     return c->estimate->demand;
@@ -80,11 +77,8 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
     fit->tall.gram = scan->gram;
     // A rough fit depends on its route, so it takes the one that it would take in memory.
     fit->tall.pass_cost = settings->rough || scan->gram.data ? 0 : weyl_costs_of(a).pass;
-    const bool capped = isfinite(law->nonzeros) && weyl_is_too_large_for_gram(law) &&
-                        settings->rank < 0 && settings->most > MOST_IF_SPARSE;
-    judge_context context = {law, *settings, &fit->estimate, capped, NULL};
+    judge_context context = {law, *settings, &fit->estimate, NULL};
     WEYL_ALLOC(context.room, &scratch, WEYL_STEIN_ROOM, weyl_law_size(law), job->error);
-    context.settings.most = capped ? MOST_IF_SPARSE : settings->most;
     weyl_request request = {
         .size = weyl_law_size(law),
         .total = scan->total,
@@ -99,7 +93,7 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
     if (estimate->residual != WEYL_RESIDUAL_UNTESTED || settings->rough)
         return WEYL_OK;
     WEYL_TRY(test_remainder(job, law, fit));
-    if (estimate->residual == WEYL_RESIDUAL_WHITE && !estimate->demand.rough &&
+    if (estimate->residual == WEYL_RESIDUAL_WHITE &&
         !runs_into_noise(&context, &fit->found.spectrum))
         return WEYL_OK;
     // Looking for masked components, which takes every value, is pointless once the count is fixed.

@@ -166,7 +166,7 @@ static bool reaches_edge(const weyl_noise_law *law, const weyl_spectrum *spectru
 weyl_rank_estimate weyl_estimate_at_rank(const weyl_noise_law *law, const weyl_spectrum *spectrum,
                                          int64_t k) {
     weyl_rank_estimate estimate = {.rank = k, .residual = WEYL_RESIDUAL_UNTESTED};
-    estimate.demand = (weyl_demand){k, law->rounding, law->rounding, false};
+    estimate.demand = (weyl_demand){k, law->rounding, law->rounding};
     if (k > spectrum->count)
         return estimate;
     if (weyl_leaves_rounding(law, spectrum, k)) {

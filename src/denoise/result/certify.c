@@ -41,9 +41,11 @@ static const char *obstacle(const weyl_problem *p, weyl_rule rule, weyl_fit verd
 weyl_status weyl_certify(const weyl_problem *p, const weyl_candidate *c,
                          const weyl_weights *weights, weyl_fit verdict,
                          weyl_pending_certificate *pending) {
-    const char *withheld = c->floorless
-                               ? "The bounds need a signal of low rank above a flat floor of noise."
-                               : obstacle(p, c->rule, verdict);
+    const char *withheld =
+        c->floorless ? "The bounds need a signal of low rank above a flat floor of noise."
+        : weyl_is_levelled(c) && c->noise != WEYL_NOISE_POISSON && verdict == WEYL_FIT_GOOD
+            ? "The noise may have any law here, so no theorem limits it."
+            : obstacle(p, c->rule, verdict);
     *pending = (weyl_pending_certificate){weyl_no_certificate(p->options->delta, withheld), NAN,
                                           weyl_is_whitened(c)};
     if (pending->certificate.withheld)

@@ -95,7 +95,8 @@ weyl_status weyl_remark_on_result(const weyl_problem *p, const weyl_candidate *c
         c->fit.estimate.residual == WEYL_RESIDUAL_TOO_SMALL)
         return WEYL_OK;
     WEYL_TRY(remark_on_sides(p, c));
-    if (weyl_is_whitened(c) && c->noise != WEYL_NOISE_POISSON) // There, levels only follow totals.
+    if (weyl_is_whitened(c) && c->noise != WEYL_NOISE_POISSON &&
+        !weyl_is_levelled(c)) // There, levels only follow totals.
         WEYL_TRY(remark_on_noisy_columns(p, c, w));
     if (!c->law.symmetric)
         WEYL_TRY(remark_on_lone_lines(p, c, w->rank));

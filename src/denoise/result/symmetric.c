@@ -63,13 +63,6 @@ weyl_status weyl_test_symmetric_residual(const weyl_problem *p, const weyl_candi
         return weyl_remark(p, "The other entries do not settle the diagonal, so its estimate may "
                               "be far off. Give its real values if you have them.");
     }
-    if (weyl_is_sparse_graph(p)) {
-        *fit = WEYL_FIT_POOR;
-        return weyl_remark(p,
-                           "With %.3g links for each node this graph is too sparse, or too full, "
-                           "for the semicircle law, so components may be noise.",
-                           c->scan.total / n);
-    }
     return n >= WEYL_FEWEST_LINES ? find_outlying_pair(p, f, fit) : WEYL_OK;
 }
 

@@ -45,8 +45,8 @@ static weyl_status regress_unseen(const weyl_problem *p, const weyl_candidate *c
 
 /** A vector's error is spread evenly over the whitened lines, so colouring can make it a larger or
  * a smaller part of the vector. The weights follow (Leeb 2021). */
-static void reweigh(const weyl_candidate *c, const weyl_matrix coloured[2],
-                    int64_t k, weyl_weights *w) {
+static void reweigh(const weyl_candidate *c, const weyl_matrix coloured[2], int64_t k,
+                    weyl_weights *w) {
     const double sigma = c->fit.estimate.sigma;
     if (!(w->observed[k] < sigma * 0x1p100) || w->left_cosines[k] * w->right_cosines[k] == 0)
         return;
@@ -67,7 +67,8 @@ static void reweigh(const weyl_candidate *c, const weyl_matrix coloured[2],
         length *= sqrt(square);
     }
     const double eta = w->s[k] / sigma;
-    if (c->rule == WEYL_RULE_SHRINK)
+    // On real counts the new weights lose more than they gain on planted ones.
+    if (c->rule == WEYL_RULE_SHRINK && !weyl_is_levelled(c))
         w->s[k] = sigma * spike.value * spike.left * spike.right / length;
     w->loss += sigma * sigma *
                (weyl_spike_loss(spike, w->s[k] / sigma * length) - weyl_spike_loss(white, eta));

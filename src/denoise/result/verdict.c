@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "denoise/fit/vectors.h"
+#include "denoise/noise/levelled.h"
 #include "denoise/noise/select.h"
 #include "denoise/result/symmetric.h"
 #include "denoise/result/tails.h"
@@ -86,6 +87,8 @@ weyl_status weyl_give_verdict(const weyl_problem *p, const weyl_candidate *c, co
         return weyl_remark(p,
                            "The filled values did not settle. Too few entries may be observed for "
                            "this rank; give a lower one, or leave out the emptiest lines.");
+    if (weyl_is_levelled(c))
+        return weyl_judge_levelled(p, c, fit);
     // A sub-Gaussian level only limits the variance from above, and allows any spectrum.
     const bool loose = c->noise == WEYL_NOISE_SUBGAUSSIAN;
     if (weyl_sigma_misfits(&c->law, &c->settings, estimate) &&

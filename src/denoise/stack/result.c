@@ -2,20 +2,22 @@
 #include <math.h>
 #include <string.h>
 
+#include "denoise/options.h"
 #include "denoise/stack/stack.h"
 #include "linalg/product.h"
 
 weyl_denoise_result weyl_member_factors(const weyl_stack_result *r, int64_t index) {
     const weyl_member_view m = weyl_view_member(r, index);
-    return (weyl_denoise_result){.rows = r->rows,
-                                 .cols = r->cols,
-                                 .rank = m.vt.rows,
-                                 .s = m.weights.s,
-                                 .u = m.u,
-                                 .vt = m.vt,
-                                 .mean = m.mean,
-                                 .unchanged =
-                                     weyl_row_major(m.unchanged, r->type, r->rows, r->cols)};
+    return (weyl_denoise_result){
+        .rows = r->rows,
+        .cols = r->cols,
+        .rank = m.vt.rows,
+        .s = m.weights.s,
+        .u = m.u,
+        .vt = m.vt,
+        .mean = m.mean,
+        .support = weyl_is_count_noise(r->noise) ? WEYL_SUPPORT_COUNTS : WEYL_SUPPORT_REAL,
+        .unchanged = weyl_row_major(m.unchanged, r->type, r->rows, r->cols)};
 }
 
 void weyl_stack_free(weyl_stack_result *result) {
@@ -50,7 +52,7 @@ static void estimate_part(void *context, int part, int parts) {
     const weyl_kernels *kernels = weyl_kernels_for(e->job, r->type);
     const weyl_run alone = {.threads = parts == 1 ? e->job->run.threads : 1,
                             .kernels = e->job->run.kernels};
-    const bool small = weyl_suits_lanes(r->rows, r->cols);
+    const bool small = weyl_suits_lanes(r->rows, r->cols) && !weyl_is_count_noise(r->noise);
     const int64_t first = weyl_split(e->out->count, 1, part, parts);
     const int64_t end = weyl_split(e->out->count, 1, part + 1, parts);
     for (int64_t i = first; i < end; i++) {

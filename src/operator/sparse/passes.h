@@ -83,6 +83,8 @@ weyl_status weyl_sparse_drop_dead_lines(const weyl_operator *a, weyl_job *job, w
 weyl_status weyl_sparse_extremes(const weyl_operator *a, weyl_job *job, weyl_scratch *keep,
                                  weyl_extremes *rows, weyl_extremes *cols);
 weyl_status weyl_sparse_tally(const weyl_operator *a, weyl_job *job, weyl_tally *tally);
+weyl_status weyl_sparse_nonzeros(const weyl_operator *a, weyl_job *job, weyl_matrix left,
+                                 weyl_matrix right, weyl_scratch *keep, weyl_nonzero_sums *out);
 double weyl_sparse_asymmetry(const weyl_operator *a, double scale, double allowed);
 weyl_status weyl_sparse_search(const weyl_operator *a, weyl_search *search);
 weyl_status weyl_sparse_overlay(const weyl_operator *a, weyl_job *job, const weyl_mask *mask,

@@ -193,6 +193,7 @@ weyl_status weyl_sparse_operator(weyl_job *job, const weyl_sparse *y, weyl_scrat
                                          .whole = whole,
                                          .extremes = weyl_sparse_extremes,
                                          .tally = weyl_sparse_tally,
+                                         .nonzeros = weyl_sparse_nonzeros,
                                          .asymmetry = weyl_sparse_asymmetry,
                                          .search = weyl_sparse_search,
                                          .overlay = weyl_sparse_overlay,

@@ -6,6 +6,7 @@
 #include "linalg/product.h"
 #include "operator/cost.h"
 #include "operator/extremes.h"
+#include "operator/nonzeros.h"
 #include "operator/profile.h"
 #include "operator/stream/stream.h"
 #include "operator/survey.h"
@@ -126,6 +127,22 @@ static weyl_status tally(const weyl_operator *a, weyl_job *job, weyl_tally *out)
     return WEYL_OK;
 }
 
+static weyl_status nonzeros(const weyl_operator *a, weyl_job *job, weyl_matrix left,
+                            weyl_matrix right, weyl_scratch *keep, weyl_nonzero_sums *out) {
+    const bool transposed = weyl_blocks_are_columns(a);
+    const weyl_operator tall = weyl_in_row_blocks(a);
+    weyl_block_request pass = weyl_pass_over(&tall, WEYL_PASS_NONZEROS);
+    weyl_block_reply answer = {0};
+    pass.inputs[WEYL_IN_IMAGE] = transposed ? right : left;
+    pass.inputs[WEYL_IN_X] = transposed ? left : right;
+    WEYL_TRY(weyl_run_pass(job, weyl_stream_of(a), &pass, keep, &answer));
+    const weyl_nonzero_sums sums = {{weyl_row(answer.per_row, 0), answer.reduced},
+                                    {weyl_row(answer.per_row, 1), answer.reduced + tall.cols},
+                                    answer.reduced[2 * tall.cols]};
+    *out = transposed ? weyl_nonzero_sums_transposed(sums) : sums;
+    return WEYL_OK;
+}
+
 static weyl_status profile(const weyl_operator *a, weyl_job *job, weyl_matrix x,
                            const double *squares, bool with_gram, weyl_scratch *keep,
                            weyl_profile *out) {
@@ -225,6 +242,7 @@ weyl_operator weyl_streamed(const weyl_stream *stream) {
                                          .qr = qr,
                                          .extremes = extremes,
                                          .tally = tally,
+                                         .nonzeros = nonzeros,
                                          .profile = profile,
                                          .copy_limit = copy_limit};
     const weyl_blocks *source = &stream->source;

@@ -6,6 +6,7 @@
 #include "linalg/basis.h"
 #include "linalg/product.h"
 #include "operator/extremes.h"
+#include "operator/nonzeros.h"
 #include "operator/profile.h"
 #include "operator/survey.h"
 #include "operator/tall_qr.h"
@@ -50,7 +51,8 @@ int64_t weyl_answer_lines(const weyl_block_request *pass) {
     const int64_t lines[] = {[WEYL_PASS_SCAN] = 2,
                              [WEYL_PASS_MULTIPLY] = pass->inputs[WEYL_IN_X].rows,
                              [WEYL_PASS_EXTREMES] = 2,
-                             [WEYL_PASS_PROFILE] = WEYL_ENERGIES};
+                             [WEYL_PASS_PROFILE] = WEYL_ENERGIES,
+                             [WEYL_PASS_NONZEROS] = 2};
     return pass->step > 0 ? lines[pass->kind] : 0;
 }
 
@@ -63,7 +65,8 @@ int64_t weyl_answer_totals(const weyl_block_request *pass) {
                               [WEYL_PASS_FACTOR] = n * n,
                               [WEYL_PASS_EXTREMES] = 2 * n,
                               [WEYL_PASS_PROFILE] = (k + 2) * k,
-                              [WEYL_PASS_SURVEY] = sizeof(weyl_tally) / sizeof(double)};
+                              [WEYL_PASS_SURVEY] = sizeof(weyl_tally) / sizeof(double),
+                              [WEYL_PASS_NONZEROS] = 2 * n + 1};
     return totals[pass->kind];
 }
 
@@ -103,6 +106,18 @@ static weyl_status answer_extremes(weyl_job *job, const weyl_operator *a,
     return WEYL_OK;
 }
 
+static weyl_status answer_nonzeros(weyl_job *job, const weyl_operator *a,
+                                   const weyl_block_request *pass, const weyl_block_reply *answer) {
+    WEYL_SCRATCH(scratch);
+    weyl_nonzero_sums sums;
+    WEYL_TRY(weyl_sum_nonzeros(job, a, pass->inputs[WEYL_IN_IMAGE], pass->inputs[WEYL_IN_X],
+                               &scratch, &sums));
+    store_pairs(a, (const double *[]){sums.cross[0], sums.least[0]},
+                (const double *[]){sums.cross[1], sums.least[1]}, answer);
+    answer->reduced[2 * a->cols] = sums.fourth;
+    return WEYL_OK;
+}
+
 static weyl_status answer_multiply(weyl_job *job, const weyl_operator *a,
                                    const weyl_block_request *pass, const weyl_block_reply *answer) {
     const weyl_matrix *x = pass->inputs + WEYL_IN_X;
@@ -137,6 +152,8 @@ weyl_status weyl_answer_pass(weyl_job *job, const weyl_block_request *pass, weyl
         return weyl_tall_qr(job, &a, answer->reduced);
     case WEYL_PASS_EXTREMES:
         return answer_extremes(job, &a, answer);
+    case WEYL_PASS_NONZEROS:
+        return answer_nonzeros(job, &a, pass, answer);
     case WEYL_PASS_SURVEY:
         return weyl_tally_matrix(job, block, (weyl_tally *)answer->reduced);
     default:
@@ -168,6 +185,11 @@ weyl_status weyl_merge_totals(weyl_job *job, const weyl_block_request *pass, dou
             totals[j] = fmin(totals[j], later[j]);
             totals[n + j] = fmax(totals[n + j], later[n + j]);
         }
+        return WEYL_OK;
+    }
+    if (pass->kind == WEYL_PASS_NONZEROS) {
+        for (int64_t j = 0; j <= 2 * n; j++)
+            totals[j] = j / n == 1 ? fmin(totals[j], later[j]) : totals[j] + later[j];
         return WEYL_OK;
     }
     const int64_t peaks = pass->kind == WEYL_PASS_PROFILE ? vector_count(pass) : 0;

@@ -248,7 +248,7 @@ TEST(a_small_system_is_solved_or_called_singular) {
 
 static weyl_demand keep_three(void *context, const weyl_spectrum *spectrum) {
     (void)context;
-    return (weyl_demand){3, spectrum->squares[2] / 2, spectrum->squares[2], false};
+    return (weyl_demand){3, spectrum->squares[2] / 2, spectrum->squares[2]};
 }
 
 static weyl_status decompose(weyl_matrix y, weyl_solver solver, weyl_decomposition *found) {

@@ -1,0 +1,12 @@
+// One treatment for sparse matrices, graphs and counts with zeros.
+#pragma once
+
+#include "denoise/fit/candidate.h"
+
+/** Fits the candidate, and fills its gaps, if the options or the data call for this treatment.
+ * weyl_is_levelled then tells whether they did. If not, the candidate is left reset. */
+weyl_status weyl_try_levelling(const weyl_problem *problem, weyl_candidate *candidate);
+
+/// The verdict on such a fit.
+weyl_status weyl_judge_levelled(const weyl_problem *problem, const weyl_candidate *candidate,
+                                weyl_fit *fit);

@@ -1,0 +1,22 @@
+// Scales for rows and columns after which the noise's spectrum ends at sqrt(m) + sqrt(n), however
+// sparse the matrix is. They rest on the squares that each line's residual has, and on no law.
+#pragma once
+
+#include "denoise/fit/candidate.h"
+
+/// An estimate left' right of the scaled matrix, not whitened, and what it took of the noise.
+typedef struct {
+    weyl_matrix factors[2];
+    double *lifts[2]; ///< What turns each line's residual sum of squares into its noise's.
+    weyl_scratch memory;
+} weyl_rough_estimate;
+
+/** Sets `sums` to the sum of squares in each row and column of the residual, if its lines are
+ * multiplied by `scales`. They include the lifts. */
+weyl_status weyl_sum_noise(const weyl_problem *problem, const weyl_candidate *candidate,
+                           const weyl_rough_estimate *estimate, double *const scales[2],
+                           weyl_scratch *keep, double *sums[2]);
+
+/// Sets the candidate's covariances and `levelled.edge`, which is 0 if no noise is left.
+weyl_status weyl_level_lines(const weyl_problem *problem, const weyl_rough_estimate *estimate,
+                             weyl_candidate *candidate);
