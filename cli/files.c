@@ -34,7 +34,8 @@ weyl_status cli_read_matrix(const char *path, weyl_table *table, weyl_error *err
     if (table->stack.count == 0)
         return WEYL_OK;
     return weyl_fail(error, WEYL_ERR_DATA,
-                     "%.300s: it holds a stack of matrices; this command needs one 2-D matrix",
+                     "%.300s: it holds a stack of matrices; this command needs one 2-D matrix, "
+                     "which --sample-axes can unfold it into",
                      table->name);
 }
 
@@ -43,14 +44,21 @@ weyl_status cli_refuse_idle_reading(const weyl_table *tables, int count, weyl_er
     bool text = false;
     bool named = false;
     bool labelled = false;
+    bool sampled = false;
     for (const weyl_table *table = tables; table < tables + count; table++) {
         text |= table->frame != NULL;
         named |= table->dataset != NULL;
+        sampled |= table->has_sample_axes;
         labelled |= table->row_names != NULL;
     }
     if (asked->name && !named)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "each file holds only one matrix; leave out --name");
+    if (asked->sample_axes && !sampled)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "--sample-axes is '%.100s', which fits no file: each is a plain matrix; "
+                         "give 1 or 2, or leave it out",
+                         asked->sample_axes);
     const bool by_position = labelled && asked->labels == WEYL_NO; // That is, pair the rows so.
     const char *option = asked->delimiter                ? "--delimiter"
                          : asked->decimal                ? "--decimal"

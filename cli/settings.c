@@ -15,11 +15,14 @@ static const char *const *choice_names(void) {
 
 const weyl_field cli_reading_options[] = {
     {WEYL_OPTION(weyl_read_options, name, TEXT, "DATASET"),
-     .help = "the array to read from a .npz, .mat or HDF5 file that holds several"},
+     .help = "the array to read from a .npz, .mat, NetCDF or HDF5 file that holds several"},
     {WEYL_OPTION(weyl_read_options, columns, TEXT, "LIST"),
      .help = "use only these columns: names, numbers from 1 and ranges, as in 2-9,height"},
     {WEYL_FIELD(weyl_read_options, transpose, BOOL),
      .help = "the file's columns are the observations"},
+    {WEYL_OPTION(weyl_read_options, sample_axes, TEXT, "LIST"),
+     .help = "the axes of an array that index observations, by name or number from 1, as in time "
+             "or 1,2; the others are variables"},
     {WEYL_OPTION(weyl_read_options, header, NAME, "H"), .help = "whether the first row holds names",
      .names = choice_names},
     {WEYL_OPTION(weyl_read_options, labels, NAME, "L"),

@@ -54,7 +54,8 @@ weyl_status cli_write_stack(const weyl_table *input, const weyl_stack_result *re
                             .rows = result->count * (entries / width),
                             .cols = width,
                             .fill = fill_stack_rows,
-                            .context = &b};
+                            .context = &b,
+                            .like = input};
     const weyl_run run = cli_begin_writing(cli_settings.output);
     return weyl_write_stack(cli_settings.output, &rows, result->count, &run, error);
 }

@@ -239,7 +239,7 @@ static weyl_status write_result(application *a, weyl_error *error) {
                       a,           a->tables,   a->new_names};
     // Without names, only the model's own order tells which column is which.
     const weyl_table bare = {.matrix = a->out, .transposed = a->tables->transposed};
-    if (cli_settings.output && !weyl_output_has_names(cli_settings.output)) {
+    if (a->places && cli_settings.output && !weyl_output_has_names(cli_settings.output)) {
         rows.like = &bare;
     } else if (a->places && !a->new_names) {
         rows.cols = a->tables->matrix.cols;

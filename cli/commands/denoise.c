@@ -36,11 +36,11 @@ static weyl_status write_scores(const weyl_table *input, const weyl_denoise_resu
 
 static weyl_status write_side_outputs(const weyl_table *input, const weyl_denoise_result *result,
                                       weyl_error *error) {
-    const weyl_table variables = {.matrix = weyl_transposed(result->vt),
-                                  .row_names = input->col_names};
+    const weyl_table variables = weyl_variables_of(input);
     if (own.scores)
         WEYL_TRY(write_scores(input, result, error));
-    return cli_write_numbered(own.loadings, variables.matrix, &variables, "component_", error);
+    return cli_write_numbered(own.loadings, weyl_transposed(result->vt), &variables, "component_",
+                              error);
 }
 
 static weyl_status fill_rows(void *result, int64_t first_row, const weyl_matrix *block,
@@ -124,8 +124,8 @@ const cli_command cli_denoise = {
     .purpose = "find the rank and noise level of a matrix, and remove the noise",
     .description =
         "Finds the rank and noise level of the matrix in FILE, and estimates its signal.\n"
-        "Rows are observations. FILE is a text table, .npy, .npz, .mtx, .mat, .h5 or\n"
-        ".h5ad; - is standard input.\n"
+        "Rows are observations. FILE is a text table, .npy, .npz, .mtx, .mat, .nc, .h5\n"
+        "or .h5ad; - is standard input.\n"
         "A 3-D array is a stack of matrices, each with its own rank and sigma.",
     .example = "weyl denoise noisy.csv -o clean.csv",
     .heading = "Denoising:",

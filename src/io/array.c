@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/matrix.h"
+#include "base/notes.h"
+#include "io/text/cells/cell.h"
 
 enum { ENTRIES_PER_POLL = 1 << 16 };
 
@@ -18,11 +20,10 @@ weyl_status weyl_check_array(const weyl_npy *a, weyl_error *error) {
         return weyl_refuse_complex(error);
     if (weyl_npy_count(a) < 1)
         return weyl_fail(error, WEYL_ERR_DATA, "its array is empty; save one with entries");
-    if (a->axes < 1 || a->axes > WEYL_NPY_AXES)
+    if (a->axes < 1 || a->axes > WEYL_MOST_AXES)
         return weyl_fail(error, WEYL_ERR_DATA,
-                         "its array has %d dimensions; reshape it to a matrix (2) or a stack of "
-                         "matrices (3)",
-                         a->axes);
+                         "its array has %d dimensions, and weyl reads 1 to %d; reshape it", a->axes,
+                         WEYL_MOST_AXES);
     return WEYL_OK;
 }
 
@@ -94,7 +95,8 @@ typedef struct {
     int64_t outer, cols, inner;
     const int64_t *places; // Of the kept columns, or NULL for all.
     int64_t kept;
-    weyl_matrix to; // One column.
+    weyl_axis_offsets unfolding; // In place of those, if the array has `cols` variables to gather.
+    weyl_matrix to;              // One column.
     weyl_job *job;
 } conversion;
 
@@ -107,7 +109,9 @@ static void convert_part(void *context, int part, int parts) {
             !weyl_proceed(c.job, (double)(i - first) / (double)(last - first)))
             return;
         int64_t index = i;
-        if (c.places) {
+        if (c.unfolding.rows) {
+            index = c.unfolding.rows[i / c.cols] + c.unfolding.cols[i % c.cols];
+        } else if (c.places) {
             const int64_t line = i / c.inner;
             index = (line / c.kept * c.cols + c.places[line % c.kept]) * c.inner + i % c.inner;
         }
@@ -126,33 +130,90 @@ static weyl_status convert(weyl_reader *reader, conversion *c) {
     return weyl_poll(job, 1);
 }
 
+weyl_status weyl_arrange_axes(weyl_reader *reader, const weyl_npy *a) {
+    const weyl_read_options *options = &reader->options;
+    weyl_error *error = reader->job.error;
+    weyl_axes *array = &reader->table->array;
+    array->axes = a->axes;
+    for (int axis = 0; axis < a->axes; axis++) {
+        array->shape[axis] = a->shape[axis];
+        array->is_sample[axis] = axis == 0 || axis < a->axes - 1;
+    }
+    if (a->axes > 3 && !options->sample_axes)
+        return weyl_fail(error, WEYL_ERR_DATA,
+                         "its array has %d dimensions; give --sample-axes those that index "
+                         "observations, among: %s",
+                         a->axes, weyl_list_axes(array).text);
+    reader->table->unfolded = a->axes > 2 && options->sample_axes;
+    if (!reader->table->unfolded)
+        return WEYL_OK;
+    if (options->columns)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "--columns cannot choose among the axes that --sample-axes unfolds; leave "
+                         "it out");
+    return weyl_choose_sample_axes(options->sample_axes, array, error);
+}
+
+/// Converts the entries, unless they can be used where they are.
+static weyl_status settle(weyl_reader *reader, conversion *c, bool lasting) {
+    if (!lasting || !weyl_npy_is_native(&c->from) || c->places || c->unfolding.rows ||
+        (uintptr_t)c->from.data % weyl_type_size(c->to.type) != 0) {
+        WEYL_TRY(convert(reader, c));
+        weyl_release(&reader->table->contents);
+    }
+    reader->in_place = (uintptr_t)c->to.data - (uintptr_t)reader->source.data < reader->source.size;
+    return WEYL_OK;
+}
+
+static weyl_status unfold(weyl_reader *reader, conversion *c, bool lasting) {
+    WEYL_SCRATCH(scratch);
+    const weyl_axes *array = &reader->table->array;
+    const int64_t down = weyl_unfolded_stride(array, c->from.fortran, true);
+    const int64_t across = weyl_unfolded_stride(array, c->from.fortran, false);
+    c->outer = weyl_unfolded_size(array, true);
+    c->cols = c->kept = weyl_unfolded_size(array, false);
+    c->inner = 1;
+    if (down == 0 || across == 0)
+        WEYL_TRY(
+            weyl_find_offsets(array, c->from.fortran, &scratch, &c->unfolding, reader->job.error));
+    WEYL_TRY(settle(reader, c, lasting));
+    reader->table->matrix = c->unfolding.rows || down == c->cols
+                                ? weyl_row_major(c->to.data, c->to.type, c->outer, c->cols)
+                                : weyl_col_major(c->to.data, c->to.type, c->outer, c->cols);
+    return WEYL_OK;
+}
+
+static weyl_status note_stack(weyl_table *table, weyl_error *error) {
+    const char *first = table->array.names[0] ? table->array.names[0] : "1";
+    return weyl_note(&table->notes, &table->memory, error,
+                     "To unfold it into one matrix, give --sample-axes, such as %s or 1,2.",
+                     weyl_excerpt_of(first, (int64_t)strlen(first)).text);
+}
+
 static weyl_status adopt(weyl_reader *reader, const weyl_npy *a, bool lasting) {
     weyl_table *table = reader->table;
+    const weyl_type type = weyl_npy_type(a);
+    conversion c = {.from = *a, .to = {.data = (void *)a->data, .type = type}, .job = &reader->job};
+    WEYL_TRY(weyl_arrange_axes(reader, a));
+    if (table->unfolded)
+        return unfold(reader, &c, lasting);
     const int64_t count = a->axes == 3 ? a->shape[0] : 1;
     const int64_t rows = a->shape[a->axes == 3];
-    const int64_t cols = a->axes == 1 ? 1 : a->shape[a->axes - 1];
-    const weyl_type type = weyl_npy_type(a);
-    conversion c = {.from = *a,
-                    .outer = a->fortran ? 1 : count * rows,
-                    .cols = cols,
-                    .inner = a->fortran ? count * rows : 1,
-                    .kept = cols,
-                    .to = {.data = (void *)a->data, .type = type},
-                    .job = &reader->job};
+    c.outer = a->fortran ? 1 : count * rows;
+    c.cols = c.kept = a->axes == 1 ? 1 : a->shape[a->axes - 1];
+    c.inner = a->fortran ? count * rows : 1;
     if (reader->options.columns)
-        WEYL_TRY(weyl_choose_columns(reader, cols, &c.kept));
+        WEYL_TRY(weyl_choose_columns(reader, c.cols, &c.kept));
     c.places = table->places;
-    if (!lasting || !weyl_npy_is_native(a) || (uintptr_t)a->data % weyl_type_size(type) != 0 ||
-        c.places) {
-        WEYL_TRY(convert(reader, &c));
-        weyl_release(&table->contents);
-    }
-    reader->in_place = (uintptr_t)c.to.data - (uintptr_t)reader->source.data < reader->source.size;
+    WEYL_TRY(settle(reader, &c, lasting));
     table->matrix =
         (weyl_matrix){c.to.data, type, rows, c.kept, a->fortran ? count : c.kept, c.inner};
-    if (a->axes == 3)
-        table->stack = (weyl_stack){table->matrix, count, a->fortran ? 1 : rows * c.kept};
-    return WEYL_OK;
+    if (a->axes > 1)
+        table->array.shape[a->axes - 1] = c.kept;
+    if (a->axes < 3)
+        return WEYL_OK;
+    table->stack = (weyl_stack){table->matrix, count, a->fortran ? 1 : rows * c.kept};
+    return note_stack(table, reader->job.error);
 }
 
 weyl_status weyl_adopt_array(weyl_reader *reader, const weyl_npy *a) {

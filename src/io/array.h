@@ -14,10 +14,10 @@ static inline bool weyl_npy_is_native(const weyl_npy *a) {
     return a->kind == 'f' && (a->size == 4 || a->size == 8) && !a->swapped;
 }
 
-/// The number of entries along the first three axes, safe from overflow.
+/// The number of entries, safe from overflow.
 static inline double weyl_npy_count(const weyl_npy *a) {
     double count = 1;
-    for (int axis = 0; axis < a->axes && axis < WEYL_NPY_AXES; axis++)
+    for (int axis = 0; axis < a->axes && axis < WEYL_MOST_AXES; axis++)
         count *= (double)a->shape[axis];
     return count;
 }
@@ -29,6 +29,10 @@ weyl_status weyl_check_array(const weyl_npy *a, weyl_error *error);
 
 /// Checks the size against the limit, and points `data` at room in the table's `contents`.
 weyl_status weyl_alloc_array(weyl_reader *reader, weyl_npy *a);
+
+/** Sets the table's `array` from a checked one and --sample-axes. Adopting does this too, so only a
+ * reader that wants an early refusal needs it. */
+weyl_status weyl_arrange_axes(weyl_reader *reader, const weyl_npy *a);
 
 /** Makes a checked array the table's matrix or stack, and applies --columns. It reads the numbers
  * in place if it can, and otherwise converts them and frees the table's `contents`. */

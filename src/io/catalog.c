@@ -11,7 +11,7 @@ weyl_status weyl_list_dataset(weyl_reader *reader, weyl_catalog *catalog, const 
                               const weyl_npy *like) {
     weyl_dataset *added = NULL;
     char *copy = NULL;
-    for (int axis = 0; axis < weyl_min(like->axes, WEYL_NPY_AXES); axis++)
+    for (int axis = 0; axis < weyl_min(like->axes, WEYL_MOST_AXES); axis++)
         if (like->shape[axis] < 1)
             return WEYL_OK;
     WEYL_ALLOC(added, &reader->table->memory, 1, 1, reader->job.error);
@@ -25,19 +25,19 @@ weyl_status weyl_list_dataset(weyl_reader *reader, weyl_catalog *catalog, const 
 
 /// 0 for a single number, 1 for a vector and 2 for anything larger.
 static int standing(const weyl_dataset *d) {
-    bool single = d->axes <= WEYL_NPY_AXES;
+    bool single = d->axes <= WEYL_MOST_AXES;
     for (int axis = 0; axis < d->axes && single; axis++)
         single = d->shape[axis] == 1;
     return single ? 0 : d->axes == 1 ? 1 : 2;
 }
 
 typedef struct {
-    char text[330];
+    char text[350];
 } listing;
 
 /// "a (3 x 5), b (9)": the arrays of at least this standing, other than `except`.
 static listing list(const weyl_catalog *catalog, int least, const weyl_dataset *except) {
-    enum { LONGEST_ITEM = 130 };
+    enum { LONGEST_ITEM = 150, SHOWN_AXES = 4 };
     listing out = {""};
     char *at = out.text;
     for (const weyl_dataset *d = catalog->first; d; d = d->next) {
@@ -49,10 +49,10 @@ static listing list(const weyl_catalog *catalog, int least, const weyl_dataset *
             break;
         }
         at = stpcpy(at, weyl_excerpt_of(d->name, (int64_t)strlen(d->name)).text);
-        for (int axis = 0; axis < weyl_min(d->axes, WEYL_NPY_AXES); axis++)
+        for (int axis = 0; axis < weyl_min(d->axes, SHOWN_AXES); axis++)
             at +=
                 snprintf(at, sizeof " x " + 19, "%s%" PRId64, axis ? " x " : " (", d->shape[axis]);
-        at = stpcpy(at, d->axes > WEYL_NPY_AXES ? " x ...)" : d->axes > 0 ? ")" : "");
+        at = stpcpy(at, d->axes > SHOWN_AXES ? " x ...)" : d->axes > 0 ? ")" : "");
     }
     return out;
 }
@@ -101,4 +101,11 @@ weyl_status weyl_choose_dataset(weyl_reader *reader, const weyl_catalog *catalog
                      "The array %s was read; --name can choose another: %s.",
                      weyl_excerpt_of(chosen->name, (int64_t)strlen(chosen->name)).text,
                      others.text);
+}
+
+weyl_status weyl_note_unread_names(weyl_reader *reader, const char *name) {
+    return weyl_note(&reader->table->notes, &reader->table->memory, reader->job.error,
+                     "The names in %s could not be read as UTF-8 text, so only positions identify "
+                     "those rows or columns.",
+                     weyl_excerpt_of(name, (int64_t)strlen(name)).text);
 }

@@ -8,7 +8,7 @@ typedef struct weyl_dataset {
     struct weyl_dataset *next;
     const char *name;
     int axes;
-    int64_t shape[WEYL_NPY_AXES];
+    int64_t shape[WEYL_MOST_AXES];
 } weyl_dataset;
 
 /// A file's arrays of numbers, in its order. All zeros is an empty list.
@@ -24,3 +24,6 @@ weyl_status weyl_list_dataset(weyl_reader *reader, weyl_catalog *catalog, const 
  * NULL), or else to the only matrix. Otherwise it fails with the list. */
 weyl_status weyl_choose_dataset(weyl_reader *reader, const weyl_catalog *catalog,
                                 const char *usual);
+
+/// Says that the file's array `name` should hold labels, and gave none.
+weyl_status weyl_note_unread_names(weyl_reader *reader, const char *name);

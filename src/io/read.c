@@ -23,11 +23,18 @@ typedef struct {
     bool risky;          // Whether its library can crash on a damaged file.
 } format;
 
+static weyl_status read_hdf5_or_netcdf(weyl_reader *reader) {
+    bool netcdf = false;
+    WEYL_TRY(weyl_is_netcdf4(reader, &netcdf));
+    return netcdf ? weyl_read_netcdf(reader) : weyl_read_hdf5(reader);
+}
+
 #define SAVE_AS "; save the matrix as CSV or .npy"
 static const format FORMATS[] = {
     {"\x93NUMPY", .read = weyl_read_npy},
     {"PK\x03\x04", .read = weyl_read_npz, .named = true},
-    {.matches = weyl_is_hdf5, .read = weyl_read_hdf5, .named = true, .risky = true},
+    {.matches = weyl_is_netcdf, .read = weyl_read_netcdf, .named = true, .risky = true},
+    {.matches = weyl_is_hdf5, .read = read_hdf5_or_netcdf, .named = true, .risky = true},
     {.matches = weyl_is_matlab, .read = weyl_read_matlab, .named = true, .risky = true},
     {.matches = weyl_is_market, .read = weyl_read_market},
     {"# Created by Octave", .refusal = "in Octave's text format; write it with save -v7"},
@@ -55,6 +62,29 @@ static void transpose(weyl_table *table) {
     table->stack.first = weyl_transposed(table->stack.first);
     table->sparse = weyl_sparse_transposed(table->sparse);
     table->transposed = true;
+    if (table->array.axes == 2) {
+        table->array.is_sample[0] = false;
+        table->array.is_sample[1] = true;
+    }
+}
+
+/// Applies --transpose, or --sample-axes to a plain matrix, which can only mean the same.
+static weyl_status orient(weyl_reader *reader) {
+    const weyl_read_options *options = &reader->options;
+    weyl_table *table = reader->table;
+    weyl_axes array = table->array;
+    if (array.axes == 0)
+        array = (weyl_axes){.axes = 2, .shape = {table->matrix.rows, table->matrix.cols}};
+    if (options->sample_axes && !table->unfolded) {
+        const weyl_status status =
+            weyl_choose_sample_axes(options->sample_axes, &array, reader->job.error);
+        if (status != WEYL_OK) // It may be meant for another file, and is refused there if not.
+            return options->shared ? WEYL_OK : status;
+    }
+    table->has_sample_axes = options->sample_axes != NULL;
+    if (options->transpose || (table->has_sample_axes && !table->unfolded && array.is_sample[1]))
+        transpose(table);
+    return WEYL_OK;
 }
 
 // An option that was given and that only a text table can follow, or NULL.
@@ -82,6 +112,9 @@ static weyl_status note_blocks(const weyl_reader *reader) {
 static weyl_status read_contents(weyl_reader *reader) {
     weyl_source *source = &reader->source;
     weyl_error *error = reader->job.error;
+    if (reader->options.transpose && reader->options.sample_axes)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "--transpose and --sample-axes both choose the observations; keep one");
     if (starts_with(source, "\x1F\x8B")) {
         WEYL_TRY(weyl_source_gunzip(source, reader->options.room, &reader->job));
         reader->path = NULL;
@@ -114,9 +147,7 @@ static weyl_status read_contents(weyl_reader *reader) {
         reader->table->source = *source;
         *source = (weyl_source){0};
     }
-    if (reader->options.transpose)
-        transpose(reader->table);
-    return WEYL_OK;
+    return orient(reader);
 }
 
 static void put_name_first(const char *name, weyl_error *error) {

@@ -34,10 +34,15 @@ static inline bool weyl_succeeds(weyl_reader *reader, weyl_status status) {
 bool weyl_is_hdf5(const weyl_source *source);
 bool weyl_is_market(const weyl_source *source);
 bool weyl_is_matlab(const weyl_source *source);
+/// The classic formats. NetCDF-4 is HDF5.
+bool weyl_is_netcdf(const weyl_source *source);
+/// Whether the netCDF library wrote this HDF5 file.
+weyl_status weyl_is_netcdf4(weyl_reader *reader, bool *is);
 
 weyl_status weyl_read_hdf5(weyl_reader *reader);
 weyl_status weyl_read_market(weyl_reader *reader);
 weyl_status weyl_read_matlab(weyl_reader *reader);
+weyl_status weyl_read_netcdf(weyl_reader *reader);
 weyl_status weyl_read_npy(weyl_reader *reader);
 weyl_status weyl_read_npz(weyl_reader *reader);
 weyl_status weyl_read_text(weyl_reader *reader);

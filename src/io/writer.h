@@ -22,8 +22,11 @@ typedef struct {
 
 typedef struct {
     const weyl_rows *rows;
-    int64_t count;   ///< Matrices in a stack, whose rows follow each other in `rows`, or 0.
-    bool transposed; ///< The file gets the transpose of `rows`.
+    weyl_axes array;                ///< What `rows` is folded into, in a format that holds arrays.
+    int input_axes[WEYL_MOST_AXES]; ///< For each of its axes, that of the input, or -1.
+    const char *const *labels[WEYL_MOST_AXES]; ///< Along each, or NULL.
+    const char *name;                          ///< Of the array: a valid name in any format.
+    bool transposed;                           ///< The file gets the transpose of `rows`.
     char delimiter;
     bool gzip;
     const char *preamble; ///< Text that the file starts with, or NULL.
@@ -32,8 +35,20 @@ typedef struct {
 } weyl_writer;
 
 weyl_status weyl_write_market(weyl_writer *writer);
+weyl_status weyl_write_matlab(weyl_writer *writer);
+weyl_status weyl_write_netcdf(weyl_writer *writer);
 weyl_status weyl_write_npy(weyl_writer *writer);
 weyl_status weyl_write_text(weyl_writer *writer);
+
+/// Takes the entries from `first` on, as one column that it may change.
+typedef weyl_status weyl_run_writer(void *context, int64_t first, const weyl_matrix *run);
+
+/** Gives `put` the entries of the writer's array, in Fortran or C order. Unless that is the order
+ * of the rows, the whole array is held, in a temporary file if need be. */
+weyl_status weyl_write_runs(weyl_writer *writer, bool fortran, weyl_run_writer *put, void *context);
+
+/// A weyl_run_writer that appends to the output of the weyl_writer in `context`.
+weyl_status weyl_put_bytes(void *context, int64_t first, const weyl_matrix *run);
 
 /// Room for as many rows as make about `entries` entries.
 weyl_status weyl_alloc_block(weyl_writer *writer, int64_t entries, weyl_scratch *scratch,

@@ -79,7 +79,9 @@ def test_debian_package():
 
     for name in ["libc6", "libgomp1", "libjansson", "libopenblas0-openmp", "libpopt", "libzip"]:
         assert name in packages("Depends")
-    assert re.fullmatch(r"libhdf5\S+, liblzf\d+, libmatio\d+\n", packages("Recommends"))
+    assert re.fullmatch(
+        r"libhdf5\S+, liblzf\d+, libmatio\d+, libnetcdf\d+\n", packages("Recommends")
+    )
     assert Path("root/DEBIAN/triggers").read_text() == "activate-noawait ldconfig\n"
     share = Path("root/usr/share")
     assert (share / "doc/weyl/copyright").read_text() == (ROOT / "LICENSE").read_text()

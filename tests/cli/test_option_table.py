@@ -53,6 +53,7 @@ VALUES = {
     "cols": 10,
     "trials": 3,
     "dist": "uniform",
+    "sample_axes": 2,
     "header": "no",
     "labels": "no",
     "delimiter": "tab",
@@ -62,7 +63,11 @@ VALUES = {
     **{f"{table}name": "absent" for table in ("", "x_", "y_", "confound_")},
 }
 # A wrong way to read a file shows as a fault of the data.
-MISREAD = {"encoding": "no rows of data", "transpose": "the model needs"}
+MISREAD = {
+    "encoding": "no rows of data",
+    "transpose": "the model needs",
+    "sample_axes": "the model needs",
+}
 HOW_IT_RUNS = {"help", "version", "json", "quiet", "threads", "memory", "seed", "device"}
 
 

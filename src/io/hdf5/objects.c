@@ -59,20 +59,25 @@ static size_t unpack_lzf(unsigned flags, size_t count, const unsigned parameters
     return 0;
 }
 
-weyl_status weyl_hdf5_open_file(weyl_reader *reader, hid_t *file) {
-    WEYL_TRY(weyl_load_library(&weyl_hdf5_library, WEYL_HDF5_LIBRARY, "the HDF5 library",
-                               reader->job.error));
-    WEYL_TRY(weyl_load_library(&lzf_library, WEYL_LZF_LIBRARY, "liblzf", reader->job.error));
-    WEYL_TRY(weyl_require_path(reader));
-    (void)H5(dont_atexit)(); // Nothing is written, and its clean-up can crash after a failure.
+weyl_status weyl_hdf5_load(weyl_error *error) {
+    WEYL_TRY(weyl_load_library(&weyl_hdf5_library, WEYL_HDF5_LIBRARY, "the HDF5 library", error));
+    WEYL_TRY(weyl_load_library(&lzf_library, WEYL_LZF_LIBRARY, "liblzf", error));
+    (void)H5(
+        dont_atexit)(); // Files are closed by then, and its clean-up can crash after a failure.
     if (H5(open)() < 0)
-        return weyl_no_memory(reader->job.error);
+        return weyl_no_memory(error);
     (void)H5(Eset_auto2)(H5E_DEFAULT, NULL, NULL);
     (void)H5(Zregister)(&(H5Z_class2_t){.version = H5Z_CLASS_T_VERS,
                                         .id = LZF_FILTER,
                                         .decoder_present = 1,
                                         .name = "lzf",
                                         .filter = unpack_lzf});
+    return WEYL_OK;
+}
+
+weyl_status weyl_hdf5_open_file(weyl_reader *reader, hid_t *file) {
+    WEYL_TRY(weyl_hdf5_load(reader->job.error));
+    WEYL_TRY(weyl_require_path(reader));
     H5_OWNED access = H5(Pcreate)(H5(P_CLS_FILE_ACCESS_ID_g));
     if (reader->copy >= 0) // The default driver wants a path that a file in memory does not have.
         (void)H5(Pset_fapl_stdio)(access);
@@ -101,7 +106,7 @@ weyl_npy weyl_hdf5_describe(hid_t object) {
     const H5T_class_t class = H5(Tget_class)(type);
     if (a.axes < 0 || H5(Sget_simple_extent_type)(space) == H5S_NULL)
         return (weyl_npy){0};
-    for (int axis = 0; axis < a.axes && axis < WEYL_NPY_AXES; axis++)
+    for (int axis = 0; axis < a.axes && axis < WEYL_MOST_AXES; axis++)
         a.shape[axis] = shape[axis] < INT64_MAX ? (int64_t)shape[axis] : INT64_MAX;
     if (class == H5T_FLOAT && H5(Tget_size)(type) == 4)
         a.size = 4;
@@ -228,6 +233,26 @@ static hid_t open_attribute(hid_t object, const char *name, int64_t count) {
 bool weyl_hdf5_integers(hid_t object, const char *attribute, int64_t count, int64_t *out) {
     H5_OWNED opened = open_attribute(object, attribute, count);
     return H5(Aread)(opened, H5(T_NATIVE_INT64_g), out) >= 0;
+}
+
+static weyl_attribute read_numbers(const void *object, const char *name) {
+    H5_OWNED attribute = H5(Aopen)(*(const hid_t *)object, name, H5P_DEFAULT);
+    H5_OWNED space = H5(Aget_space)(attribute);
+    H5_OWNED type = H5(Aget_type)(attribute);
+    const hssize_t count = H5(Sget_simple_extent_npoints)(space);
+    weyl_attribute found = {.count = (int)count, .real = H5(Tget_class)(type) == H5T_FLOAT};
+    found.single = found.real && H5(Tget_size)(type) == 4;
+    if (count < 1 || count > WEYL_MOST_CODES ||
+        H5(Aread)(attribute, H5(T_NATIVE_DOUBLE_g), found.values) < 0)
+        return (weyl_attribute){0};
+    return found;
+}
+
+weyl_packing weyl_hdf5_packing(hid_t array) {
+    H5_OWNED type = H5(Dget_type)(array);
+    const weyl_npy stored = {.kind = H5(Tget_class)(type) == H5T_FLOAT ? 'f' : 'i',
+                             .size = (int64_t)H5(Tget_size)(type)};
+    return weyl_find_packing(read_numbers, &array, &stored, NAN);
 }
 
 static bool was_taken(weyl_reader *reader, const void *memory) {

@@ -3,7 +3,7 @@
 
 #include <hdf5.h>
 
-#include "io/array.h"
+#include "io/packing.h"
 #include "os/command/library.h"
 
 extern void *weyl_hdf5_library;
@@ -12,6 +12,9 @@ extern void *weyl_hdf5_library;
 /// Declares a handle of any kind, negative if there is none, that is closed when its scope ends.
 #define H5_OWNED __attribute__((cleanup(weyl_hdf5_close))) hid_t
 void weyl_hdf5_close(const hid_t *handle);
+
+/// Loads and sets up the library.
+weyl_status weyl_hdf5_load(weyl_error *error);
 
 weyl_status weyl_hdf5_open_file(weyl_reader *reader, hid_t *file);
 
@@ -34,6 +37,9 @@ weyl_status weyl_hdf5_read(weyl_reader *reader, hid_t array, hid_t type, const v
 
 /// Reads an attribute of exactly `count` integers.
 bool weyl_hdf5_integers(hid_t object, const char *attribute, int64_t count, int64_t *out);
+
+/// How the numbers of an array are packed, by its attributes.
+weyl_packing weyl_hdf5_packing(hid_t array);
 
 /// An attribute that is one string, or "".
 const char *weyl_hdf5_text(weyl_reader *reader, hid_t object, const char *attribute);

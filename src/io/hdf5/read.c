@@ -83,10 +83,10 @@ static stored describe(weyl_reader *reader, hid_t object) {
                    H5(Aexists)(object, "MATLAB_object_decode") > 0))
         return (stored){0};
     a.fortran = *class; // MATLAB lists the axes backwards.
-    if (a.fortran && a.axes > 1 && a.axes <= WEYL_NPY_AXES) {
-        const int64_t first = a.shape[0];
-        a.shape[0] = a.shape[a.axes - 1];
-        a.shape[a.axes - 1] = first;
+    for (int axis = 0; a.fortran && axis < a.axes / 2; axis++) {
+        const int64_t length = a.shape[axis];
+        a.shape[axis] = a.shape[a.axes - 1 - axis];
+        a.shape[a.axes - 1 - axis] = length;
     }
     return (stored){.array = a};
 }
@@ -188,10 +188,27 @@ static weyl_status read_sparse(weyl_reader *reader, hid_t group, const stored *m
 
 static weyl_status read_dense(weyl_reader *reader, hid_t object, weyl_npy *a) {
     a->data = weyl_hdf5_in_place(reader, object, real_type(a), weyl_npy_count(a) * (double)a->size);
-    if (a->data)
-        return WEYL_OK;
-    WEYL_TRY(weyl_alloc_array(reader, a));
-    return weyl_hdf5_read(reader, object, real_type(a), a->data);
+    if (!a->data) {
+        WEYL_TRY(weyl_alloc_array(reader, a));
+        WEYL_TRY(weyl_hdf5_read(reader, object, real_type(a), a->data));
+    }
+    const weyl_packing packing = weyl_hdf5_packing(object);
+    return weyl_unpack(reader, &packing, a);
+}
+
+static herr_t find_dimension(hid_t root, const char *name, const H5L_info_t *link, void *context) {
+    (void)context;
+    return link->type == H5L_TYPE_HARD &&
+           H5(Aexists_by_name)(root, name, "_Netcdf4Dimid", H5P_DEFAULT) > 0;
+}
+
+// The library has marked its files since version 4.4.1, and before that only their dimensions.
+weyl_status weyl_is_netcdf4(weyl_reader *reader, bool *is) {
+    H5_OWNED file = -1;
+    WEYL_TRY(weyl_hdf5_open_file(reader, &file));
+    *is = H5(Aexists)(file, "_NCProperties") > 0 || H5(Aexists)(file, "_nc3_strict") > 0 ||
+          H5(Literate)(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, find_dimension, NULL) > 0;
+    return WEYL_OK;
 }
 
 weyl_status weyl_read_hdf5(weyl_reader *reader) {

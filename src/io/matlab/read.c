@@ -101,7 +101,7 @@ static weyl_npy array_of(const matvar_t *v) {
     weyl_npy a = numbers_of(v->data_type, v->data);
     a.kind = (char)(v->isComplex ? 'c' : a.kind);
     a.axes = v->rank;
-    for (int axis = 0; axis < v->rank && axis < WEYL_NPY_AXES; axis++)
+    for (int axis = 0; axis < v->rank && axis < WEYL_MOST_AXES; axis++)
         a.shape[axis] = (int64_t)v->dims[axis];
     return a;
 }

@@ -1,9 +1,11 @@
 // The header of NumPy's .npy format, which .npz archives hold too.
 #pragma once
 
+#include "io/axes.h"
 #include "io/source.h"
 
-enum { WEYL_NPY_AXES = 3, WEYL_NPY_HEADER_SIZE = 128 };
+/// The size of a header for up to three axes, and for any number.
+enum { WEYL_NPY_HEADER_SIZE = 128, WEYL_NPY_LONGEST_HEADER = 1024 };
 
 typedef struct {
     bool any;     ///< Set before parsing, to allow strings, scalars and empty arrays.
@@ -11,7 +13,7 @@ typedef struct {
     int64_t size; ///< Of an entry, in bytes.
     bool swapped, fortran;
     int axes;
-    int64_t shape[WEYL_NPY_AXES];
+    int64_t shape[WEYL_MOST_AXES];
     const char *data;
 } weyl_npy;
 
@@ -21,4 +23,5 @@ weyl_status weyl_npy_parse(const weyl_source *source, weyl_npy *a, weyl_error *e
 /// Entry `index`, in storage order, of an array of numbers.
 double weyl_npy_entry(const weyl_npy *a, int64_t index);
 
-void weyl_npy_header(const weyl_npy *a, char header[WEYL_NPY_HEADER_SIZE]);
+/// Gives its size.
+size_t weyl_npy_header(const weyl_npy *a, char *header);

@@ -5,7 +5,7 @@
 #include "base/notes.h"
 #include "io/array.h"
 
-enum { MAGIC_SIZE = 6, LONGEST_HEADER = 1 << 16, MOST_AXES = WEYL_NPY_AXES };
+enum { MAGIC_SIZE = 6, LONGEST_HEADER = 1 << 16 };
 
 typedef weyl_npy array;
 
@@ -60,11 +60,11 @@ static weyl_status parse_shape(const char *text, array *a, weyl_error *error) {
             return damaged(error);
         char *end = NULL;
         const int64_t length = strtoll(text, &end, 10);
-        if (a->axes < MOST_AXES)
+        if (a->axes < WEYL_MOST_AXES)
             a->shape[a->axes] = length;
         text = end + strspn(end, "L, "); // Python 2 wrote 3L.
     }
-    return a->any && a->axes <= MOST_AXES ? WEYL_OK : weyl_check_array(a, error);
+    return a->any && a->axes <= WEYL_MOST_AXES ? WEYL_OK : weyl_check_array(a, error);
 }
 
 weyl_status weyl_npy_parse(const weyl_source *source, array *a, weyl_error *error) {

@@ -140,7 +140,7 @@ static weyl_status read_dense(reading *r) {
         weyl_npy a;
         any = true;
         (void)snprintf(name, sizeof name, "%.*s", size, member);
-        if (weyl_npz_peek(r->archive, (uint64_t)i, &a) != WEYL_OK && a.axes <= WEYL_NPY_AXES &&
+        if (weyl_npz_peek(r->archive, (uint64_t)i, &a) != WEYL_OK && a.axes <= WEYL_MOST_AXES &&
             !(a.kind && strchr("cOMmV", a.kind)) && !reader->options.name)
             return damaged(reader, name); // It may be the matrix, so no other can stand in.
         if (is_numeric(&a))
@@ -153,7 +153,7 @@ static weyl_status read_dense(reading *r) {
     WEYL_TRY(weyl_choose_dataset(reader, &catalog, NULL));
     weyl_npy a;
     if (weyl_npz_peek(r->archive, (uint64_t)find(r, reader->table->dataset), &a) == WEYL_OK ||
-        a.kind == 'c' || a.axes > WEYL_NPY_AXES)
+        a.kind == 'c' || a.axes > WEYL_MOST_AXES)
         WEYL_TRY(weyl_check_array(&a, reader->job.error));
     WEYL_TRY(unpack(r, reader->table->dataset, &a));
     if (!is_numeric(&a)) // Another member has the same name.

@@ -7,8 +7,8 @@
 #include "os/error.h"
 
 /** Bytes go to a nameless file in the target's folder, which replaces the target on commit, so no
- * signal or crash leaves a trace. A replaced file keeps its mode, and a symbolic link is followed.
- * Standard output ("-"), devices and pipes are written directly. */
+ * signal or crash leaves a trace. A replaced file keeps its permissions, and a symbolic link is
+ * followed. Standard output ("-"), devices and pipes are written directly. */
 typedef struct {
     const char *name; ///< For messages.
     int descriptor;
@@ -29,6 +29,12 @@ weyl_status weyl_output_write(weyl_output *output, const void *bytes, size_t siz
                               weyl_error *error);
 weyl_status weyl_output_commit(weyl_output *output, weyl_error *error);
 void weyl_output_discard(weyl_output *output);
+
+/// Gives an unfinished file an absolute path, for a library that opens files itself.
+weyl_status weyl_output_path(weyl_output *output, char path[PATH_MAX], weyl_error *error);
+
+/// Fails with the cause in errno.
+weyl_status weyl_unwritable(const char *name, weyl_error *error);
 
 /// Fails if an input that is read in place has been written to since it was opened.
 weyl_status weyl_check_inputs(weyl_error *error);
