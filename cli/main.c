@@ -6,6 +6,7 @@
 #include "arguments.h"
 #include "os/command/progress.h"
 #include "os/command/signals.h"
+#include "os/command/startup.h"
 #include "settings.h"
 #include "summary/text.h"
 #include "targets.h"
@@ -69,6 +70,7 @@ static weyl_status dispatch(int argc, const char **argv, cli_arguments *argument
 }
 
 int main(int argc, char **argv) {
+    cli_started();
     if (argc < 2) {
         list_commands(stderr);
         return EXIT_USAGE;

@@ -2,11 +2,13 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-install(TARGETS weyl)
 install(DIRECTORY include/weyl TYPE INCLUDE)
-install(FILES ${PROJECT_BINARY_DIR}/weyl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ${PROJECT_BINARY_DIR}/weyl.bash RENAME weyl
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+if(WEYL_COMMAND)
+  install(TARGETS weyl)
+  install(FILES ${PROJECT_BINARY_DIR}/weyl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${PROJECT_BINARY_DIR}/weyl.bash RENAME weyl
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 

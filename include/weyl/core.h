@@ -74,7 +74,7 @@ typedef enum {
 
 /// How a job runs. All zeros is the default.
 typedef struct {
-    int threads;             ///< 0: OpenMP's default.
+    int threads;             ///< 0: OMP_NUM_THREADS, or else all.
     uint64_t seed;           ///< Of every random draw.
     weyl_kernel_set kernels; ///< The widest instruction set to use.
     /** Called on the calling thread, about 20 times a second during long work. `fraction` is the

@@ -41,8 +41,9 @@ static const Py_buffer *hold(py_holder *holder, PyObject *array, int flags, int 
         return NULL;
     const Py_buffer *view = &holder->first->view;
     const char *format = view->format + strspn(view->format, PY_LITTLE_ENDIAN ? "@=<" : "@=>");
-    if (view->ndim == dimensions && strlen(format) == 1 && strchr(formats, *format) &&
-        view->itemsize == (strchr("fi", *format) ? 4 : 8) && is_aligned(view))
+    const int code = *format == 'l' && view->itemsize == 4 ? 'i' : *format; // As on Windows.
+    if (view->ndim == dimensions && strlen(format) == 1 && strchr(formats, code) &&
+        view->itemsize == (strchr("fi", code) ? 4 : 8) && is_aligned(view))
         return view;
     PyErr_Format(PyExc_ValueError, "expected an aligned %d-D array of type [%s], not %d-D of '%s'",
                  dimensions, formats, view->ndim, view->format);

@@ -241,7 +241,7 @@ def denoise(
     solver
         "auto", "exact", "gram" or "lanczos". All give the same answer.
     threads
-        By default as many as OpenMP allows, or one for each task on a Dask array.
+        By default OMP_NUM_THREADS or all, or one for each task on a Dask array.
     seed
         Of every random draw.
     progress

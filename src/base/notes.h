@@ -5,7 +5,7 @@
 
 /// Appends a sentence to `notes`, in memory that belongs to `scratch`.
 weyl_status weyl_note(weyl_notes *notes, weyl_scratch *scratch, weyl_error *error,
-                      const char *format, ...) __attribute__((format(printf, 4, 5)));
+                      const char *format, ...) WEYL_FORMAT(4, 5);
 
 typedef struct {
     char text[112];

@@ -7,6 +7,7 @@
 #include "bounds/noise.h"
 #include "laws/laws.h"
 #include "linalg/basis.h"
+#include "os/libc.h"
 
 enum { LONGEST_SENTENCE = 384 };
 
@@ -152,7 +153,7 @@ static char *append_count(char *end, int64_t count) {
     do
         *--first = (char)('0' + count % 10);
     while ((count /= 10) > 0);
-    return stpcpy(end, first);
+    return weyl_append(end, first);
 }
 
 static void state_assumptions(const weyl_evidence *e, int64_t most, char *end) {
@@ -162,20 +163,20 @@ static void state_assumptions(const weyl_evidence *e, int64_t most, char *end) {
                                 "one variance (at most twice that on the diagonal)"),
         [WEYL_ASSUME_SUBGAUSSIAN] = "the noise is sub-Gaussian in every direction",
         [WEYL_ASSUME_GRAPH] = "the links are independent, and the signal is their probabilities"};
-    end = stpcpy(end, e->estimated  ? "These are estimates for the whitened matrix, sound if "
-                      : e->whitened ? "The bounds are for the whitened matrix, and hold if "
-                                    : "The bounds hold if ");
-    end = stpcpy(end, noises[e->noise]);
+    end = weyl_append(end, e->estimated  ? "These are estimates for the whitened matrix, sound if "
+                           : e->whitened ? "The bounds are for the whitened matrix, and hold if "
+                                         : "The bounds hold if ");
+    end = weyl_append(end, noises[e->noise]);
     if (e->sigma >= 0 && e->noise != WEYL_ASSUME_GRAPH && !e->whitened)
-        end = stpcpy(end, ", with sigma as given");
+        end = weyl_append(end, ", with sigma as given");
     const bool partial = e->found->solver == WEYL_SOLVER_LANCZOS;
     if ((double)most < fmin(e->rows, e->cols)) {
-        end = stpcpy(end, partial ? ", " : ", and ");
-        end = append_count(stpcpy(end, "if the true rank is at most "), most);
+        end = weyl_append(end, partial ? ", " : ", and ");
+        end = append_count(weyl_append(end, "if the true rank is at most "), most);
     }
     if (partial)
-        end = stpcpy(end, ", and if the solver found the leading singular values");
-    stpcpy(end, ".");
+        end = weyl_append(end, ", and if the solver found the leading singular values");
+    weyl_append(end, ".");
 }
 
 weyl_certificate weyl_no_certificate(double delta, const char *reason) {

@@ -13,9 +13,16 @@
             return tried_;                                                                         \
     } while (0)
 
+// To MinGW's GCC, `printf` is Microsoft's, though _GNU_SOURCE gives the standard one.
+#if defined(_WIN32) && !defined(__clang__)
+#define WEYL_FORMAT(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
+#define WEYL_FORMAT(text, first) __attribute__((format(printf, text, first)))
+#endif
+
 /// Fills `error`, which may be NULL. `row` and `col` count from 0 and are -1 where there is none.
 void weyl_set_error(weyl_error *error, int64_t row, int64_t col, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+    WEYL_FORMAT(4, 5);
 
 // A macro, so that static analysis sees which status comes back.
 #define weyl_fail(error, status, ...) (weyl_set_error(error, -1, -1, __VA_ARGS__), (status))

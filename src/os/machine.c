@@ -7,11 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-/// Fills and returns `text`, which is empty if the file cannot be read.
-static char *read_setting(const char *folder, const char *name, char *text, size_t size) {
+#include "os/system.h"
+
+#ifdef __linux__
+char *weyl_read_setting(const char *folder, const char *name, char *text, size_t size) {
     char path[PATH_MAX];
     const bool fits = snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path;
     const int file = fits ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -26,11 +27,13 @@ static char *read_setting(const char *folder, const char *name, char *text, size
 static double processors_of(const char *group) {
     char text[64];
     char *rest = NULL;
-    long long allowed = strtoll(read_setting(group, "cpu.max", text, sizeof text), &rest, 10);
+    long long allowed = strtoll(weyl_read_setting(group, "cpu.max", text, sizeof text), &rest, 10);
     long long period = strtoll(rest, NULL, 10);
     if (!*text) {
-        allowed = strtoll(read_setting(group, "cpu.cfs_quota_us", text, sizeof text), NULL, 10);
-        period = strtoll(read_setting(group, "cpu.cfs_period_us", text, sizeof text), NULL, 10);
+        allowed =
+            strtoll(weyl_read_setting(group, "cpu.cfs_quota_us", text, sizeof text), NULL, 10);
+        period =
+            strtoll(weyl_read_setting(group, "cpu.cfs_period_us", text, sizeof text), NULL, 10);
     }
     return allowed > 0 && period > 0 ? (double)allowed / (double)period : INFINITY;
 }
@@ -47,7 +50,7 @@ static double group_limit(const char *root, const char *controller,
                           double (*limit_of)(const char *group)) {
     char groups[4096];
     double least = INFINITY;
-    for (char *lines = read_setting(root, "proc/self/cgroup", groups, sizeof groups); lines;) {
+    for (char *lines = weyl_read_setting(root, "proc/self/cgroup", groups, sizeof groups); lines;) {
         char *path = strsep(&lines, "\n"); // NUMBER:CONTROLLERS:PATH, with none in version 2.
         (void)strsep(&path, ":");
         char *controllers = strsep(&path, ":");
@@ -74,27 +77,24 @@ static double memory_of(const char *group) {
     double least = INFINITY;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         char text[32];
-        const long long bytes = strtoll(read_setting(group, names[i], text, sizeof text), NULL, 10);
+        const long long bytes =
+            strtoll(weyl_read_setting(group, names[i], text, sizeof text), NULL, 10);
         least = bytes > 0 ? fmin(least, (double)bytes) : least; // "max" gives 0.
     }
     return least;
 }
 
 int64_t weyl_machine_memory(const char *root) {
-    return (int64_t)fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
-                         group_limit(root, "memory", memory_of));
+    return (int64_t)fmin(weyl_physical_memory(), group_limit(root, "memory", memory_of));
+}
+#else
+double weyl_processor_quota(const char *root) {
+    (void)root;
+    return INFINITY;
 }
 
-weyl_resident weyl_resident_memory(void) {
-    char text[128];
-    char *at = read_setting("/proc/self", "statm", text, sizeof text);
-    int64_t bytes[3]; // Mapped, resident, and resident from files.
-    for (int i = 0; i < 3; i++)
-        bytes[i] = strtoll(at, &at, 10) * sysconf(_SC_PAGESIZE);
-    return (weyl_resident){bytes[1], bytes[2]};
+int64_t weyl_machine_memory(const char *root) {
+    (void)root;
+    return (int64_t)weyl_physical_memory();
 }
-
-void weyl_prefer_huge_pages(char *start, size_t size) {
-    enum { PAGE = 4096 };
-    (void)madvise(start + (-(uintptr_t)start & (PAGE - 1)), size - PAGE, MADV_HUGEPAGE);
-}
+#endif

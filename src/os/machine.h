@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/// Linux only. Fills and returns `text`, which is empty if the file cannot be read.
+char *weyl_read_setting(const char *folder, const char *name, char *text, size_t size);
+
 /// How many processors' worth of time, or infinity.
 double weyl_processor_quota(const char *root);
 int64_t weyl_machine_memory(const char *root);

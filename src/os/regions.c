@@ -1,18 +1,18 @@
 #include "os/regions.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "os/machine.h"
+#include "os/system.h"
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 enum {
     FEWEST_RESIDENT = 48 << 20, // Under any limit: with less, threads only take each other's pages.
@@ -44,22 +44,16 @@ static void leave_in_child(void) {
 }
 
 __attribute__((constructor)) static void prepare_for_fork(void) {
-    (void)pthread_atfork(enter, leave, leave_in_child);
-}
-
-static int64_t modification_time(const struct stat *about) {
-    return (int64_t)((uint64_t)about->st_mtim.tv_sec * 1000000000 +
-                     (uint64_t)about->st_mtim.tv_nsec);
+    weyl_at_fork(enter, leave, leave_in_child);
 }
 
 const weyl_region *weyl_add_region(int file, size_t size, bool writable) {
-    struct stat about;
-    weyl_region *region = fstat(file, &about) == 0 ? malloc(sizeof *region) : NULL;
-    const int own = region ? fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-    void *start = own < 0    ? MAP_FAILED
-                  : writable ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, own, 0)
-                             : mmap(NULL, size, PROT_READ, MAP_PRIVATE, own, 0);
-    if (start == MAP_FAILED) {
+    int64_t modified = 0;
+    weyl_region *region =
+        weyl_file_state(file, &(int64_t){0}, &modified) ? malloc(sizeof *region) : NULL;
+    const int own = region ? weyl_duplicate_file(file) : -1;
+    void *start = own < 0 ? NULL : weyl_map_file(own, size, writable);
+    if (!start) {
         const int cause = errno;
         if (own >= 0)
             (void)close(own);
@@ -69,9 +63,9 @@ const weyl_region *weyl_add_region(int file, size_t size, bool writable) {
     }
     // Large pages map faster. Working arrays are used in many places at once, so theirs stay small.
     if (!writable)
-        (void)madvise(start, size, MADV_HUGEPAGE);
+        weyl_prefer_huge_pages(start, size);
     enter();
-    *region = (weyl_region){regions, start, size, own, writable, modification_time(&about)};
+    *region = (weyl_region){regions, start, size, own, writable, modified};
     regions = region;
     total += (int64_t)size;
     leave();
@@ -87,7 +81,7 @@ void weyl_remove_region(const weyl_region *region) {
     *link = removed->next;
     total -= (int64_t)removed->size;
     leave();
-    (void)munmap(removed->start, removed->size);
+    weyl_unmap_file(removed->start, removed->size);
     (void)close(removed->file);
     free(removed);
 }
@@ -107,12 +101,12 @@ int64_t weyl_region_bytes(void) {
 
 bool weyl_regions_changed(void) {
     bool changed = false;
-    struct stat now;
+    int64_t size = 0;
+    int64_t modified = 0;
     enter();
     for (const weyl_region *region = regions; region; region = region->next)
-        changed |=
-            !region->writable && fstat(region->file, &now) == 0 &&
-            ((size_t)now.st_size < region->size || modification_time(&now) != region->modified);
+        changed |= !region->writable && weyl_file_state(region->file, &size, &modified) &&
+                   ((size_t)size < region->size || modified != region->modified);
     leave();
     return changed;
 }
@@ -125,10 +119,10 @@ static void *watch(void *unused) {
         enter();
         needed = watching = regions && watched_limit > 0;
         for (const weyl_region *region = regions; region && spare < 0; region = region->next)
-            (void)madvise(region->start, region->size, MADV_DONTNEED);
+            weyl_drop_pages(region->start, region->size);
         leave();
         const int64_t nap = MIN(spare / BYTES_PER_NANOSECOND, LONGEST_NAP);
-        (void)nanosleep(&(struct timespec){.tv_nsec = MAX(nap, SHORTEST_NAP)}, NULL);
+        (void)nanosleep(&(struct timespec){.tv_nsec = (long)MAX(nap, SHORTEST_NAP)}, NULL);
     }
     return unused;
 }
@@ -136,17 +130,8 @@ static void *watch(void *unused) {
 void weyl_watch_regions(int64_t limit) {
     enter();
     watched_limit = limit;
-    if (!watching && regions && limit > 0) {
-        pthread_t watcher;
-        sigset_t all;
-        sigset_t before;
-        (void)sigfillset(&all); // Signals are for the program's own threads.
-        (void)pthread_sigmask(SIG_SETMASK, &all, &before);
-        watching = pthread_create(&watcher, NULL, watch, NULL) == 0;
-        (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-        if (watching)
-            (void)pthread_detach(watcher);
-    }
+    if (!watching && regions && limit > 0)
+        watching = weyl_start_background_thread(watch);
     leave();
 }
 
@@ -154,8 +139,7 @@ void weyl_ask_for_runs(const weyl_region *region, weyl_runs runs) {
     for (int64_t i = 0; i < runs.count; i++) {
         const int64_t start = runs.first - region->start + i * runs.stride;
         for (int64_t done = 0; done < runs.size; done += LARGEST_REQUEST)
-            (void)posix_fadvise(region->file, start + done, MIN(LARGEST_REQUEST, runs.size - done),
-                                POSIX_FADV_WILLNEED);
+            weyl_read_ahead(region->file, start + done, MIN(LARGEST_REQUEST, runs.size - done));
     }
 }
 
@@ -168,7 +152,7 @@ void weyl_walk_to(weyl_walk *walk, const void *at) {
     if (here == walk->behind)
         return;
     if (walk->behind && walk->behind < here)
-        (void)madvise((void *)walk->behind, (size_t)(here - walk->behind), MADV_DONTNEED);
+        weyl_drop_pages(walk->behind, (size_t)(here - walk->behind));
     const bool continues = walk->behind && walk->behind < here && here < walk->ahead;
     const char *from = continues ? walk->ahead : here;
     walk->behind = here;
@@ -182,12 +166,12 @@ void weyl_copy_runs(const weyl_region *region, weyl_runs runs, void *out, int64_
         const char *from = runs.first + i * runs.stride;
         char *to = (char *)out + i * out_stride;
         // If the file is cut off or unreadable, this meets the same fault as any other access.
-        if (pread(region->file, to, (size_t)runs.size, from - region->start) != runs.size)
+        if (!weyl_read_at(region->file, to, runs.size, from - region->start))
             memcpy(to, from, (size_t)runs.size);
     }
 }
 
 void weyl_copy_into(const weyl_region *region, void *to, const void *from, int64_t size) {
-    if (!region || pwrite(region->file, from, (size_t)size, (char *)to - region->start) != size)
+    if (!region || !weyl_write_at(region->file, from, size, (char *)to - region->start))
         memcpy(to, from, (size_t)size);
 }

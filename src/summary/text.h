@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "os/error.h"
 #include "weyl/core.h"
 
 enum {
@@ -14,8 +15,7 @@ enum {
 char *weyl_blank_controls(char *text);
 
 /// Writes one labelled paragraph, cut at 2000 bytes. `label` may be "".
-void weyl_say(FILE *out, const char *label, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void weyl_say(FILE *out, const char *label, const char *format, ...) WEYL_FORMAT(3, 4);
 
 /// Writes the first and last few of `count` numbers, each times `factor`, as one paragraph.
 void weyl_say_numbers(FILE *out, const char *label, const double *numbers, int64_t count,

@@ -1,5 +1,6 @@
 # Each test_*.c here or in linalg/ is one program. A folder with a CMakeLists.txt adds its own.
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C) # For a program that has parallel regions of its own.
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(weyl_test_support STATIC ${support_sources})

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cli_support import WEYL, peak_bytes, planted, refusal, save_table, weyl
+from cli_support import WEYL, fields, peak_bytes, planted, refusal, save_table, weyl
 
 
 @pytest.fixture
@@ -142,3 +142,21 @@ def test_memory_stays_near_the_size_of_the_input():
 @pytest.mark.usefixtures("noisy")
 def test_same_input_gives_the_same_bytes():
     assert len({weyl("denoise", "y.csv", "-o", "-").stdout for _ in range(3)}) == 1
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("megabytes", [100, 150, 300])
+def test_too_little_address_space_gives_an_answer_or_an_error(megabytes):
+    limit = limited(resource.RLIMIT_AS, megabytes << 20)
+    done = subprocess.run(
+        [WEYL, "--version"], capture_output=True, text=True, timeout=60, preexec_fn=limit
+    )
+    assert done.stdout.startswith("weyl ") if done.returncode == 0 else "ulimit -v" in done.stderr
+
+
+@pytest.mark.optimised
+def test_large_stacks_for_openmp_mean_fewer_threads(monkeypatch):
+    monkeypatch.setenv("OMP_STACKSIZE", "64G")
+    np.save("y.npy", planted(600, 300)[1])
+    limit = limited(resource.RLIMIT_AS, 32 << 30)
+    assert fields("denoise", "y.npy", "--solver", "exact", preexec_fn=limit)["rank"] == 3

@@ -77,7 +77,7 @@ def test_debian_package():
     def packages(field):
         return run("dpkg-deb", "--field", package, field).stdout
 
-    for name in ["libc6", "libgomp1", "libjansson", "libopenblas0-openmp", "libpopt", "libzip"]:
+    for name in ["libc6", "libjansson", "libopenblas0-openmp", "libpopt", "libzip"]:
         assert name in packages("Depends")
     assert re.fullmatch(
         r"libhdf5\S+, liblzf\d+, libmatio\d+, libnetcdf\d+\n", packages("Recommends")

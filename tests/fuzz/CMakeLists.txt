@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(weyl_fuzz LANGUAGES C CXX)
 include(../../cmake/formats.cmake)
-find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
@@ -14,7 +14,7 @@ include_directories(../../include ../../src)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ../../src/base/*.c ../../src/os/*.c
      ../../src/io/*.c ../../src/io/*.cpp)
 add_library(readers STATIC ${sources})
-target_link_libraries(readers PUBLIC weyl_formats OpenMP::OpenMP_C m)
+target_link_libraries(readers PUBLIC weyl_formats Threads::Threads m)
 
 foreach(target table npz matlab number)
   add_executable(fuzz_${target} fuzz_${target}.c check_table.c)

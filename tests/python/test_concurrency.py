@@ -1,3 +1,5 @@
+import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -129,3 +131,93 @@ def test_the_interpreter_may_fork_and_exit_while_another_thread_is_in_a_call():
         print(os.waitstatus_to_exitcode(os.wait()[1]))
     """)
     assert printed == "3"
+
+
+def test_the_extension_needs_no_openmp_runtime():
+    listing = subprocess.check_output(["nm", "-Du", weyl._core.__file__], text=True)
+    assert "pthread_create" in listing
+    assert not re.search(r"\b(GOMP|omp|__kmpc)_", listing)
+
+
+@pytest.mark.parametrize(
+    ("variables", "started"),
+    [
+        ({"OMP_NUM_THREADS": "1"}, 0),
+        ({"OMP_NUM_THREADS": "3,2"}, 2),
+        ({"OMP_NUM_THREADS": "5", "OMP_THREAD_LIMIT": "2"}, 1),
+    ],
+)
+def test_openmps_variables_set_the_default(variables, started, monkeypatch):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    printed = output_of("""
+        import os
+        y = noisy(2000, 300)
+        before = len(os.listdir("/proc/self/task"))
+        weyl.denoise(y), weyl.denoise(y)
+        print(len(os.listdir("/proc/self/task")) - before)
+    """)
+    assert printed == str(started)
+
+
+def test_large_stacks_for_openmp_do_not_end_the_process(monkeypatch):
+    monkeypatch.setenv("OMP_STACKSIZE", "64G")
+    printed = output_of("""
+        import resource
+        resource.setrlimit(resource.RLIMIT_AS, (32 << 30, 32 << 30))
+        print(weyl.denoise(noisy(600, 300), solver="exact", threads=2).rank)
+    """)
+    assert printed == "3"
+
+
+# Whether threads other than the caller's have been given a processor, by the kernel's own counts.
+WATCHING = """
+        import glob, os, time
+
+        def others():
+            paths = set(glob.glob("/proc/self/task/*")) - {f"/proc/self/task/{os.getpid()}"}
+            return {path: open(f"{path}/stat").read().split(") ")[1].split() for path in paths}
+
+        def ticks():
+            return sum(int(fields[11]) + int(fields[12]) for fields in others().values())
+
+        def all_come_to_sleep():
+            for _ in range(600):
+                if all(fields[0] == "S" for fields in others().values()):
+                    return True
+                time.sleep(0.05)
+            return False
+"""
+
+
+def test_one_thread_holds_for_the_blas_too_and_its_setting_comes_back():
+    printed = output_of(f"""{WATCHING}
+        import threadpoolctl
+        y = noisy(900, 600)
+        settings = threadpoolctl.threadpool_info()
+        all_come_to_sleep()
+        before = ticks()
+        weyl.denoise(y, solver="exact", noise="white", threads=1)
+        print(ticks() - before, threadpoolctl.threadpool_info() == settings)
+    """)
+    assert printed == "0 True"
+
+
+def test_waiting_threads_sleep_and_no_affinity_is_set():
+    printed = output_of(f"""{WATCHING}
+        allowed = os.sched_getaffinity(0)
+        line = np.random.default_rng(0).standard_normal(400_000)
+
+        def progress(*_):
+            tasks = map(int, os.listdir("/proc/self/task"))
+            print(all_come_to_sleep(), all(os.sched_getaffinity(t) == allowed for t in tasks))
+            raise KeyboardInterrupt
+
+        try:
+            y = np.lib.stride_tricks.sliding_window_view(line, 1500)
+            weyl.denoise(y, threads=2, progress=progress)
+        except KeyboardInterrupt:
+            weyl.denoise(noisy(2000, 300), threads=3)
+            print(all_come_to_sleep(), os.sched_getaffinity(0) == allowed)
+    """)
+    assert printed.split() == ["True"] * 4

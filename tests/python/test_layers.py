@@ -15,6 +15,7 @@ LEVELS = {
     for folder in re.findall(r"`(.*?)`", row.split("|")[1])
 }
 # ISO C, the compiler's own, the libraries that weyl links, and string functions of POSIX.
+REGION = "pragma omp (?!simd).*"  # A hint for a loop needs no runtime.
 PORTABLE = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|std[a-z]+|string|immintrin|Python|hdf5|jansson"
     r"|lzf|matio|netcdf|netcdf_mem|popt|zip|zlib|iconv|strings|weyl/\w+)\.h|\w+"
@@ -97,7 +98,7 @@ def test_only_src_os_includes_the_systems_headers_or_opens_a_parallel_region():
     found = [
         (file, name)
         for file, text in SOURCES.items()
-        for name in re.findall(r"#\s*include\s*<(.*?)>", text) + re.findall("pragma omp .*", text)
+        for name in re.findall(r"#\s*include\s*<(.*?)>", text) + re.findall(REGION, text)
         if layer_of(file) != "src/os" and not PORTABLE.fullmatch(name)
     ]
     assert found == []

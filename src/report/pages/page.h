@@ -41,11 +41,10 @@ const weyl_page_kind *weyl_page_kind_of(const weyl_schema *type);
 void weyl_section(weyl_page *page, const char *title);
 void weyl_end_section(weyl_page *page);
 /// A paragraph across the section.
-void weyl_remark_on_page(weyl_page *page, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void weyl_remark_on_page(weyl_page *page, const char *format, ...) WEYL_FORMAT(2, 3);
 /// A chart with its caption, which may be "".
 void weyl_figure(weyl_page *page, const weyl_chart *chart, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+    WEYL_FORMAT(3, 4);
 
 /// With the shape of a sparse input, and then no data. All zeros if there are no numbers.
 weyl_matrix weyl_shape_of_input(const weyl_report_input *input);

@@ -5,7 +5,7 @@ add_library(weyl_test_routes OBJECT routes.c routes_denoise.c routes_files.c rou
                                     routes_workers.c hooks.c ../io/files.c)
 target_link_libraries(weyl_test_routes PUBLIC weyl_io weyl_test_support Threads::Threads)
 target_compile_definitions(weyl_test_routes PRIVATE SEEDS="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds/")
-foreach(function omp_get_wtime weyl_parts weyl_parallel weyl_with_team)
+foreach(function weyl_seconds weyl_parts weyl_parallel weyl_with_team)
   target_link_options(weyl_test_routes INTERFACE -Wl,--wrap=${function})
 endforeach()
 # A race detector must not see how the hooks make threads wait for each other.

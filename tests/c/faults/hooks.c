@@ -8,7 +8,7 @@
 typedef weyl_status team_body(void *);
 
 // The linker's --wrap fixes the symbols' names.
-double hasty_clock(void) __asm__("__wrap_omp_get_wtime");
+double hasty_clock(void) __asm__("__wrap_weyl_seconds");
 int most_parts(const weyl_job *job, double work) __asm__("__wrap_weyl_parts");
 weyl_status real_team(weyl_job *, double, team_body *, void *) __asm__("__real_weyl_with_team");
 weyl_status eager_team(weyl_job *, double, team_body *, void *) __asm__("__wrap_weyl_with_team");
@@ -42,7 +42,7 @@ typedef struct {
 } meeting_point;
 
 static void meet(void *context, int part, int parts) {
-    enum { PATIENCE = 10000 }; // OpenMP may have given fewer threads.
+    enum { PATIENCE = 10000 }; // Fewer threads may have started.
     meeting_point *point = context;
     point->arrived++;
     for (int naps = 0; point->arrived < parts && naps < PATIENCE; naps++)
