@@ -83,3 +83,47 @@ weyl_status weyl_invert_factor(weyl_job *job, weyl_scratch *keep, weyl_matrix fa
     }
     return WEYL_OK;
 }
+
+enum { RUN = 256 }; // Entries of each vector that are worked on at a time, within the cache.
+
+typedef struct {
+    const weyl_kernels *kernels;
+    weyl_matrix vectors, inverse;
+    weyl_matrix rooms; ///< For each part, a Gram matrix or a run of every vector.
+} orthonormalizing;
+
+static void each_run(void *context, int part, int parts) {
+    const orthonormalizing *o = context;
+    const int64_t count = o->vectors.rows;
+    const weyl_matrix room = weyl_rows_of(o->rooms, part * count, count);
+    const int64_t end = weyl_split(o->vectors.cols, RUN, part + 1, parts);
+    for (int64_t at = weyl_split(o->vectors.cols, RUN, part, parts); at < end; at += RUN) {
+        const weyl_matrix run = weyl_cols_of(o->vectors, at, weyl_min(RUN, end - at));
+        const weyl_lines lines = weyl_lines_of(run);
+        if (!o->inverse.data) {
+            o->kernels->dots(lines, lines, run.cols, room.data, room.row_stride, NULL);
+            continue;
+        }
+        o->kernels->pack(room.data, room.row_stride, &run, NULL);
+        o->kernels->combine(lines, &o->inverse, weyl_lines_of(room), run.cols, false, NULL);
+    }
+}
+
+weyl_status weyl_cholesky_orthonormalize(weyl_job *job, weyl_matrix vectors) {
+    WEYL_SCRATCH(scratch);
+    const int64_t count = vectors.rows;
+    const int parts = weyl_parts(job, (double)(count * (count + 8)) * (double)vectors.cols);
+    orthonormalizing o = {.kernels = weyl_kernels_for(job, WEYL_FLOAT64), .vectors = vectors};
+    int64_t pivots = 0;
+    WEYL_TRY(weyl_alloc_blank(job, &scratch, parts * count, weyl_max(count, RUN), &o.rooms));
+    weyl_parallel(job, parts, each_run, &o);
+    for (int64_t i = count; i < o.rooms.rows; i++)
+        o.kernels->accumulate(weyl_row(o.rooms, i % count), weyl_row(o.rooms, i), count);
+    const weyl_matrix gram = weyl_block_of(o.rooms, 0, 0, count, count);
+    WEYL_TRY(weyl_cholesky(job, gram, 0, &pivots));
+    if (pivots < count)
+        return weyl_orthonormalize(job, vectors, NULL);
+    WEYL_TRY(weyl_invert_factor(job, &scratch, gram, &o.inverse));
+    weyl_parallel(job, parts, each_run, &o);
+    return weyl_poll(job, NAN);
+}

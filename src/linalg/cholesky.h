@@ -11,3 +11,6 @@ weyl_status weyl_cholesky(weyl_job *job, weyl_matrix a, double least, int64_t *p
 /// The transposed inverse of U, from what weyl_cholesky left.
 weyl_status weyl_invert_factor(weyl_job *job, weyl_scratch *keep, weyl_matrix factor,
                                weyl_matrix *inverse);
+
+/// Gram-Schmidt in two reads, for long rows of any lengths that are nearly orthogonal already.
+weyl_status weyl_cholesky_orthonormalize(weyl_job *job, weyl_matrix vectors);

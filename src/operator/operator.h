@@ -100,6 +100,7 @@ struct weyl_operator {
     bool transposed;     ///< Against the storage.
     weyl_matrix data;    ///< The entries of a dense operator; else no data.
     weyl_matrix beside;  ///< Further columns, after those of `data`; usually none.
+    weyl_matrix cache;   ///< If it has data, a dense product leaves the adjusted entries here.
     weyl_adjust adjust;
     weyl_matrix deflated;
     const void *storage; ///< The backend's own. A dense operator needs none.

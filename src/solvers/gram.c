@@ -53,6 +53,9 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
     spectrum->count = request->size;
     spectrum->whole = true;
     weyl_operator a = *solve->a;
+    bool narrow =
+        request->solver == WEYL_SOLVER_AUTO && weyl_may_narrow(solve, weyl_gram_least_share(&a));
+    a.type = narrow ? WEYL_FLOAT32 : a.type;
     weyl_locked locked = {.rest = request->total};
     weyl_eigen eigen;
     WEYL_TRY(weyl_eigen_alloc(job, &scratch, a.cols, &eigen));
@@ -68,7 +71,10 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
         }
         weyl_sum_tails(spectrum);
         const weyl_demand demand = request->judge(request->context, spectrum);
-        if (old == request->size || locked.rest == 0 ||
+        narrow = narrow && (double)request->size * demand.smallest >
+                               weyl_gram_least_share(&a) * request->total;
+        solve->out->rounding = narrow ? weyl_narrow_rounding(request->total) : 0;
+        if (narrow || old == request->size || locked.rest == 0 ||
             weyl_gram_resolves(a.type, solve->a->type, a.cols, locked.rest, spectrum->squares[old],
                                demand.smallest))
             return keep_vectors(solve, &eigen, &locked, demand.keep);

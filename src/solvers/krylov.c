@@ -84,7 +84,13 @@ weyl_status weyl_krylov_step(weyl_krylov *k) {
         WEYL_TRY(make_room(k, 2 * k->steps));
     const weyl_matrix current = weyl_rows_of(k->basis, first, b);
     const weyl_matrix next = weyl_rows_of(k->basis, first + b, b);
-    WEYL_TRY(weyl_multiply(k->job, &k->a, &current, NULL, &next));
+    const weyl_operator *a = !k->narrow.copy.backend ? &k->a
+                             : k->steps == 0         ? &k->narrow.first
+                                                     : &k->narrow.copy;
+    k->images.rows = done + b <= k->images.rows ? k->images.rows : 0;
+    WEYL_TRY(weyl_multiply(k->job, a, &current, k->images.rows > 0 ? &k->image : NULL, &next));
+    if (k->images.rows > 0)
+        weyl_copy(k->job, weyl_rows_of(k->images, done, b), k->image);
 
     const int64_t behind = k->steps > 0 ? b : 0;
     weyl_project_out(k->job, weyl_rows_of(k->basis, first - behind, behind + b), next, k->taken);

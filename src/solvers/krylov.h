@@ -2,14 +2,18 @@
 #pragma once
 
 #include "operator/cost.h"
+#include "operator/narrow.h"
 
 typedef struct {
     weyl_job *job;
     weyl_operator a;
+    weyl_narrow_copy narrow; ///< If it has a copy, the products use that.
+    weyl_matrix images;      ///< Room for A times the basis. Its `rows` becomes 0 if that runs out.
     int64_t locked; ///< Rows of `basis` before the first block, which the process stays clear of.
     int64_t block, steps;
     weyl_matrix basis;   ///< Its `rows` is the room; `steps + 1` blocks are filled.
     weyl_matrix bands;   ///< Row i of T, from its diagonal block on: 2 x `block` entries.
+    weyl_matrix image;   ///< Room for one block of `images`, in doubles.
     double *taken;       ///< Room for one block's products with the basis.
     weyl_scratch memory; ///< Release it when done.
 } weyl_krylov;

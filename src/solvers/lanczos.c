@@ -11,10 +11,14 @@ enum {
     FEWEST_LEFT = 10,       // With fewer values past the kept ones, the whole spectrum is cheap.
 };
 
-static const double MARGIN = 1.02 * 1.02;         // A value this close to the limit may be missed.
-static const double ROUGH_SHARE = 0.6;            // Of the usual steps.
-static const double CHANCE_OF_MISS = 1e-3;        // Chosen; docs/methods.md states it.
+static const double MARGIN = 1.02 * 1.02;  // A value this close to the limit may be missed.
+static const double ROUGH_SHARE = 0.6;     // Of the usual steps.
+static const double CHANCE_OF_MISS = 1e-3; // Chosen; docs/methods.md states it.
+static const double NARROW_SPREAD = 1e5;   // Of squares. A vector errs by 2^-23 times its root.
 static const double SINGLE_PRECISION_RANGE = 1e5; // Of the locked squares' sum over the rest.
+
+// The images of the basis may take a sixteenth of the matrix's memory, or this much.
+static const double SPARE_BYTES = 2560 << 10;
 
 typedef struct {
     double estimate; ///< The error allowed in the estimate, relative to its norm.
@@ -33,12 +37,16 @@ typedef struct {
     tolerances allowed;
     weyl_krylov krylov;
     weyl_locked locked;
-    weyl_scratch scratch;
+    weyl_scratch scratch, shortcuts;
     double components; ///< The last estimate of the rank. It is repeated while that is large.
     double spent;      ///< The cost of earlier runs.
     int64_t next_check, wanted;
     outcome outcome;
 } lanczos;
+
+static weyl_type arithmetic_of(const lanczos *l) {
+    return l->krylov.narrow.copy.backend ? WEYL_FLOAT32 : l->krylov.a.type;
+}
 
 /// How many steps reduce an error by `factor`, for a value this far above the rest.
 static double steps_to_gain(const weyl_operator *a, double factor, double value, double rest) {
@@ -80,7 +88,7 @@ static double steps_to_finish(const lanczos *l, const weyl_ritz *ritz, double le
 
 /// A block finds no more copies of a value than it has vectors, and the last of them only slowly.
 static bool may_hide_copies(const lanczos *l, const weyl_ritz *ritz) {
-    const double rounding = 32 * weyl_epsilon(l->krylov.a.type) * ritz->values[0];
+    const double rounding = 32 * weyl_epsilon(arithmetic_of(l)) * ritz->values[0];
     const int64_t safe = (l->krylov.block + 1) / 2;
     int64_t copies = 1;
     for (int64_t i = 1; i < ritz->wanted && copies <= safe; i++) {
@@ -95,6 +103,8 @@ static weyl_status lock_and_restart(lanczos *l, const weyl_ritz *ritz, int64_t c
     weyl_matrix vectors;
     WEYL_TRY(weyl_ritz_vectors(&l->krylov, ritz, count, &scratch, &vectors));
     l->outcome = RESTART;
+    if (l->krylov.narrow.copy.backend) // What is locked needs every digit.
+        return WEYL_OK;
     return weyl_lock(l->solve, &l->scratch, vectors, &l->locked);
 }
 
@@ -129,9 +139,18 @@ static weyl_status finish(lanczos *l, const weyl_ritz *ritz, double level) {
                   from < 0 ? weyl_rows_of(l->locked.vectors, ~from, 1)
                            : weyl_rows_of(own, from, 1));
     }
+    const weyl_krylov *k = &l->krylov;
+    if (k->images.rows > 0 && kept > 0) {
+        WEYL_TRY(weyl_alloc_lines(solve->keep, WEYL_FLOAT64, kept, k->a.rows, &out->images,
+                                  k->job->error));
+        WEYL_TRY(weyl_product(k->job, k->images.type, out->images,
+                              weyl_rows_of(ritz->vectors, 0, kept),
+                              weyl_rows_of(k->images, 0, ritz->vectors.cols), NULL));
+    }
     l->outcome = FINISHED;
+    out->rounding = k->narrow.copy.backend ? weyl_narrow_rounding(solve->request->total) : 0;
     out->solver = WEYL_SOLVER_LANCZOS;
-    out->ceiling = level;
+    out->ceiling = pow(sqrt(level) + out->rounding, 2);
     return weyl_ritz_john_statistic(&l->krylov, ritz, &out->concentration);
 }
 
@@ -168,6 +187,13 @@ static weyl_status check(lanczos *l) {
     l->wanted = ritz.wanted;
     const double level = MARGIN * ritz.demand.limit;
     const bool dominated = ritz.values[0] > l->allowed.range * ritz.demand.smallest;
+    const weyl_spectrum *spectrum = &l->solve->out->spectrum;
+    if (k->narrow.copy.backend &&
+        (dominated || WEYL_LANCZOS_LEAST_SHARE * spectrum->tails[0] >
+                          spectrum->tails[weyl_min(ritz.demand.keep, spectrum->count)])) {
+        l->outcome = RESTART;
+        return WEYL_OK;
+    }
     const double steps_left = dominated ? 0 : steps_to_finish(l, &ritz, level);
     if (!dominated && steps_left == 0) {
         if (l->solve->request->rough || !may_hide_copies(l, &ritz))
@@ -193,6 +219,28 @@ static bool has_room(const lanczos *l, int64_t steps) {
     return l->locked.vectors.rows + (steps + 1) * l->krylov.block <= l->solve->request->size;
 }
 
+/// The first run, which is usually the only one, spends memory to save passes.
+static weyl_status take_shortcuts(lanczos *l) {
+    weyl_krylov *k = &l->krylov;
+    const weyl_request *request = l->solve->request;
+    const weyl_costs costs = weyl_costs_of(&k->a);
+    if (weyl_may_narrow(l->solve, WEYL_LANCZOS_LEAST_SHARE))
+        WEYL_TRY(weyl_plan_narrow_copy(k->job, &k->a, &l->shortcuts, &k->narrow));
+    const weyl_type type = arithmetic_of(l);
+    const double held = costs.stored * (double)weyl_type_size(k->a.data_type);
+    const double bytes = fmin(fmax(held / 16, SPARE_BYTES), held / 2);
+    // Forming the left vectors from more images than this would cost half a pass.
+    const double most =
+        fmin(bytes / (double)weyl_type_size(type), costs.stored / 2) / (double)k->a.rows;
+    if (!request->with_images || costs.row_vectors_dear ||
+        most < weyl_expected_dimension(&k->a, (int)k->block, 0))
+        return WEYL_OK;
+    WEYL_TRY(weyl_alloc_lines(&l->shortcuts, WEYL_FLOAT64, k->block, k->a.rows, &k->image,
+                              k->job->error));
+    return weyl_alloc_spare(k->job, &l->shortcuts, &k->a, type, (int64_t)most, k->a.rows,
+                            &k->images);
+}
+
 static weyl_status run(lanczos *l, uint64_t stream) {
     weyl_krylov *k = &l->krylov;
     l->outcome = has_room(l, FIRST_CHECK) ? CONTINUE : GIVE_UP;
@@ -200,7 +248,12 @@ static weyl_status run(lanczos *l, uint64_t stream) {
         return WEYL_OK;
     if (l->solve->request->total > SINGLE_PRECISION_RANGE * l->locked.rest)
         k->a.type = WEYL_FLOAT64;
-    l->allowed.range = TOLERANCES[k->a.type].range;
+    weyl_release(&l->shortcuts);
+    k->narrow = (weyl_narrow_copy){0};
+    k->images = (weyl_matrix){0};
+    if (stream == 0)
+        WEYL_TRY(take_shortcuts(l));
+    l->allowed.range = k->narrow.copy.backend ? NARROW_SPREAD : TOLERANCES[k->a.type].range;
     l->next_check = FIRST_CHECK;
     l->wanted = 0;
     l->components = INFINITY;
@@ -231,5 +284,6 @@ weyl_status weyl_solve_lanczos(const weyl_solve *solve) {
         status = run(&l, stream);
     weyl_release(&l.krylov.memory);
     weyl_release(&l.scratch);
+    weyl_release(&l.shortcuts);
     return status;
 }

@@ -24,8 +24,9 @@ typedef struct {
     bool whole; ///< Whether every value is needed.
     weyl_demand (*judge)(void *context, const weyl_spectrum *spectrum);
     void *context;
-    bool rough;   ///< Whether a few digits will do, with no check that nothing was missed.
-    int64_t most; ///< If above 0, the judge keeps no more values than this.
+    bool rough;       ///< Whether a few digits will do, with no check that nothing was missed.
+    int64_t most;     ///< If above 0, the judge keeps no more values than this.
+    bool with_images; ///< Whether the left vectors will be wanted.
 } weyl_request;
 
 /// An estimate, for the values that were not kept, of the mean of s^4 over the squared mean of s^2.
@@ -37,9 +38,11 @@ typedef struct {
 /// The judge's last call saw `spectrum`.
 typedef struct {
     weyl_solver solver;
-    weyl_spectrum spectrum;            ///< If partial, its values after the kept ones err low.
-    weyl_matrix vectors;               ///< The kept right singular vectors, as rows of doubles.
-    double ceiling;                    ///< No square after the kept ones is larger.
+    weyl_spectrum spectrum; ///< If partial, its values after the kept ones err low.
+    weyl_matrix vectors;    ///< The kept right singular vectors, as rows of doubles.
+    weyl_matrix images;     ///< A times each of those, if that needed no pass; else no data.
+    double rounding;        ///< What a narrow copy may have added to the error of a singular value.
+    double ceiling;         ///< No square after the kept ones is larger.
     weyl_john_statistic concentration; ///< Only for a partial spectrum.
 } weyl_decomposition;
 

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "linalg/basis.h"
+#include "linalg/cholesky.h"
 #include "solvers/solvers.h"
 
 enum {
@@ -17,6 +18,7 @@ static const double LANCZOS_SHARE = 0.8;
 
 // With a wider range of kept squares, A v / s is no longer orthogonal to working precision.
 static const double ORTHOGONAL_RANGE = 1e3;
+static const double NARROW_ORTHOGONAL_RANGE = 1e6; // After single precision: to a tenth.
 
 /// Takes room for a spectrum of up to `request->size` values.
 static weyl_status alloc_spectrum(const weyl_solve *solve) {
@@ -34,9 +36,15 @@ static bool favours_lanczos(const weyl_solve *solve) {
     const weyl_operator *a = solve->a;
     if (solve->request->whole || solve->request->solver != WEYL_SOLVER_AUTO)
         return !solve->request->whole && solve->request->solver == WEYL_SOLVER_LANCZOS;
-    const int block = weyl_first_block(solve->job, a);
-    return weyl_lanczos_cost(a, weyl_expected_dimension(a, block, WEYL_USUAL_RANK)) <
-           LANCZOS_SHARE * weyl_gram_cost(a);
+    weyl_operator narrow = *a;
+    narrow.type = WEYL_FLOAT32;
+    const bool copied = weyl_may_narrow(solve, WEYL_LANCZOS_LEAST_SHARE);
+    const double dimension =
+        weyl_expected_dimension(a, weyl_first_block(solve->job, a), WEYL_USUAL_RANK);
+    return weyl_lanczos_cost(copied ? &narrow : a, dimension) +
+               (copied ? weyl_narrow_copy_cost(a) : 0) <
+           LANCZOS_SHARE *
+               weyl_gram_cost(weyl_may_narrow(solve, weyl_gram_least_share(a)) ? &narrow : a);
 }
 
 weyl_status weyl_decompose(weyl_job *job, const weyl_operator *a, const weyl_request *request,
@@ -45,14 +53,17 @@ weyl_status weyl_decompose(weyl_job *job, const weyl_operator *a, const weyl_req
     weyl_operator live;
     WEYL_TRY(weyl_drop_dead_lines(job, a, &scratch, &live));
     if (live.backend) {
-        WEYL_TRY(weyl_decompose(job, &live, request, keep, out));
+        weyl_request own = *request;
+        own.with_images = false; // They would lack the dead rows.
+        WEYL_TRY(weyl_decompose(job, &live, &own, keep, out));
         return weyl_restore_dead_columns(job, a, keep, &out->vectors);
     }
-    const weyl_solve solve = {job, a, request, keep, out};
+    weyl_solve solve = {job, a, request, keep, out, 0};
     *out = (weyl_decomposition){0};
     WEYL_TRY(alloc_spectrum(&solve));
     if (request->solver == WEYL_SOLVER_EXACT)
         return weyl_solve_exact(&solve);
+    WEYL_TRY(weyl_narrow_share(job, a, request->total, &solve.narrow_share));
     const bool may_hand_over = request->solver == WEYL_SOLVER_AUTO;
     weyl_status status = favours_lanczos(&solve) ? weyl_solve_lanczos(&solve) : WEYL_OK;
     if (status == WEYL_OK ? out->solver != WEYL_SOLVER_LANCZOS
@@ -93,15 +104,22 @@ static void normalize_part(void *context, int part, int parts) {
 }
 
 weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
-                              const weyl_decomposition *found, weyl_matrix left) {
-    if (left.rows == 0)
-        return WEYL_OK;
+                              const weyl_decomposition *found, int64_t count, weyl_scratch *keep,
+                              weyl_matrix *left) {
     const double *squares = found->spectrum.squares;
-    const weyl_matrix right = weyl_rows_of(found->vectors, 0, left.rows);
-    WEYL_TRY(weyl_multiply(job, a, &right, &left, NULL));
-    if (!(squares[0] < ORTHOGONAL_RANGE * squares[left.rows - 1]))
-        return weyl_orthonormalize(job, left, NULL);
-    weyl_parallel(job, weyl_parts(job, 16 * (double)(left.rows * left.cols)), normalize_part,
-                  &left);
+    const weyl_matrix right = weyl_rows_of(found->vectors, 0, count);
+    if (found->images.data)
+        *left = weyl_rows_of(found->images, 0, count);
+    else
+        WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, count, a->rows, left, job->error));
+    if (count == 0)
+        return WEYL_OK;
+    if (!found->images.data)
+        WEYL_TRY(weyl_multiply(job, a, &right, left, NULL));
+    if (found->rounding > 0 && squares[0] < NARROW_ORTHOGONAL_RANGE * squares[count - 1])
+        return weyl_cholesky_orthonormalize(job, *left);
+    if (!(squares[0] < ORTHOGONAL_RANGE * squares[count - 1]))
+        return weyl_orthonormalize(job, *left, NULL);
+    weyl_parallel(job, weyl_parts(job, 16 * (double)(count * left->cols)), normalize_part, left);
     return WEYL_OK;
 }

@@ -16,6 +16,7 @@ weyl_status weyl_decompose(weyl_job *job, const weyl_operator *a, const weyl_req
 /// Improves `found->concentration` with one more pass.
 weyl_status weyl_probe(weyl_job *job, const weyl_operator *a, weyl_decomposition *found);
 
-/// The left singular vectors that go with the first `left.rows` right ones.
+/// The left singular vectors that go with the first `count` right ones. It may use up `images`.
 weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
-                              const weyl_decomposition *found, weyl_matrix left);
+                              const weyl_decomposition *found, int64_t count, weyl_scratch *keep,
+                              weyl_matrix *left);

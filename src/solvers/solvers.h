@@ -1,8 +1,11 @@
 // The three solvers behind weyl_decompose, and what they share.
 #pragma once
 
+#include <math.h>
+
 #include "linalg/eigen.h"
 #include "operator/cost.h"
+#include "operator/narrow.h"
 #include "solvers/request.h"
 
 typedef struct {
@@ -11,7 +14,21 @@ typedef struct {
     const weyl_request *request;
     weyl_scratch *keep;
     weyl_decomposition *out;
+    double narrow_share; ///< See weyl_narrow_share.
 } weyl_solve;
+
+/// Lanczos in single precision gives the residual's sum of squares to 1e-6 down to this share.
+#define WEYL_LANCZOS_LEAST_SHARE 1e-3
+
+/// The same for the Gram matrix. It is summed in panels of 256 rows, whose errors average out.
+static inline double weyl_gram_least_share(const weyl_operator *a) {
+    return fmax(256 / (double)a->rows, WEYL_LANCZOS_LEAST_SHARE);
+}
+
+/// Whether to try single precision. The factor allows for the sample's error.
+static inline bool weyl_may_narrow(const weyl_solve *solve, double least_share) {
+    return solve->narrow_share > 2 * least_share;
+}
 
 weyl_status weyl_solve_exact(const weyl_solve *solve);
 weyl_status weyl_solve_gram(const weyl_solve *solve);

@@ -85,6 +85,7 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
         .solver = solver,
         .whole = settings->whole || settings->method->needs_all_values,
         .judge = judge,
+        .with_images = true,
         .context = &context,
         .rough = settings->rough,
         .most = weyl_max(settings->rank >= 0 ? settings->rank : context.settings.most, 1)};
@@ -113,7 +114,7 @@ weyl_status weyl_fit_vectors(weyl_job *job, const weyl_white_fit *fit, int64_t c
                              weyl_scratch *keep, weyl_matrix *left, weyl_matrix *right) {
     weyl_matrix *along = fit->transposed ? right : left;
     *(fit->transposed ? left : right) = weyl_rows_of(fit->found.vectors, 0, count);
-    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, count, fit->tall.rows, along, job->error));
+
     job->stage = "singular vectors";
-    return weyl_left_vectors(job, &fit->tall, &fit->found, *along);
+    return weyl_left_vectors(job, &fit->tall, &fit->found, count, keep, along);
 }

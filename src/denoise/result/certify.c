@@ -62,7 +62,8 @@ weyl_status weyl_certify(const weyl_problem *p, const weyl_candidate *c,
         .max_rank = p->options->max_rank,
         .type = p->y.data_type,
         .rounding =
-            fmax(sqrt(c->law.rounding), 32 * weyl_epsilon(p->y.data_type) * sqrt(c->scan.total)),
+            fmax(sqrt(c->law.rounding), 32 * weyl_epsilon(p->y.data_type) * sqrt(c->scan.total)) +
+            c->fit.found.rounding,
         .found = &c->fit.found,
         .kept = weights->rank,
         .weights = weights->s};

@@ -192,7 +192,8 @@ static weyl_status alloc_room(const weyl_panels *p, weyl_job *job, weyl_scratch 
 static weyl_status move_scales_to_vectors(weyl_operator *a, bool twice, weyl_scratch *scratch,
                                           multiply_pass *pass, const double **col_scale) {
     const weyl_adjust adjust = a->adjust;
-    if (adjust.scale != 0 || adjust.row_shift || adjust.col_shift || a->deflated.rows > 0)
+    if (adjust.scale != 0 || adjust.row_shift || adjust.col_shift || a->deflated.rows > 0 ||
+        a->cache.data)
         return WEYL_OK;
     a->adjust = (weyl_adjust){0};
     *col_scale = adjust.col_scale;

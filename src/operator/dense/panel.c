@@ -79,7 +79,7 @@ weyl_status weyl_alloc_panels(const weyl_operator *a, weyl_job *job, weyl_scratc
         if (a->beside.cols > 0)
             WEYL_TRY(weyl_alloc_paged_reader(a->beside, height, parts, scratch, p->readers + 1,
                                              job->error));
-        if (copied) {
+        if (copied && !a->cache.data) {
             p->copy = weyl_alloc_resident(scratch, by_rows ? height : a->cols,
                                           weyl_padded(by_rows ? a->cols : height, a->type),
                                           weyl_type_size(a->type));
@@ -135,10 +135,14 @@ bool weyl_next_panel(weyl_panels *p, weyl_job *job) {
     const weyl_matrix data = weyl_paged_rows(p->readers, a->data, p->first, rows, p->end);
     p->stored = p->by_rows ? data : weyl_transposed(data);
     p->ahead = prefetch_of(p, data);
-    if (p->copy) {
+    if (p->copy || a->cache.data) {
         const int64_t length = p->by_rows ? a->cols : rows;
         p->stored = (weyl_matrix){
             p->copy, a->type, p->by_rows ? rows : a->cols, length, weyl_padded(length, a->type), 1};
+        if (a->cache.data) {
+            const weyl_matrix kept = weyl_rows_of(a->cache, p->first, rows);
+            p->stored = p->by_rows ? kept : weyl_transposed(kept);
+        }
         const weyl_matrix out = p->by_rows ? p->stored : weyl_transposed(p->stored);
         read_block(p->kernels, a, p->first, 0, data, weyl_block_of(out, 0, 0, rows, data.cols));
         if (a->beside.cols > 0)
