@@ -4,6 +4,7 @@
 #include "base/paging.h"
 #include "blame.h"
 #include "command.h"
+#include "diagnosis.h"
 #include "files.h"
 #include "io/write.h"
 #include "match.h"
@@ -20,7 +21,7 @@ static const char *const *side_names(void) {
 }
 
 typedef struct {
-    bool inverse, scores;
+    bool inverse, diagnose, scores;
     weyl_side side;
     const char *confounds;
 } choices;
@@ -32,6 +33,8 @@ static const weyl_field own_options[] = {
      .help = "whitening: take white rows back to the input's units"},
     {WEYL_FIELD(choices, scores, BOOL),
      .help = "denoising: give component scores, not cleaned rows"},
+    {WEYL_FIELD(choices, diagnose, BOOL),
+     .help = "denoising: give each row's T2 and Q, and their p-values"},
     {WEYL_OPTION(choices, side, NAME, "S"), .help = "CCA: which table FILE is like",
      .names = side_names},
     {WEYL_OPTION(choices, confounds, TEXT, "FILE"), .domain = WEYL_DOMAIN_PATH,
@@ -85,16 +88,20 @@ static void release(application *a) {
 static weyl_status choose_action(application *a, const char *path, weyl_error *error) {
     const weyl_schema *type = a->model.type;
     const bool cca = type == &weyl_cca_schema;
-    const char *wanted = cca           ? own.side == WEYL_SIDE_X ? "x_scores" : "y_scores"
-                         : own.inverse ? "inverse"
-                         : own.scores  ? "scores"
-                                       : "transform";
+    const char *wanted = cca            ? own.side == WEYL_SIDE_X ? "x_scores" : "y_scores"
+                         : own.inverse  ? "inverse"
+                         : own.diagnose ? "diagnose"
+                         : own.scores   ? "scores"
+                                        : "transform";
+    if (own.diagnose && own.scores)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "give either --diagnose or --scores, not both");
     a->action = weyl_action_of(type, wanted);
-    const char *option = own.inverse && (cca || !a->action)          ? "--inverse"
-                         : own.scores && type == &weyl_whiten_schema ? "--scores"
-                         : own.side != WEYL_SIDE_X && !cca           ? "--side"
-                         : own.confounds && !cca                     ? "--confounds"
-                                                                     : NULL;
+    const char *option = own.inverse && (cca || !a->action)             ? "--inverse"
+                         : own.scores && type == &weyl_whiten_schema    ? "--scores"
+                         : own.diagnose && type != &weyl_denoise_schema ? "--diagnose"
+                         : own.side != WEYL_SIDE_X && !cca              ? "--side"
+                         : own.confounds && !cca                        ? "--confounds"
+                                                                        : NULL;
     if (!option && a->action)
         return WEYL_OK;
     return weyl_fail(error, WEYL_ERR_ARGUMENT,
@@ -142,6 +149,11 @@ static weyl_status plan(application *a, weyl_error *error) {
                       error);
     }
     o->cols = m->denoise->cols;
+    if (own.diagnose) {
+        o->output_cols = WEYL_DIAGNOSTICS;
+        a->new_names = cli_diagnosis_names;
+        return WEYL_OK;
+    }
     o->output_cols = own.scores ? m->denoise->rank : o->cols;
     if (own.scores)
         return number(a, "component_", o->output_cols, &a->new_names, error);
@@ -234,6 +246,15 @@ static weyl_status prepare_result(application *a, weyl_error *error) {
     return compute(a, 0, &a->out, &run, error);
 }
 
+/// In doubles, as p-values can be very small.
+static weyl_status diagnose(application *a, weyl_error *error) {
+    const weyl_run run = cli_run();
+    WEYL_TRY(
+        weyl_alloc_matrix(&a->scratch, WEYL_FLOAT64, WEYL_DIAGNOSTICS, a->in.rows, &a->out, error));
+    a->out = weyl_transposed(a->out);
+    return compute(a, 0, &a->out, &run, error);
+}
+
 static weyl_status write_result(application *a, weyl_error *error) {
     weyl_rows rows = {a->out.type, a->out.rows, a->out.cols, fill_result,
                       a,           a->tables,   a->new_names};
@@ -263,8 +284,12 @@ static weyl_status run(const char *const *operands, void *options, weyl_error *e
     WEYL_TRY(cli_match_columns(a.tables, a.wanted, a.outcome.cols, &a.in, &a.places, error));
     WEYL_TRY(read_confounds(&a, error));
     WEYL_TRY(cli_refuse_idle_reading(a.tables, own.confounds ? 2 : 1, error));
-    WEYL_TRY(prepare_result(&a, error));
+    WEYL_TRY(own.diagnose ? diagnose(&a, error) : prepare_result(&a, error));
     WEYL_TRY(write_result(&a, error));
+    if (own.diagnose) {
+        const cli_diagnosis diagnosis = cli_diagnosis_of(a.out, a.tables->row_names);
+        return cli_present(a.tables, 1, &cli_diagnosis_schema, &diagnosis, error);
+    }
     const weyl_table drawn[] = {a.tables[0],
                                 {.name = "Result",
                                  .matrix = a.out,

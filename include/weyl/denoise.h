@@ -140,6 +140,10 @@ typedef struct {
     /// Whether the spectrum has no flat floor of noise. `sigma` is then a cautious working level.
     bool floorless;
     double sigma_limit; ///< If so, an estimate of the most that sigma can be; else NaN.
+
+    /** For weyl_diagnose: the mean Q of the fitted rows that are not far out, and its squared
+     * coefficient of variation. NaN where they were not measured. */
+    double fitted_q, fitted_q_spread;
 } weyl_denoise_result;
 
 WEYL_API weyl_denoise_options weyl_denoise_defaults(void);
@@ -199,5 +203,14 @@ enum { WEYL_DISPERSIONS = 13 };
 WEYL_API weyl_status weyl_dispersion_evidence(const weyl_denoise_result *model,
                                               const weyl_matrix *y, const weyl_matrix *out,
                                               const weyl_run *run, weyl_error *error);
+
+/// The columns of weyl_diagnose's output, and their number.
+enum { WEYL_T2, WEYL_Q, WEYL_T2_P_VALUE, WEYL_Q_P_VALUE, WEYL_DIAGNOSTICS };
+
+/** Writes to `out` (y->rows x WEYL_DIAGNOSTICS) how far each row is from the model: Hotelling's T2
+ * of its scores, and the sum of squares Q that the components leave, in units of the noise. Each
+ * p-value estimates the chance that a new row with Gaussian scores is as far out. NaN is a gap. */
+WEYL_API weyl_status weyl_diagnose(const weyl_denoise_result *model, const weyl_matrix *y,
+                                   const weyl_matrix *out, const weyl_run *run, weyl_error *error);
 
 #endif

@@ -54,7 +54,7 @@ typedef struct {
     /// An option without a default, or a result that every model file has. Any other may be null.
     bool required;
     bool finite; ///< An array that must hold no NaN or infinity.
-    bool bulky;  ///< As large as a side of the input, and so left out of JSON.
+    bool bulky;  ///< Left out of JSON: as large as a side of the input, or only for actions.
 } weyl_field;
 
 /// The first designators of a table's row, as in `{WEYL_FIELD(weyl_denoise_result, sigma, REAL)}`.

@@ -23,10 +23,15 @@ typedef struct {
     int64_t *bin_counts; ///< The end bins take in what lies beyond them.
     double *bin_expected;
     weyl_notes notes;
-    void *memory; ///< Private.
+    void *memory;           ///< Private.
+    int64_t numerical_rank; ///< The values that are more than rounding.
+    /** Horn's parallel analysis: the leading eigenvalues of the columns' correlation matrix that
+     * pass the 95th percentile of chance. -1 if the matrix is symmetric or too small. */
+    int64_t parallel_rank;
 } weyl_spectrum_result;
 
 /** All values of `y`, each within 1e-10 of the largest, and how they fit the law of white noise.
+ * Rows with NaN are left out, and `rows` counts the others.
  * @param run     NULL for the defaults.
  * @param result  On failure it is zeroed, and freeing it is harmless. */
 WEYL_API weyl_status weyl_spectrum_of(const weyl_matrix *y, const weyl_run *run,

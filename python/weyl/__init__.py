@@ -12,6 +12,7 @@ from weyl._certificate import Certificate as Certificate
 from weyl._core import version as __version__  # noqa: F401
 from weyl._denoise import Denoised as Denoised
 from weyl._denoise import denoise as denoise
+from weyl._diagnosis import Diagnosis as Diagnosis
 from weyl._model import load as load
 from weyl._noise import Plan as Plan
 from weyl._noise import Spectrum as Spectrum

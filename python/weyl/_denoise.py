@@ -8,6 +8,7 @@ import numpy as np
 from weyl import _core
 from weyl._arrays import Array, is_dask, is_sparse, narrowed
 from weyl._certificate import Certificate
+from weyl._diagnosis import Diagnosis
 from weyl._inputs import Input
 from weyl._labels import is_annotated, split
 from weyl._matching import matched_covariance
@@ -180,6 +181,19 @@ class Denoised(Model, kind="denoise"):
         values, labels = self._new_rows(y, self.cols)
         out = self._map("rates", values, self.cols, threads)
         return labels.restore(out) if labels else out
+
+    def diagnose(self, y: Any, *, threads: int | None = None) -> Any:
+        """How far each row is from the model: `t2`, `q`, `t2_p_values` and `q_p_values`.
+
+        They are a table's columns if `y` is a table, and otherwise a `Diagnosis`.
+        """
+        values, labels = self._new_rows(y, self.cols)
+        out = np.empty((len(values), len(Diagnosis._fields)))
+        self._apply("diagnose", (values,), out, threads)
+        named = labels.with_columns(out, list(Diagnosis._fields)) if labels else out
+        if hasattr(named, "columns"):
+            return named
+        return Diagnosis(*(named[..., place] for place in range(out.shape[1])))
 
 
 def denoise(

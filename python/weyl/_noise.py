@@ -24,6 +24,10 @@ class Spectrum(Result, kind="spectrum"):
     edge: float | None
     """About where the values of white noise of that level end."""
     rank: int | None
+    numerical_rank: int
+    """The values that are more than rounding."""
+    parallel_rank: int | None
+    """The count of Horn's parallel analysis on standardised columns."""
     fit: str | None
     law_distance: float | None
     """The largest gap between the law's distribution and that of the values past `rank`."""

@@ -10,6 +10,7 @@
 #include "denoise/prepare/prepare.h"
 #include "denoise/result/certify.h"
 #include "denoise/result/exact_columns.h"
+#include "denoise/result/fitted_rows.h"
 #include "denoise/result/publish.h"
 #include "denoise/result/remarks.h"
 #include "denoise/result/symmetric.h"
@@ -84,7 +85,10 @@ static weyl_status denoise(void *context) {
         WEYL_TRY(weyl_sign_components(p, &factors, result));
     WEYL_TRY(weyl_publish_certificate(p, &factors, pending, result));
     WEYL_TRY(weyl_publish(p, c, &factors, result));
-    return weyl_explain_variance(p, c, &factors, result);
+    WEYL_TRY(weyl_explain_variance(p, c, &factors, result));
+    WEYL_TRY(weyl_measure_fitted_rows(p, c, &factors, result));
+    result->passes = p->job->pass_count;
+    return WEYL_OK;
 }
 
 static weyl_status run(weyl_problem problem, weyl_denoise_result *result) {

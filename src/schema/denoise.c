@@ -95,6 +95,8 @@ static const weyl_field fields[] = {
     {WEYL_VECTOR(result_type, col_leverage, REALS, cols), .bulky = true, .finite = true},
     {WEYL_VECTOR(result_type, col_means, REALS, cols), .bulky = true, .finite = true},
     {WEYL_VECTOR(result_type, depth_weights, REALS, rank), .bulky = true, .finite = true},
+    {WEYL_FIELD(result_type, fitted_q, REAL), .bulky = true},
+    {WEYL_FIELD(result_type, fitted_q_spread, REAL), .bulky = true},
     {0},
 };
 
@@ -132,6 +134,7 @@ static weyl_status rates(const void *result, const weyl_matrix *inputs, const we
 }
 
 WEYL_ADAPT_ACTION(dispersion_evidence, weyl_dispersion_evidence)
+WEYL_ADAPT_ACTION(diagnose, weyl_diagnose)
 WEYL_ADAPT_ACTION(scores, weyl_scores)
 WEYL_ADAPT_ACTION(transform, weyl_transform)
 WEYL_ADAPT_OPTIONS(denoise)
@@ -140,6 +143,7 @@ WEYL_ADAPT_FREE(denoise)
 static const weyl_action actions[] = {{"estimate", estimate},
                                       {"fitted_scores", fitted_scores},
                                       {"scores", scores},
+                                      {"diagnose", diagnose},
                                       {"transform", transform},
                                       {"embedding", embedding},
                                       {"rates", rates},

@@ -14,6 +14,8 @@ static const weyl_field fields[] = {
     {WEYL_FIELD(result_type, sigma, REAL)},
     {WEYL_FIELD(result_type, edge, REAL)},
     {WEYL_FIELD(result_type, rank, INTEGER)},
+    {WEYL_FIELD(result_type, numerical_rank, INTEGER)},
+    {WEYL_FIELD(result_type, parallel_rank, INTEGER)},
     {WEYL_FIELD(result_type, fit, TEXT)},
     {WEYL_FIELD(result_type, law_distance, REAL)},
     {WEYL_FIELD(result_type, count, INTEGER)},

@@ -1,11 +1,18 @@
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "summary/summaries.h"
 #include "summary/text.h"
 #include "weyl/stack.h"
 
-enum { MOST_SHOWN = 6, FEWER_SHOWN = 4 }; // Lines of components, so that all fits one screen.
+enum {
+    SCREEN_LINES = 24,
+    USUAL_LINES = 13, // Without the components, the notes and the bounds' assumptions.
+    BOUND_LINES = 4,
+    MOST_SHOWN = 6,
+    FEWEST_SHOWN = 4,
+};
 
 typedef struct {
     char text[64];
@@ -24,12 +31,35 @@ static phrase share_held(const weyl_denoise_result *r, int64_t count) {
     return p;
 }
 
+/// The lines that the rest of the summary leaves for components, as far as the result shows.
+static int64_t spare_lines(const weyl_denoise_result *r) {
+    const bool bounded = r->bounds && !isnan(r->bounds->noise_norm);
+    int64_t lines = SCREEN_LINES - USUAL_LINES - BOUND_LINES * bounded - (r->missing > 0) -
+                    (r->row_noise != NULL);
+    for (int64_t i = 0; i < r->notes.count; i++) // Wrapping wastes about half a word in a line.
+        lines -= (int64_t)strlen(r->notes.text[i]) / (WEYL_TEXT_WIDTH - WEYL_TEXT_INDENT - 4) + 1;
+    return lines;
+}
+
+static void list_shares(FILE *out, const weyl_denoise_result *r, int64_t count) {
+    char text[16 * MOST_SHOWN] = "";
+    size_t used = 0;
+    for (int64_t k = 0; r->explained_variance_ratio && k < count && k < MOST_SHOWN - 1; k++)
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s%#.3g%%", k > 0 ? ", " : "",
+                                 100 * r->explained_variance_ratio[k]);
+    if (used > 0)
+        weyl_say(out, "Variance", "%s%s", text, count < MOST_SHOWN ? "." : ", ...");
+}
+
 static void list_components(FILE *out, const weyl_denoise_result *r, int64_t count) {
     const bool judged = r->fit == WEYL_FIT_GOOD && r->sigma > 0;
-    const bool crowded = r->notes.count + (r->missing > 0) + (r->row_noise != NULL) > 2;
-    const int64_t shown = crowded || !judged ? FEWER_SHOWN : MOST_SHOWN;
+    const int64_t shown = spare_lines(r) < MOST_SHOWN ? spare_lines(r) : MOST_SHOWN;
     if (count == 0)
         return;
+    if (shown < count && shown < FEWEST_SHOWN) {
+        list_shares(out, r, count);
+        return;
+    }
     fprintf(out, "%*s%9s  %9s  %14s%s\n", WEYL_TEXT_INDENT, "", "component", "variance",
             r->eigenvalues ? "eigenvalue" : "singular value",
             judged ? "  match: scores  loadings" : "");
@@ -52,7 +82,9 @@ static void list_components(FILE *out, const weyl_denoise_result *r, int64_t cou
 }
 
 static const char *noise_in_words(weyl_noise noise) {
-    return noise == WEYL_NOISE_POISSON ? "counting (Poisson)" : weyl_noise_names()[noise];
+    return noise == WEYL_NOISE_POISSON  ? "counting (Poisson)"
+           : noise == WEYL_NOISE_COUNTS ? "counting"
+                                        : weyl_noise_names()[noise];
 }
 
 static void tell_levels(FILE *out, const weyl_denoise_result *r) {
@@ -104,10 +136,15 @@ static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
 }
 
 static void tell_floorless_fit(FILE *out, const weyl_denoise_result *r) {
-    weyl_say(out, "Result", "Useful rank %" PRId64 "%s.", r->useful_rank,
+    weyl_say(out, "Result",
+             "Useful rank %" PRId64 ": %" PRId64 " component%s more signal than noise%s.",
+             r->useful_rank, r->useful_rank, r->useful_rank == 1 ? " is" : "s are",
              share_held(r, r->useful_rank).text);
     list_components(out, r, r->useful_rank);
     weyl_say(out, "Noise", "At most about %.3g per entry (sigma).", r->sigma_limit);
+    weyl_say(out, "Bounds",
+             "None: the components fade gradually, with no clear step down to the noise, so its "
+             "level cannot be measured.");
 }
 
 static void tell_poor_fit(FILE *out, const weyl_denoise_result *r) {
@@ -133,7 +170,7 @@ void weyl_summarise_denoise(FILE *out, const void *result) {
     }
     tell_missing(out, r->missing, entries);
     if (!r->unchanged.data) {
-        if (r->bounds)
+        if (r->bounds && !r->floorless)
             weyl_tell_certificate(out, r->bounds, entries, r->sigma);
         weyl_say(out, "Method", "Rule %s, threshold %.5g%s, solver %s%s.",
                  weyl_rule_names()[r->rule], r->threshold, r->row_noise ? " after whitening" : "",

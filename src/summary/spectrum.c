@@ -41,6 +41,10 @@ void weyl_summarise_spectrum(FILE *out, const void *result) {
                  r->symmetric ? "semicircle" : "Marchenko-Pastur", r->fit);
     if (r->bin_counts)
         draw_histogram(out, r);
+    if (r->parallel_rank >= 0)
+        weyl_say(out, "Parallel",
+                 "Parallel analysis of the standardised columns keeps %" PRId64 " component%s.",
+                 r->parallel_rank, weyl_plural(r->parallel_rank));
     weyl_say_notes(out, &r->notes);
 }
 

@@ -177,7 +177,7 @@ def test_tables_that_do_not_fit_together(tables):
         assert "0 and 1" in refusal("cca", "a.csv", "b.csv", "--confounds", "groups.csv", status=1)
     y.loc["s59", "c2"] = np.nan
     y[::-1].to_csv("gap.csv")
-    for command in (["cca", "a.csv"], ["whiten"], ["spectrum"]):
+    for command in (["cca", "a.csv"], ["whiten"]):
         message = refusal(*command, "gap.csv", status=1)
         assert "gap.csv, line 3, column 3 (c2): a missing value (NaN);" in message
 

@@ -72,7 +72,6 @@ def test_plans_and_simulations():
         ("compare y.csv short.npy", 1, "A is 120 x 40 and B is 119 x 40"),
         ("angles short.npy y.csv", 1, "same number of rows"),
         ("compare y.csv gap.csv", 1, "gap.csv, line 4"),
-        ("spectrum gap.csv", 1, "gap.csv, line 4"),
         ("compare y.csv y.npy --rank 41", 2, "allows 1 to 40"),
         ("bounds --rows 5 --cols 5", 2, "--sigma"),
         ("bounds --rows 5 --cols 5 --sigma 1 --rank 6", 2, "allows 0 to 5"),

@@ -148,6 +148,7 @@ def test_infinity_among_gaps_is_refused():
             function(y)
 
 
+@pytest.mark.filterwarnings("ignore::weyl.sklearn.FitWarning")  # The rows are unequal too.
 def test_the_transformer_takes_gaps_and_a_covariance():
     y, _, known, _ = sample("variances")
     y = with_gaps(np.random.default_rng(11), y, 0.1)

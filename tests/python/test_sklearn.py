@@ -10,6 +10,7 @@ import weyl
 from weyl.sklearn import Denoiser
 
 
+@pytest.mark.filterwarnings("ignore::weyl.sklearn.FitWarning")
 @parametrize_with_checks([Denoiser(), Denoiser(center=True), Denoiser(sigma=0.1, rule="hard")])
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -164,7 +164,7 @@ def test_a_simulation_depends_on_its_seed_alone():
         (lambda: weyl.simulate("wedin", rank=41), "allows 1 to 40"),
         (lambda: weyl.simulate("norm", trials=0), "trials"),
         (lambda: weyl.simulate("norm", rows=10**6, cols=10**6), "limit"),
-        (lambda: weyl.spectrum([[1, np.nan]]), "row 1, column 2"),
+        (lambda: weyl.spectrum([[1, np.inf], [np.nan, 2]]), "row 1, column 2"),
         (lambda: weyl.denoise(noisy(), max_rank=61), "max_rank is 61"),
     ],
 )

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from weyl._denoise import denoise
 from weyl._matching import matched_covariance
+from weyl.sklearn._warnings import warn_of_fit
 
 
 class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -67,6 +68,8 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.result_ = denoise(X, **options)
         self.result_._inputs = ()  # An estimator does not keep its training data.
         self.result_.col_names = names
+        if self.rank is None:
+            warn_of_fit(self.result_)
         self.rank_ = self.result_.rank
         self.sigma_ = self.result_.sigma
         self.components_ = self.result_.vt

@@ -51,6 +51,6 @@ weyl_status weyl_allow_for_dependence(weyl_problem *p, const weyl_candidate *c, 
     *again = true;
     return weyl_remark(p,
                        "Some %s are combinations of others, as after subtracting their mean, so "
-                       "the fit counted %" PRId64 " fewer.",
-                       wide ? "rows" : "columns", zeros);
+                       "the fit counted %" PRId64 " fewer: the numerical rank is %" PRId64 ".",
+                       wide ? "rows" : "columns", zeros, weyl_law_size(&p->law));
 }

@@ -170,7 +170,6 @@ weyl_status weyl_publish(const weyl_problem *p, const weyl_candidate *c, weyl_fa
     result->rule = c->rule;
     result->solver = found->solver;
     result->missing = p->missing;
-    result->passes = p->job->pass_count;
     WEYL_TRY(weyl_publish_support(p, c, result));
     return weyl_is_whitened(c) ? publish_levels(p, c, result) : WEYL_OK;
 }

@@ -6,38 +6,28 @@
 #include "denoise/fit/vectors.h"
 #include "linalg/basis.h"
 
-enum { MOST_NAMED = 5 };
-
 static const double ONE_LINE_SHARE = WEYL_SPENT_LEVERAGE;
 static const char *const KINDS[] = {"row", "column"};
 
-/// The names of the first few lines that were added, and how many more there were.
-typedef struct {
-    char text[(MOST_NAMED + 1) * sizeof(weyl_line_name)];
-    int length;
-    int64_t count;
-} line_list;
-
-static void add_line(const weyl_problem *p, int side, int64_t line, line_list *list) {
-
+void weyl_add_line(const weyl_problem *p, int side, int64_t line, weyl_line_list *list) {
     char *end = list->text + list->length;
     const size_t room = sizeof list->text - (size_t)list->length;
-    if (++list->count <= MOST_NAMED)
+    if (++list->count <= WEYL_MOST_NAMED)
         list->length += snprintf(end, room, "%s%s", list->count > 1 ? ", " : "",
                                  weyl_name_of(p, side, line).text);
     else
-        (void)snprintf(end, room, " and %" PRId64 " more", list->count - MOST_NAMED);
+        (void)snprintf(end, room, " and %" PRId64 " more", list->count - WEYL_MOST_NAMED);
 }
 
 static weyl_status remark_on_lone_lines(const weyl_problem *p, const weyl_candidate *c,
                                         int64_t rank) {
     for (int side = 0; side < 2; side++) {
-        line_list list;
+        weyl_line_list list;
         list.count = list.length = 0;
         for (int64_t k = 0; k < rank && c->cov[side].used >= WEYL_FEWEST_LINES; k++) {
             const int64_t line = weyl_dominant_line(c, side, k, ONE_LINE_SHARE);
             if (line >= 0 && weyl_dominant_line(c, !side, k, WEYL_OUTLIER_SHARE) < 0)
-                add_line(p, side, line, &list);
+                weyl_add_line(p, side, line, &list);
         }
         if (list.count > 0)
             WEYL_TRY(weyl_remark(p,
@@ -54,13 +44,13 @@ static weyl_status remark_on_lone_lines(const weyl_problem *p, const weyl_candid
 static weyl_status remark_on_noisy_columns(const weyl_problem *p, const weyl_candidate *c,
                                            const weyl_weights *w) {
     const weyl_noise_covariance *cols = c->cov + WEYL_COLS;
-    line_list list = {0};
+    weyl_line_list list = {0};
     for (int64_t j = 0; cols->levels && j < cols->length; j++) {
         double kept = 0;
         for (int64_t k = 0; k < w->rank && cols->levels[j] > 1.5; k++)
             kept += pow(w->s[k] * weyl_row(c->vectors[WEYL_COLS], k)[j], 2);
         if (cols->levels[j] > 1.5 && kept < 0.2 * c->scan.cols.squares[j])
-            add_line(p, WEYL_COLS, j, &list);
+            weyl_add_line(p, WEYL_COLS, j, &list);
     }
     if (list.count == 0)
         return WEYL_OK;

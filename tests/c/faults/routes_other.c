@@ -159,6 +159,10 @@ static void add_theory(void) {
         ADD_ROUTE(compare, &in, "compare %u", run);
         ADD_ROUTE(angles, &in, "angles %u", run);
     }
+    const inputs derived = {.x = noisy(clear_signal((shape){40, 10, 2}), 1)};
+    copy_into(weyl_block_of(derived.x, 0, 0, 40, 1), weyl_block_of(derived.x, 0, 1, 40, 1));
+    weyl_set(&derived.x, 3, 3, NAN);
+    ADD_ROUTE(spectrum, &derived, "spectrum with a gap and a derived column");
     inputs in = {.simulate = weyl_simulate_defaults(), .reported = true};
     ADD_ROUTE(bounds, &in, "bounds");
     in.simulate.rows = in.simulate.cols = 16;

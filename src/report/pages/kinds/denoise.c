@@ -145,10 +145,11 @@ static weyl_status draw(weyl_page *page, const void *record) {
 }
 
 static const char *const *withheld(const void *record) {
-    static const char *const findings[] = {"rank",          "expected_mse", "left_cosines",
-                                           "right_cosines", "observed",     "s",
-                                           "eigenvalues",   "bounds",       NULL};
-    return ((const weyl_denoise_result *)record)->fit == WEYL_FIT_POOR ? findings : NULL;
+    static const char *const findings[] = {
+        "useful_rank", "rank", "expected_mse", "left_cosines", "right_cosines",
+        "observed",    "s",    "eigenvalues",  "bounds",       NULL};
+    const weyl_denoise_result *r = record;
+    return r->fit == WEYL_FIT_POOR ? findings + r->floorless : NULL;
 }
 
 const weyl_page_kind weyl_denoise_page = {.type = &weyl_denoise_schema,

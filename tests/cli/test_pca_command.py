@@ -1,0 +1,66 @@
+"""Scores, loadings and diagnostics as files, and the public tables that they serve."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from cli_support import DATA, fields, refusal, summary, weyl
+from numpy.testing import assert_allclose
+
+CASES = DATA.parent / "cases"
+needs_cases = pytest.mark.skipif(not CASES.exists(), reason=f"{CASES} is absent")
+
+
+@pytest.mark.usefixtures("noisy")
+def test_scores_times_loadings_is_the_estimate():
+    text = summary("denoise", "y.csv", "-o", "e.csv", "--scores", "s.csv", "--loadings", "l.csv")
+    assert text.endswith("Wrote s.csv Wrote l.csv")
+    estimate, scores, loadings = (pd.read_csv(f"{name}.csv", index_col=0) for name in "esl")
+    pd.testing.assert_frame_equal(scores @ loadings.T, estimate, check_names=False)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--scores y.csv", "would replace the input"),
+        ("--scores a.csv --loadings a.csv", "another output goes there"),
+        ("--loadings a.csv -o a.csv", "another output goes there"),
+        ("--loadings a.docx -o a.csv", "no format"),
+    ],
+)
+@pytest.mark.usefixtures("noisy")
+def test_a_side_output_replaces_nothing(options, cause):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert cause in refusal("denoise", "y.csv", *options.split(), status=2)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.usefixtures("noisy")
+def test_diagnose_names_the_row_that_is_off():
+    weyl("denoise", "y.csv", "--save", "m.npz")
+    table = pd.read_csv("y.csv", index_col=0)
+    table.iloc[9, 4] += 8
+    table.to_csv("new.csv")
+    text = summary("apply", "m.npz", "new.csv", "--diagnose", "-o", "d.csv")
+    assert f"Too far for chance: row 10 ({table.index[9]})." in text
+    written = pd.read_csv("d.csv", index_col=0)
+    assert written.q_p_values.idxmin() == table.index[9]
+    found = fields("apply", "m.npz", "new.csv", "--diagnose")
+    assert_allclose(written.T, [found[name] for name in ("t2", "q", "t2_p_values", "q_p_values")])
+    assert "not both" in refusal("apply", "m.npz", "new.csv", "--diagnose", "--scores", status=2)
+
+
+def test_a_bound_that_says_nothing_is_left_to_json():
+    np.save("y.npy", np.random.default_rng(0).standard_normal((100, 30)))
+    assert fields("denoise", "y.npy")["bounds"]["rank_at_least"] == 0
+    assert "at least 0" not in summary("denoise", "y.npy")
+
+
+@needs_cases
+def test_public_tables():
+    found = fields("denoise", CASES / "plain.csv", "--center", "--rank", 2, "--rule", "hard")
+    assert_allclose(found["explained_variance_ratio"], [0.841, 0.121], atol=5e-4)
+    found = fields("spectrum", CASES / "dependent_column.npy")
+    assert (found["rank"], found["numerical_rank"]) == (0, 9)
+    assert fields("spectrum", CASES / "bfi.csv", "--columns", "A1:O5")["parallel_rank"] in (5, 6)
