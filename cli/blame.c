@@ -1,5 +1,6 @@
 #include "blame.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,21 +37,22 @@ weyl_status cli_refuse_entry(const weyl_table *table, int64_t row, int64_t col, 
     return cli_blame(table, weyl_require_entry(&all, row, col, error), error);
 }
 
-weyl_status cli_refuse_gaps(const weyl_table *table, const int64_t *places, int64_t count,
-                            weyl_error *error) {
+weyl_status cli_refuse_nonfinite(const weyl_table *table, const int64_t *places, int64_t count,
+                                 bool allows_gaps, weyl_error *error) {
     for (int64_t i = 0; i < table->matrix.rows; i++)
         for (int64_t j = 0; j < count; j++)
-            WEYL_TRY(cli_refuse_entry(table, i, places ? places[j] : j, error));
+            if (!allows_gaps || !isnan(weyl_get(&table->matrix, i, places ? places[j] : j)))
+                WEYL_TRY(cli_refuse_entry(table, i, places ? places[j] : j, error));
     return WEYL_OK;
 }
 
-weyl_status cli_blame_among(const weyl_table *tables, int count, weyl_status status,
-                            weyl_error *error) {
+weyl_status cli_blame_among(const weyl_table *tables, int count, bool allows_gaps,
+                            weyl_status status, weyl_error *error) {
     if (status == WEYL_OK)
         return status;
     const weyl_error cause = *error;
     for (int i = 0; cause.row >= 0 && i < count; i++) // Find it again, in its file's order.
-        WEYL_TRY(cli_refuse_gaps(tables + i, NULL, tables[i].matrix.cols, error));
+        WEYL_TRY(cli_refuse_nonfinite(tables + i, NULL, tables[i].matrix.cols, allows_gaps, error));
     return weyl_fail(error, status, "%.100s and %.100s: %s", tables[0].name, tables[1].name,
                      cause.message);
 }

@@ -19,7 +19,7 @@ static void list_commands(FILE *out) {
           "trust the result.\n\nUsage: weyl COMMAND [ARGUMENT...] [OPTION...]\n\nCommands:\n",
           out);
     for (const cli_command *const *command = cli_commands; *command; command++)
-        fprintf(out, "  %-10s%s\n", (*command)->name, (*command)->purpose);
+        fprintf(out, "  %-12s%s\n", (*command)->name, (*command)->purpose);
     fputs("\n'weyl COMMAND --help' lists a command's options.\n", out);
 }
 

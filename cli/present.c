@@ -98,8 +98,9 @@ weyl_status cli_compute(const weyl_schema *schema, const weyl_table *inputs,
     WEYL_ALLOC_ZEROS(result, &scratch, (int64_t)schema->result_size, 1, error);
     weyl_status status = schema->compute(matrices, options, result, error);
     if (schema->inputs > 0)
-        status = schema->inputs == 1 ? cli_blame(inputs, status, error)
-                                     : cli_blame_among(inputs, schema->inputs, status, error);
+        status = schema->inputs == 1
+                     ? cli_blame(inputs, status, error)
+                     : cli_blame_among(inputs, schema->inputs, false, status, error);
     if (status == WEYL_OK)
         status = cli_present(inputs, schema->inputs, schema, result, error);
     if (schema->release)

@@ -191,7 +191,7 @@ static weyl_status read_confounds(application *a, weyl_error *error) {
     WEYL_TRY(cli_match_rows(table, a->tables, &a->confounds, error));
     WEYL_TRY(cli_match_columns(table, a->model.names[CONFOUND_NAMES], count, &a->confounds, &places,
                                error));
-    return cli_refuse_gaps(table, places, count, error);
+    return cli_refuse_nonfinite(table, places, count, true, error);
 }
 
 /// Fills `out` with the result's rows from `first_row` on. A fault is placed in the file.
@@ -206,7 +206,7 @@ static weyl_status compute(const application *a, int64_t first_row, const weyl_m
         WEYL_TRY(cli_refuse_entry(a->tables, first_row + error->row,
                                   a->places ? a->places[error->col] : error->col, error));
     else if (status != WEYL_OK && error->row >= 0) // Find it again, in the file's order.
-        WEYL_TRY(cli_refuse_gaps(a->tables, a->places, a->in.cols, error));
+        WEYL_TRY(cli_refuse_nonfinite(a->tables, a->places, a->in.cols, true, error));
     return cli_blame(a->tables, status, error);
 }
 

@@ -4,6 +4,7 @@
 #include "base/matrix.h"
 #include "blame.h"
 #include "files.h"
+#include "groups.h"
 #include "io/text/frame.h"
 #include "match.h"
 #include "names.h"
@@ -14,7 +15,7 @@ enum { X, Y, CONFOUNDS, TABLES };
 static const char *const SIDES[TABLES] = {"x", "y", "confound"};
 
 typedef struct {
-    const char *columns[TABLES], *datasets[TABLES];
+    const char *columns[TABLES], *datasets[TABLES], *groups;
 } choices;
 
 static choices own;
@@ -24,6 +25,9 @@ static choices own;
     .placeholder = (value)
 
 static const weyl_field own_options[] = {
+    {CHOICE("groups", groups, "COLUMN"),
+     .help =
+         "a column of X or Y, such as the subject, whose rows stay together in tests and folds"},
     {CHOICE("x_columns", columns[X], "LIST"), .help = "--columns for X alone"},
     {CHOICE("y_columns", columns[Y], "LIST"), .help = "--columns for Y alone"},
     {CHOICE("confound_columns", columns[CONFOUNDS], "LIST"), .help = "--columns for the confounds"},
@@ -37,8 +41,9 @@ static const weyl_field own_options[] = {
 typedef struct {
     int count;
     weyl_table tables[TABLES];
-    const weyl_table *lead;      ///< The first table that has labels, else X.
+    weyl_table *lead;            ///< The first table that has labels, else X.
     weyl_matrix matched[TABLES]; ///< With their rows in its order.
+    weyl_matrix groups;
     weyl_cca_result result;
 } analysis;
 
@@ -97,6 +102,8 @@ static weyl_status read_tables(const char *const *operands, analysis *a, weyl_er
     WEYL_TRY(cli_refuse_idle_reading(a->tables, a->count, error));
     WEYL_TRY(refuse_groups(&a->tables[CONFOUNDS], error));
     a->lead = &a->tables[!a->tables[X].row_names && a->tables[Y].row_names ? Y : X];
+    if (own.groups)
+        WEYL_TRY(cli_take_groups(a->tables, CONFOUNDS, a->lead, own.groups, &a->groups, error));
     for (int i = 0; i < a->count; i++)
         WEYL_TRY(cli_match_rows(&a->tables[i], a->lead, &a->matched[i], error));
     return WEYL_OK;
@@ -125,9 +132,9 @@ static weyl_status write_scores(analysis *a, weyl_error *error) {
     WEYL_ALLOC(names, &scratch, 2, r->components, error);
     WEYL_TRY(cli_number_names(&scratch, "x_", r->components, names, error));
     WEYL_TRY(cli_number_names(&scratch, "y_", r->components, names + r->components, error));
-    return cli_write(
-        &(weyl_rows){r->x_weights.type, r->rows, 2 * r->components, fill_rows, a, a->lead, names},
-        error);
+    return cli_write(&(weyl_rows){r->x_weights.type, a->matched[X].rows, 2 * r->components,
+                                  fill_rows, a, a->lead, names},
+                     error);
 }
 
 static weyl_status run(const char *const *operands, void *values, weyl_error *error) {
@@ -136,8 +143,9 @@ static weyl_status run(const char *const *operands, void *values, weyl_error *er
     WEYL_TRY(refuse_idle_choices(error));
     WEYL_TRY(read_tables(operands, &a, error));
     options->confounds = a.matched[CONFOUNDS];
+    options->groups = a.groups;
     const weyl_status status = weyl_cca(a.matched + X, a.matched + Y, options, &a.result, error);
-    WEYL_TRY(cli_blame_among(a.tables, a.count, status, error));
+    WEYL_TRY(cli_blame_among(a.tables, a.count, true, status, error));
     WEYL_TRY(write_scores(&a, error));
     const weyl_model_names names = {a.tables[X].col_names, a.tables[Y].col_names,
                                     a.tables[CONFOUNDS].col_names};

@@ -29,8 +29,8 @@ static weyl_status write_rows(const weyl_table *input, const weyl_whiten_result 
         WEYL_TRY(cli_number_names(&scratch, "component_", result->components, names, error));
     }
     source from = {result, input->matrix};
-    return cli_write(&(weyl_rows){input->matrix.type, result->rows, result->components, fill_rows,
-                                  &from, input, names},
+    return cli_write(&(weyl_rows){input->matrix.type, input->matrix.rows, result->components,
+                                  fill_rows, &from, input, names},
                      error);
 }
 

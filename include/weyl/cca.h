@@ -9,6 +9,16 @@
 
 typedef enum { WEYL_SIDE_X, WEYL_SIDE_Y } weyl_side;
 
+/// What the tests, the folds and the bootstrap may do to the order of the rows.
+typedef enum {
+    WEYL_SHUFFLE_AUTO,  ///< Shift if both tables are serially correlated, else rows.
+    WEYL_SHUFFLE_ROWS,  ///< The rows, or with `groups` the groups, are independent.
+    WEYL_SHUFFLE_SHIFT, ///< The rows are a series, whose neighbours stay together.
+} weyl_shuffle;
+
+/// The names of these values, in their order, ending in NULL.
+WEYL_API const char *const *weyl_shuffle_names(void);
+
 typedef struct {
     int64_t components; ///< Pairs to keep. 0: all, or at most 10 with a ridge.
     /** From 0 to 1: each table's correlation matrix R becomes (1 - ridge) R + ridge I.
@@ -22,13 +32,16 @@ typedef struct {
     /// Names for messages and notes to use beside numbers. Any may be NULL.
     const char *const *row_names, *const *x_names, *const *y_names, *const *confound_names;
     weyl_run run;
+    weyl_shuffle shuffle;
+    /// One column, in which rows that depend on each other have the same number. All zeros: none.
+    weyl_matrix groups;
 } weyl_cca_options;
 
 /** Arrays without a stated length have `components` entries, and are NULL if not computed, as a
  * number is NaN. Matrices have one column per pair, and are float32 if both tables are.
  * Free it with weyl_cca_free. */
 typedef struct {
-    int64_t rows, cols; ///< `cols` is `x_cols + y_cols`.
+    int64_t rows, cols; ///< `rows` counts the complete ones, and `cols` is `x_cols + y_cols`.
     int64_t x_cols, y_cols, confound_cols;
     int64_t x_rank, y_rank;
     int64_t components;
@@ -55,11 +68,18 @@ typedef struct {
     weyl_matrix x_confound_weights, y_confound_weights;
     weyl_notes notes;
     void *memory; ///< Private.
+
+    int64_t incomplete_rows; ///< Rows that were left out for their gaps.
+    /** As used: rows or shift. With shift or groups, `p_values` are the permutation test's, and the
+     * other p-values, F, its degrees of freedom and `chance_correlation` are not computed. */
+    weyl_shuffle shuffle;
+    int64_t groups; ///< Their number, or 0.
 } weyl_cca_result;
 
 WEYL_API weyl_cca_options weyl_cca_defaults(void);
 
 /** Finds the pairs of combinations of the columns of `x` and of `y` that correlate most.
+ * Rows with NaN are left out.
  * @param options  NULL for the defaults.
  * @param result   On failure it is zeroed, and freeing it is harmless.
  * @param error    Its `col` counts through the columns of `x`, then `y`, then the confounds. */
@@ -76,6 +96,7 @@ WEYL_API weyl_status weyl_cca_blocks(const weyl_blocks *tables, int64_t x_cols, 
 WEYL_API void weyl_cca_free(weyl_cca_result *result);
 
 /** Writes the scores of rows of one table to `out` (rows->rows x components, either type).
+ * A row with NaN gets NaN.
  * @param confounds  Those of the same rows if the model was fitted with confounds, else NULL. */
 WEYL_API weyl_status weyl_cca_scores(const weyl_cca_result *model, weyl_side side,
                                      const weyl_matrix *rows, const weyl_matrix *confounds,

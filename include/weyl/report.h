@@ -3,6 +3,7 @@
 #define WEYL_REPORT_H
 
 #include "weyl/cca.h"
+#include "weyl/covariance.h"
 #include "weyl/perturbation.h"
 #include "weyl/schema.h"
 #include "weyl/simulate.h"
@@ -43,6 +44,9 @@ WEYL_API weyl_status weyl_whiten_report(const weyl_whiten_result *result,
 WEYL_API weyl_status weyl_cca_report(const weyl_cca_result *result,
                                      const weyl_report_options *options, char **text,
                                      weyl_error *error);
+WEYL_API weyl_status weyl_covariance_report(const weyl_covariance_result *result,
+                                            const weyl_report_options *options, char **text,
+                                            weyl_error *error);
 WEYL_API weyl_status weyl_spectrum_report(const weyl_spectrum_result *result,
                                           const weyl_report_options *options, char **text,
                                           weyl_error *error);

@@ -9,6 +9,7 @@
 #include "weyl/blocks.h"
 #include "weyl/cca.h"
 #include "weyl/core.h"
+#include "weyl/covariance.h"
 #include "weyl/denoise.h"
 #include "weyl/distributed.h"
 #include "weyl/paging.h"

@@ -32,13 +32,14 @@ typedef struct {
     /// Names for messages and notes to use beside numbers. Either may be NULL.
     const char *const *row_names, *const *col_names;
     weyl_run run;
+    int64_t components; ///< Whiten only this many leading directions, and drop the rest. 0: all.
 } weyl_whiten_options;
 
 /** The white rows are `(x - mean) matrix`. Matrices have the input's type.
  * Free it with weyl_whiten_free. */
 typedef struct {
-    int64_t rows, cols;
-    int64_t rank;       ///< Directions that hold more than rounding error.
+    int64_t rows, cols; ///< `rows` counts the complete ones.
+    int64_t rank;       ///< Directions whitened: as asked, or all that hold more than rounding.
     int64_t components; ///< Columns of the output: `rank` for the PCA methods, else `cols`.
     weyl_method method;
     weyl_divisor divisor;
@@ -50,11 +51,14 @@ typedef struct {
     weyl_matrix inverse; ///< components x cols.
     weyl_notes notes;
     void *memory; ///< Private.
+
+    int64_t incomplete_rows; ///< Rows that were left out for their gaps.
 } weyl_whiten_result;
 
 WEYL_API weyl_whiten_options weyl_whiten_defaults(void);
 
 /** Finds the whitening matrix of `x`, without copying a matrix that has more rows than columns.
+ * Rows with NaN are left out, at the cost of a copy, and their transform is NaN.
  * @param options  NULL for the defaults.
  * @param result   On failure it is zeroed, and freeing it is harmless. */
 WEYL_API weyl_status weyl_whiten(const weyl_matrix *x, const weyl_whiten_options *options,

@@ -10,6 +10,8 @@ from weyl._cca import CanonicalPairs as CanonicalPairs
 from weyl._cca import cca as cca
 from weyl._certificate import Certificate as Certificate
 from weyl._core import version as __version__  # noqa: F401
+from weyl._covariance import CleanedCovariance as CleanedCovariance
+from weyl._covariance import covariance as covariance
 from weyl._denoise import Denoised as Denoised
 from weyl._denoise import denoise as denoise
 from weyl._diagnosis import Diagnosis as Diagnosis

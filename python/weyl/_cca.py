@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from weyl import _core
-from weyl._arrays import Array, is_dask, narrowed
+from weyl._arrays import Array, is_dask, is_instance, narrowed
 from weyl._inputs import Input
+from weyl._labels import Labels
 from weyl._matching import Table, aligned, one_table, refuse_shared_numbering
 from weyl._model import Model
 from weyl._run import Progress, split_options
@@ -40,6 +43,35 @@ def matched_tables(
     return [tables.get(name) for name in TABLES]
 
 
+def _without_groups(x: Any, y: Any, column: str) -> tuple[Any, Any, Any]:
+    """The two tables without the named column, and that column."""
+    has = [is_instance(t, "pandas", "DataFrame") and column in t.columns for t in (x, y)]
+    if not any(has):
+        raise ValueError(
+            f"groups is {column!r}, but no pandas DataFrame has that column; pass one value for "
+            "each row"
+        )
+    groups = (x if has[0] else y)[column]
+    return x.drop(columns=column) if has[0] else x, y.drop(columns=column) if has[1] else y, groups
+
+
+def _group_codes(groups: Any, lead: Labels | None) -> Array:
+    """One column of numbers, with NaN for a missing label. A Series is matched by its index."""
+    if is_instance(groups, "pandas", "Series"):
+        codes = groups.factorize()[0]
+        series = type(groups)(np.where(codes < 0, np.nan, codes), groups.index)
+        return aligned(one_table(series, "groups"), "groups", lead, "the tables")[0]
+    labels = np.asarray(groups, dtype=object)
+    if labels.ndim == 0 or labels.size != len(labels):
+        raise ValueError(f"groups has shape {labels.shape}; it needs one value for each row")
+    seen: dict[Any, int] = {}
+    numbers = [
+        np.nan if label is None or label != label else seen.setdefault(label, len(seen))
+        for label in labels.flat
+    ]
+    return np.array(numbers, float)[:, None]
+
+
 class CanonicalPairs(Model, kind="cca"):
     """Pairs of combinations of X's and Y's columns, and how far to trust their correlations.
 
@@ -47,6 +79,12 @@ class CanonicalPairs(Model, kind="cca"):
     """
 
     rows: int
+    """The complete rows, which were fitted."""
+    incomplete_rows: int | None
+    shuffle: str | None
+    """How the rows were treated: "shift" for a series, else "rows"."""
+    groups: int | None
+    """Their number, or 0."""
     cols: int
     x_cols: int
     y_cols: int
@@ -69,7 +107,8 @@ class CanonicalPairs(Model, kind="cca"):
     df1: Array | None
     df2: Array | None
     p_values: Array | None
-    """Entry k tests that pair k and all later ones are uncorrelated."""
+    """Entry k tests that pair k and all later ones are uncorrelated. For series and groups these
+    are the permutation p-values, and the other tests are None."""
     pillai: float | None
     pillai_p_value: float | None
     hotelling: float | None
@@ -149,6 +188,8 @@ def cca(
     folds: int | None = None,
     bootstrap: int = 0,
     center: bool = True,
+    shuffle: str = "auto",
+    groups: Any = None,
     threads: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
@@ -160,7 +201,7 @@ def cca(
     ----------
     x, y
         Matrices, DataFrames or Dask arrays with one observation in each row. DataFrames are matched
-        by index.
+        by index. Rows with NaN are left out, and get NaN as scores.
     components
         The number of pairs to keep. By default all, or at most 10 with a ridge.
     ridge
@@ -176,6 +217,11 @@ def cca(
         How many resamples to draw for `stability`.
     center
         Subtract the column means first.
+    shuffle
+        "rows" if the rows are independent, or "shift" if they are a series. "auto" finds out.
+    groups
+        A label for each row, or the name of a column of `x` or `y`. Rows with one label, such as a
+        subject's, stay together in tests, folds and resamples.
     threads, seed, progress, device
         As for `denoise`.
 
@@ -189,9 +235,12 @@ def cca(
         raise ValueError("components is 0; use 1 or more, or None for all")
     if x is None or y is None:
         raise ValueError("X or Y is None; CCA needs two tables")
+    if isinstance(groups, str):
+        x, y, groups = _without_groups(x, y, groups)
     if any(map(is_dask, (x, y, confounds))):
         from weyl._dask.pairs import fit_pairs
 
+        options["groups"] = None if groups is None else _group_codes(groups, None)
         return fit_pairs((x, y, confounds), options | {"confounds": None}, threads, run)
     tables = matched_tables((x, y, confounds))
     values = [table[0] if table else None for table in tables]
@@ -199,6 +248,9 @@ def cca(
     names = [side.names_for_messages() if side else (None, None) for side in labels]
     options |= {"confounds": values[2], "row_names": names[0][0]}
     options |= {f"{side}_names": names[i][1] for i, side in enumerate(("x", "y", "confound"))}
+    if groups is not None:
+        known = sorted(filter(None, labels), key=lambda side: not side.has_row_names)
+        options["groups"] = _group_codes(groups, known[0] if known else None)
     result = CanonicalPairs(_core.compute("cca", tuple(values[:2]), options, run))
     result._keep_names(x_names=labels[0], y_names=labels[1], confound_names=labels[2])
     result._inputs = tuple(

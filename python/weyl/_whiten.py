@@ -14,10 +14,12 @@ class Whitened(Model, kind="whiten"):
     """The map `(x - mean) @ matrix`, which gives the fitted rows the identity as covariance."""
 
     rows: int
+    """The complete rows, which were fitted."""
+    incomplete_rows: int | None
     cols: int
     method: str
     rank: int
-    """The number of directions that hold more than rounding error."""
+    """The number of directions that were whitened: by default, all above rounding error."""
     components: int
     """The output's columns: `rank` for the PCA methods, else `cols`."""
     divisor: str
@@ -68,6 +70,7 @@ def whiten(
     x: Any,
     method: str = "zca",
     *,
+    components: int | None = None,
     ridge: float | str = 0,
     center: bool = True,
     divisor: str | int = "n-1",
@@ -80,9 +83,12 @@ def whiten(
     Parameters
     ----------
     x
-        A matrix, DataFrame or Dask array with one observation in each row.
+        A matrix, DataFrame or Dask array with one observation in each row. Rows with NaN are left
+        out, and their transform is NaN.
     method
         "zca" (closest to the input), "pca", "cholesky", "zca-cor" or "pca-cor".
+    components
+        Whiten only this many leading directions. The PCA methods then give that many columns.
     ridge
         A number to add to the covariance's diagonal, or "auto" for the Ledoit-Wolf estimate.
     center
@@ -98,6 +104,8 @@ def whiten(
         If the data or an option cannot be used.
     """
     options, run = split_options(locals())
+    if components is not None and components == 0:
+        raise ValueError("components is 0; use 1 or more, or None for all")
     options["divisor"] = str(divisor)
     if is_dask(x):
         from weyl._dask.arrays import as_matrix

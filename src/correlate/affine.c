@@ -6,14 +6,15 @@
 
 enum {
     CACHED_BYTES = 512 << 10, // Weights up to this size stay in the cache while rows stream past.
-    SHORT_BLOCK = 48,
-    COLUMN_BLOCK = 192, // Runs down a column must be this long to stream from memory.
-    TALL_BLOCK = 480,   // Enough rows to pay for packing larger weights again.
+    SHORT_BLOCK = 48,         // Rows that stay in the cache beside them: whole tiles of the kernel.
+    COLUMN_BLOCK = 192,       // Runs down a column must be this long to stream from memory.
+    TALL_BLOCK = 480,         // Enough rows to pay for packing larger weights again.
 };
 
 typedef struct {
     weyl_matrix rows, sums; ///< One block, in the arithmetic's type.
     weyl_status status;
+    int64_t fault; ///< The row whose result is not finite.
 } part_room;
 
 typedef struct {
@@ -25,7 +26,19 @@ typedef struct {
     part_room *rooms;
 } mapping;
 
-static weyl_status map_block(const mapping *m, weyl_job *job, const part_room *room, int64_t first,
+/// Whether a gap, in the row or in the earlier result that it adds to, explains a missing result.
+static bool is_missing(const mapping *m, int64_t row) {
+    bool gap = m->start && m->start->data == m->out.data && isnan(weyl_get(&m->out, row, 0));
+    for (int64_t j = 0; j < m->a.cols; j++) {
+        const double value = weyl_get(&m->a.data, row, j);
+        if (isinf(value))
+            return false;
+        gap |= isnan(value) != 0;
+    }
+    return gap;
+}
+
+static weyl_status map_block(const mapping *m, weyl_job *job, part_room *room, int64_t first,
                              int64_t count) {
     const weyl_matrix rows = weyl_rows_of(room->rows, 0, count);
     const weyl_matrix out = weyl_rows_of(m->out, first, count);
@@ -44,8 +57,9 @@ static weyl_status map_block(const mapping *m, weyl_job *job, const part_room *r
     } else {
         WEYL_TRY(weyl_product(job, rows.type, out, rows, m->weights, m->start ? &start : NULL));
     }
-    for (int64_t i = 0; i < count; i++) // One entry that is not finite spoils its whole row.
-        if (!isfinite(weyl_get(&out, i, 0)))
+    // One entry that is not finite spoils its whole row.
+    for (room->fault = first; room->fault < first + count; room->fault++)
+        if (!isfinite(weyl_get(&m->out, room->fault, 0)) && !is_missing(m, room->fault))
             return WEYL_ERR_DATA;
     return WEYL_OK;
 }
@@ -99,7 +113,9 @@ weyl_status weyl_map_rows(weyl_job *job, const weyl_named_table *rows, const wey
         if (m.rooms[part].status == WEYL_ERR_MEMORY)
             return weyl_no_memory(job->error);
         if (m.rooms[part].status != WEYL_OK) {
-            WEYL_TRY(weyl_require_finite(job, rows, 1, NULL));
+            for (int64_t j = 0; j < cols && m.rooms[part].status == WEYL_ERR_DATA; j++)
+                if (isinf(weyl_get(&rows->data, m.rooms[part].fault, j)))
+                    return weyl_require_entry(rows, m.rooms[part].fault, j, job->error);
             return weyl_fail(job->error, WEYL_ERR_DATA,
                              "the result is not finite; check that the rows have the model's "
                              "units, and that the model is whole");

@@ -9,7 +9,7 @@ typedef struct {
     const weyl_matrix *start; ///< NULL, `out` itself, or a view that repeats one row.
 } weyl_affine;
 
-/// Reads the rows once, and refuses any that are not finite.
+/// Reads the rows once, and refuses infinity. A row with NaN gives NaN.
 weyl_status weyl_map_rows(weyl_job *job, const weyl_named_table *rows, const weyl_affine *map,
                           weyl_matrix out);
 

@@ -11,11 +11,6 @@ static const double WIDEST_SQUARES = 0x1p600;
 // A column whose centring leaves less of its sum of squares is scanned again.
 static const double LEAST_SHARE = 0.01;
 
-/// The relative error of a stored number. For doubles it allows for text with 15 digits.
-static double rounding_of(weyl_type type) {
-    return (type == WEYL_FLOAT32 ? 1 : 32) * weyl_epsilon(type);
-}
-
 static weyl_status require_value(const weyl_named_table *table, int64_t row, int64_t col,
                                  double value, weyl_error *error) {
     if (isfinite(value))
@@ -178,7 +173,7 @@ weyl_status weyl_open_columns(weyl_job *job, weyl_scratch *keep, const weyl_name
     }
     for (int64_t i = 0, j = 0; i < count; i++)
         for (const int64_t end = j + tables[i].data.cols; j < end; j++)
-            c->rounding[j] = rounding_of(tables[i].data.type) * sqrt(moments.squares[j]);
+            c->rounding[j] = weyl_stored_rounding(tables[i].data.type) * sqrt(moments.squares[j]);
     if (center && !take_out_means(c, moments)) {
         WEYL_TRY(scan_columns(job, &scratch, c, &moments));
         take_out_means(c, moments);

@@ -19,6 +19,11 @@ typedef struct {
     int64_t live;     ///< Columns that are not constant.
 } weyl_columns;
 
+/// The relative error of a stored number. For doubles it allows for text with 15 digits.
+static inline double weyl_stored_rounding(weyl_type type) {
+    return (type == WEYL_FLOAT32 ? 1 : 32) * weyl_epsilon(type);
+}
+
 /** Scans up to three tables with the same rows, and refuses entries that are not finite.
  * A third table may have no columns; otherwise it is copied together with the second.
  * @param joined  NULL, or the tables side by side. Their `data` are then only shapes. */

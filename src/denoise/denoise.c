@@ -14,6 +14,7 @@
 #include "denoise/result/publish.h"
 #include "denoise/result/remarks.h"
 #include "denoise/result/symmetric.h"
+#include "denoise/result/unchanged.h"
 #include "denoise/result/unwhiten.h"
 #include "denoise/result/variance.h"
 #include "denoise/result/verdict.h"
@@ -98,9 +99,19 @@ static weyl_status run(weyl_problem problem, weyl_denoise_result *result) {
     d.problem.scratch = &scratch;
     d.problem.keep = &keep;
     d.problem.notes = &d.result.notes;
+    weyl_matrix covariance;
+    weyl_denoise_options noiseless = *problem.options;
+    WEYL_TRY(weyl_recognise_covariance(problem.job, &problem.y, &noiseless, &scratch, &covariance));
+    if (covariance.data) {
+        noiseless.noise = WEYL_NOISE_WHITE;
+        noiseless.sigma = 0;
+        d.problem.options = &noiseless;
+    }
     const double entries = (double)problem.y.rows * (double)problem.y.cols;
     const double work = problem.options->solver == WEYL_SOLVER_EXACT ? 0 : 8 * entries;
     WEYL_TRY(weyl_run_on(problem.job, &problem.y, work, denoise, &d));
+    if (covariance.data)
+        WEYL_TRY(weyl_return_covariance(problem.job, covariance, &keep, &d.result));
     *result = d.result;
     result->memory = weyl_keep(&keep);
     return WEYL_OK;

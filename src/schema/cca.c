@@ -19,6 +19,10 @@ static const weyl_field options[] = {
     {WEYL_OPTION(options_type, bootstrap, INTEGER, "N"),
      .help = "report stability over N resamples"},
     {WEYL_FIELD(options_type, center, BOOL), .help = "subtract the column means"},
+    {WEYL_OPTION(options_type, shuffle, NAME, "S"),
+     .help = "whether tests and folds treat the rows as independent, or shift them as a series",
+     .names = weyl_shuffle_names},
+    {WEYL_FIELD(options_type, groups, MATRIX)},
     {WEYL_FIELD(options_type, row_names, LABELS)},
     {WEYL_FIELD(options_type, x_names, LABELS)},
     {WEYL_FIELD(options_type, y_names, LABELS)},
@@ -73,6 +77,9 @@ static const weyl_field fields[] = {
     {WEYL_ARRAY(result_type, y_confound_weights, MATRIX, confound_cols, components),
      .finite = true},
     {WEYL_FIELD(result_type, notes, NOTES)},
+    {WEYL_FIELD(result_type, incomplete_rows, INTEGER)},
+    {WEYL_FIELD(result_type, shuffle, NAME), .names = weyl_shuffle_names},
+    {WEYL_FIELD(result_type, groups, INTEGER)},
     {0},
 };
 

@@ -9,6 +9,7 @@
     X(bounds)            \
     X(cca)               \
     X(compare)           \
+    X(covariance)        \
     X(denoise)           \
     X(simulate)          \
     X(spectrum)          \

@@ -13,6 +13,8 @@ static const weyl_field options[] = {
     {WEYL_FIELD(options_type, center, BOOL), .help = "subtract the column means"},
     {WEYL_OPTION(options_type, divisor, NAME, "D"), .help = "what sums of squares are divided by",
      .names = weyl_divisor_names},
+    {WEYL_OPTION(options_type, components, INTEGER, "K"),
+     .help = "keep the K leading directions (default: all)", .least = 1},
     {WEYL_FIELD(options_type, row_names, LABELS)},
     {WEYL_FIELD(options_type, col_names, LABELS)},
     {WEYL_DEVICE_OPTION(offsetof(options_type, run))},
@@ -34,6 +36,7 @@ static const weyl_field fields[] = {
     {WEYL_FIELD(result_type, notes, NOTES)},
     {WEYL_ARRAY(result_type, inverse, MATRIX, components, cols), .bulky = true, .required = true,
      .finite = true},
+    {WEYL_FIELD(result_type, incomplete_rows, INTEGER)},
     {0},
 };
 

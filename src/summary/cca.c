@@ -23,6 +23,10 @@ static p_text format_p(double p, int digits) {
     return shown;
 }
 
+static bool rows_depend(const weyl_cca_result *r) {
+    return r->shuffle == WEYL_SHUFFLE_SHIFT || r->groups > 0;
+}
+
 static void list_pairs(FILE *out, const weyl_cca_result *r) {
     const struct {
         const char *title;
@@ -31,7 +35,7 @@ static void list_pairs(FILE *out, const weyl_cca_result *r) {
     } columns[] = {
         {r->ridge > 0 ? "fitted rows" : "correlation", r->correlations, false},
         {"held out", r->held_out_correlations, false},
-        {"p (Wilks)", r->p_values, true},
+        {"p (Wilks)", rows_depend(r) ? NULL : r->p_values, true},
         {"p (permuted)", r->permutation_p_values, true},
         {"stability", r->stability, false},
     };
@@ -57,11 +61,33 @@ static void list_pairs(FILE *out, const weyl_cca_result *r) {
                 r->components - MOST_SHOWN);
 }
 
-static void tell_plain(FILE *out, const weyl_cca_result *r) {
+static int64_t count_significant(const weyl_cca_result *r) {
     const double *p_values = r->permutation_p_values ? r->permutation_p_values : r->p_values;
     int64_t real = 0;
     while (real < r->components && p_values[real] <= SIGNIFICANCE)
         real++;
+    return real;
+}
+
+static void tell_dependent(FILE *out, const weyl_cca_result *r) {
+    if (!r->permutation_p_values)
+        weyl_say(out, "Found", "These correlations, which could not be tested.");
+    else if (r->ridge > 0)
+        weyl_say(out, "Found", "The tables' relation is %ssignificant at 5%%.",
+                 count_significant(r) > 0 ? "" : "not ");
+    else
+        weyl_say(out, "Found", "Significant at 5%%: %" PRId64 " of %" PRId64 " pair%s.",
+                 count_significant(r), r->components, weyl_plural(r->components));
+    list_pairs(out, r);
+    if (r->groups > 0)
+        weyl_say(out, "", "Tests and folds keep the rows of each of %" PRId64 " groups together.",
+                 r->groups);
+    else
+        weyl_say(out, "", "Tests and folds treat the rows as a series.");
+}
+
+static void tell_plain(FILE *out, const weyl_cca_result *r) {
+    const int64_t real = count_significant(r);
     weyl_say(out, "Found",
              "%" PRId64 " of %" PRId64 " pair%s significant at 5%% by the %s tests. Chance alone "
              "would give a first correlation near %.3f.",
@@ -79,7 +105,9 @@ static void tell_plain(FILE *out, const weyl_cca_result *r) {
 
 void weyl_summarise_cca(FILE *out, const void *result) {
     const weyl_cca_result *r = result;
-    if (r->p_values) {
+    if (rows_depend(r)) {
+        tell_dependent(out, r);
+    } else if (r->p_values) {
         tell_plain(out, r);
     } else {
         if (r->held_out_correlations)

@@ -178,8 +178,9 @@ def test_tables_that_do_not_fit_together(tables):
     y.loc["s59", "c2"] = np.nan
     y[::-1].to_csv("gap.csv")
     for command in (["cca", "a.csv"], ["whiten"]):
-        message = refusal(*command, "gap.csv", status=1)
-        assert "gap.csv, line 3, column 3 (c2): a missing value (NaN);" in message
+        assert fields(*command, "gap.csv")["incomplete_rows"] == 1
+    message = refusal("compare", "b.csv", "gap.csv", status=1)
+    assert "gap.csv, line 3, column 3 (c2): a missing value (NaN);" in message
 
 
 @pytest.mark.usefixtures("noisy")

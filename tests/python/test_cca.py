@@ -281,7 +281,7 @@ def test_names_match_as_the_command_reads_and_writes_them():
 def test_refusals():
     x, y = views(np.random.default_rng(9), [0.9, 0.5], rows=40)
     holed = y.copy()
-    holed[6, 1] = np.nan
+    holed[6, 1] = np.inf
     for second, options, message in [
         (y[1:], {}, "40 rows in X but 39 in Y"),
         (holed, {}, "row 7, column 2 of Y"),

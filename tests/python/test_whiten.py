@@ -35,6 +35,24 @@ def test_every_method_meets_its_definition(cols, method, ridge, seed):
     near(result.inverse_transform(result.transform(x)), x, 1e-10)
 
 
+@pytest.mark.parametrize("method", ["pca", "zca", "pca-cor", "zca-cor"])
+@pytest.mark.parametrize(("rows", "condition"), [(90, 5), (90, 1e3), (90, 1e6), (12, 5)])
+def test_components_keeps_the_leading_directions(method, rows, condition):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((rows, 20)) @ mixing(rng, 20, condition)
+    scale = x.std(0) if method.endswith("cor") else 1
+    u, _, vt = np.linalg.svd((x - x.mean(0)) / scale, full_matrices=False)
+    signs = np.sign(vt.diagonal()[:3])
+    expected = np.sqrt(rows - 1) * u[:, :3] @ (vt[:3] if "zca" in method else np.diag(signs))
+    result = weyl.whiten(x, method, components=3)
+    near(result.transform(x), expected, 1e-10)
+    near(
+        result.inverse_transform(expected) - x.mean(0),
+        u[:, :3] @ u[:, :3].T @ (x - x.mean(0)),
+        1e-10,
+    )
+
+
 # Kessy, Lewin and Strimmer (2018), Table 2.
 IRIS = {
     "zca": [0.7137, 0.9018, 0.8843, 0.5743, 2.9829, 3.0742, 3.1163, 1.9817],
@@ -176,7 +194,10 @@ def test_frames_files_and_pickles(method, tmp_path):
 @pytest.mark.parametrize(
     ("x", "options", "message"),
     [
-        ([[1, 2], [3, np.nan], [0, 1]], {}, r"missing value \(NaN\) at row 2, column 2"),
+        ([[1, 2], [3, np.nan], [np.nan, 1]], {}, "1 of the 3 rows have no missing value"),
+        (np.eye(3), {"components": 3}, "components is 3; a table of rank 2"),
+        (np.eye(3), {"components": 1, "method": "cholesky"}, "leave out components"),
+        (np.eye(3, 40000), {}, "transpose.*limit"),
         ([[1, 2], [np.inf, 1], [0, 1]], {}, "infinity at row 2, column 1"),
         ([[1, 2]], {}, "1 row"),
         (np.ones((5, 2)), {}, "constant"),
@@ -194,7 +215,7 @@ def test_new_rows_are_checked():
     with pytest.raises(ValueError, match="2 columns"):
         result.transform(np.ones((4, 3)))
     with pytest.raises(ValueError, match="row 2, column 2"):
-        result.transform([[1, 2], [3, np.nan]])
+        result.transform([[1, 2], [3, np.inf]])
 
 
 @parametrize_with_checks([Whitener(), Whitener("pca", ridge="auto")])

@@ -44,6 +44,7 @@ class CCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         folds: int | None = None,
         bootstrap: int = 0,
         center: bool = True,
+        shuffle: str = "auto",
         threads: int | None = None,
         seed: int = 0,
     ) -> None:
@@ -53,17 +54,18 @@ class CCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.folds = folds
         self.bootstrap = bootstrap
         self.center = center
+        self.shuffle = shuffle
         self.threads = threads
         self.seed = seed
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Finds the canonical pairs of `X` and `y`."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Finds the canonical pairs of `X` and `y`. `groups` has a label for each row."""
         if y is None:
             raise ValueError("CCA requires y to be passed, but the target y is None")
         X = validate_data(self, X, ensure_min_samples=2, **CHECKS)
         options = self.get_params()
         options["components"] = options.pop("n_components")
-        self.result_ = result = cca(X, _second_table(y), **options)
+        self.result_ = result = cca(X, _second_table(y), groups=groups, **options)
         result._inputs = ()  # An estimator does not keep its training data.
         if hasattr(self, "feature_names_in_"):
             result.x_names = self.feature_names_in_.tolist()
@@ -88,18 +90,20 @@ class CCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """The scores of `X`, or with `y` the scores of both."""
         return self._scores(X, y)
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Any:
         """Fits, and returns the scores of both tables."""
-        return self.fit(X, y).transform(X, y)
+        return self.fit(X, y, groups).transform(X, y)
 
     def score(self, X: Any, y: Any) -> float:
         """The mean correlation of the pairs on these rows."""
         first, second = self._scores(X, y)
-        pairs = zip(first.T, second.T, strict=True)
+        complete = ~np.isnan(first[:, 0] + second[:, 0])
+        pairs = zip(first[complete].T, second[complete].T, strict=True)
         return float(np.mean([np.corrcoef(a, b)[0, 1] for a, b in pairs]))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

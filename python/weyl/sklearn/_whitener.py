@@ -13,14 +13,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from weyl._whiten import whiten
 
-# The C library refuses what is not finite, in a pass that it makes anyway.
+# The C library finds what is not finite, in a pass that it makes anyway.
 CHECKS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
 
 
 class Whitener(TransformerMixin, BaseEstimator):
     """Makes the columns uncorrelated, with variance 1.
 
-    The parameters are those of `weyl.whiten`.
+    The parameters are those of `weyl.whiten`, with `n_components` for its `components`.
 
     Attributes
     ----------
@@ -35,12 +35,14 @@ class Whitener(TransformerMixin, BaseEstimator):
         self,
         method: str = "zca",
         *,
+        n_components: int | None = None,
         ridge: float | str = 0,
         center: bool = True,
         divisor: str | int = "n-1",
         threads: int | None = None,
     ) -> None:
         self.method = method
+        self.n_components = n_components
         self.ridge = ridge
         self.center = center
         self.divisor = divisor
@@ -49,7 +51,9 @@ class Whitener(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: object = None) -> Self:
         """Finds the whitening matrix of `X`. `y` is ignored."""
         X = validate_data(self, X, ensure_min_samples=2, **CHECKS)
-        self.result_ = result = whiten(X, **self.get_params())
+        options = self.get_params()
+        options["components"] = options.pop("n_components")
+        self.result_ = result = whiten(X, **options)
         result._inputs = ()  # An estimator does not keep its training data.
         if hasattr(self, "feature_names_in_"):
             result.col_names = self.feature_names_in_.tolist()
@@ -77,5 +81,6 @@ class Whitener(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

@@ -10,7 +10,13 @@ typedef struct {
     weyl_named_table tables[WEYL_CCA_TABLES];
     bool center;
     const weyl_operator *joined; ///< As weyl_open_columns takes it.
+    weyl_matrix groups;          ///< One column, or no data.
+    bool series;
 } weyl_cca_data;
+
+static inline bool weyl_rows_depend(const weyl_cca_data *data) {
+    return data->series || data->groups.data;
+}
 
 /// The data as a root, with the confounds taken out of both sides.
 typedef struct {

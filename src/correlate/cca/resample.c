@@ -7,29 +7,25 @@
 #include "correlate/algebra.h"
 #include "correlate/cca/ridge.h"
 
-enum { CHOOSING_FOLDS = 5, SIDE_BY_SIDE_ENTRIES = 1 << 24 };
+enum {
+    CHOOSING_FOLDS = 5, // The usual number, as in scikit-learn.
+    GAP_DIVISOR = 8,    // Chosen so that two gaps cost at most a quarter of the training rows.
+    SIDE_BY_SIDE_ENTRIES = 1 << 24, // The copies that all threads hold then take 128 MiB.
+};
+// Chosen: far above the rounding of a held-out correlation, and far below its sampling error.
+static const double TIED_CORRELATION = 1e-6;
 
 // Largest first, so that a tie goes to the safer ridge.
 static const double RIDGES[] = {1, 0.99, 0.9, 0.5, 0.1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6};
 enum { RIDGE_COUNT = sizeof RIDGES / sizeof *RIDGES };
 
-static int64_t below(uint64_t seed, int64_t index, int64_t count) {
-    return weyl_min((int64_t)(weyl_random_uniform(seed, (uint64_t)index) * (double)count),
-                    count - 1);
-}
-
-void weyl_shuffle(uint64_t seed, int64_t count, int64_t *order) {
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t j = below(seed, i, i + 1);
-        order[i] = i;
-        order[i] = order[j];
-        order[j] = i;
-    }
-}
-
 static weyl_status gather(weyl_job *job, weyl_scratch *keep, const weyl_cca_data *data,
                           const int64_t *rows, int64_t count, weyl_cca_data *out) {
-    *out = (weyl_cca_data){.center = data->center};
+    *out = (weyl_cca_data){.center = data->center, .series = data->series};
+    if (data->groups.data) {
+        WEYL_TRY(weyl_alloc_matrix(keep, data->groups.type, count, 1, &out->groups, job->error));
+        weyl_gather_rows(job, out->groups, data->groups, rows);
+    }
     for (int t = 0; t < WEYL_CCA_TABLES && data->tables[t].data.cols > 0; t++) {
         const weyl_matrix from = data->tables[t].data;
         WEYL_TRY(
@@ -47,8 +43,9 @@ typedef struct repeats {
     int64_t ridge_count, each;
     weyl_status (*run)(const struct repeats *r, weyl_job *job, int64_t number);
     weyl_matrix figures;
-    const int64_t *folds;  ///< Cross-validation: the fold of each row.
-    weyl_matrix reference; ///< Bootstrap: X's scores, as rows.
+    int64_t *folds;        ///< Cross-validation: the fold of each row.
+    weyl_matrix reference; ///< Bootstrap: X's scores, as rows,
+    weyl_units units;      ///< and what is drawn.
     atomic_llong next;
     struct outcome {
         weyl_status status;
@@ -129,16 +126,24 @@ static double cosine_of(sums s) {
 static weyl_status run_fold(const repeats *r, weyl_job *job, int64_t fold) {
     WEYL_SCRATCH(scratch);
     const int64_t rows = r->data->tables->data.rows;
-    const int64_t held = rows * (fold + 1) / r->figures.rows - rows * fold / r->figures.rows;
-    int64_t *others = NULL; // Then the fold's own rows. Both are in the order of memory.
-    WEYL_ALLOC_ZEROS(others, &scratch, rows, 1, job->error);
-    for (int64_t i = 0, own = 0; i < rows; own += r->folds[i++] == fold)
-        others[r->folds[i] == fold ? rows - held + own : i - own] = i;
+    int64_t *own = NULL;
+    int64_t held = 0;
+    WEYL_ALLOC_ZEROS(own, &scratch, rows, 1, job->error);
+    for (int64_t i = 0; i < rows; i++)
+        if (r->folds[i] == fold)
+            own[held++] = i;
+    // The rows beside a stretch of a series resemble it, and so do not train.
+    const int64_t gap = r->data->series ? weyl_min(held / 2, (rows - held) / GAP_DIVISOR) : 0;
+    int64_t *others = own + held;
+    int64_t training = 0;
+    for (int64_t i = 0; i < rows; i++)
+        if (gap > 0 ? i < own[0] - gap || i > own[held - 1] + gap : r->folds[i] != fold)
+            others[training++] = i;
     weyl_cca_fit fit;
     weyl_cca_data test;
     weyl_matrix scores[2];
-    WEYL_TRY(refit(r, job, &scratch, others, rows - held, &fit));
-    WEYL_TRY(gather(job, &scratch, r->data, others + rows - held, held, &test));
+    WEYL_TRY(refit(r, job, &scratch, others, training, &fit));
+    WEYL_TRY(gather(job, &scratch, r->data, own, held, &test));
     for (int side = 0; side < 2; side++)
         WEYL_TRY(
             scores_of(job, &scratch, &fit, &test, side, r->ridge_count * r->each, &scores[side]));
@@ -151,16 +156,8 @@ static weyl_status run_fold(const repeats *r, weyl_job *job, int64_t fold) {
 /// row.
 static weyl_status cross_validate(repeats *r, int64_t folds, double *correlations) {
     WEYL_SCRATCH(scratch);
-    const int64_t rows = r->data->tables->data.rows;
     const int64_t count = r->ridge_count * r->each;
-    int64_t *order = NULL;
-    WEYL_ALLOC(order, &scratch, rows, 2, r->job->error);
-    weyl_shuffle(weyl_draw_seed(r->job, WEYL_DRAW_FOLDS, rows), rows, order);
-    folds = weyl_min(folds, rows);
-    for (int64_t fold = 0, i = 0; fold < folds; fold++)
-        for (const int64_t end = rows * (fold + 1) / folds; i < end; i++)
-            order[rows + order[i]] = fold;
-    r->folds = order + rows;
+    WEYL_TRY(weyl_deal_folds(r->job, &scratch, r->data, &folds, &r->folds));
     r->run = run_fold;
     WEYL_TRY(weyl_alloc_blank(r->job, &scratch, folds, 3 * count, &r->figures));
     WEYL_TRY(repeat(r));
@@ -181,7 +178,7 @@ weyl_status weyl_choose_ridge(weyl_job *job, const weyl_cca_data *data, double *
     WEYL_TRY(cross_validate(&r, CHOOSING_FOLDS, correlations));
     int best = 0;
     for (int i = 1; i < RIDGE_COUNT; i++)
-        best = correlations[i] > correlations[best] + 1e-6 ? i : best;
+        best = correlations[i] > correlations[best] + TIED_CORRELATION ? i : best;
     *ridge = RIDGES[best];
     return WEYL_OK;
 }
@@ -202,12 +199,11 @@ static weyl_status run_resample(const repeats *r, weyl_job *job, int64_t number)
     const int64_t count = r->reference.cols;
     const uint64_t seed = weyl_draw_seed(job, WEYL_DRAW_BOOTSTRAP, number);
     int64_t *rows = NULL;
-    WEYL_ALLOC(rows, &scratch, count, 1, job->error);
-    for (int64_t i = 0; i < count; i++)
-        rows[i] = below(seed, i, count);
+    int64_t drawn = 0;
+    WEYL_TRY(weyl_draw_units(job, &scratch, &r->units, seed, &rows, &drawn));
     weyl_cca_fit fit;
     weyl_matrix scores;
-    WEYL_TRY(refit(r, job, &scratch, rows, count, &fit));
+    WEYL_TRY(refit(r, job, &scratch, rows, drawn, &fit));
     WEYL_TRY(scores_of(job, &scratch, &fit, r->data, WEYL_SIDE_X, r->each, &scores));
     for (int64_t k = 0; k < scores.rows; k++) {
         double *score = weyl_row(scores, k);
@@ -231,6 +227,9 @@ weyl_status weyl_stability(const weyl_cca_fit *fit, double ridge, int64_t resamp
     WEYL_SCRATCH(scratch);
     repeats r = repeats_of(fit, &ridge, count);
     r.run = run_resample;
+    // A series of n rows is cut into sqrt(n) stretches, so that their number and length both grow.
+    const int64_t stretches = (int64_t)ceil(sqrt((double)r.data->tables->data.rows));
+    WEYL_TRY(weyl_list_units(r.job, &scratch, r.data, stretches, &r.units));
     WEYL_TRY(scores_of(r.job, &scratch, fit, r.data, WEYL_SIDE_X, count, &r.reference));
     WEYL_TRY(weyl_alloc_blank(r.job, &scratch, resamples, count, &r.figures));
     WEYL_TRY(repeat(&r));

@@ -4,7 +4,8 @@
 
 #include "correlate/algebra.h"
 
-static const double LEAST_VARIANCE = 1e-13; // Against the largest: the rest is rounding error.
+static const double LEAST_VARIANCE =
+    1e-13; // Of the largest: 500 epsilons, below which all is rounding.
 
 static weyl_status find_components(weyl_job *job, weyl_scratch *keep, int side,
                                    weyl_ridge_basis *basis) {

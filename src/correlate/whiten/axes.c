@@ -119,7 +119,8 @@ static weyl_status use_eigenpairs(weyl_whitening *w, const weyl_triplets *axes,
         per_weight[j] = 1 / weight[j];
     }
     fix_signs(axes);
-    const weyl_matrix v = axes->right;
+    const int64_t kept = w->options->components > 0 ? w->options->components : n;
+    const weyl_matrix v = weyl_rows_of(axes->right, 0, kept);
     WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, weyl_transposed(v), weight, per_root,
                          &w->forward));
     WEYL_TRY(weyl_scaled(w->job, w->scratch, WEYL_FLOAT64, v, roots, per_weight, &w->back));
@@ -168,6 +169,8 @@ weyl_status weyl_align_with_axes(weyl_whitening *w) {
     fix_signs(&axes);
     if (w->result.rank < w->columns.live)
         WEYL_TRY(confine_to_span(w, axes.right, weight));
+    if (w->options->components > 0)
+        axes.left.rows = axes.right.rows = w->options->components;
     weyl_matrix rotation = axes.left;
     if (!weyl_is_pca(method))
         WEYL_TRY(weyl_times(w->job, w->scratch, weyl_transposed(axes.right), axes.left, &rotation));

@@ -6,6 +6,7 @@
 #include "base/notes.h"
 #include "correlate/algebra.h"
 #include "correlate/root.h"
+#include "correlate/rows.h"
 #include "correlate/whiten/axes.h"
 #include "correlate/whiten/shrinkage.h"
 
@@ -120,7 +121,8 @@ static weyl_status publish(weyl_whitening *w) {
     WEYL_ALLOC(r->mean, w->keep, r->cols, 1, w->job->error);
     memcpy(r->mean, w->columns.mean, (size_t)r->cols * sizeof *r->mean);
     WEYL_TRY(weyl_refuse_overflow(w->job, r->matrix, "the whitening matrix overflows its type"));
-    if (r->rank == w->columns.live)
+    WEYL_TRY(weyl_note_if_wide(w->job, w->keep, &r->notes, r->rows, r->cols));
+    if (r->rank == w->columns.live || w->options->components > 0)
         return WEYL_OK;
     return weyl_note(&r->notes, w->keep, w->job->error,
                      r->rank < r->rows - w->options->center
@@ -152,9 +154,20 @@ weyl_status weyl_fit_whitener(void *context) {
     if (w->result.rank == 0)
         return weyl_fail(w->job->error, WEYL_ERR_DATA,
                          "the columns vary only by rounding error; whitening needs more digits");
-    WEYL_TRY(report_gain(w));
+    if (o->components > w->result.rank)
+        return weyl_fail(w->job->error, WEYL_ERR_ARGUMENT,
+                         "components is %" PRId64 "; a table of rank %" PRId64
+                         " allows 1 to that many",
+                         o->components, w->result.rank);
     if (!w->aligned)
         WEYL_TRY(o->method == WEYL_METHOD_CHOLESKY ? weyl_make_triangular(w)
                                                    : weyl_align_with_axes(w));
+    if (o->components > 0)
+        w->result.rank = o->components;
+    if (weyl_is_pca(o->method)) {
+        w->forward.cols = w->result.rank;
+        w->back.rows = w->result.rank;
+    }
+    WEYL_TRY(report_gain(w));
     return publish(w);
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "correlate/affine.h"
+#include "correlate/rows.h"
 #include "correlate/whiten/fit.h"
 #include "operator/open.h"
 
@@ -31,19 +32,26 @@ static weyl_status check(const weyl_operator *x, const weyl_whiten_options *o, w
     if (o->ridge != WEYL_RIDGE_AUTO && !(o->ridge >= 0 && isfinite(o->ridge)))
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
                          "ridge is %g; it must be finite and 0 or more, or auto", o->ridge);
+    if (o->components < 0 || o->components > x->cols)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "components is %" PRId64 "; %" PRId64 " columns allow 1 to that many",
+                         o->components, x->cols);
+    if (o->components > 0 && o->method == WEYL_METHOD_CHOLESKY)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "cholesky has no leading directions; leave out components, or use pca");
     if (x->rows < 2 && (o->center || o->divisor == WEYL_DIVISOR_N_MINUS_1))
         return weyl_fail(error, WEYL_ERR_DATA,
                          "the matrix has 1 row; a covariance needs 2 or more");
     if (x->cols > WIDEST_SQUARE && (!weyl_is_pca(o->method) || o->ridge != 0))
         return weyl_fail(error, WEYL_ERR_DATA,
-                         "%" PRId64 " columns are past the limit of %d for a square whitening "
+                         "%s%" PRId64 " columns are past the limit of %d for a square whitening "
                          "matrix; use pca or pca-cor without a ridge",
-                         x->cols, WIDEST_SQUARE);
+                         weyl_hint_to_transpose(x->rows, x->cols).text, x->cols, WIDEST_SQUARE);
     return WEYL_OK;
 }
 
-static weyl_status run(weyl_job *job, weyl_operator x, const weyl_whiten_options *o,
-                       weyl_whiten_result *result) {
+static weyl_status fit(weyl_job *job, weyl_operator x, int64_t incomplete_rows,
+                       const weyl_whiten_options *o, weyl_whiten_result *result) {
     WEYL_SCRATCH(scratch);
     WEYL_SCRATCH(keep);
     weyl_whitening w = {.job = job, .options = o, .x = x, .scratch = &scratch, .keep = &keep};
@@ -51,12 +59,28 @@ static weyl_status run(weyl_job *job, weyl_operator x, const weyl_whiten_options
                                     .cols = x.cols,
                                     .method = o->method,
                                     .divisor = o->divisor,
-                                    .ridge = o->ridge};
+                                    .ridge = o->ridge,
+                                    .incomplete_rows = incomplete_rows};
+    WEYL_TRY(weyl_note_incomplete_rows(job, &keep, &w.result.notes, x.rows, incomplete_rows));
     const double work = (double)x.rows * (double)x.cols * (double)x.cols;
     WEYL_TRY(weyl_run_on(job, &x, work, weyl_fit_whitener, &w));
     *result = w.result;
     result->memory = weyl_keep(&keep);
     return WEYL_OK;
+}
+
+/// Gaps stop the first scan of the table, so only then is a search for them worth a pass.
+static weyl_status run(weyl_job *job, weyl_operator x, const weyl_whiten_options *o,
+                       weyl_whiten_result *result) {
+    WEYL_SCRATCH(scratch);
+    const weyl_status status = fit(job, x, 0, o, result);
+    if (status != WEYL_ERR_DATA || !weyl_costs_of(&x).may_materialize)
+        return status;
+    WEYL_TRY(weyl_materialize(job, &x, &scratch, &x));
+    weyl_named_table table = {x.data, NULL, {o->row_names, o->col_names}};
+    int64_t left_out = 0;
+    WEYL_TRY(weyl_keep_complete_rows(job, &scratch, &table, 1, 2, &left_out));
+    return left_out > 0 ? fit(job, weyl_dense(table.data), left_out, o, result) : status;
 }
 
 weyl_status weyl_whiten(const weyl_matrix *x, const weyl_whiten_options *options,

@@ -54,9 +54,11 @@ weyl_status weyl_test_symmetric_residual(const weyl_problem *p, const weyl_candi
     if (left > 0 &&
         lean_of_remainder(p, f, diagonal, c->scan.total) > fmin(fmax(0.3, 6 / left), 0.75)) {
         *fit = WEYL_FIT_POOR;
-        return weyl_remark(p, "The eigenvalues that are left lean to the positive side, as in a "
-                              "covariance or correlation matrix, whose noise is not independent. "
-                              "Denoise the table that it was computed from instead.");
+        return weyl_remark(p,
+                           "The eigenvalues that are left lean to the positive side, as in a "
+                           "covariance or correlation matrix, whose noise is not independent. "
+                           "Denoise the table that it was computed from instead, or clean it with "
+                           "weyl covariance --samples.");
     }
     if (c->input->unsettled) {
         *fit = WEYL_FIT_POOR;

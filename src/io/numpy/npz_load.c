@@ -175,6 +175,11 @@ weyl_status weyl_load_model(const char *path, const weyl_run *run, weyl_model *m
         return weyl_fail(error, status, "%.200s: %s", path, cause.message);
     if (model->type)
         return WEYL_OK;
+    if (strcmp(kind, weyl_covariance_schema.name) == 0)
+        return weyl_fail(error, WEYL_ERR_DATA,
+                         "%.200s holds a model of kind 'covariance', which applies to no new rows; "
+                         "to whiten rows, save a model with whiten",
+                         path);
     if (strcmp(kind, weyl_stack_schema.name) == 0)
         return weyl_fail(error, WEYL_ERR_DATA,
                          "%.200s holds a model of kind 'stack', which applies to no new rows; "

@@ -4,7 +4,8 @@
 #include "report/pages/page.h"
 
 #define WEYL_EACH_PAGE(X)                                                                          \
-    X(denoise) X(stack) X(whiten) X(cca) X(spectrum) X(compare) X(angles) X(bounds) X(simulate)
+    X(denoise)                                                                                     \
+    X(stack) X(whiten) X(cca) X(covariance) X(spectrum) X(compare) X(angles) X(bounds) X(simulate)
 
 #define WEYL_DECLARE_PAGE(name) extern const weyl_page_kind weyl_##name##_page;
 WEYL_EACH_PAGE(WEYL_DECLARE_PAGE)

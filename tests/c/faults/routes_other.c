@@ -1,4 +1,6 @@
 // Whitening, CCA, and the jobs of the theory.
+#include <math.h>
+
 #include "routes.h"
 #include "schema/jobs.h"
 
@@ -6,6 +8,7 @@ typedef struct {
     weyl_matrix x, y;
     weyl_whiten_options whiten;
     weyl_cca_options cca;
+    weyl_covariance_options covariance;
     weyl_simulate_options simulate;
     bool reported, in_blocks;
 } inputs;
@@ -63,6 +66,15 @@ static weyl_status cca_in_blocks(const void *context, attempt *a) {
     FREED_BY(weyl_cca_free) weyl_cca_result result = {0};
     WEYL_TRY(weyl_cca_blocks(&blocks, 4, 3, &options, &result, &a->error));
     return finish(a, &weyl_cca_schema, &result, in);
+}
+
+static weyl_status covariance(const void *context, attempt *a) {
+    const inputs *in = context;
+    weyl_covariance_options options = in->covariance;
+    options.run = a->run;
+    FREED_BY(weyl_covariance_free) weyl_covariance_result result = {0};
+    WEYL_TRY(weyl_covariance(&in->x, &options, &result, &a->error));
+    return finish(a, &weyl_covariance_schema, &result, in);
 }
 
 static weyl_status compare(const void *context, attempt *a) {
@@ -146,6 +158,45 @@ static void add_correlations(void) {
     }
 }
 
+static weyl_matrix with_gap(weyl_matrix a) {
+    weyl_set(&a, 3, 1, NAN);
+    return a;
+}
+
+static void add_dependent_rows(void) {
+    const weyl_matrix groups = zeros(40, 1);
+    for (int64_t i = 0; i < groups.rows; i++)
+        weyl_set(&groups, i, 0, (double)(i % 7));
+    for (unsigned run = 0; run < 3; run++) {
+        inputs in = {with_gap(table(PLAIN, 40)), noise(GAUSSIAN, 40, 3),
+                     .whiten = weyl_whiten_defaults(), .cca = weyl_cca_defaults()};
+        in.cca.permutations = 9;
+        in.cca.folds = in.cca.bootstrap = 2;
+        in.cca.shuffle = run > 0 ? WEYL_SHUFFLE_SHIFT : WEYL_SHUFFLE_AUTO;
+        in.cca.groups = run > 0 ? (weyl_matrix){0} : groups;
+        in.cca.confounds = run == 1 ? noise(GAUSSIAN, 40, 2) : (weyl_matrix){0};
+        in.cca.ridge = run == 2 ? 0.5 : 0;
+        ADD_ROUTE(cca, &in, "cca of dependent rows %u", run);
+        in.whiten.components = 2;
+        if (run == 0)
+            ADD_ROUTE(whiten, &in, "whiten complete rows to two components");
+    }
+}
+
+static void add_covariances(void) {
+    for (unsigned run = 0; run <= TABLES + 1; run++) {
+        inputs in = {run < TABLES ? table(run, 20) : with_gap(table(PLAIN, 20)),
+                     .covariance = weyl_covariance_defaults(), .reported = run == 0};
+        if (run > TABLES) {
+            in.x = zeros(6, 6);
+            for (int64_t i = 0; i < 36; i++)
+                weyl_set(&in.x, i / 6, i % 6, pow(0.7, (double)llabs(i / 6 - i % 6)));
+            in.covariance.samples = 20;
+        }
+        ADD_ROUTE(covariance, &in, "covariance %u", run);
+    }
+}
+
 static void add_theory(void) {
     const weyl_matrix square = noise(GAUSSIAN, 20, 20);
     const weyl_matrix symmetric = sum(square, weyl_transposed(square));
@@ -173,5 +224,7 @@ static void add_theory(void) {
 
 void add_other_routes(void) {
     add_correlations();
+    add_dependent_rows();
+    add_covariances();
     add_theory();
 }

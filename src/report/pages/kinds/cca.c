@@ -61,8 +61,9 @@ static void draw_loadings(weyl_page *page, const weyl_cca_result *r) {
 
 static weyl_status draw(weyl_page *page, const void *record) {
     const weyl_cca_result *r = record;
-    WEYL_TRY(weyl_check_input(page, 0, r->rows, r->x_cols));
-    WEYL_TRY(weyl_check_input(page, 1, r->rows, r->y_cols));
+    const int64_t rows = r->rows + weyl_max(r->incomplete_rows, 0);
+    WEYL_TRY(weyl_check_input(page, 0, rows, r->x_cols));
+    WEYL_TRY(weyl_check_input(page, 1, rows, r->y_cols));
     weyl_section(page, "Correlations");
     draw_correlations(page, r);
     if (page->plot || r->components == 0)

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "correlate/rows.h"
 #include "linalg/product.h"
 #include "report/pages/excerpt.h"
 #include "report/pages/pages.h"
@@ -47,7 +48,11 @@ static weyl_matrix some_columns(weyl_matrix a) {
 
 static weyl_status draw_correlations(weyl_page *page, const weyl_whiten_result *r) {
     weyl_error *error = page->job->error;
-    const weyl_matrix x = weyl_thinned(page->inputs[0].matrix, MOST_ROWS);
+    weyl_named_table complete = {.data = page->inputs[0].matrix};
+    int64_t left_out = 0;
+    if (r->incomplete_rows > 0)
+        WEYL_TRY(weyl_keep_complete_rows(page->job, page->scratch, &complete, 1, 1, &left_out));
+    const weyl_matrix x = weyl_thinned(complete.data, MOST_ROWS);
     weyl_whiten_result part = *r;
     part.matrix = some_columns(r->matrix);
     part.components = part.matrix.cols;
@@ -93,7 +98,7 @@ static weyl_status draw_correlations(weyl_page *page, const weyl_whiten_result *
 
 static weyl_status draw(weyl_page *page, const void *record) {
     const weyl_whiten_result *r = record;
-    WEYL_TRY(weyl_check_input(page, 0, r->rows, r->cols));
+    WEYL_TRY(weyl_check_input(page, 0, r->rows + weyl_max(r->incomplete_rows, 0), r->cols));
     if (r->components == 0)
         return WEYL_OK;
     weyl_section(page, "Columns");
