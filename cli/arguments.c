@@ -108,10 +108,32 @@ static weyl_status store(const cli_option *option, const char *text, weyl_error 
                                 wanted);
 }
 
+// popt expands "!#:+" in a value. So it is given a "_" after each "!#:", which is taken out again.
+static const char EXPANDED[] = "!#:";
+
+static const char *guard_text(const char *text, weyl_scratch *memory) {
+    if (!strstr(text, EXPANDED))
+        return text;
+    char *copy = weyl_alloc_zeros(memory, 2, (int64_t)strlen(text), 1);
+    for (char *out = copy; out && *text;) {
+        if (strncmp(text, EXPANDED, strlen(EXPANDED)) == 0) {
+            out = stpcpy(stpcpy(out, EXPANDED), "_");
+            text += strlen(EXPANDED);
+        } else {
+            *out++ = *text++;
+        }
+    }
+    return copy;
+}
+
 static const char *keep_text(const char *text, weyl_scratch *memory) {
     const size_t size = strlen(text) + 1;
     char *copy = weyl_alloc(memory, 1, (int64_t)size, 1);
-    return copy ? memcpy(copy, text, size) : NULL;
+    for (char *at = copy ? memcpy(copy, text, size) : NULL; at && (at = strstr(at, EXPANDED));) {
+        at += strlen(EXPANDED);
+        memmove(at, at + 1, strlen(at));
+    }
+    return copy;
 }
 
 static weyl_status read_option(poptContext context, cli_option *option, weyl_scratch *memory,
@@ -185,6 +207,11 @@ weyl_status cli_parse(const cli_command *command, int argc, const char **argv,
     popt_tables tables = {0};
     translate(&tables);
     argv[0] = "weyl"; // As the help shows it.
+    for (int i = 1; i < argc; i++)
+        if (!(argv[i] = guard_text(argv[i], &arguments->memory)))
+            return weyl_no_memory(error);
+    unsetenv("POSIXLY_CORRECT"); // With either, popt takes no option after an operand.
+    unsetenv("POSIX_ME_HARDER");
     poptContext context = poptGetContext("weyl", argc, argv, tables.groups, POPT_CONTEXT_NO_EXEC);
     if (!context)
         return weyl_no_memory(error);

@@ -21,6 +21,10 @@ weyl_status cli_blame(const weyl_table *table, weyl_status status, weyl_error *e
     if (status == WEYL_OK)
         return status;
     weyl_error cause = *error;
+    if (table->has_codes && (strstr(cause.message, "missing") || strstr(cause.message, "NaN")))
+        weyl_set_error(&cause, error->row, error->col,
+                       "%s (codes such as -9999 count as missing, unless --missing is none)",
+                       error->message);
     const bool same_place = !table->frame && !table->places && !table->transposed;
     if (same_place || (cause.row < 0 && cause.col < 0))
         return weyl_fail(error, status, "%s: %s", table->name, cause.message);

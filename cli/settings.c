@@ -23,6 +23,9 @@ const weyl_field cli_reading_options[] = {
     {WEYL_OPTION(weyl_read_options, sample_axes, TEXT, "LIST"),
      .help = "the axes of an array that index observations, by name or number from 1, as in time "
              "or 1,2; the others are variables"},
+    {WEYL_OPTION(weyl_read_options, missing, TEXT, "LIST"),
+     .help = "the numbers that stand for gaps, as in -99.99,9, or none (default: plain codes such "
+             "as -9999)"},
     {WEYL_OPTION(weyl_read_options, header, NAME, "H"), .help = "whether the first row holds names",
      .names = choice_names},
     {WEYL_OPTION(weyl_read_options, labels, NAME, "L"),

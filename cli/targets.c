@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "arguments.h"
+#include "io/read.h"
 #include "io/write.h"
 #include "os/command/files.h"
 #include "os/command/output.h"
@@ -12,12 +13,12 @@
 weyl_status cli_protect(const char *input, weyl_error *error) {
     const char *const targets[] = {cli_settings.output, cli_settings.save};
     for (int i = 0; i < 2; i++)
-        if (weyl_writes_to(targets[i], input, true))
+        if (weyl_overwrites_input(targets[i], input))
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
                              "%s: the output would replace the input; give %s another name",
                              targets[i], i == 0 ? "-o" : "--save");
     for (int i = 0; cli_side_output(i); i++)
-        if (weyl_writes_to(cli_side_output(i)->given, input, true))
+        if (weyl_overwrites_input(cli_side_output(i)->given, input))
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
                              "%s: the output would replace the input; give --%s another name",
                              cli_side_output(i)->given, cli_side_output(i)->name);
@@ -46,7 +47,7 @@ static weyl_status check_page(const char *path, bool plot, const char *const *op
         return weyl_fail(error, WEYL_ERR_ARGUMENT, "%s is '%s'; its name must end in %s", option,
                          path, extension);
     for (int i = 0; i < CLI_MOST_OPERANDS && operands[i]; i++)
-        if (weyl_writes_to(path, operands[i], true))
+        if (weyl_overwrites_input(path, operands[i]))
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
                              "%s: %s would replace the input; give it another name", path, option);
     const char *others[] = {cli_settings.output, cli_settings.save,

@@ -58,10 +58,18 @@ static listing list(const weyl_catalog *catalog, int least, const weyl_dataset *
 }
 
 static const weyl_dataset *find(const weyl_catalog *catalog, const char *name) {
-    const weyl_dataset *d = catalog->first;
-    while (d && strcmp(d->name, name) != 0)
-        d = d->next;
-    return d;
+    const weyl_dataset *alike = NULL;
+    for (const weyl_dataset *d = catalog->first; d; d = d->next) {
+        if (strcmp(d->name, name) == 0)
+            return d;
+        // The field of a MATLAB struct is run.spectra, and from version 7.3 also run/spectra.
+        size_t i = 0;
+        while (name[i] && d->name[i] &&
+               (name[i] == d->name[i] || (strchr("./", name[i]) && strchr("./", d->name[i]))))
+            i++;
+        alike = !name[i] && !d->name[i] ? d : alike;
+    }
+    return alike;
 }
 
 weyl_status weyl_choose_dataset(weyl_reader *reader, const weyl_catalog *catalog,
@@ -92,6 +100,10 @@ weyl_status weyl_choose_dataset(weyl_reader *reader, const weyl_catalog *catalog
         return weyl_fail(error, WEYL_ERR_DATA,
                          "it holds %" PRId64 " matrices; choose one with --name: %s", rivals + 1,
                          list(catalog, best, NULL).text);
+    if (!chosen && usual)
+        WEYL_TRY(weyl_note(&table->notes, &table->memory, error,
+                           "It has no %s, so the array %s was read.", usual,
+                           weyl_excerpt_of(leader->name, (int64_t)strlen(leader->name)).text));
     chosen = chosen ? chosen : leader;
     table->dataset = chosen->name;
     const listing others = list(catalog, rivals > 0 ? best : 1, chosen);

@@ -216,7 +216,7 @@ weyl_status weyl_finish_sparse(weyl_reader *reader) {
     weyl_sparse *s = &table->sparse;
     bool ordered = false;
     WEYL_TRY(weyl_check_sparse(&reader->job, s, &ordered));
-    if (reader->options.columns)
+    if (reader->options.columns || reader->usual_columns)
         WEYL_TRY(keep_columns(reader));
     table->matrix = (weyl_matrix){.type = s->type, .rows = s->rows, .cols = s->cols};
     if (reader->options.keep_sparse)

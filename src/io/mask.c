@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/matrix.h"
+#include "base/notes.h"
 
 typedef struct {
     const weyl_rows *rows;
@@ -33,6 +34,21 @@ static weyl_status find_empty_columns(weyl_matrix a, weyl_scratch *scratch, cons
     }
     *out = left > 0 ? empty : NULL;
     return WEYL_OK;
+}
+
+weyl_status weyl_note_mask(weyl_table *table, weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    const bool *empty = NULL;
+    int64_t count = 0;
+    WEYL_TRY(find_empty_columns(table->matrix, &scratch, &empty, error));
+    if (!empty)
+        return WEYL_OK;
+    for (int64_t col = 0; col < table->matrix.cols; col++)
+        count += empty[col];
+    return weyl_note(&table->notes, &table->memory, error,
+                     "%" PRId64 " columns have values; the other %" PRId64
+                     " stay masked in the output.",
+                     table->matrix.cols - count, count);
 }
 
 static weyl_status fill_masked(void *context, int64_t first_row, const weyl_matrix *block,

@@ -6,7 +6,10 @@
 #include "base/matrix.h"
 #include "base/notes.h"
 #include "base/paging.h"
+#include "io/codes.h"
 #include "io/compressed.h"
+#include "io/foreign.h"
+#include "io/mask.h"
 #include "io/reader.h"
 #include "os/command/files.h"
 #include "os/command/output.h"
@@ -18,9 +21,8 @@ typedef struct {
     const char *magic;                    // The bytes that the file starts with, or NULL.
     bool (*matches)(const weyl_source *); // In place of `magic`.
     weyl_status (*read)(weyl_reader *reader);
-    const char *refusal; // What the file is and what to do, if there is no reader.
-    bool named;          // Whether it can hold several arrays.
-    bool risky;          // Whether its library can crash on a damaged file.
+    bool named; // Whether it can hold several arrays.
+    bool risky; // Whether its library can crash on a damaged file.
 } format;
 
 static weyl_status read_hdf5_or_netcdf(weyl_reader *reader) {
@@ -29,7 +31,6 @@ static weyl_status read_hdf5_or_netcdf(weyl_reader *reader) {
     return netcdf ? weyl_read_netcdf(reader) : weyl_read_hdf5(reader);
 }
 
-#define SAVE_AS "; save the matrix as CSV or .npy"
 static const format FORMATS[] = {
     {"\x93NUMPY", .read = weyl_read_npy},
     {"PK\x03\x04", .read = weyl_read_npz, .named = true},
@@ -37,17 +38,10 @@ static const format FORMATS[] = {
     {.matches = weyl_is_hdf5, .read = read_hdf5_or_netcdf, .named = true, .risky = true},
     {.matches = weyl_is_matlab, .read = weyl_read_matlab, .named = true, .risky = true},
     {.matches = weyl_is_market, .read = weyl_read_market},
-    {"# Created by Octave", .refusal = "in Octave's text format; write it with save -v7"},
-    {"\xD0\xCF\x11\xE0", .refusal = "an Excel workbook; save the sheet as CSV"},
-    {"MATLAB 5.0 MAT", .refusal = "a MATLAB file that is cut off; copy it again"},
-    {"PAR1\x15", .refusal = "a Parquet file" SAVE_AS},
-    {"%PDF-", .refusal = "a PDF document" SAVE_AS},
-    {"<?xml", .refusal = "an XML document" SAVE_AS},
-    {"\xFD\x37zXZ", .refusal = "compressed with xz; unpack it, or use gzip"},
-    {"BZh91AY&SY", .refusal = "compressed with bzip2; unpack it, or use gzip"},
-    {"\x28\xB5\x2F\xFD", .refusal = "compressed with zstd; unpack it, or use gzip"},
     {"", .read = weyl_read_text},
 };
+
+static const format FOLDER = {.read = weyl_read_folder};
 
 static bool starts_with(const weyl_source *source, const char *magic) {
     const size_t size = strlen(magic);
@@ -109,24 +103,44 @@ static weyl_status note_blocks(const weyl_reader *reader) {
                      "The file was read in blocks, to stay within --memory.");
 }
 
-static weyl_status read_contents(weyl_reader *reader) {
+/// Opens `path`, unless that is NULL and the bytes are there, and finds their format.
+static weyl_status identify(weyl_reader *reader, const char *path, const format **found) {
     weyl_source *source = &reader->source;
     weyl_error *error = reader->job.error;
-    if (reader->options.transpose && reader->options.sample_axes)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT,
-                         "--transpose and --sample-axes both choose the observations; keep one");
-    if (starts_with(source, "\x1F\x8B")) {
+    *found = &FOLDER;
+    if (reader->path && weyl_list_folder(reader->path, NULL, NULL))
+        return WEYL_OK;
+    if (path)
+        WEYL_TRY(weyl_source_open(source, path, reader->options.room, &reader->job));
+    if (weyl_is_gzip(source)) {
         WEYL_TRY(weyl_source_gunzip(source, reader->options.room, &reader->job));
         reader->path = NULL;
     }
     if (source->size == 0)
         return weyl_fail(error, WEYL_ERR_DATA, "it is empty; save or export the table again");
-    const format *found = FORMATS;
-    while (!(found->magic ? starts_with(source, found->magic) : found->matches(source)))
-        found++;
-    if (!found->read)
-        return weyl_fail(error, WEYL_ERR_DATA, "weyl cannot read this file, which is %s",
-                         found->refusal);
+    const format *f = FORMATS;
+    while (!(f->magic ? starts_with(source, f->magic) : f->matches(source)))
+        f++;
+    *found = f;
+    // A tar archive can hold an HDF5 file just where a user block would end.
+    const bool unsure = f->read == weyl_read_text ||
+                        (f->matches == weyl_is_hdf5 && !starts_with(source, "\x89HDF") &&
+                         !starts_with(source, "MATLAB"));
+    return unsure ? weyl_refuse_foreign(source, error) : WEYL_OK;
+}
+
+static weyl_status read_contents(weyl_reader *reader, const char *path) {
+    weyl_source *source = &reader->source;
+    weyl_error *error = reader->job.error;
+    const format *found = NULL;
+    weyl_attribute codes;
+    if (reader->options.transpose && reader->options.sample_axes)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "--transpose and --sample-axes both choose the observations; keep one");
+    WEYL_TRY(weyl_parse_codes(reader->options.missing, &codes, error));
+    for (int i = 0; i < codes.count; i++) // The zeros of a sparse matrix are not stored.
+        reader->options.keep_sparse &= codes.values[i] != 0;
+    WEYL_TRY(identify(reader, path, &found));
     if (reader->options.name && !found->named && !reader->options.shared)
         return weyl_refuse_name(error);
     const char *option = text_option(&reader->options);
@@ -142,6 +156,9 @@ static weyl_status read_contents(weyl_reader *reader) {
     WEYL_TRY(status);
     if (reader->table->sparse.offsets)
         WEYL_TRY(weyl_finish_sparse(reader));
+    WEYL_TRY(weyl_apply_codes(reader, &codes));
+    if (reader->table->unfolded)
+        WEYL_TRY(weyl_note_mask(reader->table, error));
     WEYL_TRY(note_blocks(reader));
     if (reader->in_place) {
         reader->table->source = *source;
@@ -170,10 +187,8 @@ static weyl_status read_input(const char *path, weyl_source bytes, const weyl_re
         reader.options = *options;
     weyl_status status = weyl_start(&reader.job, run, error);
     reader.job.stage = "reading";
-    if (status == WEYL_OK && path)
-        status = weyl_source_open(&reader.source, path, reader.options.room, &reader.job);
     if (status == WEYL_OK)
-        status = read_contents(&reader);
+        status = read_contents(&reader, path);
     weyl_source_close(&reader.source);
     weyl_close_file(reader.copy);
     if (status != WEYL_OK) {

@@ -14,8 +14,9 @@ typedef struct {
     char copy_path[32];
     weyl_read_options options;
     weyl_job job;
-    weyl_table *table; ///< To be filled as the file has it: transposing comes afterwards.
-    bool in_place;     ///< Set by a reader whose matrix points into `source`.
+    weyl_table *table;         ///< To be filled as the file has it: transposing comes afterwards.
+    bool in_place;             ///< Set by a reader whose matrix points into `source`.
+    const bool *usual_columns; ///< Those to read where --columns is not given, or NULL for all.
     /// Of a step that took what it could not read as absent. The whole read ends with it.
     weyl_status failure;
     weyl_error cause;
@@ -39,6 +40,7 @@ bool weyl_is_netcdf(const weyl_source *source);
 /// Whether the netCDF library wrote this HDF5 file.
 weyl_status weyl_is_netcdf4(weyl_reader *reader, bool *is);
 
+weyl_status weyl_read_folder(weyl_reader *reader);
 weyl_status weyl_read_hdf5(weyl_reader *reader);
 weyl_status weyl_read_market(weyl_reader *reader);
 weyl_status weyl_read_matlab(weyl_reader *reader);
@@ -54,7 +56,8 @@ weyl_status weyl_require_path(weyl_reader *reader);
 weyl_status weyl_select_columns(const char *list, const char *const *names, int64_t count,
                                 bool *selected, weyl_error *error);
 
-/// Applies --columns to the table's `places` and `col_names`, and counts the columns that are kept.
+/// Applies --columns, or else `usual_columns`, to the table's `places` and `col_names`, and counts
+/// the columns that are kept.
 weyl_status weyl_choose_columns(weyl_reader *reader, int64_t cols, int64_t *kept);
 
 static inline weyl_status weyl_refuse_name(weyl_error *error) {

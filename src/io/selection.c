@@ -58,6 +58,13 @@ weyl_status weyl_select_columns(const char *list, const char *const *names, int6
         next = *end ? end + 1 : NULL;
         while (end > text && end[-1] == ' ')
             end--;
+        const int64_t first = by_name(&among, text, end);
+        for (int64_t col = first + 1; first >= 0 && col < count; col++)
+            if (strcmp(names[col], names[first]) == 0)
+                return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                                 "--columns: \"%.*s\" names both column %" PRId64 " and %" PRId64
+                                 "; give the number",
+                                 (int)(end - text), text, first + 1, col + 1);
         if (!select_item(&among, by_name, text, end, selected) &&
             !select_item(&among, by_number, text, end, selected))
             return weyl_fail(error, WEYL_ERR_ARGUMENT,
@@ -78,7 +85,10 @@ weyl_status weyl_choose_columns(weyl_reader *reader, int64_t cols, int64_t *kept
     int64_t *places = NULL;
     WEYL_ALLOC_ZEROS(selected, &scratch, cols, 1, error);
     WEYL_ALLOC(places, &table->memory, cols, 1, error);
-    WEYL_TRY(weyl_select_columns(reader->options.columns, names, cols, selected, error));
+    if (reader->options.columns)
+        WEYL_TRY(weyl_select_columns(reader->options.columns, names, cols, selected, error));
+    else
+        memcpy(selected, reader->usual_columns, (size_t)cols);
     *kept = 0;
     for (int64_t col = 0; col < cols; col++) {
         if (selected[col] && names)

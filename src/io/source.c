@@ -213,12 +213,15 @@ static weyl_status recode(weyl_source *source, iconv_t converter, const char *en
                           int64_t room, weyl_job *job) {
     COLLECTOR(text, room);
     char *in = (char *)source->data;
-    for (size_t left = source->size; left > 0;) {
+    size_t left = source->size;
+    for (bool flushed = false; !flushed;) {
+        flushed = left == 0; // Some encodings hold a letter back, in case an accent follows.
         WEYL_TRY(weyl_poll(job, 1 - (double)left / (double)source->size));
         WEYL_TRY(make_room(&text, job->error));
         char *out = free_space(&text);
         size_t spare = STEP;
-        if (iconv(converter, &in, &left, &out, &spare) == (size_t)-1 && errno != E2BIG)
+        if (iconv(converter, flushed ? NULL : &in, &left, &out, &spare) == (size_t)-1 &&
+            errno != E2BIG)
             return weyl_fail(job->error, WEYL_ERR_DATA,
                              "byte %zu is not %.40s text; name the right encoding with --encoding",
                              source->size - left + 1, encoding);
@@ -230,6 +233,11 @@ static weyl_status recode(weyl_source *source, iconv_t converter, const char *en
 weyl_status weyl_source_to_utf8(weyl_source *source, const char *encoding, int64_t room,
                                 weyl_job *job) {
     iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1 && strncmp(encoding, "UTF-", 4) == 0 &&
+        strstr("16 32", encoding + 4))
+        return weyl_fail(
+            job->error, WEYL_ERR_DATA,
+            "it is %s text, and this system's iconv lacks that module; save it as UTF-8", encoding);
     if ((intptr_t)converter == -1)
         return weyl_fail(job->error, WEYL_ERR_ARGUMENT,
                          "--encoding %.40s is unknown; use a name that `iconv -l` lists, such as "

@@ -21,6 +21,10 @@ typedef struct {
 weyl_status weyl_source_open(weyl_source *source, const char *path, int64_t room, weyl_job *job);
 void weyl_source_close(weyl_source *source);
 
+static inline bool weyl_is_gzip(const weyl_source *bytes) {
+    return bytes->size >= 2 && bytes->data[0] == '\x1F' && bytes->data[1] == '\x8B';
+}
+
 /// These replace the bytes by at most `room` new ones.
 weyl_status weyl_source_gunzip(weyl_source *source, int64_t room, weyl_job *job);
 weyl_status weyl_source_to_utf8(weyl_source *source, const char *encoding, int64_t room,

@@ -42,6 +42,7 @@ typedef struct {
     bool transposed;                ///< `matrix` is the transpose of what the file holds.
     weyl_axes array;                ///< As the file has it. `axes` is 0 for text and sparse files.
     bool has_sample_axes;           ///< --sample-axes applied to this file.
+    bool has_codes;                 ///< Some gaps are numbers in the file, such as -9999.
     bool unfolded;                  ///< `matrix` is an array of more than two axes.
     const int64_t *places;          ///< Per column of numbers, its column in the file, or NULL.
     const struct weyl_frame *frame; ///< Private: what a text table holds besides numbers.

@@ -3,6 +3,7 @@
 import gzip
 import io
 import struct
+import subprocess
 import zipfile
 import zlib
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from cli_support import fields, planted, refusal, save_table, summary, weyl
+from cli_support import WEYL, fields, planted, refusal, save_table, summary, weyl
 
 CELLS = [f"cell-{i}" for i in range(120)]
 GENES = ["=SUM(A1)", "génè", *(f"G{j}" for j in range(2, 40))]
@@ -285,3 +286,47 @@ def test_rows_that_sum_up_a_table_are_left_out(footer):
     np.testing.assert_allclose(result["values"], np.linalg.svd(y, compute_uv=False))
     assert "Line 32" in result["notes"][1]
     assert read((name, y[0]) for name in footer.split())["rows"] == 30 + len(footer.split())
+
+
+@pytest.mark.parametrize("target", ["run/y", "run"])
+def test_external_links_are_arrays(y, target):
+    with h5py.File("data.h5", "w") as file:
+        file["run/y"] = y
+    with h5py.File("main.h5", "w") as file:
+        file["entry/data"] = h5py.ExternalLink("data.h5", target)
+    assert fields("spectrum", "main.h5")["frobenius"] == pytest.approx(np.linalg.norm(y))
+    with h5py.File("main.h5", "a") as file:
+        file["mask"] = np.ones((30, 30))
+    assert "(120 x 40), mask (30 x 30)" in refusal("denoise", "main.h5", status=1)
+    Path("data.h5").unlink()
+    assert "entry/data is a link" in refusal("denoise", "main.h5", status=1)
+
+
+def test_a_field_of_a_struct_has_both_spellings(y):
+    scipy.io.savemat("v5.mat", {"run": {"a": y[:9], "b": y}})
+    with h5py.File("v73.mat", "w", userblock_size=512) as file:
+        file["run/a"], file["run/b"] = y[:9], y
+    for name in ("v5.mat", "v73.mat"):
+        for field in ("run.b", "run/b"):
+            assert fields("spectrum", name, "--name", field)["rows"] == 120
+
+
+def test_an_npz_may_use_any_names(y):
+    np.savez("named.npz", data=y, shape=y.shape, format="rows")
+    np.savez("records.npz", y=y, log=np.zeros(3, [(f"channel_{i}", "f4") for i in range(900)]))
+    matrix = coo(y)
+    np.savez("coords.npz", format="coo", shape=y.shape, data=matrix.data, coords=matrix.coords)
+    for name in ("named.npz", "records.npz", "coords.npz"):
+        assert fields("spectrum", name)["frobenius"] == pytest.approx(np.linalg.norm(y))
+
+
+def test_a_name_that_repeats_chooses_no_column(y):
+    np.savetxt("y.csv", y[:, :3], delimiter=",", header="a,b,a", comments="")
+    assert "both column 1 and 3" in refusal("spectrum", "y.csv", "--columns", "a", status=2)
+
+
+def test_a_file_of_a_newer_hdf5_is_read_or_called_that(y):
+    with h5py.File("y.h5", "w", libver="latest") as file:
+        file.create_dataset("y", data=y, compression="gzip")
+    done = subprocess.run([WEYL, "spectrum", "y.h5"], capture_output=True, text=True, check=False)
+    assert done.returncode == 0 or "a newer HDF5 wrote it" in done.stderr

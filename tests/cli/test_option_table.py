@@ -59,6 +59,7 @@ VALUES = {
     "trials": 3,
     "dist": "uniform",
     "sample_axes": 2,
+    "missing": 7,
     "header": "no",
     "labels": "no",
     "delimiter": "tab",

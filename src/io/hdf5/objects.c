@@ -29,10 +29,18 @@ static herr_t keep_first(unsigned depth, const H5E_error2_t *entry, void *cause)
 weyl_status weyl_hdf5_damaged(weyl_reader *reader) {
     weyl_cell_excerpt cause = {"unexpected contents"};
     (void)H5(Ewalk2)(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
-    return weyl_fail(reader->job.error, WEYL_ERR_DATA,
-                     "HDF5 cannot read it (%s); close any program that is writing it, or copy or "
-                     "save it again",
-                     cause.text);
+    if (strstr(cause.text, "version")) {
+        unsigned version[3] = {0};
+        (void)H5(get_libversion)(version, version + 1, version + 2);
+        return weyl_fail(reader->job.error, WEYL_ERR_DATA,
+                         "HDF5 %u.%u cannot read it (%s): a newer HDF5 wrote it, unless it is "
+                         "damaged; save it in an older form, in h5py without libver=\"latest\"",
+                         version[0], version[1], cause.text);
+    }
+    const bool in_use = strstr(cause.text, " lock") || strstr(cause.text, "open for write");
+    return weyl_fail(reader->job.error, WEYL_ERR_DATA, "HDF5 cannot read it (%s); %s", cause.text,
+                     in_use ? "close any program that is writing it"
+                            : "it is damaged or unfinished, so copy or save it again");
 }
 
 /// h5py's LZF filter, for reading. Its third parameter is the usual size of a chunk.

@@ -1,10 +1,13 @@
 // Matrices in HDF5 files: plain arrays, and the layouts of AnnData, 10x Genomics and MATLAB 7.3.
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/notes.h"
 #include "io/catalog.h"
 #include "io/compressed.h"
-#include "io/hdf5/objects.h"
+#include "io/hdf5/names.h"
+#include "io/text/cells/cell.h"
 
 enum { SIGNATURE_SIZE = 8, FIRST_USER_BLOCK = 512 };
 
@@ -13,6 +16,7 @@ typedef struct {
     hid_t file;
     weyl_catalog catalog;
     const char *last_sparse; ///< The arrays within this group are not listed.
+    const char *link;        ///< The external link whose group is being listed, or NULL.
     weyl_status status;
 } reading;
 
@@ -74,6 +78,16 @@ static stored describe_group(weyl_reader *reader, hid_t group) {
     return m;
 }
 
+/// Takes the stored array as its transpose.
+static void reverse_axes(weyl_npy *a) {
+    a->fortran = true;
+    for (int axis = 0; axis < a->axes / 2; axis++) {
+        const int64_t length = a->shape[axis];
+        a->shape[axis] = a->shape[a->axes - 1 - axis];
+        a->shape[a->axes - 1 - axis] = length;
+    }
+}
+
 static stored describe(weyl_reader *reader, hid_t object) {
     if (H5(Iget_type)(object) == H5I_GROUP)
         return describe_group(reader, object);
@@ -82,17 +96,9 @@ static stored describe(weyl_reader *reader, hid_t object) {
     if (*class && (strcmp(class, "char") == 0 || H5(Aexists)(object, "MATLAB_empty") > 0 ||
                    H5(Aexists)(object, "MATLAB_object_decode") > 0))
         return (stored){0};
-    a.fortran = *class; // MATLAB lists the axes backwards.
-    for (int axis = 0; a.fortran && axis < a.axes / 2; axis++) {
-        const int64_t length = a.shape[axis];
-        a.shape[axis] = a.shape[a.axes - 1 - axis];
-        a.shape[a.axes - 1 - axis] = length;
-    }
+    if (*class) // MATLAB lists the axes backwards.
+        reverse_axes(&a);
     return (stored){.array = a};
-}
-
-static bool lies_within(const char *path, const char *group) {
-    return strncmp(path, group, strlen(group)) == 0 && path[strlen(group)] == '/';
 }
 
 static weyl_status list_matrix(reading *r, const char *path, stored m) {
@@ -105,61 +111,56 @@ static weyl_status list_matrix(reading *r, const char *path, stored m) {
     return m.array.kind ? weyl_list_dataset(r->reader, &r->catalog, path, &m.array) : WEYL_OK;
 }
 
-static herr_t list_object(hid_t root, const char *path, const H5L_info_t *link, void *context) {
+static herr_t list_object(hid_t parent, const char *name, const H5L_info_t *link, void *context);
+
+static weyl_status list_group(reading *r, hid_t group) {
+    if (H5(Lvisit)(group, H5_INDEX_NAME, H5_ITER_INC, list_object, r) < 0)
+        return weyl_hdf5_damaged(r->reader);
+    return r->status;
+}
+
+static weyl_status list_link(reading *r, hid_t parent, const char *name, bool external) {
+    char joined[PATH_MAX];
+    const char *path = r->link ? joined : name;
+    if (r->link && snprintf(joined, sizeof joined, "%s/%s", r->link, name) >= PATH_MAX)
+        return WEYL_OK;
+    if (*path == '#' || (r->last_sparse && weyl_lies_within(path, r->last_sparse)))
+        return WEYL_OK; // MATLAB's own groups begin so.
+    H5_OWNED object = weyl_hdf5_open(parent, name);
+    if (object < 0 && external) // It may be the matrix, so no other can stand in.
+        return weyl_fail(r->reader->job.error, WEYL_ERR_DATA,
+                         "%s is a link to another file, which cannot be opened; put that file "
+                         "beside this one, or choose another array with --name",
+                         weyl_excerpt_of(path, (int64_t)strlen(path)).text);
+    if (object < 0)
+        return weyl_hdf5_damaged(r->reader);
+    const stored m = describe(r->reader, object);
+    WEYL_TRY(list_matrix(r, path, m));
+    if (!external || m.offsets || r->link || H5(Iget_type)(object) != H5I_GROUP)
+        return WEYL_OK; // One level of linked groups, as links can form a circle.
+    r->link = path;
+    const weyl_status status = list_group(r, object);
+    r->link = NULL;
+    return status;
+}
+
+// A soft link is another name for an array that is listed anyway.
+static herr_t list_object(hid_t parent, const char *name, const H5L_info_t *link, void *context) {
     reading *r = context;
-    if (link->type != H5L_TYPE_HARD || *path == '#' || // MATLAB's own groups.
-        (r->last_sparse && lies_within(path, r->last_sparse)))
-        return 0;
-    H5_OWNED object = weyl_hdf5_open(root, path);
-    if (object < 0) {
-        r->status = weyl_hdf5_damaged(r->reader);
-        return 1;
-    }
-    r->status = list_matrix(r, path, describe(r->reader, object));
+    if (link->type == H5L_TYPE_HARD || link->type == H5L_TYPE_EXTERNAL)
+        r->status = list_link(r, parent, name, link->type == H5L_TYPE_EXTERNAL);
     return r->status != WEYL_OK;
 }
 
-static weyl_status choose(reading *r, bool anndata) {
+static weyl_status choose(reading *r, const char *usual) {
     const char *asked = r->reader->options.name;
     H5_OWNED object = asked ? weyl_hdf5_open(r->file, asked) : -1;
     if (object >= 0 && describe(r->reader, object).array.kind) {
         r->reader->table->dataset = asked + (asked[0] == '/' && asked[1]);
         return WEYL_OK;
     }
-    if (H5(Lvisit)(r->file, H5_INDEX_NAME, H5_ITER_INC, list_object, r) < 0)
-        return weyl_hdf5_damaged(r->reader);
-    WEYL_TRY(r->status);
-    return weyl_choose_dataset(r->reader, &r->catalog, anndata ? "X" : NULL);
-}
-
-static const char *const *names_at(const reading *r, hid_t parent, const char *path,
-                                   int64_t count) {
-    H5_OWNED object = weyl_hdf5_open(parent, path);
-    if (H5(Iget_type)(object) != H5I_GROUP)
-        return weyl_hdf5_names(r->reader, object, count);
-    H5_OWNED index = weyl_hdf5_open(object, weyl_hdf5_text(r->reader, object, "_index"));
-    H5_OWNED values = H5(Iget_type)(index) == H5I_GROUP ? weyl_hdf5_open(index, "values") : -1;
-    return weyl_hdf5_names(r->reader, values >= 0 ? values : index, count);
-}
-
-/// The names of cells and genes, where the file has them for this matrix.
-static void read_names(const reading *r, hid_t object, const int64_t *shape, bool anndata) {
-    weyl_table *table = r->reader->table;
-    const char *name = table->dataset;
-    if (!anndata) {
-        const char *genes = weyl_hdf5_has(object, "features") ? "features/name" : "gene_names";
-        table->row_names = names_at(r, object, "barcodes", shape[0]);
-        table->col_names = names_at(r, object, genes, shape[1]);
-        return;
-    }
-    const char *genes = strcmp(name, "X") == 0 || lies_within(name, "layers") ? "var"
-                        : strcmp(name, "raw/X") == 0                          ? "raw/var"
-                        : strcmp(name, "raw.X") == 0                          ? "raw.var"
-                                                                              : NULL;
-    if (genes || lies_within(name, "obsm"))
-        table->row_names = names_at(r, r->file, "obs", shape[0]);
-    if (genes)
-        table->col_names = names_at(r, r->file, genes, shape[1]);
+    WEYL_TRY(list_group(r, r->file));
+    return weyl_choose_dataset(r->reader, &r->catalog, usual);
 }
 
 static hid_t real_type(const weyl_npy *a) {
@@ -215,13 +216,20 @@ weyl_status weyl_read_hdf5(weyl_reader *reader) {
     H5_OWNED file = -1;
     WEYL_TRY(weyl_hdf5_open_file(reader, &file));
     reading r = {.reader = reader, .file = file};
-    const bool anndata = weyl_hdf5_has(file, "obs") && weyl_hdf5_has(file, "var");
-    WEYL_TRY(choose(&r, anndata));
-    H5_OWNED object = weyl_hdf5_open(file, reader->table->dataset);
+    const weyl_hdf5_layout layout = weyl_hdf5_layout_of(file);
+    WEYL_TRY(choose(&r, layout == WEYL_ANNDATA ? "X" : layout == WEYL_LOOM ? "matrix" : NULL));
+    const char *name = reader->table->dataset;
+    H5_OWNED object = weyl_hdf5_open(file, name);
     stored m = describe(reader, object);
+    if (layout == WEYL_LOOM && !m.offsets &&
+        (strcmp(name, "matrix") == 0 || weyl_lies_within(name, "layers"))) {
+        reverse_axes(&m.array);
+        WEYL_TRY(weyl_note(&reader->table->notes, &reader->table->memory, reader->job.error,
+                           "Rows are cells and columns genes: the transpose of what loom stores."));
+    }
     WEYL_TRY(weyl_check_array(&m.array, reader->job.error));
     WEYL_TRY(m.offsets ? read_sparse(reader, object, &m) : read_dense(reader, object, &m.array));
-    if (m.array.axes == 2 && (anndata || m.offsets))
-        read_names(&r, object, m.array.shape, anndata);
+    if (m.array.axes == 2)
+        WEYL_TRY(weyl_hdf5_name_lines(reader, file, object, m.array.shape));
     return m.offsets ? WEYL_OK : weyl_adopt_array(reader, &m.array);
 }

@@ -16,7 +16,7 @@ static void *library;
 
 static _Thread_local bool complained; // matio reports some damage only to its log.
 
-static void note_complaint(int level, char *message) { // NOLINT(readability-non-const-parameter)
+static void note_complaint(int level, const char *message) {
     (void)level;
     (void)message;
     complained = true;
@@ -193,7 +193,8 @@ weyl_status weyl_read_matlab(weyl_reader *reader) {
     WEYL_TRY(
         weyl_load_library(&library, WEYL_MATIO_LIBRARY, "the matio library", reader->job.error));
     WEYL_TRY(weyl_require_path(reader));
-    (void)MAT(LogInitFunc)("weyl", note_complaint);
+    // The callback takes `char *` before matio 1.5.27, and `void *` converts to either type.
+    (void)__extension__ MAT(LogInitFunc)("weyl", (void *)note_complaint);
     if (is_version_5(&reader->source) && !is_whole(&reader->source))
         return damaged(reader);
     __attribute__((cleanup(close_file))) mat_t *file = MAT(Open)(reader->path, MAT_ACC_RDONLY);

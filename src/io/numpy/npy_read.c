@@ -80,6 +80,10 @@ weyl_status weyl_npy_parse(const weyl_source *source, array *a, weyl_error *erro
     size_t length = 0;
     for (size_t i = start - 1; i >= MAGIC_SIZE + 2; i--)
         length = length << 8 | bytes[i];
+    static const char RECORDS[] = "{'descr': ["; // Their fields can make a header of any length.
+    if (source->size - start >= strlen(RECORDS) &&
+        memcmp(bytes + start, RECORDS, strlen(RECORDS)) == 0)
+        return parse_type("[", a, error);
     if (length > LONGEST_HEADER || length > source->size - start)
         return damaged(error);
     char header[LONGEST_HEADER + 1];

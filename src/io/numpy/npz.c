@@ -6,6 +6,7 @@
 #include <zip.h>
 
 #include "base/matrix.h"
+#include "io/text/cells/cell.h"
 #include "os/command/output.h"
 
 enum {
@@ -19,8 +20,9 @@ enum {
 };
 
 static const char SUFFIX[] = ".npy";
+// UCS-4 is built into glibc, where UTF-32 is a module that small systems lack.
 static const char *const NATIVE_UTF32 =
-    __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "UTF-32LE" : "UTF-32BE";
+    __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "UCS-4LE" : "UCS-4BE";
 
 zip_t *weyl_npz_open(const char *path, const weyl_source *bytes) {
     zip_source_t *source = path ? zip_source_file_create(path, 0, -1, NULL)
@@ -110,14 +112,15 @@ weyl_status weyl_npz_texts(weyl_npz *file, const weyl_npz_entry *entry, const ch
     const weyl_npy *a = &entry->array;
     const bool little = a->swapped != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
     DROPPED_BY(drop_converter)
-    iconv_t converter = iconv_open("UTF-8", little ? "UTF-32LE" : "UTF-32BE");
+    iconv_t converter = iconv_open("UTF-8", little ? "UCS-4LE" : "UCS-4BE");
     if (!is_open(converter))
         return weyl_no_memory(error);
     char *text = NULL;
     WEYL_ALLOC(*texts, &file->memory, entry->count, 1, error);
     WEYL_ALLOC_ZEROS(text, &file->memory, entry->count, a->size + 1, error);
     for (int64_t i = 0; i < entry->count; i++, text += a->size + 1) {
-        if (!convert(converter, a->data + i * a->size, (size_t)a->size, text, (size_t)a->size))
+        if (!convert(converter, a->data + i * a->size, (size_t)a->size, text, (size_t)a->size) ||
+            !weyl_is_text(text, (int64_t)strlen(text)))
             return weyl_fail(error, WEYL_ERR_DATA, "%.80s holds invalid text", entry->name);
         (*texts)[i] = text;
     }

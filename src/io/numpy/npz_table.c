@@ -6,6 +6,7 @@
 
 #include "io/catalog.h"
 #include "io/compressed.h"
+#include "io/foreign.h"
 #include "io/numpy/npz.h"
 #include "io/text/cells/cell.h"
 
@@ -83,11 +84,26 @@ static weyl_status read_values(reading *r, int64_t count, const void *to) {
     return WEYL_OK;
 }
 
+/// SciPy's `coords`, which has the rows and then the columns.
+static weyl_status read_both_indices(reading *r, const weyl_entries *e) {
+    weyl_npy a;
+    WEYL_TRY(unpack_part(r, "coords", 2 * e->count, &a));
+    if (a.axes != 2 || a.shape[0] != 2 || a.fortran)
+        return weyl_refuse_parts(r->reader);
+    for (int side = 0; side < 2; side++, a.data += e->count * a.size)
+        weyl_copy_indices(&a, e->count, e->places[side], e->index_type);
+    return WEYL_OK;
+}
+
 static weyl_status read_coordinates(reading *r, weyl_entries *e) {
     WEYL_TRY(weyl_alloc_entries(r->reader, e));
     WEYL_TRY(read_values(r, e->count, e->values));
-    WEYL_TRY(read_indices(r, "row", e->count, e->places[0], e->index_type));
-    WEYL_TRY(read_indices(r, "col", e->count, e->places[1], e->index_type));
+    if (find(r, "coords") >= 0) {
+        WEYL_TRY(read_both_indices(r, e));
+    } else {
+        WEYL_TRY(read_indices(r, "row", e->count, e->places[0], e->index_type));
+        WEYL_TRY(read_indices(r, "col", e->count, e->places[1], e->index_type));
+    }
     weyl_npz_free(&r->held);
     return weyl_compress_entries(r->reader, e);
 }
@@ -131,8 +147,10 @@ static weyl_status read_dense(reading *r) {
     weyl_reader *reader = r->reader;
     weyl_catalog catalog = {0};
     bool any = false;
+    const char *foreign = NULL;
     for (int64_t i = 0; i < zip_get_num_entries(r->archive, 0); i++) {
         const char *member = zip_get_name(r->archive, (uint64_t)i, 0);
+        foreign = foreign || !member ? foreign : weyl_foreign_by_member(member);
         const int size = member ? (int)strlen(member) - SUFFIX_SIZE : 0;
         if (size < 1 || size >= LONGEST_NAME || strcmp(member + size, ".npy") != 0)
             continue;
@@ -147,9 +165,10 @@ static weyl_status read_dense(reading *r) {
             WEYL_TRY(weyl_list_dataset(reader, &catalog, name, &a));
     }
     if (!any)
-        return weyl_fail(reader->job.error, WEYL_ERR_DATA,
-                         "weyl cannot read this file, which is a workbook (.xlsx, .ods) or another "
-                         "zip archive without NumPy arrays; save the matrix as CSV or .npy");
+        return weyl_refuse_as(
+            foreign ? foreign
+                    : "a zip archive without NumPy arrays; unpack it, and name the file in it",
+            reader->job.error);
     WEYL_TRY(weyl_choose_dataset(reader, &catalog, NULL));
     weyl_npy a;
     if (weyl_npz_peek(r->archive, (uint64_t)find(r, reader->table->dataset), &a) == WEYL_OK ||
@@ -171,7 +190,12 @@ weyl_status weyl_read_npz(weyl_reader *reader) {
                          "it is a zip archive, such as an .npz or a workbook, that is damaged or "
                          "cut off; copy it again, or save the matrix as CSV or .npy");
     reading r = {.reader = reader, .archive = archive};
-    const bool sparse = find(&r, "format") >= 0 && find(&r, "shape") >= 0 && find(&r, "data") >= 0;
+    // A user's own arrays may have these names too, but then a matrix as data has no indices.
+    const weyl_npy format = peek(&r, "format");
+    const bool indexed = find(&r, "indptr") >= 0 || find(&r, "row") >= 0 ||
+                         find(&r, "coords") >= 0 || find(&r, "offsets") >= 0;
+    const bool sparse = find(&r, "format") >= 0 && !is_numeric(&format) && find(&r, "shape") >= 0 &&
+                        find(&r, "data") >= 0 && (indexed || peek(&r, "data").axes < 2);
     const weyl_status status = sparse ? read_sparse(&r) : read_dense(&r);
     weyl_npz_free(&r.held);
     return status;

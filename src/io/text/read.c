@@ -1,5 +1,6 @@
 // Reading a text table. The first rows suggest what each column is; if the rest disagree, every
 // row is surveyed and the table is read again.
+#include <ctype.h>
 #include <string.h>
 
 #include "base/matrix.h"
@@ -62,11 +63,22 @@ static weyl_status decode(weyl_reader *reader, weyl_cursor *start) {
         WEYL_TRY(weyl_source_to_utf8(source, encoding, reader->options.room, &reader->job));
     start->at = source->data + (has_prefix(source, "\xEF\xBB\xBF", 3) ? 3 : 0);
     start->end = source->data + source->size;
-    if (memchr(start->at, '\0', (size_t)weyl_min(start->end - start->at, BINARY_PROBE)))
+    const int64_t probed = weyl_min(start->end - start->at, BINARY_PROBE);
+    if (!memchr(start->at, '\0', (size_t)probed))
+        return WEYL_OK;
+    // In UTF-16 the digits and delimiters of a table alternate with NUL.
+    int64_t ascii[2] = {0};
+    for (int64_t i = 0; i + 1 < probed; i += 2)
+        for (int low = 0; low < 2; low++)
+            ascii[low] += !start->at[i + !low] && (isprint((unsigned char)start->at[i + low]) ||
+                                                   isspace((unsigned char)start->at[i + low]));
+    if (8 * weyl_max(ascii[0], ascii[1]) < 3 * probed)
         return weyl_fail(reader->job.error, WEYL_ERR_DATA,
-                         "it holds NUL bytes, so it is not a text table, nor is it .npy; save the "
-                         "matrix as CSV or .npy, or for UTF-16 text use --encoding utf-16le");
-    return WEYL_OK;
+                         "it holds NUL bytes, so it is not a text table, nor is it in a binary "
+                         "format that weyl reads; save the matrix as CSV or .npy");
+    return weyl_fail(reader->job.error, WEYL_ERR_DATA,
+                     "it holds NUL bytes as UTF-16 text does; use --encoding utf-16%s",
+                     ascii[0] > ascii[1] ? "le" : "be");
 }
 
 static weyl_status survey(reading *r, int64_t rows) {
@@ -83,7 +95,7 @@ static weyl_status survey(reading *r, int64_t rows) {
         for (weyl_text_field field = {0}; !field.last; col++) {
             field = weyl_next_field(&cursor);
             if (col < width)
-                weyl_count_cell(&r->tallies[col], weyl_classify(field.text, field.size));
+                weyl_count_cell(&r->tallies[col], &field);
         }
         if (col != width)
             WEYL_TRY(weyl_check_width(start, r->frame, job->error));
@@ -112,7 +124,7 @@ static weyl_status keep_text(reading *r, int64_t col, weyl_scratch *kept) {
         space = weyl_copy_field(&field, space);
         room -= field.size + 1;
         if (r->roles[col] != WEYL_ROLE_UNCHOSEN)
-            weyl_count_cell(&r->tallies[col], weyl_classify(field.text, field.size));
+            weyl_count_cell(&r->tallies[col], &field);
     }
     return WEYL_OK;
 }
@@ -254,7 +266,9 @@ static weyl_status prepare_columns(reading *r, weyl_scratch *scratch) {
                                      r->body.rows,
                                      weyl_has_year(r->frame),
                                      options->transpose ? NULL : options->needed,
-                                     options->needed_count};
+                                     options->needed_count,
+                                     weyl_has_locus(r->frame),
+                                     r->layout.stated.label_columns};
     return WEYL_OK;
 }
 
@@ -275,9 +289,16 @@ weyl_status weyl_read_text(weyl_reader *reader) {
     if (r.body.rows == 0)
         return weyl_fail(error, WEYL_ERR_DATA,
                          "it has a header but no rows of data; save or export the table again");
+    const weyl_stated_size *stated = &r.layout.stated;
+    if (stated->line > 0 && stated->rows != r.body.rows)
+        return weyl_fail(error, WEYL_ERR_DATA,
+                         "line %" PRId64 " states %" PRId64 " rows, and %" PRId64
+                         " follow; copy the file again if it is cut off, or else remove that line",
+                         stated->line, stated->rows, r.body.rows);
     WEYL_TRY(prepare_columns(&r, &scratch));
     WEYL_TRY(read_body(&r));
     WEYL_TRY(name_lines(&r, table, error));
     WEYL_TRY(weyl_note_roles(r.frame, r.roles, table, error));
-    return note_body(&r, table, error);
+    WEYL_TRY(note_body(&r, table, error));
+    return weyl_check_long_form(reader);
 }

@@ -52,14 +52,6 @@ static char *reserve(buffer *text, size_t more) {
     return text->data + text->size;
 }
 
-// Whether a spreadsheet would compute the cell. A number, or signs alone as in "+/-", it would not.
-static bool looks_like_formula(const char *cell) {
-    cell += strspn(cell, " \t\r\n");
-    if (!*cell || !strchr("=+-@", *cell) || !cell[strspn(cell, "=+-@/ ")])
-        return false;
-    return !weyl_is_numeric(weyl_classify(cell, (int64_t)strlen(cell)));
-}
-
 static char *put_text(char *out, const char *cell, size_t size, char delimiter) {
     // Spreadsheets in much of Europe split a CSV at semicolons, so those are quoted too.
     const bool quoted = cell[strcspn(cell, "\"\r\n\t;")] || strchr(cell, delimiter) ||
@@ -67,7 +59,7 @@ static char *put_text(char *out, const char *cell, size_t size, char delimiter) 
                         (cell[0] == '#' && cell[strspn(cell, "#")] == ' ');
     if (quoted)
         *out++ = '"';
-    if (looks_like_formula(cell))
+    if (weyl_looks_like_formula(cell))
         *out++ = '\'';
     for (; *cell; cell++) {
         if (*cell == '"')

@@ -1,5 +1,6 @@
 #include "os/command/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -64,6 +65,17 @@ bool weyl_writes_to(const char *output, const char *path, bool is_input) {
            look_up(path, is_input ? STDIN_FILENO : STDOUT_FILENO, &file) &&
            target.st_dev == file.st_dev && target.st_ino == file.st_ino &&
            (!is_input || S_ISREG(file.st_mode));
+}
+
+bool weyl_list_folder(const char *path, void (*visit)(void *context, const char *name),
+                      void *context) {
+    DIR *folder = strcmp(path, "-") == 0 ? NULL : opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry = NULL; visit && (entry = readdir(folder));)
+        visit(context, entry->d_name);
+    (void)closedir(folder);
+    return true;
 }
 
 bool weyl_input_is_terminal(void) {

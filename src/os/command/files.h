@@ -21,4 +21,9 @@ void *weyl_resize_buffer(void *buffer, size_t old_size, size_t size);
  * an input, "-" is standard input and only a regular file counts. */
 bool weyl_writes_to(const char *output, const char *path, bool is_input);
 
+/// Calls `visit`, unless it is NULL, with each name in a folder. False if `path` is no folder that
+/// can be listed.
+bool weyl_list_folder(const char *path, void (*visit)(void *context, const char *name),
+                      void *context);
+
 bool weyl_input_is_terminal(void);

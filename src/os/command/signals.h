@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-/** The name of the file that HDF5 or matio is parsing just now, or NULL. They crash on some damaged
- * files, and a signal handler can then say which. */
+/** The name of the file that HDF5, netCDF or matio is parsing just now, or NULL. They crash on some
+ * damaged files, and a signal handler can then say which. */
 extern const char *_Atomic weyl_file_at_risk;
 
 /// From now on an interrupt ends the process at once, even inside a long LAPACK call.

@@ -1,5 +1,7 @@
 // Reading and writing tables and models.
+#include <pthread.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "../io/files.h"
@@ -49,6 +51,26 @@ static weyl_status write_and_read(const void *context, attempt *a) {
     return read_path(file.path, in, a);
 }
 
+/// Unfolds a packed field, and writes it with its coordinates.
+static weyl_status copy_field(const inputs *in, attempt *a) {
+    FREED_BY(weyl_table_free) weyl_table table = {0};
+    WEYL_TRY(
+        weyl_read_table(SEEDS "../../c/faults/field.nc", &in->options, &a->run, &table, &a->error));
+    const weyl_matrix y = table.matrix;
+    inputs copy = *in;
+    copy.rows =
+        (weyl_rows){y.type, y.rows, y.cols, weyl_copy_rows, &(weyl_stack){y, 1, 0}, &table, NULL};
+    return write_and_read(&copy, a);
+}
+
+static weyl_status copy_field_alone(const void *context, attempt *a) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // netCDF allows one thread at a time.
+    (void)pthread_mutex_lock(&lock);
+    const weyl_status status = copy_field(context, a);
+    (void)pthread_mutex_unlock(&lock);
+    return status;
+}
+
 static weyl_status save_and_load(const void *context, attempt *a) {
     const inputs *in = context;
     const own_file file = name_own_file(".npz");
@@ -82,7 +104,17 @@ void add_file_routes(void) {
     save("latin.csv", "# Gr\xf6\xdf"
                       "e\nname;a;b;c\nx;1,5;2;NA\ny;3;4,5;6\nz;7;8;9\n");
     save("mirror.mtx", "%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n2 1 4\n3 3 1\n");
+    save("coded.txt", "#1.2\n6\t2\nName\ta\tb\nu\t-999\t1\nv\t-999\t2\nw\t-999\t3\n"
+                      "x\t4\t-999\ny\t5\t-999\nz\t6\t7\n!table_end\n");
+    assert_same(mkdir("cells", 0700), 0);
+    save("cells/matrix.mtx",
+         "%%MatrixMarket matrix coordinate integer general\n3 2 2\n1 1 4\n2 2 1\n");
+    save("cells/barcodes.tsv", "AC\nGT\n");
+    save("cells/features.tsv", "1\ta\tGene Expression\n2\ta\tGene Expression\n3\tb\tPeaks\n");
     const inputs reads[] = {
+        {.path = "coded.txt"},
+        {.path = "cells"},
+        {.path = SEEDS "npy/matrix.npy", .options = {.missing = "1,2"}},
         {.path = "long.mtx", .options = {.keep_sparse = true}},
         {.path = "mirror.mtx"},
         {.path = SEEDS "npz/coo.npz"},
@@ -103,6 +135,10 @@ void add_file_routes(void) {
         in.path = endings[i];
         ADD_ROUTE(write_and_read, &in, "write and read %s", in.path);
     }
+    const inputs fields[] = {{".nc", .options = {.sample_axes = "2"}},
+                             {".mat", .options = {.sample_axes = "1"}}};
+    for (int i = 0; i < COUNT(fields); i++)
+        ADD_ROUTE(copy_field_alone, &fields[i], "unfold NetCDF and write %s", fields[i].path);
     in.model = denoise(noisy(clear_signal((shape){60, 4, 1}), 1), weyl_denoise_defaults());
     ADD_ROUTE(save_and_load, &in, "save and load a model");
     limit_routes(1);

@@ -91,7 +91,7 @@ TEST(unusable_paths_are_found_before_the_work) {
     start_with_old_file();
     const char *const cases[][2] = {{"none/a.csv", "create its folder"},
                                     {".", "name a file"},
-                                    {"a.xlsx", ".csv, .tsv, .npy or .mtx"},
+                                    {"a.xlsx", ".csv, .tsv, .npy, .nc, .mat or .mtx"},
                                     {"a.csv/b.csv", "cannot be written"}};
     for (int i = 0; i < COUNT(cases); i++) {
         weyl_error error;

@@ -166,6 +166,13 @@ weyl_cell weyl_classify(const char *text, int64_t size) {
     return cell;
 }
 
+bool weyl_looks_like_formula(const char *cell) {
+    cell += strspn(cell, " \t\r\n");
+    if (!*cell || !strchr("=+-@", *cell) || !cell[strspn(cell, "=+-@/ ")])
+        return false;
+    return !weyl_is_numeric(weyl_classify(cell, (int64_t)strlen(cell)));
+}
+
 static const char *unguarded(const char *name) {
     return name + (name[0] == '\'' && name[1] && strchr("=+-@ \t\r\n", name[1]));
 }

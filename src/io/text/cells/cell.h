@@ -46,6 +46,10 @@ bool weyl_cell_value(const char *text, int64_t size, weyl_number_style style, do
 /// Whether the text is, in any letter case, one of `words`, each of which ends with '|'.
 bool weyl_is_among(const char *text, int64_t size, const char *words);
 
+/// Whether a spreadsheet would compute the cell. A number, or signs alone as in "+/-", it would
+/// not.
+bool weyl_looks_like_formula(const char *cell);
+
 /// Like strcmp, but blind to the apostrophe that keeps a formula text in a written table.
 int weyl_compare_names(const char *a, const char *b);
 

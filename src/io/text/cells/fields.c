@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "io/text/cells/cell.h"
+
 static bool is_line_end(char c) {
     return c == '\n' || c == '\r';
 }
@@ -43,11 +45,18 @@ static void pass_line_end(weyl_cursor *cursor, const char *at) {
     cursor->line++;
 }
 
+// Between spaces, a quote by itself is a word, as in a list of word vectors.
+static bool is_quoted_text(const weyl_cursor *cursor, const char *open) {
+    return cursor->delimiter != ' ' || !ends_field(cursor, open + 1);
+}
+
 // The quote that closes the one at `open` and ends the field, or NULL. Counts the lines between.
 static const char *closing_quote(weyl_cursor *cursor, const char *open) {
     int64_t lines = 0;
     for (const char *at = open + 1; (at = find_line_end(at, cursor->end, '"')) < cursor->end;
          at++) {
+        if (*at != '"' && !is_quoted_text(cursor, open))
+            break;
         if (*at != '"') {
             lines += *at == '\r' || at[-1] != '\r';
         } else if (at + 1 < cursor->end && at[1] == '"') {
@@ -76,7 +85,8 @@ weyl_text_field weyl_next_field(weyl_cursor *cursor) {
         field.size = at - field.text;
         while (field.size > 0 && weyl_is_blank(field.text[field.size - 1], cursor->delimiter))
             field.size--;
-        field.unclosed = opens && !memchr(field.text + 1, '"', (size_t)field.size - 1);
+        field.unclosed = opens && is_quoted_text(cursor, field.text) &&
+                         !memchr(field.text + 1, '"', (size_t)field.size - 1);
     }
     at = skip_blanks(cursor, at);
     field.last = ends_line(cursor, at);
@@ -108,7 +118,7 @@ void weyl_skip_row(weyl_cursor *cursor) {
 
 // The text of the comment at `at`, or NULL: "#N/A,1,2" and "#7,1,2" are rows.
 static const char *comment_text(const weyl_cursor *cursor, const char *at) {
-    if (*at != '#')
+    if (*at != '#' || cursor->no_comments)
         return NULL;
     while (at < cursor->end && *at == '#')
         at++;
@@ -146,10 +156,13 @@ bool weyl_seek_row(weyl_cursor *cursor, const char *limit, weyl_skipped *skipped
 }
 
 char *weyl_copy_field(const weyl_text_field *field, char *out) {
+    char *const copy = out;
     for (int64_t i = 0; i < field->size; i++) {
         *out++ = field->text[i];
         i += field->quoted && field->text[i] == '"';
     }
     *out = '\0';
+    if (*copy == '\'' && weyl_looks_like_formula(copy + 1))
+        memmove(copy, copy + 1, (size_t)(out - copy));
     return out + 1;
 }

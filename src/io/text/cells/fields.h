@@ -6,8 +6,9 @@
 
 typedef struct {
     const char *at, *end;
-    int64_t line;   ///< Of `at`.
-    char delimiter; ///< A space stands for any run of spaces and tabs.
+    int64_t line;     ///< Of `at`.
+    char delimiter;   ///< A space stands for any run of spaces and tabs.
+    bool no_comments; ///< A line that starts with # is a row.
 } weyl_cursor;
 
 typedef struct {
@@ -40,5 +41,6 @@ void weyl_skip_row(weyl_cursor *cursor);
 /// Moves past the next line end, even one within quotes.
 void weyl_skip_line(weyl_cursor *cursor);
 
-/// Writes the field and a terminator to `out`, and returns the place after them.
+/** Writes the field and a terminator to `out`, and returns the place after them. It drops the
+ * apostrophe that keeps a formula text. */
 char *weyl_copy_field(const weyl_text_field *field, char *out);

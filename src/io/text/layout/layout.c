@@ -290,7 +290,7 @@ static weyl_status match_widths(const weyl_sample *sample, division parts, weyl_
 static bool comment_is_header(const char *comment, int64_t width, weyl_cursor *cursor) {
     if (!comment)
         return false;
-    weyl_cursor line = {comment, cursor->at, cursor->line - 1, cursor->delimiter};
+    weyl_cursor line = {comment, cursor->at, cursor->line - 1, cursor->delimiter, false};
     const weyl_cursor start = line;
     int64_t count = 0;
     for (weyl_text_field field = {0}; !field.last; count++) {
@@ -353,15 +353,22 @@ weyl_status weyl_find_layout(weyl_reader *reader, weyl_cursor start, weyl_frame 
     weyl_error *error = reader->job.error;
     WEYL_SCRATCH(scratch);
     outline o = {0};
+    WEYL_TRY(weyl_pass_markers(reader, &start));
     WEYL_TRY(weyl_sample_text(start, &scratch, &o.sample, error));
     if (o.sample.count == 0)
         return weyl_fail(error, WEYL_ERR_DATA,
                          "it has only empty rows and comments; save or export the table again");
+    layout->stated = weyl_pass_size_line(&o.sample);
     find_numeric_columns(&o);
-    division parts;
-    WEYL_TRY(divide(&o, &reader->options, &parts, error));
+    division parts = {0, layout->stated.header_rows};
+    if (parts.body == 0)
+        WEYL_TRY(divide(&o, &reader->options, &parts, error));
     frame->width = o.sample.width;
     frame->delimiter = o.sample.rows->start.delimiter;
     WEYL_TRY(read_header(reader, &o.sample, parts, frame, layout));
+    layout->body.no_comments = layout->stated.line > 0 && frame->header_rows == 0; // # is a word.
+    if (layout->stated.line > 0)
+        WEYL_TRY(weyl_note(&reader->table->notes, &reader->table->memory, error,
+                           "Line %" PRId64 " states the size of the table.", layout->stated.line));
     return note_layout(reader, &o.sample, parts);
 }

@@ -4,10 +4,12 @@
 #include "io/reader.h"
 #include "io/text/cells/fields.h"
 #include "io/text/frame.h"
+#include "io/text/layout/markers.h"
 
 typedef struct {
     weyl_cursor body;   ///< Where the data begins.
     bool unnamed_first; ///< The header has no field for the first column, as R writes it.
+    weyl_stated_size stated;
 } weyl_layout;
 
 /// Fills the frame's width, delimiter and header. The delimiter of `start` may be 0, for unknown.
@@ -16,6 +18,9 @@ weyl_status weyl_find_layout(weyl_reader *reader, weyl_cursor start, weyl_frame 
 
 /// Leaves rows that sum the table up, such as Total or Mean, out of its matrix, with a note.
 weyl_status weyl_drop_footer(weyl_table *table, weyl_error *error);
+
+/// Refuses a table in long form, and says how to pivot it.
+weyl_status weyl_check_long_form(weyl_reader *reader);
 
 /// Refuses a field that has an open quote or is not UTF-8. `names` may be NULL.
 weyl_status weyl_check_field(const weyl_text_field *field, int64_t line, int64_t col,

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/notes.h"
 
@@ -16,8 +17,44 @@ static const char DATE_PARTS[] = "month|day|hour|minute|";
 static const char MOMENTS[] = "date|datetime|timestamp|";
 static const char AXES[] = "time|times|seconds|wavelength|wavenumber|";
 static const char TEXT_LABELS[] = "name|label|gene|country|";
+static const char DESCRIPTIONS[] = "name|description|";
+static const char CHROMOSOMES[] = "chr|chrom|chromosome|seqname|seqnames|contig|";
+// Also as the last word of a name, as in chromStart or gene_length.
+static const char POSITIONS[] = "start|end|stop|pos|position|bp|length|width|strand|";
 
 enum { FEWEST_COUNTED_ROWS = 10, FEWEST_ORDERED_ROWS = 4, LONGEST_WORD = 12 };
+enum { FIRST_YEAR = 1700, LAST_YEAR = 2200 }; // Chosen to hold instrument records and projections.
+
+/// The year if the number reads as YYYYMM, perhaps with DD, hh, mm and ss after it; otherwise 0.
+static int64_t year_of(double value) {
+    static const int64_t MOST[] = {12, 31, 24, 59, 60};
+    if (value < FIRST_YEAR * 100 || value >= LAST_YEAR * 1e10 || value != floor(value))
+        return 0;
+    int64_t year = (int64_t)value;
+    int parts = 0;
+    for (int64_t rest = year; rest >= 10000; rest /= 100)
+        parts++;
+    for (int part = parts - 1; part >= 0; part--, year /= 100)
+        if (year % 100 > MOST[part] || (part < 2 && year % 100 == 0))
+            return 0;
+    return year >= FIRST_YEAR && year < LAST_YEAR ? year : 0;
+}
+
+void weyl_count_cell(weyl_cell_counts *tally, const weyl_text_field *field) {
+    const weyl_cell cell = weyl_classify(field->text, field->size);
+    if (weyl_is_numeric(cell)) {
+        const int64_t year = year_of(cell.value);
+        weyl_extend_order(&tally->numbers, cell.value);
+        tally->marks[cell.mark] = true;
+        tally->sure_fractions |= cell.mark <= WEYL_MARK_COMMA && cell.value != floor(cell.value);
+        tally->dates += year > 0 && cell.mark == WEYL_MARK_NONE;
+        tally->several_years |= year > 0 && year != year_of(tally->numbers.first);
+    }
+    tally->words += cell.kind == WEYL_CELL_WORD;
+    tally->missing += cell.kind == WEYL_CELL_MISSING;
+    tally->chromosomes += field->size > 3 && strncasecmp(field->text, "chr", 3) == 0 &&
+                          strchr("0123456789XYMIVU", field->text[3]);
+}
 
 // Compares a name without its unit, as in "Time (s)".
 static bool is_named(const char *name, const char *words) {
@@ -62,6 +99,63 @@ bool weyl_has_year(const weyl_frame *frame) {
         if (is_named(frame->names[col], YEARS))
             return true;
     return false;
+}
+
+// "gene_length" and "chromStart" end in a word, but "trend" does not.
+static bool last_word_is(const char *name, const char *words) {
+    const char *word = name;
+    for (const char *at = name; *at && at[1] && !strchr("([", *at); at++)
+        if (!strchr("([", at[1]) && (strchr(" _.-#", *at) || (islower((unsigned char)*at) &&
+                                                              isupper((unsigned char)at[1]))))
+            word = at + 1;
+    return is_named(name, words) || is_named(word, words);
+}
+
+bool weyl_has_locus(const weyl_frame *frame) {
+    bool start = false;
+    bool end = false;
+    for (int64_t col = 0; frame->names && col < frame->width; col++) {
+        if (last_word_is(frame->names[col], CHROMOSOMES))
+            return true;
+        start |= is_named(frame->names[col], "start|");
+        end |= is_named(frame->names[col], "end|");
+    }
+    return start && end;
+}
+
+/// Known by its name, or without names by whole numbers after chr1, chr2, ..., as in a BED file.
+static bool is_locus(const weyl_column_roles *columns, int64_t col) {
+    const weyl_cell_counts *tallies = columns->tallies;
+    const char *name = columns->frame->names ? columns->frame->names[col] : NULL;
+    bool follows = false;
+    for (int64_t at = col - 1; at >= 0 && at >= col - 2; at--)
+        follows |= 2 * tallies[at].chromosomes > tallies[at].words;
+    if (name && columns->has_locus && is_named(name, "cm|")) // Centimorgans.
+        return true;
+    if (tallies[col].numbers.fractions)
+        return false;
+    if (!name)
+        return follows && fmax(tallies[col].numbers.first, tallies[col].numbers.last) >= 1000;
+    return (columns->has_locus || follows) &&
+           (last_word_is(name, POSITIONS) || last_word_is(name, CHROMOSOMES));
+}
+
+/// Dates such as 199001, and in the first column also years such as 1990.083 and Unix times.
+static bool is_date(const weyl_column_roles *columns, int64_t col) {
+    const weyl_cell_counts *tally = &columns->tallies[col];
+    const weyl_number_order *v = &tally->numbers;
+    if (v->count < FEWEST_ORDERED_ROWS || tally->words > 0)
+        return false;
+    // Measurements that all read as dates stay within one year, and have no order.
+    if (tally->dates == v->count)
+        return v->rises != v->falls || tally->several_years || (col == 0 && v->first >= 1e7);
+    if (col > 0 || v->count < FEWEST_COUNTED_ROWS || !weyl_is_monotone(v) ||
+        weyl_is_even(&tally[columns->frame->width > 1].numbers))
+        return false;
+    const double seconds = v->first > 1e11 ? v->first / 1000 : v->first;
+    return (seconds >= 0x1p29 && seconds < 0x1p32) || // From 1987 to 2106.
+           (v->first >= FIRST_YEAR && v->last < LAST_YEAR && weyl_is_even(v) && v->step > 0 &&
+            v->step < 1);
 }
 
 // The first column, or the first few, without a name: pandas and R write their row labels so.
@@ -115,7 +209,10 @@ weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col) {
     const weyl_cell_counts *tally = &columns->tallies[col];
     if (columns->selected)
         return columns->selected[col] ? WEYL_ROLE_DATA : WEYL_ROLE_UNCHOSEN;
-    if (col == 0 && columns->labels == WEYL_YES)
+    if ((col == 0 && columns->labels == WEYL_YES) || col < columns->label_columns)
+        return WEYL_ROLE_TEXT;
+    if (tally->numbers.count == 0 && columns->frame->names &&
+        is_named(columns->frame->names[col], DESCRIPTIONS))
         return WEYL_ROLE_TEXT;
     if (tally->numbers.count + tally->words == 0)
         return !tally->missing && is_unnamed_margin(columns->frame, col) ? WEYL_ROLE_BLANK
@@ -126,7 +223,8 @@ weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col) {
     if (columns->labels == WEYL_NO)
         return WEYL_ROLE_DATA;
     const bool label = (columns->frame->names && is_label_by_name(columns, col)) ||
-                       (col == 0 && counts_rows(columns));
+                       (col == 0 && counts_rows(columns)) || is_date(columns, col) ||
+                       is_locus(columns, col);
     return label && !is_needed(columns, col) ? WEYL_ROLE_LABEL : WEYL_ROLE_DATA;
 }
 
@@ -152,7 +250,7 @@ weyl_status weyl_note_roles(const weyl_frame *frame, const weyl_role *roles, wey
                             weyl_error *error) {
     WEYL_TRY(note_role(frame, roles, WEYL_ROLE_TEXT, "text or labels", table, error));
     WEYL_TRY(note_role(frame, roles, WEYL_ROLE_LABEL,
-                       "an index, ID, year or time is a label (--labels no makes it data)", table,
+                       "an index, ID, time or locus is a label (--labels no makes it data)", table,
                        error));
     return note_role(frame, roles, WEYL_ROLE_UNCHOSEN, "not among the columns chosen", table,
                      error);

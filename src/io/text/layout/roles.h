@@ -11,19 +11,14 @@
 typedef struct {
     weyl_number_order numbers;
     int64_t words, missing;      ///< Empty cells count as neither.
+    int64_t dates;               ///< Numbers such as 199001 or 19900131.
+    int64_t chromosomes;         ///< Words such as chr1.
+    bool several_years;          ///< Among the dates.
     bool marks[WEYL_MARK_COUNT]; ///< Which occur.
     bool sure_fractions;         ///< A number has a fraction, whichever the decimal mark.
 } weyl_cell_counts;
 
-static inline void weyl_count_cell(weyl_cell_counts *tally, weyl_cell cell) {
-    if (weyl_is_numeric(cell)) {
-        weyl_extend_order(&tally->numbers, cell.value);
-        tally->marks[cell.mark] = true;
-        tally->sure_fractions |= cell.mark <= WEYL_MARK_COMMA && cell.value != floor(cell.value);
-    }
-    tally->words += cell.kind == WEYL_CELL_WORD;
-    tally->missing += cell.kind == WEYL_CELL_MISSING;
-}
+void weyl_count_cell(weyl_cell_counts *tally, const weyl_text_field *field);
 
 typedef enum {
     WEYL_ROLE_DATA,
@@ -42,6 +37,8 @@ typedef struct {
     bool has_year; ///< A column is named so, which makes "month" and "day" parts of a date.
     const char *const *needed; ///< As in weyl_read_options.
     int64_t needed_count;
+    bool has_locus;        ///< Names of columns show places in a genome.
+    int64_t label_columns; ///< The first ones that a line of sizes does not count.
 } weyl_column_roles;
 
 weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col);
@@ -51,6 +48,7 @@ weyl_status weyl_choose_style(const weyl_column_roles *columns, const weyl_role 
                               weyl_cursor body, weyl_number_style *style, weyl_error *error);
 
 bool weyl_has_year(const weyl_frame *frame);
+bool weyl_has_locus(const weyl_frame *frame);
 
 /// Whether this is a usual name for a column of labels, and so not itself a label.
 bool weyl_names_labels(const char *name, int64_t size);
