@@ -4,13 +4,14 @@
 #include "blame.h"
 #include "files.h"
 #include "match.h"
+#include "outliers.h"
 #include "present.h"
 #include "settings.h"
 #include "side_output.h"
 #include "stack_output.h"
 
 typedef struct {
-    const char *scores, *loadings;
+    const char *scores, *loadings, *outliers;
 } choices;
 
 static choices own;
@@ -20,6 +21,8 @@ static const weyl_field own_options[] = {
      .help = "write each row's scores, one column for each component"},
     {WEYL_OPTION(choices, loadings, TEXT, "FILE"), .domain = WEYL_DOMAIN_TABLE_OUTPUT,
      .help = "write each column's loadings, one column for each component"},
+    {WEYL_OPTION(choices, outliers, TEXT, "FILE"), .domain = WEYL_DOMAIN_TABLE_OUTPUT,
+     .help = "write the entries that were replaced, with their labels, values and estimates"},
     {0},
 };
 
@@ -37,6 +40,7 @@ static weyl_status write_scores(const weyl_table *input, const weyl_denoise_resu
 static weyl_status write_side_outputs(const weyl_table *input, const weyl_denoise_result *result,
                                       weyl_error *error) {
     const weyl_table variables = weyl_variables_of(input);
+    WEYL_TRY(cli_write_outliers(own.outliers, input, result, error));
     if (own.scores)
         WEYL_TRY(write_scores(input, result, error));
     return cli_write_numbered(own.loadings, weyl_transposed(result->vt), &variables, "component_",

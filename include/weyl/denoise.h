@@ -28,6 +28,8 @@ typedef enum {
     WEYL_NOISE_CORRELATED,
     WEYL_NOISE_COUNTS, ///< Counts of any spread, 0/1 and 0/1/2 data, and graphs.
     WEYL_NOISE_SPARSE, ///< Independent entries of any law, most of which may be zero.
+    /// Outliers and heavy tails are taken out first, and the rest is as under auto.
+    WEYL_NOISE_ROBUST,
 } weyl_noise;
 
 typedef enum {
@@ -123,6 +125,11 @@ typedef struct {
      * freedom. */
     double *spectrum;
     int64_t spectrum_count, fitted_rows, fitted_cols;
+    weyl_entry_list outliers; ///< The entries that were not believed, by row.
+    double *outlier_values;   ///< What the input had there, or NULL if there are none.
+    /** An entry of a new row that is further than this from its fit, in a column of average noise,
+     * is taken for a gap. NaN or 0: every entry is believed. */
+    double outlier_limit;
     weyl_notes notes;
     void *memory; ///< Private.
     /** The variance of each component's scores, and its share of the sum of the input columns'

@@ -23,13 +23,15 @@ typedef struct {
     int64_t count, rows, cols;
     int64_t largest_rank;
     weyl_type type;
-    weyl_noise noise;
+    weyl_noise noise; ///< That of most matrices, as are the next two.
     weyl_rule rule;
     weyl_solver solver;
     int64_t missing; ///< Entries that were filled in, over all matrices.
     int64_t *rank;
     double *sigma, *threshold, *expected_mse;
     weyl_fit *fit;
+    weyl_noise *noises;
+    int64_t *outlier_counts;
     weyl_notes notes;
     void *memory; ///< Private: the factors.
 } weyl_stack_result;
@@ -43,8 +45,8 @@ typedef struct {
     double *mean;                                        ///< count x cols; zero without `center`.
 } weyl_stack_arrays;
 
-/** Does to each matrix what weyl_denoise does, except that WEYL_NOISE_AUTO makes no search for a
- * noise model, and that there are no bounds.
+/** Does to each matrix what weyl_denoise does, except that WEYL_NOISE_AUTO is white noise,
+ * perhaps with outliers or heavy tails, and that there are no bounds.
  * @param options  NULL for the defaults.
  * @param result   On failure it is zeroed, and freeing it is harmless. */
 WEYL_API weyl_status weyl_denoise_stack(const weyl_stack *y, const weyl_denoise_options *options,

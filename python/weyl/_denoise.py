@@ -48,6 +48,12 @@ class Denoised(Model, kind="denoise"):
     """"good", or "poor" if what was removed does not look like the model's noise."""
     missing: int
     """The number of entries that were filled in."""
+    outliers: Array | None
+    """The entries that were not believed, one (row, column) in each row."""
+    outlier_values: Array | None
+    """What the input had there."""
+    outlier_limit: float | None
+    """An entry of a new row that is further than this from its fit is taken for a gap."""
     expected_mse: float | None
     """An estimate of the mean squared error per entry."""
     observed: Array
@@ -107,7 +113,7 @@ class Denoised(Model, kind="denoise"):
     @property
     def _for_new_rows(self) -> "Denoised":
         """Without what is as long as a column. Of `u`, rows with gaps need only the mean."""
-        long = ("row_noise", "unchanged", "bounds")
+        long = ("row_noise", "unchanged", "bounds", "outliers", "outlier_values")
         names = [name for name in _core.fields(self._record) if name not in long]
         values = {name: value for name in names if (value := self._field(name)) is not None}
         u = values["u"]
@@ -230,7 +236,7 @@ def denoise(
         "operator", "nuclear", "screenot" or "optshrink".
     noise
         The noise model: "auto", "white", "unequal", "poisson", "counts", "sparse", "correlated",
-        or "subgaussian", which needs `sigma`.
+        "robust", or "subgaussian", which needs `sigma`.
     sigma
         The noise's standard deviation per entry, if it is known.
     rank

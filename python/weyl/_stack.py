@@ -31,6 +31,9 @@ class DenoisedStack(Model, kind="stack"):
     cols: int
     largest_rank: int
     noise: str
+    """The model of most matrices. `noises` has each one's own."""
+    noises: Array | None
+    outlier_counts: Array | None
     rule: str
     solver: str
     missing: int

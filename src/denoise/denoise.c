@@ -18,6 +18,7 @@
 #include "denoise/result/unwhiten.h"
 #include "denoise/result/variance.h"
 #include "denoise/result/verdict.h"
+#include "denoise/robust/robust.h"
 
 typedef struct {
     weyl_problem problem;
@@ -49,27 +50,32 @@ static weyl_status shrink(const weyl_problem *p, weyl_candidate *c, bool may_be_
     return weyl_project_by_weights(p, f);
 }
 
-static weyl_status denoise(void *context) {
-    denoising *d = context;
-    weyl_problem *p = &d->problem;
-    weyl_denoise_result *result = &d->result;
-    WEYL_CANDIDATE(candidate);
-    weyl_candidate *c = &candidate;
-    weyl_factors factors;
-    weyl_exact_columns exact;
-    weyl_pending_certificate pending;
-    WEYL_TRY(weyl_prepare(p, &c->input));
+static weyl_status fit_model(weyl_problem *p, weyl_candidate *c) {
     for (bool again = true; again;) {
         WEYL_TRY(weyl_select_noise(p, c));
         WEYL_TRY(weyl_set_repeats_aside(p, c, &again));
         if (!again)
             WEYL_TRY(weyl_allow_for_dependence(p, c, &again));
     }
+    return WEYL_OK;
+}
+
+static weyl_status denoise(void *context) {
+    denoising *d = context;
+    weyl_problem *p = &d->problem;
+    weyl_denoise_result *result = &d->result;
+    __attribute__((cleanup(weyl_robust_fit_free))) weyl_robust_fit robust = {0};
+    WEYL_CANDIDATE(candidate);
+    weyl_candidate *c = &candidate;
+    weyl_factors factors;
+    weyl_exact_columns exact;
+    weyl_pending_certificate pending;
+    WEYL_TRY(weyl_fit_robustly(p, fit_model, c, &robust));
     result->floorless = c->floorless;
     WEYL_TRY(weyl_find_exact_columns(p, c, &exact));
     WEYL_TRY(shrink(p, c, exact.count == 0, &factors));
-    WEYL_TRY(weyl_give_verdict(p, c, &factors, &result->fit));
-    WEYL_TRY(weyl_certify(p, c, &factors.weights, result->fit, &pending));
+    WEYL_TRY(weyl_give_verdict(p, c, &robust.findings, &factors, &result->fit));
+    WEYL_TRY(weyl_certify(p, c, &robust.findings, &factors.weights, result->fit, &pending));
     WEYL_TRY(weyl_remark_on_result(p, c, &factors));
     if (weyl_is_whitened(c))
         WEYL_TRY(weyl_unwhiten(p, c, &factors));
@@ -86,6 +92,7 @@ static weyl_status denoise(void *context) {
         WEYL_TRY(weyl_sign_components(p, &factors, result));
     WEYL_TRY(weyl_publish_certificate(p, &factors, pending, result));
     WEYL_TRY(weyl_publish(p, c, &factors, result));
+    WEYL_TRY(weyl_publish_outliers(p, c, &robust, result));
     WEYL_TRY(weyl_explain_variance(p, c, &factors, result));
     WEYL_TRY(weyl_measure_fitted_rows(p, c, &factors, result));
     result->passes = p->job->pass_count;
@@ -124,8 +131,7 @@ weyl_status weyl_denoise_operator(weyl_job *job, weyl_operator y,
 }
 
 weyl_status weyl_denoise_member(weyl_job *job, weyl_matrix y, const weyl_denoise_options *options,
-                                weyl_denoise_result *result) {
-    const bool white = options->noise == WEYL_NOISE_WHITE;
+                                bool white, weyl_denoise_result *result) {
     return run(
         (weyl_problem){.job = job, .options = options, .y = weyl_dense(y), .spectrum_only = white},
         result);

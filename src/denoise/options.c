@@ -4,7 +4,7 @@
 
 const char *const *weyl_noise_names(void) {
     static const char *const names[] = {"auto",       "white",  "subgaussian", "unequal", "poisson",
-                                        "correlated", "counts", "sparse",      NULL};
+                                        "correlated", "counts", "sparse",      "robust",  NULL};
     return names;
 }
 
@@ -62,9 +62,6 @@ static weyl_status check_covariance(const weyl_matrix *c, const char *name, int6
 
 weyl_status weyl_refuse_bound_options(const weyl_denoise_options *options, const char *what,
                                       weyl_error *error) {
-    if (options->delta != weyl_denoise_defaults().delta && options->rule != WEYL_RULE_SVT)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT,
-                         "%s has no bounds, so only the rule svt uses delta; leave it out", what);
     if (options->max_rank != WEYL_UNKNOWN && !weyl_is_empirical(options->rule) &&
         options->noise != WEYL_NOISE_CORRELATED)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,

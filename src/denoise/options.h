@@ -10,7 +10,7 @@ weyl_status weyl_check_denoise(const weyl_matrix *y, const weyl_denoise_options 
 weyl_status weyl_check_denoise_of(int64_t rows, int64_t cols, const weyl_denoise_options *options,
                                   weyl_error *error);
 
-/// Refuses `delta` and `max_rank` where they would serve only the bounds, which `what` has not.
+/// Refuses `max_rank` where it would serve only the bounds, which `what` has not.
 weyl_status weyl_refuse_bound_options(const weyl_denoise_options *options, const char *what,
                                       weyl_error *error);
 

@@ -23,6 +23,8 @@ enum {
 #define WEYL_OUTLIER_SHARE 0.98
 /// Over 15 standard errors above the Gaussian's 3 in the residual's sample of 6400 entries.
 #define WEYL_HEAVY_KURTOSIS 4.0
+/// The median of |z| for standard normal z.
+#define WEYL_MEDIAN_SIZE 0.6745
 /// Gaussian noise passes this many sigmas in under one entry of a million.
 #define WEYL_CLIP_SIGMAS 5.0
 /// Rough fits keep what exceeds this multiple of the noise edge, so that a wrong covariance does

@@ -5,6 +5,7 @@
 #include "base/job.h"
 #include "base/matrix.h"
 #include "kernels/batch.h"
+#include "kernels/pull.h"
 
 enum {
     WEYL_MOST_LANES = 16, ///< Entries in the widest vector.
@@ -92,6 +93,7 @@ typedef struct {
     weyl_kernel_set name;
     weyl_kernels of[2]; ///< By weyl_type.
     weyl_eigen_kernels eigen;
+    weyl_pull_kernels pull;
 } weyl_kernel_tables;
 
 /// The widest tables that the processor has and the job allows.

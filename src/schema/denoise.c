@@ -97,6 +97,9 @@ static const weyl_field fields[] = {
     {WEYL_VECTOR(result_type, depth_weights, REALS, rank), .bulky = true, .finite = true},
     {WEYL_FIELD(result_type, fitted_q, REAL), .bulky = true},
     {WEYL_FIELD(result_type, fitted_q_spread, REAL), .bulky = true},
+    {WEYL_ARRAY(result_type, outliers, ENTRIES, rows, cols)},
+    {WEYL_VECTOR(result_type, outlier_values, REALS, outliers.count), .bulky = true},
+    {WEYL_FIELD(result_type, outlier_limit, REAL)},
     {0},
 };
 

@@ -18,6 +18,8 @@ static const weyl_field fields[] = {
     {WEYL_FIELD(result_type, missing, INTEGER)},
     {WEYL_VECTOR(result_type, expected_mse, REALS, count), .required = true},
     {WEYL_FIELD(result_type, notes, NOTES)},
+    {WEYL_VECTOR(result_type, noises, NAMES, count), .names = weyl_noise_names},
+    {WEYL_VECTOR(result_type, outlier_counts, INTEGERS, count)},
     {0},
 };
 

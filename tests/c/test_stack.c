@@ -89,7 +89,7 @@ static weyl_fit verdict_as_member(weyl_matrix y, weyl_denoise_options options) {
     weyl_job job;
     __attribute__((cleanup(weyl_denoise_free))) weyl_denoise_result result = {0};
     assert_same(weyl_start(&job, NULL, NULL), WEYL_OK);
-    assert_same(weyl_denoise_member(&job, y, &options, &result), WEYL_OK);
+    assert_same(weyl_denoise_member(&job, y, &options, true, &result), WEYL_OK);
     return result.fit;
 }
 

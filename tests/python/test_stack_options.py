@@ -47,10 +47,15 @@ def test_an_option_does_what_it_does_to_one_matrix(options):
         assert used.count(getattr(together, name)) == max(map(used.count, used))
 
 
-@pytest.mark.parametrize(("name", "value"), [("delta", 0.05), ("max_rank", 3)])
-def test_an_option_that_serves_only_the_bounds_is_refused(name, value):
-    with pytest.raises(ValueError, match=f"stack has no bounds.*{name}"):
-        weyl.denoise(STACK, **{name: value})
+def test_a_rank_limit_that_serves_only_the_bounds_is_refused():
+    with pytest.raises(ValueError, match=r"stack has no bounds.*max_rank"):
+        weyl.denoise(STACK, max_rank=3)
+
+
+def test_every_delta_is_accepted_and_noted_as_idle():
+    usual, other = (weyl.denoise(STACK, delta=delta) for delta in (0.01, 0.02))
+    assert np.array_equal(usual.matrix(), other.matrix())
+    assert any("delta changed nothing" in note for note in other.notes)
 
 
 def test_a_rule_or_solver_that_gave_way_is_noted():

@@ -5,6 +5,7 @@
 
 #include "denoise/apply/range.h"
 #include "denoise/apply/score_missing.h"
+#include "denoise/apply/score_outliers.h"
 #include "linalg/product.h"
 #include "operator/finite.h"
 
@@ -113,7 +114,9 @@ static weyl_status score(weyl_job *job, const weyl_denoise_result *model, const 
     WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, projection.rows, y->rows, scores, job->error));
     job->stage = "projecting";
     WEYL_TRY(weyl_multiply(job, &a, &projection, scores, NULL));
-    return missing ? weyl_score_missing(job, model, &gaps, *scores) : WEYL_OK;
+    if (missing)
+        WEYL_TRY(weyl_score_missing(job, model, &gaps, *scores));
+    return weyl_score_outliers(job, model, *y, *scores);
 }
 
 weyl_status weyl_check_new_rows(const weyl_denoise_result *model, const weyl_matrix *y,

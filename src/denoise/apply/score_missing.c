@@ -9,19 +9,10 @@
 #include "linalg/product.h"
 #include "linalg/solve.h"
 
-typedef struct {
-    weyl_job *job;
-    const weyl_mask *gaps;
-    weyl_matrix components, projection; ///< Both cols x rank, in doubles.
-    const double *ridges, *average;
-    weyl_matrix scores;
-    weyl_matrix rooms; ///< For each part: a system, then its gaps' rows of both matrices.
-} completion;
-
-static void complete_row(const completion *c, int64_t row, double *room) {
-    const int64_t rank = c->scores.rows;
-    const int64_t *cols = c->gaps->cols + c->gaps->starts[row];
-    const int64_t count = c->gaps->starts[row + 1] - c->gaps->starts[row];
+void weyl_complete_row(const weyl_completion *c, int part, const int64_t *cols, int64_t count,
+                       weyl_matrix scores) {
+    const int64_t rank = scores.rows;
+    double *room = weyl_row(c->rooms, part);
     const bool empty = count == c->components.rows;
     const weyl_matrix system = weyl_doubles(room, rank, rank + 1);
     const weyl_matrix components = weyl_doubles(room + rank * (rank + 1), count, rank);
@@ -36,20 +27,29 @@ static void complete_row(const completion *c, int64_t row, double *room) {
         ->combine(weyl_lines_of(system), &weights, weyl_lines_of(components), rank, false, NULL);
     for (int64_t k = 0; k < rank; k++) {
         weyl_row(system, k)[k] -= 1 + c->ridges[k];
-        weyl_row(system, k)[rank] = -weyl_row(c->scores, k)[row];
+        weyl_row(system, k)[rank] = -*weyl_row(scores, k);
     }
     (void)weyl_solve_small(system); // The ridge keeps it regular.
     for (int64_t k = 0; k < rank; k++)
-        weyl_row(c->scores, k)[row] = empty ? c->average[k] : weyl_row(system, k)[rank];
+        *weyl_row(scores, k) = empty ? c->average[k] : weyl_row(system, k)[rank];
 }
 
+typedef struct {
+    weyl_completion completion;
+    const weyl_mask *gaps;
+    weyl_matrix scores;
+} completing;
+
 static void complete_part(void *context, int part, int parts) {
-    const completion *c = context;
+    const completing *c = context;
     const int64_t rows = c->scores.cols;
+    const int64_t *starts = c->gaps->starts;
     const int64_t end = weyl_split(rows, 1, part + 1, parts);
-    for (int64_t i = weyl_split(rows, 1, part, parts); i < end && weyl_proceed(c->job, NAN); i++)
-        if (c->gaps->starts[i + 1] > c->gaps->starts[i])
-            complete_row(c, i, weyl_row(c->rooms, part));
+    for (int64_t i = weyl_split(rows, 1, part, parts);
+         i < end && weyl_proceed(c->completion.job, NAN); i++)
+        if (starts[i + 1] > starts[i])
+            weyl_complete_row(&c->completion, part, c->gaps->cols + starts[i],
+                              starts[i + 1] - starts[i], weyl_cols_of(c->scores, i, 1));
 }
 
 /** A rule that does not shrink leaves a row with too few values many solutions. A trace of a ridge
@@ -69,27 +69,35 @@ static void describe_fitted_rows(const weyl_denoise_result *model, double *ridge
     }
 }
 
-weyl_status weyl_score_missing(weyl_job *job, const weyl_denoise_result *model,
-                               const weyl_mask *gaps, weyl_matrix scores) {
-    WEYL_SCRATCH(scratch);
-    const int64_t rank = scores.rows;
+weyl_status weyl_start_completion(weyl_job *job, const weyl_denoise_result *model, int parts,
+                                  weyl_scratch *keep, weyl_completion *c) {
+    const int64_t rank = model->projection.cols;
     const int64_t length = model->projection.rows;
-    if (rank == 0)
-        return WEYL_OK;
     if (!model->s || model->vt.rows != rank || model->vt.cols != length || model->u.cols != rank)
         return weyl_fail(job->error, WEYL_ERR_ARGUMENT,
                          "rows with missing values need the model's u, s and vt; pass all of it");
     double *ridges = NULL;
-    WEYL_ALLOC(ridges, &scratch, 2, rank, job->error);
+    WEYL_ALLOC(ridges, keep, 2, rank, job->error);
     describe_fitted_rows(model, ridges, ridges + rank);
-    completion c = {job, gaps, .ridges = ridges, .average = ridges + rank, .scores = scores};
-    const int parts = weyl_parts(job, 8 * (double)gaps->count * (double)(rank * rank));
-    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, length, rank, &c.components, job->error));
-    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, length, rank, &c.projection, job->error));
-    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, parts, rank * (rank + 1 + 2 * length),
-                              &c.rooms, job->error));
-    weyl_copy(job, c.components, weyl_transposed(model->vt));
-    weyl_copy(job, c.projection, model->projection);
+    *c = (weyl_completion){job, .ridges = ridges, .average = ridges + rank};
+    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, length, rank, &c->components, job->error));
+    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, length, rank, &c->projection, job->error));
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, parts, rank * (rank + 1 + 2 * length), &c->rooms,
+                              job->error));
+    weyl_copy(job, c->components, weyl_transposed(model->vt));
+    weyl_copy(job, c->projection, model->projection);
+    return WEYL_OK;
+}
+
+weyl_status weyl_score_missing(weyl_job *job, const weyl_denoise_result *model,
+                               const weyl_mask *gaps, weyl_matrix scores) {
+    WEYL_SCRATCH(scratch);
+    if (scores.rows == 0)
+        return WEYL_OK;
+    const int parts =
+        weyl_parts(job, 8 * (double)gaps->count * (double)(scores.rows * scores.rows));
+    completing c = {.gaps = gaps, .scores = scores};
+    WEYL_TRY(weyl_start_completion(job, model, parts, &scratch, &c.completion));
     job->stage = "filling gaps";
     weyl_parallel(job, parts, complete_part, &c);
     return weyl_poll(job, NAN);

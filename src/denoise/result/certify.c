@@ -38,7 +38,22 @@ static const char *obstacle(const weyl_problem *p, weyl_rule rule, weyl_fit verd
     return NULL;
 }
 
-weyl_status weyl_certify(const weyl_problem *p, const weyl_candidate *c,
+/// Which test of the residual speaks against Gaussian noise of the model's variances, or NULL.
+static const char *failed_test(const weyl_problem *p, const weyl_findings *found) {
+    const weyl_assumption noise = assumption_of(p);
+    if (noise == WEYL_ASSUME_SUBGAUSSIAN || noise == WEYL_ASSUME_GRAPH)
+        return NULL;
+    return found->cleaned           ? "No theorem here covers outliers or heavy tails."
+           : weyl_is_mostly_zero(p) ? "Most entries are zero, so the noise is not Gaussian."
+           : found->farthest > 1 ? "An entry lies further from the fit than Gaussian noise would."
+           : found->heavy        ? "The noise has heavier tails than the theorems assume."
+           : found->clipped
+               ? "Entries pile up at an extreme value, as if clipped, so the noise is not Gaussian."
+           : found->loud ? "Some rows or columns have more noise than the model allows."
+                         : NULL;
+}
+
+weyl_status weyl_certify(const weyl_problem *p, const weyl_candidate *c, const weyl_findings *found,
                          const weyl_weights *weights, weyl_fit verdict,
                          weyl_pending_certificate *pending) {
     const char *withheld =
@@ -48,6 +63,9 @@ weyl_status weyl_certify(const weyl_problem *p, const weyl_candidate *c,
             : obstacle(p, c->rule, verdict);
     *pending = (weyl_pending_certificate){weyl_no_certificate(p->options->delta, withheld), NAN,
                                           weyl_is_whitened(c)};
+    if (!pending->certificate.withheld &&
+        (found->cleaned || c->fit.estimate.residual != WEYL_RESIDUAL_NONE))
+        pending->certificate.withheld = failed_test(p, found);
     if (pending->certificate.withheld)
         return WEYL_OK;
     const weyl_evidence evidence = {

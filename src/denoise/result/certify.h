@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bounds/certificate.h"
-#include "denoise/fit/candidate.h"
+#include "denoise/fit/inspect.h"
 #include "denoise/result/factors.h"
 
 /// In the operator's units.
@@ -14,8 +14,8 @@ typedef struct {
 
 /// `weights` are the rule's, for the components of the candidate's whitened matrix.
 weyl_status weyl_certify(const weyl_problem *problem, const weyl_candidate *candidate,
-                         const weyl_weights *weights, weyl_fit verdict,
-                         weyl_pending_certificate *pending);
+                         const weyl_findings *findings, const weyl_weights *weights,
+                         weyl_fit verdict, weyl_pending_certificate *pending);
 
 /// Carries the certificate over to the final `factors`. Call it before weyl_publish.
 weyl_status weyl_publish_certificate(const weyl_problem *problem, const weyl_factors *factors,

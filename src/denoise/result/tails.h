@@ -1,9 +1,8 @@
-// Whether heavy tails in the noise have made components.
+// Whether noise that is not Gaussian has made components.
 #pragma once
 
-#include "denoise/fit/candidate.h"
-#include "denoise/result/factors.h"
+#include "denoise/fit/inspect.h"
 
-/// Sets `*fit` to poor, with a note, if they have or if that cannot be tested.
+/// Makes `*fit` poor, with a note, if it may have.
 weyl_status weyl_test_tails(const weyl_problem *problem, const weyl_candidate *candidate,
-                            const weyl_factors *factors, weyl_fit *fit);
+                            const weyl_findings *findings, weyl_fit *fit);

@@ -68,8 +68,8 @@ static weyl_status judge_remainder(const weyl_problem *p, const weyl_candidate *
         remedy(p));
 }
 
-weyl_status weyl_give_verdict(const weyl_problem *p, const weyl_candidate *c, const weyl_factors *f,
-                              weyl_fit *fit) {
+weyl_status weyl_give_verdict(const weyl_problem *p, const weyl_candidate *c,
+                              const weyl_findings *found, const weyl_factors *f, weyl_fit *fit) {
     const weyl_rank_estimate *estimate = &c->fit.estimate;
     *fit = WEYL_FIT_POOR;
     if (estimate->residual == WEYL_RESIDUAL_TOO_SMALL)
@@ -109,5 +109,5 @@ weyl_status weyl_give_verdict(const weyl_problem *p, const weyl_candidate *c, co
     if (*fit == WEYL_FIT_GOOD && !weyl_is_empirical(c->rule))
         WEYL_TRY(judge_remainder(p, c, fit));
     WEYL_TRY(find_outlier(p, c, f, fit));
-    return *fit == WEYL_FIT_GOOD ? weyl_test_tails(p, c, f, fit) : WEYL_OK;
+    return *fit == WEYL_FIT_GOOD ? weyl_test_tails(p, c, found, fit) : WEYL_OK;
 }

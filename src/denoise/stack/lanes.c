@@ -5,6 +5,7 @@
 
 #include "denoise/fit/dependent.h"
 #include "denoise/fit/diagnostics.h"
+#include "denoise/fit/inspect.h"
 #include "denoise/prepare/degenerate.h"
 #include "denoise/result/verdict.h"
 #include "denoise/stack/stack.h"
@@ -12,6 +13,9 @@
 #include "operator/symmetry.h"
 
 enum { MOST_ENTRIES = 32768, LONGEST_SHORT_SIDE = 128 };
+
+// The share of a component in its largest entry, from which that may be one of a few outliers.
+static const double SPIKE_SHARE = 0.4;
 
 typedef struct {
     weyl_rank_estimate estimate;
@@ -168,21 +172,24 @@ static void fit_lane(const weyl_stack_worker *worker, weyl_lanes *l, int lane, i
                                       fit->estimate.demand.smallest);
 }
 
-/// Outliers only change the verdict. Heavy tails take a second fit, which is for a single matrix.
+/// A matrix that may have outliers or heavy tails is left to be fitted alone.
 static void inspect_lane(weyl_lanes *l, int lane) {
     lane_fit *fit = l->fits + lane;
     const weyl_batch *b = &l->batch;
-    for (int64_t c = 0; c < fit->weights.rank; c++) {
-        const double left = entry(l, b->peaks, lane, 2 * c);
-        const double right = entry(l, b->peaks, lane, 2 * c + 1);
-        fit->good &= left * left <= WEYL_OUTLIER_SHARE || right * right <= WEYL_OUTLIER_SHARE;
-    }
-    const double reach = 0.8 * WEYL_CLIP_SIGMAS * fit->estimate.sigma;
+    const double entries = (double)(b->rows * b->cols);
+    const double reach = weyl_far_limit(entries) * fit->estimate.measured;
     const double farthest =
         entry(l, b->facts, lane, WEYL_BATCH_FARTHEST) * entry(l, b->facts, lane, WEYL_BATCH_TOTAL);
-    fit->settled = entry(l, b->facts, lane, WEYL_BATCH_AWKWARD) == 0 &&
-                   !(fit->good && farthest > reach * reach &&
-                     entry(l, b->facts, lane, WEYL_BATCH_KURTOSIS) > WEYL_HEAVY_KURTOSIS);
+    bool suspect = farthest > reach * reach ||
+                   entry(l, b->facts, lane, WEYL_BATCH_KURTOSIS) > weyl_kurtosis_limit(entries);
+    for (int64_t c = 0; c < fit->weights.rank; c++) {
+        const double left = pow(entry(l, b->peaks, lane, 2 * c), 2);
+        const double right = pow(entry(l, b->peaks, lane, 2 * c + 1), 2);
+        fit->good &= left <= WEYL_OUTLIER_SHARE || right <= WEYL_OUTLIER_SHARE;
+        suspect |= b->cols >= WEYL_FEWEST_LINES &&
+                   (fmax(left, right) > WEYL_SPENT_LEVERAGE || left * right > SPIKE_SHARE);
+    }
+    fit->settled = entry(l, b->facts, lane, WEYL_BATCH_AWKWARD) == 0 && !suspect;
 }
 
 static void store_lane(const weyl_stack_worker *worker, const weyl_lanes *l, int lane,
@@ -206,6 +213,8 @@ static void store_lane(const weyl_stack_worker *worker, const weyl_lanes *l, int
     kernels->pack(to.vt.data, to.vt.cols, l->transposed ? &left : &right, &adjust);
     for (int64_t j = 0; to.mean && j < to.vt.cols; j++)
         to.mean[j] = entry(l, b->mean, lane, j);
+    worker->result->noises[index] = WEYL_NOISE_WHITE;
+    worker->result->outlier_counts[index] = 0;
     worker->result->sigma[index] = fit->estimate.sigma;
     worker->result->threshold[index] = fit->weights.threshold;
     worker->result->expected_mse[index] = fit->weights.loss / (double)(to.u.rows * to.vt.cols);

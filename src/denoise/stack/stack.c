@@ -32,7 +32,8 @@ static weyl_status denoise_alone(const weyl_stack_worker *worker, int64_t index,
     weyl_job *job = worker->job;
     weyl_stack_result *result = worker->result;
     weyl_member *member = weyl_members(result) + index;
-    WEYL_TRY(weyl_denoise_member(job, weyl_member_of(worker->y, index), worker->options, alone));
+    WEYL_TRY(weyl_denoise_member(job, weyl_member_of(worker->y, index), worker->options,
+                                 worker->white, alone));
     const int64_t rank = result->rank[index] = alone->rank;
     member->unchanged = alone->unchanged.data;
     WEYL_ALLOC_ZEROS(member->weights, worker->keep,
@@ -59,8 +60,8 @@ static weyl_status denoise_alone(const weyl_stack_worker *worker, int64_t index,
     result->threshold[index] = alone->threshold;
     result->expected_mse[index] = alone->expected_mse;
     result->fit[index] = alone->fit;
-    if (index == 0)
-        result->noise = alone->noise;
+    result->noises[index] = alone->noise;
+    result->outlier_counts[index] = alone->outliers.count;
     return WEYL_OK;
 }
 
@@ -153,6 +154,8 @@ static weyl_status take_result(const weyl_stack *y, int parts, weyl_stack_result
     WEYL_ALLOC(store->members, &keep, y->count, 1, error);
     WEYL_ALLOC(r->rank, &keep, y->count, 1, error);
     WEYL_ALLOC(r->sigma, &keep, 3, y->count, error);
+    WEYL_ALLOC(r->noises, &keep, y->count, 1, error);
+    WEYL_ALLOC(r->outlier_counts, &keep, y->count, 1, error);
     WEYL_ALLOC(r->fit, &keep, y->count, 1, error);
     r->threshold = r->sigma + y->count;
     r->expected_mse = r->threshold + y->count;
@@ -192,6 +195,9 @@ static weyl_status name_methods(const stack_job *s, weyl_scratch *keep) {
                            "Filtering along the order helped in %" PRId64 " of %" PRId64
                            " matrices.",
                            (int64_t)s->filtered, r->count));
+    if (o->delta != weyl_denoise_defaults().delta && o->rule != WEYL_RULE_SVT)
+        WEYL_TRY(
+            weyl_note(&r->notes, keep, error, "A stack has no bounds, so delta changed nothing."));
     const int64_t others = r->count - s->solvers[o->solver];
     if (o->solver == WEYL_SOLVER_AUTO || others == 0)
         return WEYL_OK;
@@ -199,6 +205,31 @@ static weyl_status name_methods(const stack_job *s, weyl_scratch *keep) {
                      "Another solver took over from %s in %" PRId64 " of %" PRId64
                      " matrices. Denoise one alone to see why.",
                      weyl_solver_names()[o->solver], others, r->count);
+}
+
+/// Names the noise model that most matrices had, and says how many had another.
+static weyl_status name_noise(weyl_stack_result *r, weyl_scratch *keep, weyl_error *error) {
+    int64_t most = 0;
+    int64_t outliers = 0;
+    for (unsigned noise = 0; weyl_noise_names()[noise]; noise++) {
+        int64_t count = 0;
+        for (int64_t i = 0; i < r->count; i++)
+            count += r->noises[i] == noise;
+        r->noise = count > most ? noise : r->noise;
+        most = weyl_max(most, count);
+    }
+    for (int64_t i = 0; i < r->count; i++)
+        outliers += r->outlier_counts[i];
+    if (most < r->count)
+        WEYL_TRY(weyl_note(&r->notes, keep, error,
+                           "The noise model is not %s in %" PRId64 " of %" PRId64
+                           " matrices; noises lists them.",
+                           weyl_noise_names()[r->noise], r->count - most, r->count));
+    if (outliers == 0)
+        return WEYL_OK;
+    return weyl_note(&r->notes, keep, error,
+                     "Outliers replaced: %" PRId64 ". Denoise a matrix alone to list its own.",
+                     outliers);
 }
 
 static weyl_status sum_up(weyl_stack_result *r, weyl_scratch *keep, weyl_error *error) {
@@ -236,8 +267,12 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
                                            (double)first.cols, first.type, 1);
     weyl_rank_settings settings = weyl_rank_defaults();
     const weyl_shrinker shrinker = weyl_apply_options(options, options->rule, 1, &law, &settings);
-    stack_job s = {.worker = {job, y, options, &law, &settings, &shrinker, result, NULL}, .run = 1};
-    s.in_lanes = weyl_suits_lanes(first.rows, first.cols) && options->noise == WEYL_NOISE_WHITE &&
+    stack_job s = {.worker = {job, y, options, &law, &settings, &shrinker, result, NULL, false},
+                   .run = 1};
+    s.worker.white = options->noise == WEYL_NOISE_WHITE ||
+                     (options->noise == WEYL_NOISE_AUTO && !weyl_has_covariance(options) &&
+                      !weyl_is_empirical(options->rule));
+    s.in_lanes = weyl_suits_lanes(first.rows, first.cols) && s.worker.white &&
                  !weyl_is_empirical(options->rule) && options->ordered == WEYL_ORDERED_NONE &&
                  (options->solver == WEYL_SOLVER_AUTO || options->solver == WEYL_SOLVER_GRAM);
     if (s.in_lanes) {
@@ -256,8 +291,7 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
     WEYL_TRY(weyl_poll(job, 1));
     WEYL_TRY(report_first(s.failures, parts, job->error));
     result->missing = s.missing;
-    if (s.in_lanes)
-        result->noise = options->noise;
+    WEYL_TRY(name_noise(result, store->parts + parts, job->error));
     WEYL_TRY(name_methods(&s, store->parts + parts));
     return sum_up(result, store->parts + parts, job->error);
 }
@@ -274,8 +308,6 @@ weyl_status weyl_denoise_stack(const weyl_stack *y, const weyl_denoise_options *
     WEYL_TRY(weyl_check_denoise(&y->first, &o, error));
     WEYL_TRY(weyl_refuse_bound_options(&o, "a stack", error));
     WEYL_TRY(weyl_start(&job, &o.run, error));
-    if (o.noise == WEYL_NOISE_AUTO && !weyl_has_covariance(&o) && !weyl_is_empirical(o.rule))
-        o.noise = WEYL_NOISE_WHITE;
     const weyl_status status = denoise_stack(&job, y, &o, result);
     if (status != WEYL_OK)
         weyl_stack_free(result);

@@ -30,6 +30,7 @@ typedef struct {
     const weyl_shrinker *shrinker;
     weyl_stack_result *result;
     weyl_scratch *keep;
+    bool white; ///< Whether the noise is taken to be, but for outliers.
 } weyl_stack_worker;
 
 /// Starts to bring in the beginning of a member, if there is one: small ones end before the

@@ -1,0 +1,217 @@
+#include "denoise/fit/inspect.h"
+
+#include "denoise/fit/diagnostics.h"
+#include "denoise/fit/vectors.h"
+#include "linalg/basis.h"
+
+enum {
+    // The entries in each of three groups of lines. Together they give a kurtosis to 0.08.
+    GROUP_ENTRIES = 1280,
+    FEWEST_IN_GROUP = 2,
+    MOST_IN_GROUP = 64,
+    FEWEST_TIES = 4, // At an extreme. The last bin of rounded noise seldom holds more.
+};
+
+// Beyond sampling error, what errors in the fit add to a line's sum of squares. Empirical.
+static const double LOUDNESS_SLACK = 0.02;
+
+typedef struct {
+    double *leverages,
+        *residuals; ///< Of each line. A residual is over its expected sum of squares.
+} line_summary;
+
+/// With lazy left vectors, the rows' leverages are 0 and their residuals include the signal.
+static weyl_status summarise_lines(const weyl_problem *p, const weyl_candidate *c,
+                                   const weyl_line_sums *sums, int side, weyl_scratch *keep,
+                                   line_summary *lines, weyl_findings *found) {
+    const int64_t length = c->cov[side].length;
+    const int64_t rank = c->fit.estimate.rank;
+    const bool known = side == WEYL_COLS || !weyl_has_lazy_left(c);
+    WEYL_ALLOC_ZEROS(lines->leverages, keep, 2, length, p->job->error);
+    double *restrict leverages = lines->leverages;
+    double *restrict fitted = lines->residuals = lines->leverages + length;
+    for (int64_t k = 0; known && k < rank; k++) {
+        const double *x = weyl_row(c->vectors[side], k);
+        const double square = sums->of_residual ? 0 : c->fit.found.spectrum.squares[k];
+        for (int64_t i = 0; i < length; i++) {
+            leverages[i] += x[i] * x[i];
+            fitted[i] += square * x[i] * x[i];
+        }
+    }
+    // The quantile of chi-squared by Wilson and Hilferty, at 1 in 10^4 for all lines together.
+    const double freedom = fmax((side == WEYL_ROWS ? c->law.cols : c->law.rows) - (double)rank, 1);
+    const double spread = sqrt(2 / (9 * freedom));
+    const double root = 1 + spread * (weyl_far_limit(10 * (double)length) - spread);
+    const double limit = root * root * root + LOUDNESS_SLACK;
+    const double expected = freedom * pow(c->fit.estimate.measured, 2);
+    for (int64_t i = 0; i < length; i++) {
+        const bool spent = leverages[i] > WEYL_SPENT_LEVERAGE;
+        fitted[i] =
+            spent ? 0 : (sums->squares[side][i] - fitted[i]) / ((1 - leverages[i]) * expected);
+        found->spent |= spent;
+        found->loud |= known && fitted[i] > limit && c->input->share == 0 && !c->law.symmetric;
+    }
+    return WEYL_OK;
+}
+
+typedef struct {
+    int64_t count, lines[3 * MOST_IN_GROUP];
+} selection;
+
+static bool is_selected(const selection *s, int64_t count, int64_t line) {
+    for (int64_t t = 0; t < count; t++)
+        if (s->lines[t] == line)
+            return true;
+    return false;
+}
+
+/// Adds the lines with the largest positive keys.
+static void select_largest(const double *keys, int64_t length, int64_t wanted, selection *s) {
+    int64_t *top = s->lines + s->count;
+    int64_t count = 0;
+    double least = 0;
+    for (int64_t i = 0; i < length; i++) {
+        if (!(keys[i] > least) || is_selected(s, s->count, i))
+            continue;
+        int64_t at = count < wanted ? count++ : count - 1;
+        for (; at > 0 && keys[top[at - 1]] < keys[i]; at--)
+            top[at] = top[at - 1];
+        top[at] = i;
+        least = count == wanted ? keys[top[count - 1]] : 0;
+    }
+    s->count += count;
+}
+
+static void select_lines(const weyl_candidate *c, int side, const line_summary *lines,
+                         selection *s) {
+    const int64_t length = c->cov[side].length;
+    const int64_t group =
+        weyl_min(weyl_max(GROUP_ENTRIES / c->cov[!side].length, FEWEST_IN_GROUP), MOST_IN_GROUP);
+    s->count = 0;
+    for (int64_t k = 0;
+         side == WEYL_ROWS && weyl_has_lazy_left(c) && k < weyl_min(c->fit.estimate.rank, group);
+         k++)
+        if (!is_selected(s, s->count, (int64_t)c->left_profile.peak_places[k]))
+            s->lines[s->count++] = (int64_t)c->left_profile.peak_places[k];
+    select_largest(lines->leverages, length, group, s);
+    select_largest(lines->residuals, length, group, s);
+    for (int64_t t = 0; t < group; t++) {
+        const int64_t line = (2 * t + 1) * length / (2 * group);
+        if (weyl_uses_line(c->cov + side, line) && !is_selected(s, s->count, line))
+            s->lines[s->count++] = line;
+    }
+}
+
+static weyl_status read_lines(weyl_job *job, const weyl_operator *a, int side, const selection *s,
+                              weyl_scratch *keep, weyl_matrix *lines) {
+    weyl_piece pieces[3 * MOST_IN_GROUP];
+    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, s->count, side == WEYL_ROWS ? a->cols : a->rows,
+                               lines, job->error));
+    for (int64_t t = 0; t < s->count; t++) {
+        const weyl_piece piece = {s->lines[t], 0, weyl_rows_of(*lines, t, 1)};
+        pieces[t] = side == WEYL_ROWS ? piece : weyl_piece_transposed(piece);
+    }
+    return weyl_read_pieces(job, a, pieces, s->count);
+}
+
+/// Rounded noise thins out towards its extremes, and clipped noise piles up at one. NaN is ignored.
+static bool piles_up(const double *x, int64_t count, double sign) {
+    double values[2] = {-INFINITY, -INFINITY};
+    int64_t ties[2] = {0, 0};
+    for (int64_t at = 0; at < count; at++) {
+        const double value = sign * x[at];
+        if (!(value >= values[1]))
+            continue;
+        if (value > values[0]) {
+            values[1] = values[0];
+            ties[1] = ties[0];
+        }
+        const int which = value < values[0];
+        ties[which] = value == values[which] ? ties[which] + 1 : 1;
+        values[which] = value;
+    }
+    return ties[0] >= FEWEST_TIES && ties[0] > 3 * ties[1];
+}
+
+/// `data` holds the lines as they came. Its entries that say nothing of the noise become NaN.
+static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, int side,
+                                const selection *s, const double *leverages, weyl_matrix lines,
+                                weyl_matrix data, weyl_findings *found) {
+    WEYL_SCRATCH(scratch);
+    const int64_t rank = c->fit.estimate.rank;
+    const int64_t n = lines.cols;
+    double *weights = NULL;
+    WEYL_ALLOC(weights, &scratch, n + rank * lines.rows, 1, p->job->error);
+    double *scores = weights + n;
+    weyl_project_out(p->job, weyl_rows_of(c->vectors[!side], 0, rank), lines, scores);
+    for (int64_t j = 0; j < n; j++)
+        weights[j] = !weyl_uses_line(c->cov + !side, j)
+                         ? NAN
+                         : 1 / fmax(1 - leverages[j], 1 - WEYL_SPENT_LEVERAGE);
+    const double variance = pow(c->fit.estimate.measured, 2) / (1 - c->input->share);
+    double count = 0, second = 0, fourth = 0, largest = 0;
+    for (int64_t t = 0; t < lines.rows; t++) {
+        double leverage = 0;
+        for (int64_t k = 0; k < rank; k++)
+            leverage +=
+                scores[t * rank + k] * scores[t * rank + k] / c->fit.found.spectrum.squares[k];
+        found->spent |= leverage > WEYL_SPENT_LEVERAGE;
+        const double weight = 1 / (fmax(1 - leverage, 1 - WEYL_SPENT_LEVERAGE) * variance);
+        const double *x = weyl_row(lines, t);
+        double *y = weyl_row(data, t);
+        if (c->law.symmetric)
+            y[s->lines[t]] = NAN;
+        for (int64_t j = 0; j < n; j++) {
+            if (isnan(y[j] + weights[j])) {
+                y[j] = NAN;
+                continue;
+            }
+            const double square = x[j] * x[j] * weights[j] * weight;
+            count++;
+            second += square;
+            fourth += square * square;
+            if (square > largest) {
+                largest = square;
+                found->place[side] = s->lines[t];
+                found->place[!side] = j;
+            }
+        }
+    }
+    found->farthest = sqrt(largest) / weyl_far_limit(c->law.rows * c->law.cols);
+    found->kurtosis = second > 0 ? count * fourth / (second * second) : 0;
+    found->heavy = found->kurtosis > weyl_kurtosis_limit(count);
+    found->clipped = !p->spectrum_only && (piles_up(data.data, data.rows * n, 1) ||
+                                           piles_up(data.data, data.rows * n, -1));
+    return WEYL_OK;
+}
+
+weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c,
+                                  weyl_findings *found) {
+    WEYL_SCRATCH(scratch);
+    const weyl_rank_estimate *estimate = &c->fit.estimate;
+    *found = (weyl_findings){0};
+    if (weyl_law_size(&p->law) == 0 || estimate->residual == WEYL_RESIDUAL_TOO_SMALL ||
+        weyl_is_levelled(c) || weyl_is_mostly_zero(p) || p->symmetry.graph)
+        return WEYL_OK;
+    const bool noisy = estimate->residual != WEYL_RESIDUAL_NONE && estimate->measured > 0;
+    const int side = c->a.rows < c->a.cols ? WEYL_COLS : WEYL_ROWS; // That of the shorter lines.
+    weyl_line_sums sums = {{c->scan.rows.squares, c->scan.cols.squares}, false};
+    // Up to here, rounding in the lines' sums is well below LOUDNESS_SLACK.
+    if (noisy && weyl_epsilon(c->a.type) * c->scan.total >
+                     1e-3 * c->fit.found.spectrum.tails[estimate->rank])
+        WEYL_TRY(weyl_sum_residual(p->job, c, &scratch, &sums));
+    line_summary summaries[2];
+    for (int s = 0; s < 2; s++)
+        WEYL_TRY(summarise_lines(p, c, &sums, s, &scratch, summaries + s, found));
+    found->loud &= noisy && !p->spectrum_only;
+    if (!noisy)
+        return WEYL_OK;
+    selection chosen;
+    weyl_matrix lines;
+    weyl_matrix data;
+    const weyl_operator y = weyl_operator_unadjusted(p->y);
+    select_lines(c, side, summaries + side, &chosen);
+    WEYL_TRY(read_lines(p->job, &c->a, side, &chosen, &scratch, &lines));
+    WEYL_TRY(read_lines(p->job, &y, side, &chosen, &scratch, &data));
+    return test_entries(p, c, side, &chosen, summaries[!side].leverages, lines, data, found);
+}

@@ -1,0 +1,37 @@
+// Tests of what a spectrum does not show: single entries, tails, loud lines and clipping.
+#pragma once
+
+#include "denoise/fit/candidate.h"
+
+typedef struct {
+    double kurtosis;
+    bool heavy;       ///< Whether that is beyond Gaussian noise's.
+    double farthest;  ///< The largest residual that was seen, over weyl_far_limit.
+    int64_t place[2]; ///< Its row and column.
+    bool spent;       ///< Whether the components follow some line so that it shows no residual.
+    bool loud;        ///< Whether some line has more residual than chance allows.
+    bool clipped;     ///< Whether entries pile up at the largest or the smallest value.
+    bool cleaned;     ///< Whether the fit is of pseudo-data. The caller sets it.
+} weyl_findings;
+
+/// In sigmas. Gaussian noise passes it anywhere among this many entries in one draw of 500 or
+/// fewer.
+static inline double weyl_far_limit(double entries) {
+    return sqrt(2 * log(100 * entries));
+}
+
+/// Five standard errors above the Gaussian's 3, and 0.15 for errors in the lines' levels
+/// (measured).
+static inline double weyl_kurtosis_limit(double entries) {
+    return 3.15 + 5 * sqrt(24 / entries);
+}
+
+/** It reads a few lines: those with the largest residuals and leverages, and some at even steps.
+ * An entry that could become a component raises its line's sum enough to be among them. */
+weyl_status weyl_inspect_residual(const weyl_problem *problem, const weyl_candidate *candidate,
+                                  weyl_findings *findings);
+
+/// Whether a component or a bound may rest on noise that the model does not describe.
+static inline bool weyl_has_findings(const weyl_findings *f) {
+    return f->heavy || f->farthest > 1 || f->loud || f->clipped;
+}

@@ -1,0 +1,22 @@
+// Making the pseudo-data, and turning it into a matrix that can stand in for the data.
+#pragma once
+
+#include "denoise/robust/cleaning.h"
+
+/// Iterates until the level settles. `span` is 0 if the data has no spread to measure by.
+weyl_status weyl_clean(const weyl_problem *problem, weyl_cleaning *cleaning);
+
+void weyl_cleaning_free(weyl_cleaning *cleaning);
+
+/** Puts the data back in `pseudo`, but for the far entries that also lie far outside their columns.
+ * `*limit` is the least distance of one from the fit, or 0 if they are no isolated errors.
+ * With `counts`, what replaces them is a count too. */
+weyl_status weyl_keep_all_but_gross(weyl_cleaning *cleaning, bool counts, double *limit);
+
+/// The pseudo-data with the type, shape, gaps, symmetry and degenerate lines of the data.
+weyl_status weyl_pseudo_data(const weyl_problem *problem, weyl_cleaning *cleaning,
+                             weyl_matrix *out);
+
+/// Lists the far entries by row, with their values in the data.
+weyl_status weyl_list_outliers(const weyl_cleaning *cleaning, weyl_scratch *keep,
+                               weyl_entry_list *outliers, double **values);

@@ -1,0 +1,164 @@
+#include "denoise/robust/robust.h"
+
+#include "denoise/options.h"
+#include "denoise/prepare/prepare.h"
+#include "denoise/robust/clean.h"
+#include "denoise/robust/screen.h"
+
+// Residuals whose sizes correlate more than this, a few lines apart, are details of the signal or a
+// noisy patch. Measured on photographs.
+static const double MOST_CLUSTERING = 0.15;
+// Counts have longer tails than Gaussian noise, so they get this multiple of the far limit.
+static const double COUNTS_REACH = 2;
+
+void weyl_robust_fit_free(weyl_robust_fit *r) {
+    weyl_cleaning_free(&r->cleaning);
+}
+
+/// Whether the options leave it to weyl which entries to believe.
+static bool is_open(const weyl_denoise_options *o) {
+    return o->noise == WEYL_NOISE_AUTO && o->sigma < 0 && !weyl_has_covariance(o) &&
+           o->rule != WEYL_RULE_SVT && !weyl_is_empirical(o->rule) && !weyl_skips_preprocessing(o);
+}
+
+/// Whether the entries are dense and many enough for medians to tell their level.
+static bool has_bulk(const weyl_problem *p, const weyl_candidate *c) {
+    return weyl_law_size(&p->law) >= WEYL_FEWEST_LINES && !weyl_is_levelled(c) &&
+           !weyl_is_mostly_zero(p) && !p->symmetry.graph;
+}
+
+static bool fits(const weyl_candidate *c) {
+    return c->fit.estimate.residual == WEYL_RESIDUAL_NONE ||
+           (!c->floorless && weyl_residual_is_white(c, WEYL_NO_FLOOR));
+}
+
+static bool fits_counts(const weyl_candidate *c) {
+    return c->noise == WEYL_NOISE_POISSON && fits(c);
+}
+
+static bool is_suspect(const weyl_candidate *c, const weyl_findings *f) {
+    if (fits_counts(c))
+        return f->spent || f->farthest > COUNTS_REACH;
+    return f->spent || f->heavy || f->farthest > 1;
+}
+
+/// Fits the pseudo-data, and puts it in the place of `p` and `c` if it fits, or `anyway`.
+static weyl_status try_pseudo_data(weyl_problem blank, weyl_model_fitter *fit, bool anyway,
+                                   weyl_problem *p, weyl_candidate *c, weyl_robust_fit *r) {
+    WEYL_CANDIDATE(next);
+    weyl_notes notes = {0};
+    weyl_matrix pseudo;
+    WEYL_TRY(weyl_pseudo_data(p, &r->cleaning, &pseudo));
+    blank.y = weyl_dense(pseudo);
+    blank.notes = &notes;
+    WEYL_TRY(weyl_prepare(&blank, &next.input));
+    WEYL_TRY(fit(&blank, &next));
+    if (!anyway && !fits(&next))
+        return WEYL_OK;
+    *p->notes = notes;
+    blank.notes = p->notes;
+    blank.counts = p->counts;
+    *p = blank;
+    weyl_move_candidate(c, &next);
+    WEYL_TRY(weyl_inspect_residual(p, c, &r->findings));
+    r->findings.cleaned = true;
+    return WEYL_OK;
+}
+
+static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl_problem *p,
+                         weyl_candidate *c, weyl_robust_fit *r) {
+    weyl_cleaning *w = &r->cleaning;
+    WEYL_TRY(weyl_clean(p, w));
+    if (w->span == 0 || (w->far_count == 0 && !w->heavy))
+        return WEYL_OK;
+    if (w->rank < w->most_rank && (w->exact || w->clustering < MOST_CLUSTERING) && !fits_counts(c))
+        WEYL_TRY(try_pseudo_data(*blank, fit, false, p, c, r));
+    if (r->findings.cleaned || w->far_count == 0)
+        return WEYL_OK;
+    WEYL_TRY(weyl_keep_all_but_gross(w, p->counts, &r->least_gross));
+    return r->least_gross > 0 ? try_pseudo_data(*blank, fit, true, p, c, r) : WEYL_OK;
+}
+
+weyl_status weyl_fit_robustly(weyl_problem *p, weyl_model_fitter *fit, weyl_candidate *c,
+                              weyl_robust_fit *r) {
+    const bool open = is_open(p->options);
+    r->asked = p->options->noise == WEYL_NOISE_ROBUST;
+    r->options = *p->options;
+    if (r->asked || p->spectrum_only)
+        r->options.noise = p->spectrum_only ? WEYL_NOISE_WHITE : WEYL_NOISE_AUTO;
+    p->options = &r->options;
+    const weyl_problem blank = *p;
+    WEYL_TRY(weyl_prepare(p, &c->input));
+    const weyl_costs costs = weyl_costs_of(&p->y);
+    const bool may_copy = costs.may_materialize || costs.cheap_reads;
+    bool first = false; // A fit of data that is plainly full of outliers is slow, and of no use.
+    r->guarded = (open || r->asked) && has_bulk(p, c);
+    if (r->guarded && may_copy && !p->counts)
+        WEYL_TRY(weyl_screen_for_outliers(p, c->input, &first));
+    if (first)
+        WEYL_TRY(treat(&blank, fit, p, c, r));
+    if (r->findings.cleaned)
+        return WEYL_OK;
+    weyl_cleaning_free(&r->cleaning);
+    WEYL_TRY(fit(p, c));
+    WEYL_TRY(weyl_inspect_residual(p, c, &r->findings));
+    r->guarded &= has_bulk(p, c);
+    if (first || !r->guarded || !(r->asked || is_suspect(c, &r->findings)))
+        return WEYL_OK;
+    if (!may_copy) {
+        if (r->asked)
+            return weyl_refuse_copy(p->job, &p->y, "the robust noise model");
+        if (r->findings.farthest > 1 && !c->skipped)
+            c->skipped = "The search for outliers";
+        return WEYL_OK;
+    }
+    WEYL_TRY(treat(&blank, fit, p, c, r));
+    if (!r->findings.cleaned)
+        weyl_cleaning_free(&r->cleaning);
+    return WEYL_OK;
+}
+
+static weyl_status remark(const weyl_problem *p, const weyl_robust_fit *r,
+                          const weyl_denoise_result *result) {
+    const weyl_cleaning *w = &r->cleaning;
+    const int64_t count = result->outliers.count;
+    if (w->heavy && r->least_gross == 0)
+        WEYL_TRY(weyl_remark(p, "The noise has heavy tails, so entries were pulled towards the "
+                                "fit, and sigma is the level of what that leaves."));
+    if (count == 0)
+        return WEYL_OK;
+    const int64_t *places = result->outliers.places;
+    const weyl_line_name row = weyl_name_of(p, WEYL_ROWS, places[0]);
+    const weyl_line_name col = weyl_name_of(p, WEYL_COLS, places[1]);
+    if (count == 1)
+        return weyl_remark(p, "An outlier was replaced: %.6g at %s, %s.", result->outlier_values[0],
+                           row.text, col.text);
+    if (count == 2)
+        return weyl_remark(p, "Two outliers were replaced: %.6g at %s, %s, and %.6g at %s, %s.",
+                           result->outlier_values[0], row.text, col.text, result->outlier_values[1],
+                           weyl_name_of(p, WEYL_ROWS, places[2]).text,
+                           weyl_name_of(p, WEYL_COLS, places[3]).text);
+    return weyl_remark(
+        p,
+        "%" PRId64 " outliers (%.3g%% of the entries) were replaced. The first is %.6g at %s, %s.",
+        count, 100 * (double)count / (double)p->y.rows / (double)p->y.cols,
+        result->outlier_values[0], row.text, col.text);
+}
+
+weyl_status weyl_publish_outliers(const weyl_problem *p, const weyl_candidate *c,
+                                  const weyl_robust_fit *r, weyl_denoise_result *result) {
+    const weyl_cleaning *w = &r->cleaning;
+    const bool modelled = result->fit == WEYL_FIT_GOOD && result->sigma > 0;
+    const double far = weyl_far_limit((double)p->y.rows * (double)p->y.cols);
+    result->outlier_limit =
+        r->least_gross > 0       ? r->least_gross
+        : r->findings.cleaned    ? w->score.width * w->level * (w->score.power == 8 ? 1 : 2)
+        : r->guarded && modelled ? far * result->sigma * (fits_counts(c) ? COUNTS_REACH : 1)
+                                 : NAN;
+    if (r->findings.cleaned || (r->asked && r->guarded))
+        result->noise = WEYL_NOISE_ROBUST;
+    if (!r->findings.cleaned)
+        return WEYL_OK;
+    WEYL_TRY(weyl_list_outliers(w, p->keep, &result->outliers, &result->outlier_values));
+    return remark(p, r, result);
+}
