@@ -92,7 +92,7 @@ weyl_status weyl_certify(const weyl_problem *p, const weyl_candidate *c, const w
 /// Multiplies `*growth` by the most that copying lines can lengthen a vector.
 static weyl_status allow_for_copies(const weyl_problem *p, const weyl_line_set *lines,
                                     int64_t count, double *growth) {
-    if (lines->copies == 0)
+    if (!lines->source)
         return WEYL_OK;
     int64_t *uses = NULL;
     int64_t most = 1;
