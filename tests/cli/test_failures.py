@@ -132,9 +132,10 @@ def test_memory_stays_near_the_size_of_the_input():
         return peak_bytes("denoise", name, "--threads", 2, "-o", "clean.npy")
 
     large = planted(20000, 600)[1]
-    np.save("large.npy", large)
     np.save("small.npy", planted()[1])
-    assert peak("large.npy") - peak("small.npy") < 1.3 * large.nbytes
+    for values, allowed in ((large, 1.6), (np.float32(large), 1.3)):  # Doubles get a float copy.
+        np.save("large.npy", values)
+        assert peak("large.npy") - peak("small.npy") < allowed * values.nbytes
     for name in ("large.npy", "clean.npy"):
         Path(name).unlink()
 
