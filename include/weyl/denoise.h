@@ -130,6 +130,10 @@ typedef struct {
     /** An entry of a new row that is further than this from its fit, in a column of average noise,
      * is taken for a gap. NaN or 0: every entry is believed. */
     double outlier_limit;
+    /** The rows and columns with nothing observed, ascending from 0. Their vectors are 0 and their
+     * estimate is NaN. With a negative `empty_row_count`, as in a model file of format 1, such
+     * lines get the average of the others. */
+    int64_t *empty_rows, *empty_cols, empty_row_count, empty_col_count;
     weyl_notes notes;
     void *memory; ///< Private.
     /** The variance of each component's scores, and its share of the sum of the input columns'

@@ -4,6 +4,7 @@
 
 #include "weyl/cca.h"
 #include "weyl/covariance.h"
+#include "weyl/fill.h"
 #include "weyl/perturbation.h"
 #include "weyl/schema.h"
 #include "weyl/simulate.h"
@@ -35,6 +36,9 @@ typedef struct {
 WEYL_API weyl_status weyl_denoise_report(const weyl_denoise_result *result,
                                          const weyl_report_options *options, char **text,
                                          weyl_error *error);
+WEYL_API weyl_status weyl_fill_report(const weyl_fill_result *result,
+                                      const weyl_report_options *options, char **text,
+                                      weyl_error *error);
 WEYL_API weyl_status weyl_stack_report(const weyl_stack_result *result,
                                        const weyl_report_options *options, char **text,
                                        weyl_error *error);

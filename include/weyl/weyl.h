@@ -12,6 +12,7 @@
 #include "weyl/covariance.h"
 #include "weyl/denoise.h"
 #include "weyl/distributed.h"
+#include "weyl/fill.h"
 #include "weyl/paging.h"
 #include "weyl/perturbation.h"
 #include "weyl/report.h"

@@ -15,6 +15,8 @@ from weyl._covariance import covariance as covariance
 from weyl._denoise import Denoised as Denoised
 from weyl._denoise import denoise as denoise
 from weyl._diagnosis import Diagnosis as Diagnosis
+from weyl._fill import Filled as Filled
+from weyl._fill import fill as fill
 from weyl._model import load as load
 from weyl._noise import Plan as Plan
 from weyl._noise import Spectrum as Spectrum

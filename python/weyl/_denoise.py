@@ -86,6 +86,10 @@ class Denoised(Model, kind="denoise"):
     """A copy of the input, if noise could not be told from signal."""
     support: str | None
     """The range that estimates are kept in: "real", "counts", "binary" or "ternary" (0 to 2)."""
+    empty_rows: Array | None
+    """The rows with nothing observed. They are 0 in `u`, and stay NaN in the estimate."""
+    empty_cols: Array | None
+    """The same for the columns."""
 
     _shown = ("rows", "cols", "rank", "sigma", "noise", "rule", "fit")
 
@@ -121,6 +125,17 @@ class Denoised(Model, kind="denoise"):
         model = Denoised.__new__(Denoised)
         model.__setstate__((values | {"rows": 1, "u": mean}, None))
         return model
+
+    def _average_empty_lines(self) -> None:
+        """Makes lines with nothing observed get the mean, as scikit-learn pipelines need."""
+        empty = self._field("empty_rows")
+        if not len(empty):
+            _core.update(self._record, {"empty_row_count": -1})
+            return
+        values = {k: v for k, v in self._stored().items() if not k.startswith("empty_row")}
+        u = values["u"] = values["u"].copy()
+        u[empty] = np.delete(u, empty, 0).mean(0)
+        self._record = _core.restore(self._kind, values, True)
 
     def matrix(self, *, threads: int | None = None) -> Any:
         """Builds the estimate: a new array or table, of the input's kind and shape."""

@@ -1,6 +1,7 @@
 // The whole job: prepare, choose the noise model, shrink, judge, certify, map back, publish.
 #include "denoise/denoise.h"
 
+#include "denoise/apply/empty.h"
 #include "denoise/fit/dependent.h"
 #include "denoise/fit/missing_correction.h"
 #include "denoise/fit/repeats.h"
@@ -132,7 +133,9 @@ weyl_status weyl_denoise_operator(weyl_job *job, weyl_operator y,
 
 weyl_status weyl_denoise_member(weyl_job *job, weyl_matrix y, const weyl_denoise_options *options,
                                 bool white, weyl_denoise_result *result) {
-    return run(
+    WEYL_TRY(run(
         (weyl_problem){.job = job, .options = options, .y = weyl_dense(y), .spectrum_only = white},
-        result);
+        result));
+    weyl_blank_empty_vectors(result);
+    return WEYL_OK;
 }

@@ -94,6 +94,9 @@ typedef struct {
     weyl_kernels of[2]; ///< By weyl_type.
     weyl_eigen_kernels eigen;
     weyl_pull_kernels pull;
+    /** Inverts a small positive definite matrix in place, reading its lower triangle. `stride` is
+     * from weyl_padded, and `work` holds two such lines. The padding must have been initialised. */
+    void (*invert_definite)(double *a, int64_t n, int64_t stride, double *work);
 } weyl_kernel_tables;
 
 /// The widest tables that the processor has and the job allows.

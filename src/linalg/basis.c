@@ -19,6 +19,21 @@ double weyl_dot(const double *x, const double *y, int64_t length) {
     return sum;
 }
 
+double weyl_sum_of(const double *x, int64_t length) {
+    double sum = 0;
+    for (int64_t i = 0; i < length; i++)
+        sum += x[i];
+    return sum;
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void weyl_sort(double *x, int64_t length) {
+    qsort(x, (size_t)length, sizeof *x, ascending);
+}
+
 void weyl_scale(double *x, int64_t length, double factor) {
     for (int64_t i = 0; i < length; i++)
         x[i] *= factor;

@@ -16,6 +16,11 @@ weyl_status weyl_alloc_blank(weyl_job *job, weyl_scratch *keep, int64_t rows, in
 
 double weyl_dot(const double *x, const double *y, int64_t length);
 
+double weyl_sum_of(const double *x, int64_t length);
+
+/// Ascending. No entry may be NaN.
+void weyl_sort(double *x, int64_t length);
+
 void weyl_scale(double *x, int64_t length, double factor);
 
 /// products[j * basis.rows + i] = basis_i . vectors_j.

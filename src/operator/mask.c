@@ -53,6 +53,12 @@ weyl_status weyl_find_entries_beyond(weyl_job *job, const weyl_operator *a, weyl
     return weyl_run_search(a, &search, keep, far);
 }
 
+weyl_status weyl_refuse_all_missing(weyl_job *job, const weyl_operator *a, const weyl_mask *gaps) {
+    if ((double)gaps->count < (double)a->rows * (double)a->cols)
+        return WEYL_OK;
+    return weyl_fail(job->error, WEYL_ERR_DATA, "every value is missing; the matrix needs numbers");
+}
+
 weyl_status weyl_find_missing(weyl_job *job, const weyl_operator *a, weyl_names names,
                               weyl_scratch *keep, weyl_mask *gaps) {
     const weyl_operator data = weyl_operator_unadjusted(*a);

@@ -18,6 +18,9 @@ weyl_status weyl_find_entries_beyond(weyl_job *job, const weyl_operator *a, weyl
                                      weyl_matrix right, double limit, weyl_scratch *keep,
                                      weyl_mask *far);
 
+/// Fails if `gaps` are all the entries of `a`.
+weyl_status weyl_refuse_all_missing(weyl_job *job, const weyl_operator *a, const weyl_mask *gaps);
+
 /// Finds the entries that are NaN, which are their `values` too. It refuses infinity.
 weyl_status weyl_find_missing(weyl_job *job, const weyl_operator *a, weyl_names names,
                               weyl_scratch *keep, weyl_mask *gaps);

@@ -100,6 +100,10 @@ static const weyl_field fields[] = {
     {WEYL_ARRAY(result_type, outliers, ENTRIES, rows, cols)},
     {WEYL_VECTOR(result_type, outlier_values, REALS, outliers.count), .bulky = true},
     {WEYL_FIELD(result_type, outlier_limit, REAL)},
+    {WEYL_FIELD(result_type, empty_row_count, INTEGER), .bulky = true},
+    {WEYL_FIELD(result_type, empty_col_count, INTEGER), .bulky = true},
+    {WEYL_VECTOR(result_type, empty_rows, INTEGERS, empty_row_count), .bulky = true},
+    {WEYL_VECTOR(result_type, empty_cols, INTEGERS, empty_col_count), .bulky = true},
     {0},
 };
 

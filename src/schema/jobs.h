@@ -11,6 +11,7 @@
     X(compare)           \
     X(covariance)        \
     X(denoise)           \
+    X(fill)              \
     X(simulate)          \
     X(spectrum)          \
     X(stack)             \

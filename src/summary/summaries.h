@@ -11,6 +11,7 @@ void weyl_summarise_cca(FILE *out, const void *result);
 void weyl_summarise_compare(FILE *out, const void *result);
 void weyl_summarise_covariance(FILE *out, const void *result);
 void weyl_summarise_denoise(FILE *out, const void *result);
+void weyl_summarise_fill(FILE *out, const void *result);
 void weyl_summarise_simulate(FILE *out, const void *result);
 void weyl_summarise_spectrum(FILE *out, const void *result);
 void weyl_summarise_stack(FILE *out, const void *result);

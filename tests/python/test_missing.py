@@ -85,13 +85,21 @@ def test_a_narrow_table_is_filled_by_regression(turn):
     assert "regression" in result.notes[-1]
 
 
-def test_lines_with_nothing_observed_get_the_average_and_a_note():
+def test_lines_with_nothing_observed_stay_missing():
     y, _ = complete(np.random.default_rng(6), (80, 50, 3))
     y[3] = y[:, 7] = np.nan
     result = weyl.denoise(y)
     estimate = result.matrix()
     assert result.rank == 3
-    assert_close(estimate[3], np.delete(estimate, 3, 0).mean(axis=0))
+    assert np.array_equal(np.isnan(estimate), np.isnan(y))
+    assert np.array_equal(np.isnan(result.transform(y)), np.isnan(y))
+    assert (list(result.empty_rows), list(result.empty_cols), result.missing) == ([3], [7], 0)
+    without = weyl.denoise(np.delete(np.delete(y, 3, 0), 7, 1))
+    assert_close(result.s, without.s)
+    assert_close(np.delete(np.delete(estimate, 3, 0), 7, 1), without.matrix())
+    averaged = Denoiser().fit_transform(y)
+    assert_close(averaged[:, 7], np.delete(averaged, 7, 1).mean(axis=1))
+    assert_close(averaged[3], np.delete(averaged, 3, 0).mean(axis=0), 0.02)
     assert "row 4, which has no values" in result.notes[0]
     assert "column 8, which has no values" in result.notes[1]
     with pytest.raises(ValueError, match="every value is missing"):
@@ -117,10 +125,8 @@ def test_new_rows_with_gaps_are_scored_from_the_rest(spread, options, dtype):
 def test_fitted_rows_with_gaps_get_their_estimate_again():
     rng = np.random.default_rng(8)
     y = with_gaps(rng, complete(rng, spread=10)[0], 0.3)
-    y[9] = np.nan
     result = weyl.denoise(y)
     assert_close(result.transform(y), result.matrix(), 5e-3)  # Colouring reweighs the fit a little.
-    assert_close(result.transform(y)[9], result.matrix()[9])
 
 
 @pytest.mark.parametrize("rule", ["shrink", "hard"])
@@ -135,7 +141,7 @@ def test_too_few_observations_do_not_blow_up():
     for _ in range(6):
         y = with_gaps(rng, complete(rng, (30, 55, 1))[0], 0.85)
         result = weyl.denoise(y, noise="unequal", rank=3)
-        growth = np.abs(result.matrix()).max() / np.nanmax(np.abs(y))
+        growth = np.nanmax(np.abs(result.matrix())) / np.nanmax(np.abs(y))
         assert growth < (5 if result.fit == "good" else 15)
 
 

@@ -77,9 +77,15 @@ class LazyDenoised(Denoised):
         names = ("s", "symmetric", "support", "depth_weights")
         estimate = partial(_estimate, {name: copy(self._field(name)) for name in names}, threads)
         meta = np.empty((0, 0), self.vt.dtype)
-        return da.blockwise(
+        out = da.blockwise(
             estimate, "ij", self.u, "ik", vt, "kj", *means, concatenate=True, meta=meta
         )
+        for axis, empty in enumerate((self._field("empty_rows"), self._field("empty_cols"))):
+            if len(empty):
+                blank = np.isin(np.arange(out.shape[axis]), empty)
+                lines = da.from_array(blank, (out.chunks[axis],), name=False)
+                out = da.where(da.expand_dims(lines, 1 - axis), meta.dtype.type(np.nan), out)
+        return out
 
     def _fitted_scores(self, threads: int | None) -> Any:
         del threads

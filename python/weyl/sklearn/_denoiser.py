@@ -67,6 +67,7 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             options["col_cov"] = matched_covariance(self.col_cov, "col_cov", names)
         self.result_ = denoise(X, **options)
         self.result_._inputs = ()  # An estimator does not keep its training data.
+        self.result_._average_empty_lines()
         self.result_.col_names = names
         if self.rank is None:
             warn_of_fit(self.result_)

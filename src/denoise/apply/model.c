@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "denoise/apply/empty.h"
 #include "denoise/apply/range.h"
 #include "denoise/apply/score_missing.h"
 #include "denoise/apply/score_outliers.h"
@@ -75,6 +76,7 @@ weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
                          out->rows, first_row + (first_row < INT64_MAX), model->u.rows);
     if (model->unchanged.data) {
         weyl_copy(&job, *out, weyl_rows_of(model->unchanged, first_row, out->rows));
+        weyl_blank_empty_lines(model, first_row, *out);
         return WEYL_OK;
     }
     const int64_t rank = model->vt.rows;
@@ -85,7 +87,9 @@ weyl_status weyl_estimate(const weyl_denoise_result *model, int64_t first_row,
     job.stage = "building the estimate";
     WEYL_TRY(
         (model->symmetric ? estimate_symmetric : estimate_general)(&job, model, type, left, *out));
-    return weyl_keep_in_range(&job, model, left, model->s, *out);
+    WEYL_TRY(weyl_keep_in_range(&job, model, left, model->s, *out));
+    weyl_blank_empty_lines(model, first_row, *out);
+    return WEYL_OK;
 }
 
 /// The scores of `y`, one component in each row of doubles.
@@ -166,6 +170,11 @@ weyl_status weyl_transform(const weyl_denoise_result *model, const weyl_matrix *
     WEYL_TRY(weyl_check_new_rows(model, y, error));
     WEYL_TRY(weyl_check_shape(out, "the output", y->rows, y->cols, error));
     WEYL_TRY(score(&job, model, y, &scratch, &scores));
+    bool *empty = NULL;
+    WEYL_ALLOC(empty, &scratch, y->rows, 1, error);
+    weyl_find_empty_rows(*y, empty);
     WEYL_TRY(rebuild(&job, model, WEYL_FLOAT64, weyl_transposed(scores), model->vt, *out));
-    return weyl_keep_in_range(&job, model, weyl_transposed(scores), NULL, *out);
+    WEYL_TRY(weyl_keep_in_range(&job, model, weyl_transposed(scores), NULL, *out));
+    weyl_finish_new_rows(model, empty, *out);
+    return WEYL_OK;
 }

@@ -6,6 +6,7 @@
 #include "linalg/basis.h"
 #include "linalg/cosine.h"
 #include "linalg/product.h"
+#include "linalg/smooth.h"
 
 enum {
     SHORTEST_ORDER = 16, // A shorter side cannot show a correlation of four standard errors.

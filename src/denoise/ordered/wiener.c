@@ -9,79 +9,11 @@
 #include "linalg/basis.h"
 #include "linalg/cosine.h"
 #include "linalg/product.h"
+#include "linalg/smooth.h"
 
-/// A triangular window, of half-width `first + growth (i + j) / 2` between indices i and j.
-typedef struct {
-    double first, growth;
-} window;
-
-// Empirical, on real matrices: halving or doubling any of these four moves the error by under 3%.
-static const window FREQUENCIES = {3, 0.3};
-static const window COMPONENTS = {1, 0.2};
+// Empirical, on real matrices: halving or doubling it moves the error by under 3%.
 static const double MARGIN = 1.5;     // Standard errors by which T must exceed 1.
 static const double LEAST_GAIN = 0.2; // Below it e is too uncertain to divide by 1 - e.
-
-static double weight_of(window w, int64_t i, int64_t j) {
-    const double weight = 1 - (double)llabs(i - j) / (w.first + w.growth * (double)(i + j) / 2);
-    return weight > 0 ? weight : 0;
-}
-
-/// A local mean, the weight in it of the entry itself, and the sum of its squared weights.
-typedef struct {
-    double mean, own, squares;
-} local_mean;
-
-static local_mean mean_around(window w, const double *x, int64_t length, int64_t i) {
-    const int64_t reach = (int64_t)((w.first + w.growth * (double)i) / (1 - w.growth / 2));
-    local_mean sums = {0};
-    for (int64_t j = weyl_max(i - reach, 0); j <= weyl_min(i + reach, length - 1); j++) {
-        const double weight = weight_of(w, i, j);
-        sums.mean += x ? weight * x[j] : 0;
-        sums.own += weight;
-        sums.squares += weight * weight;
-    }
-    return (local_mean){sums.mean / sums.own, 1 / sums.own, sums.squares / (sums.own * sums.own)};
-}
-
-/// The means are computed three to a half-width and interpolated, so that the cost is O(length).
-static void local_means(const double *x, int64_t length, local_mean *out) {
-    out[0] = mean_around(FREQUENCIES, x, length, 0);
-    for (int64_t from = 0, to = 0; from < length - 1; from = to) {
-        const double width = FREQUENCIES.first + FREQUENCIES.growth * (double)from;
-        to = weyl_min(from + (int64_t)(width / 3), length - 1);
-        const local_mean a = out[from];
-        const local_mean b = mean_around(FREQUENCIES, x, length, to);
-        for (int64_t i = from + 1; i <= to; i++) {
-            const double t = (double)(i - from) / (double)(to - from);
-            out[i] = (local_mean){(1 - t) * a.mean + t * b.mean, (1 - t) * a.own + t * b.own,
-                                  (1 - t) * a.squares + t * b.squares};
-        }
-    }
-}
-
-typedef struct {
-    weyl_matrix powers;
-    local_mean *rooms;
-} smoothing;
-
-static void smooth_part(void *context, int part, int parts) {
-    const smoothing *s = context;
-    local_mean *room = s->rooms + part * s->powers.cols;
-    for (int64_t k = part; k < s->powers.rows; k += parts) {
-        local_means(weyl_row(s->powers, k), s->powers.cols, room);
-        for (int64_t f = 0; f < s->powers.cols; f++)
-            weyl_row(s->powers, k)[f] = room[f].mean;
-    }
-}
-
-weyl_status weyl_smooth_powers(weyl_job *job, weyl_matrix powers) {
-    WEYL_SCRATCH(scratch);
-    smoothing s = {powers, NULL};
-    const int parts = weyl_parts(job, 500 * (double)(powers.rows * powers.cols));
-    WEYL_ALLOC(s.rooms, &scratch, parts, powers.cols, job->error);
-    weyl_parallel(job, parts, smooth_part, &s);
-    return weyl_poll(job, NAN);
-}
 
 static double variance_at(const weyl_noisy_vectors *v, int64_t k, int64_t f) {
     // The floor is the rounding of a unit vector.
@@ -98,9 +30,9 @@ static weyl_status mean_powers(weyl_job *job, const weyl_noisy_vectors *v, weyl_
     WEYL_TRY(
         weyl_alloc_lines(&scratch, WEYL_FLOAT64, means.rows, means.rows, &weights, job->error));
     for (int64_t k = 0; k < means.rows; k++) {
-        const double own = mean_around(COMPONENTS, NULL, means.rows, k).own;
+        const double own = weyl_mean_around(WEYL_COMPONENT_WINDOW, NULL, means.rows, k).own;
         for (int64_t j = 0; j < means.rows; j++)
-            weyl_row(weights, k)[j] = own * weight_of(COMPONENTS, k, j);
+            weyl_row(weights, k)[j] = own * weyl_window_weight(WEYL_COMPONENT_WINDOW, k, j);
         for (int64_t f = 0; f < means.cols; f++)
             weyl_row(powers, k)[f] = pow(weyl_row(v->vectors, k)[f], 2) / variance_at(v, k, f);
     }
@@ -116,9 +48,9 @@ typedef struct {
 } risk;
 
 /// Turns row k of `gains` from T into the gains.
-static risk find_gains(const weyl_noisy_vectors *v, const local_mean *windows, int64_t k,
+static risk find_gains(const weyl_noisy_vectors *v, const weyl_local_mean *windows, int64_t k,
                        weyl_matrix gains) {
-    const local_mean across = mean_around(COMPONENTS, NULL, gains.rows, k);
+    const weyl_local_mean across = weyl_mean_around(WEYL_COMPONENT_WINDOW, NULL, gains.rows, k);
     const double plain = 1 - v->misses[k];
     risk r = {0};
     for (int64_t f = 0; f < gains.cols; f++) {
@@ -143,12 +75,12 @@ weyl_status weyl_wiener_filter(weyl_job *job, weyl_noisy_vectors v) {
     const int64_t count = v.vectors.rows;
     const int64_t length = v.vectors.cols;
     weyl_matrix gains;
-    local_mean *windows = NULL;
+    weyl_local_mean *windows = NULL;
     risk *risks = NULL;
     WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, count, length, &gains, job->error));
     WEYL_ALLOC(windows, &scratch, length, 1, job->error);
     WEYL_ALLOC(risks, &scratch, count, 1, job->error);
-    local_means(NULL, length, windows);
+    weyl_local_means(NULL, length, windows);
     WEYL_TRY(weyl_cosine_transform(job, v.vectors, false));
     WEYL_TRY(mean_powers(job, &v, gains));
     for (int64_t k = 0; k < count; k++)
@@ -156,8 +88,8 @@ weyl_status weyl_wiener_filter(weyl_job *job, weyl_noisy_vectors v) {
     for (int64_t k = 0; k < count; k++) {
         risk near = {0};
         for (int64_t j = 0; j < count; j++) {
-            near.slope += weight_of(COMPONENTS, k, j) * risks[j].slope;
-            near.curve += weight_of(COMPONENTS, k, j) * risks[j].curve;
+            near.slope += weyl_window_weight(WEYL_COMPONENT_WINDOW, k, j) * risks[j].slope;
+            near.curve += weyl_window_weight(WEYL_COMPONENT_WINDOW, k, j) * risks[j].curve;
         }
         const double share = near.slope > 0 ? fmin(near.slope / near.curve, 1) : 0;
         const double plain = fmax(1 - v.misses[k], LEAST_GAIN);

@@ -12,6 +12,3 @@ typedef struct {
 
 /// Each vector keeps its overlap with the truth, so its component's weight stays as it is.
 weyl_status weyl_wiener_filter(weyl_job *job, weyl_noisy_vectors noisy);
-
-/// Replaces each row by its local means, over windows that widen with the frequency.
-weyl_status weyl_smooth_powers(weyl_job *job, weyl_matrix powers);

@@ -41,9 +41,7 @@ weyl_status weyl_mask_gaps(weyl_problem *p, weyl_input **input) {
         (*input)->a = p->y;
     }
     WEYL_TRY(weyl_find_missing(p->job, &p->y, names, &scratch, &gaps));
-    if ((double)gaps.count == (double)p->y.rows * (double)p->y.cols)
-        return weyl_fail(p->job->error, WEYL_ERR_DATA,
-                         "every value is missing; the matrix needs numbers");
+    WEYL_TRY(weyl_refuse_all_missing(p->job, &p->y, &gaps));
     p->missing = gaps.count;
     WEYL_ALLOC_ZEROS(gaps.values, &scratch, gaps.count, 1, p->job->error);
     WEYL_TRY(weyl_extend_mask(p, &gaps, input, NULL));

@@ -143,6 +143,16 @@ static weyl_status publish_unchanged(const weyl_problem *p, const weyl_input *in
     return weyl_read(p->job, &y, 0, 0, *copy);
 }
 
+static weyl_status list_empty(const weyl_problem *p, const weyl_line_set *lines, int64_t **list,
+                              int64_t *count) {
+    if (lines->empty > 0)
+        WEYL_ALLOC(*list, p->keep, lines->empty, 1, p->job->error);
+    for (int64_t i = 0; *count < lines->empty; i++)
+        if (lines->source[i] == WEYL_EMPTY_LINE)
+            (*list)[(*count)++] = i;
+    return WEYL_OK;
+}
+
 weyl_status weyl_publish(const weyl_problem *p, const weyl_candidate *c, weyl_factors *f,
                          weyl_denoise_result *result) {
     const weyl_denoise_options *options = p->options;
@@ -169,7 +179,11 @@ weyl_status weyl_publish(const weyl_problem *p, const weyl_candidate *c, weyl_fa
     result->noise = c->noise;
     result->rule = c->rule;
     result->solver = found->solver;
-    result->missing = p->missing;
+    WEYL_TRY(list_empty(p, &p->rows, &result->empty_rows, &result->empty_row_count));
+    WEYL_TRY(list_empty(p, &p->cols, &result->empty_cols, &result->empty_col_count));
+    const int64_t entries = (p->y.rows - p->rows.empty) * (p->y.cols - p->cols.empty);
+    result->missing = p->missing - (p->y.rows * p->y.cols - entries);
+    result->expected_mse *= (double)p->y.rows * (double)p->y.cols / (double)entries;
     WEYL_TRY(weyl_publish_support(p, c, result));
     return weyl_is_whitened(c) ? publish_levels(p, c, result) : WEYL_OK;
 }

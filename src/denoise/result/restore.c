@@ -13,13 +13,14 @@ static bool is_constant(const weyl_line_set *lines, int64_t index) {
     return lines->source && lines->source[index] == WEYL_CONSTANT_LINE;
 }
 
-/// Zeroes the entries of dead lines or, with `restore`, gives copies and empty lines theirs.
+static bool is_empty(const weyl_line_set *lines, int64_t index) {
+    return lines->source && lines->source[index] == WEYL_EMPTY_LINE;
+}
+
+/// Zeroes the entries of dead lines or, with `restore`, gives copies their originals'.
 static void fill_lines(const weyl_line_set *lines, weyl_matrix vectors, bool restore) {
     for (int64_t i = 0; lines->source && i < vectors.rows; i++) {
         double *x = weyl_row(vectors, i);
-        double average = 0;
-        for (int64_t j = 0; lines->empty > 0 && j < vectors.cols; j++)
-            average += weyl_is_live(lines, j) ? x[j] / (double)lines->live : 0;
         for (int64_t j = 0; restore && j < lines->repeat_count; j++) {
             const weyl_repeat *repeat = lines->repeats + j;
             x[repeat->line] = 0;
@@ -29,9 +30,7 @@ static void fill_lines(const weyl_line_set *lines, weyl_matrix vectors, bool res
         for (int64_t j = 0; j < vectors.cols; j++) {
             const int64_t source = lines->source[j];
             if (source != j && !(restore && source == WEYL_REPEATED_LINE))
-                x[j] = !restore || source == WEYL_CONSTANT_LINE ? 0
-                       : source >= 0                            ? x[source]
-                                                                : average;
+                x[j] = restore && source >= 0 ? x[source] : 0;
         }
     }
 }
@@ -46,7 +45,7 @@ static void add_component(const weyl_problem *p, addition kind, weyl_factors *f)
     double *right = weyl_row(f->right, at);
     for (int64_t i = 0; i < p->y.rows; i++) {
         const bool constant = is_constant(&p->rows, i);
-        left[i] = kind == COLUMN_VALUES ? 1
+        left[i] = kind == COLUMN_VALUES ? !is_empty(&p->rows, i)
                   : !constant           ? 0
                   : kind == ROW_VALUES  ? weyl_constant_of(&p->rows, i)
                                         : -1;
@@ -55,6 +54,8 @@ static void add_component(const weyl_problem *p, addition kind, weyl_factors *f)
         const double shift = mean ? mean[j] : 0;
         if (is_constant(&p->cols, j))
             right[j] = kind == COLUMN_VALUES ? weyl_constant_of(&p->cols, j) - shift : 0;
+        else if (is_empty(&p->cols, j))
+            right[j] = 0;
         else
             right[j] = kind == ROW_VALUES ? 1 : kind == ROW_MEANS ? shift : 0;
     }
@@ -110,9 +111,8 @@ weyl_status weyl_restore_lines(const weyl_problem *p, weyl_factors *f, weyl_fit 
             add_component(p, kind, &all);
     }
     if (all.weights.rank == k) {
-        const bool grown = p->rows.copies + p->cols.copies + p->rows.empty + p->cols.empty +
-                               p->rows.repeat_count + p->cols.repeat_count >
-                           0;
+        const bool grown =
+            p->rows.copies + p->cols.copies + p->rows.repeat_count + p->cols.repeat_count > 0;
         return grown || f->not_orthonormal ? weyl_reorthogonalize_svd(p, !f->not_orthonormal, f)
                                            : WEYL_OK;
     }

@@ -1,0 +1,113 @@
+"""Filling gaps."""
+
+from typing import Any
+
+import numpy as np
+
+from weyl import _core
+from weyl._arrays import Array, is_dask, require_matrix
+from weyl._inputs import Input
+from weyl._labels import split
+from weyl._model import Model
+from weyl._run import Progress, split_options
+
+
+class Filled(Model, kind="fill"):
+    """A table with its gaps predicted, their standard errors, and a model that fills new rows."""
+
+    rows: int
+    cols: int
+    missing: int
+    """The number of entries that were filled."""
+    unfilled: int
+    """Those that stay NaN, as their row or column has nothing observed."""
+    held_out: int
+    """The number of observed entries on which the methods were tried."""
+    held_out_error: float | None
+    """The root mean square error on those, in the input's units."""
+    baseline_error: float | None
+    """The same for the column means."""
+    rank: int
+    """Of the low-rank method, besides the column means."""
+    ordered: str
+    methods: Array
+    """Those that were tried, of "mean", "low-rank", "gaussian", "series" and "field"."""
+    weights: Array
+    """Their shares in the result."""
+    method_errors: Array
+    """The held-out error of each alone."""
+    mean: Array
+    """Of each column's observed entries."""
+
+    _shown = ("rows", "cols", "missing", "held_out_error")
+
+    def _table(self, name: str) -> Any:
+        values = self._field(name)
+        if values is None:
+            raise ValueError("this model has not kept its table; pass the rows to transform")
+        return self._labels.restore(np.array(values)) if self._labels else np.array(values)
+
+    def _of_rows(self, action: str, y: Any, threads: int | None) -> Any:
+        if is_dask(y):
+            return self._lazily(action, y, threads)
+        values, labels = self._new_rows(y, self.cols)
+        out = self._map(action, values, self.cols, threads)
+        return labels.restore(out) if labels else out
+
+    @property
+    def _for_new_rows(self) -> "Filled":
+        """Without the fitted table."""
+        values = {k: v for k, v in self._stored().items() if k not in ("filled", "errors")}
+        model = Filled.__new__(Filled)
+        model.__setstate__((values, None))
+        return model
+
+    def matrix(self) -> Any:
+        """A new array or table like the input: observed entries as they came, gaps predicted."""
+        return self._table("filled")
+
+    def standard_errors(self, y: Any = None, *, threads: int | None = None) -> Any:
+        """Of each prediction, noise included, and 0 where observed. With `y`, of `transform(y)`."""
+        return self._table("errors") if y is None else self._of_rows("standard_errors", y, threads)
+
+    def transform(self, y: Any, *, threads: int | None = None) -> Any:
+        """Fills new rows, each from its own entries. A DataFrame's columns are matched by name."""
+        return self._of_rows("transform", y, threads)
+
+
+def fill(
+    y: Any,
+    *,
+    ordered: str | None = None,
+    sample_axes: Any = None,
+    layer: str | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    device: str = "cpu",
+) -> Filled:
+    """Predicts each missing value of `y`, with a standard error. Observed values stay as they are.
+
+    Parameters
+    ----------
+    y
+        A matrix or table as for `denoise`, with NaN in its gaps. It is never changed. A row or
+        column with nothing observed stays missing. Sparse and Dask arrays are made dense in memory.
+    ordered
+        "rows", "cols" or "both", if neighbours there are neighbours in time, wavelength or space.
+    sample_axes, layer, threads, seed, progress, device
+        As for `denoise`.
+
+    Raises
+    ------
+    ValueError
+        If nothing is observed, an entry is infinite, or an option cannot be used.
+    """
+    options, run = split_options(locals())
+    values, labels = split(y, sample_axes=sample_axes, layer=layer)
+    require_matrix(values)
+    if labels:
+        options["row_names"], options["col_names"] = labels.names_for_messages()
+    result = Filled(_core.compute("fill", (values,), options, run), labels)
+    result._inputs = (Input(y, values),)
+    return result
