@@ -6,8 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import scipy.sparse
-from scipy.sparse.linalg import svds
 
 import weyl
 from bench.cases import Array
@@ -34,13 +32,6 @@ def unequal_units(rng: np.random.Generator, rows: int, cols: int) -> Array:
 def ill_conditioned(rng: np.random.Generator, rows: int, cols: int) -> Array:
     rotation = np.linalg.qr(rng.standard_normal((cols, cols))).Q
     return np.asarray(rng.standard_normal((rows, cols)) * np.geomspace(1, 1e5, cols) @ rotation)
-
-
-def scant(rng: np.random.Generator, rows: int, cols: int) -> Any:
-    """Noise with three entries in each row."""
-    return scipy.sparse.random_array(
-        (rows, cols), density=3 / cols, rng=rng, data_sampler=rng.standard_normal
-    ).tocsr()
 
 
 def whiten(x: Array) -> Any:
@@ -91,15 +82,6 @@ JOBS = [
         "svd",
         partial(np.linalg.svd, full_matrices=False),
         [(10030, 301), (3009, 903), (100003, 20)],
-    ),
-    Job(
-        "sparse noise, 3 a row",
-        scant,
-        weyl.denoise,
-        fit_fault,
-        "svds, 200 values",
-        partial(svds, k=200, tol=0.1, rng=0),
-        [(20011, 20011)],
     ),
     Job(
         "whiten correlated columns",

@@ -6,12 +6,13 @@
 #include "match.h"
 #include "outliers.h"
 #include "present.h"
+#include "rates_output.h"
 #include "settings.h"
 #include "side_output.h"
 #include "stack_output.h"
 
 typedef struct {
-    const char *scores, *loadings, *outliers;
+    const char *scores, *loadings, *outliers, *embedding, *rates;
 } choices;
 
 static choices own;
@@ -23,6 +24,11 @@ static const weyl_field own_options[] = {
      .help = "write each column's loadings, one column for each component"},
     {WEYL_OPTION(choices, outliers, TEXT, "FILE"), .domain = WEYL_DOMAIN_TABLE_OUTPUT,
      .help = "write the entries that were replaced, with their labels, values and estimates"},
+    {WEYL_OPTION(choices, embedding, TEXT, "FILE"), .domain = WEYL_DOMAIN_TABLE_OUTPUT,
+     .help = "write each row's coordinates for clustering: in units of the noise, and for counts "
+             "free of depth"},
+    {WEYL_OPTION(choices, rates, TEXT, "FILE"), .domain = WEYL_DOMAIN_TABLE_OUTPUT,
+     .help = "for counts: write each entry's own rate, which keeps its spread beyond Poisson's"},
     {0},
 };
 
@@ -37,10 +43,22 @@ static weyl_status write_scores(const weyl_table *input, const weyl_denoise_resu
     return cli_write_numbered(own.scores, scores, input, "component_", error);
 }
 
+static weyl_status write_embedding(const weyl_table *input, const weyl_denoise_result *result,
+                                   weyl_error *error) {
+    WEYL_SCRATCH(scratch);
+    const weyl_run run = cli_run();
+    weyl_matrix out;
+    WEYL_TRY(weyl_alloc_matrix(&scratch, result->u.type, result->rows, result->rank, &out, error));
+    WEYL_TRY(weyl_embedding(result, NULL, &out, &run, error));
+    return cli_write_numbered(own.embedding, out, input, "component_", error);
+}
+
 static weyl_status write_side_outputs(const weyl_table *input, const weyl_denoise_result *result,
                                       weyl_error *error) {
     const weyl_table variables = weyl_variables_of(input);
     WEYL_TRY(cli_write_outliers(own.outliers, input, result, error));
+    if (own.embedding)
+        WEYL_TRY(write_embedding(input, result, error));
     if (own.scores)
         WEYL_TRY(write_scores(input, result, error));
     return cli_write_numbered(own.loadings, weyl_transposed(result->vt), &variables, "component_",
@@ -60,6 +78,7 @@ static weyl_status denoise_matrix(const weyl_table *input, const weyl_denoise_op
                                    ? weyl_denoise_sparse(&input->sparse, options, &result, error)
                                    : weyl_denoise(&input->matrix, options, &result, error);
     WEYL_TRY(cli_blame(input, status, error));
+    WEYL_TRY(cli_write_rates(own.rates, input, &result, error)); // First, as it may be refused.
     const weyl_rows estimate = {.type = input->matrix.type,
                                 .rows = result.rows,
                                 .cols = result.cols,

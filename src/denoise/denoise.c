@@ -6,6 +6,7 @@
 #include "denoise/fit/missing_correction.h"
 #include "denoise/fit/repeats.h"
 #include "denoise/fit/vectors.h"
+#include "denoise/noise/levelled.h"
 #include "denoise/noise/select.h"
 #include "denoise/ordered/ordered.h"
 #include "denoise/prepare/prepare.h"
@@ -15,6 +16,7 @@
 #include "denoise/result/publish.h"
 #include "denoise/result/remarks.h"
 #include "denoise/result/symmetric.h"
+#include "denoise/result/totals.h"
 #include "denoise/result/unchanged.h"
 #include "denoise/result/unwhiten.h"
 #include "denoise/result/variance.h"
@@ -72,6 +74,9 @@ static weyl_status denoise(void *context) {
     weyl_exact_columns exact;
     weyl_pending_certificate pending;
     WEYL_TRY(weyl_fit_robustly(p, fit_model, c, &robust));
+    if (!robust.findings.cleaned)
+        WEYL_TRY(weyl_reconsider_levelling(p, c));
+    robust.guarded &= !weyl_is_levelled(c);
     result->floorless = c->floorless;
     WEYL_TRY(weyl_find_exact_columns(p, c, &exact));
     WEYL_TRY(shrink(p, c, exact.count == 0, &factors));
@@ -80,6 +85,7 @@ static weyl_status denoise(void *context) {
     WEYL_TRY(weyl_remark_on_result(p, c, &factors));
     if (weyl_is_whitened(c))
         WEYL_TRY(weyl_unwhiten(p, c, &factors));
+    WEYL_TRY(weyl_keep_totals(p, c, &factors, &pending));
     // The root of U'U must count copied rows, and those that the fit did not see.
     if (factors.lazy && !(factors.not_orthonormal && c->cov[WEYL_ROWS].used == p->y.rows))
         WEYL_TRY(

@@ -53,6 +53,7 @@ enum { DOUBLE_LANES = VECTOR_BYTES / 8 };
 
 #include "kernels/loops/eigen.inc"
 #include "kernels/loops/invert.inc"
+#include "kernels/loops/nonzeros.inc"
 #include "kernels/loops/pack_tiles.inc"
 #include "kernels/loops/pull.inc"
 
@@ -72,4 +73,5 @@ const weyl_kernel_tables KERNEL_SET = {
     .eigen = {.reflect = reflect, .eigenvalues = eigenvalues, .eigenvectors = eigenvectors},
     .pull = {.leave_out = leave_out, .pull = pull_row},
     .invert_definite = invert_definite,
+    .sum_nonzeros = sum_nonzeros,
 };

@@ -90,6 +90,10 @@ typedef struct {
 } weyl_eigen_kernels;
 
 typedef struct {
+    double cross, least, fourth;
+} weyl_run_sums;
+
+typedef struct {
     weyl_kernel_set name;
     weyl_kernels of[2]; ///< By weyl_type.
     weyl_eigen_kernels eigen;
@@ -97,6 +101,10 @@ typedef struct {
     /** Inverts a small positive definite matrix in place, reading its lower triangle. `stride` is
      * from weyl_padded, and `work` holds two such lines. The padding must have been initialised. */
     void (*invert_definite)(double *a, int64_t n, int64_t stride, double *work);
+    /** Over the entries z that are not 0: the sum of z (z - 2 x), the least (z - x)^2, and the sum
+     * of (z - x)^4. Each entry's own terms also go into `cross` and `least`. */
+    weyl_run_sums (*sum_nonzeros)(const double *z, const double *x, int64_t length, double *cross,
+                                  double *least);
 } weyl_kernel_tables;
 
 /// The widest tables that the processor has and the job allows.

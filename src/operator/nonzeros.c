@@ -47,27 +47,13 @@ typedef struct {
     weyl_nonzero_sums *sums;
 } dense_pass;
 
-static void add_run(const double *z, const double *x, int64_t row, int64_t col, int64_t count,
-                    weyl_nonzero_sums *sums) {
-    double *col_cross = sums->cross[1] + col;
-    double *col_least = sums->least[1] + col;
-    double cross = 0;
-    double fourth = 0;
-    double least = INFINITY;
-#pragma omp simd reduction(+ : cross, fourth) reduction(min : least)
-    for (int64_t j = 0; j < count; j++) {
-        const double term = z[j] * (z[j] - 2 * x[j]);
-        const double square = (z[j] - x[j]) * (z[j] - x[j]) * (z[j] != 0 ? 1.0 : 0.0);
-        const double candidate = square + (z[j] != 0 ? 0.0 : (double)INFINITY);
-        cross += term;
-        fourth += square * square;
-        least = candidate < least ? candidate : least;
-        col_cross[j] += term;
-        col_least[j] = candidate < col_least[j] ? candidate : col_least[j];
-    }
-    sums->cross[0][row] += cross;
-    sums->least[0][row] = least < sums->least[0][row] ? least : sums->least[0][row];
-    sums->fourth += fourth;
+static void add_run(const weyl_job *job, const double *z, const double *x, int64_t row, int64_t col,
+                    int64_t count, weyl_nonzero_sums *sums) {
+    const weyl_run_sums run =
+        weyl_tables(job)->sum_nonzeros(z, x, count, sums->cross[1] + col, sums->least[1] + col);
+    sums->cross[0][row] += run.cross;
+    sums->least[0][row] = run.least < sums->least[0][row] ? run.least : sums->least[0][row];
+    sums->fourth += run.fourth;
 }
 
 static void dense_part(void *context, int part, int parts) {
@@ -92,7 +78,7 @@ static void dense_part(void *context, int part, int parts) {
                                  NULL);
             }
             for (int64_t i = 0; i < rows; i++)
-                add_run(weyl_row(z, i), weyl_row(x, i), row + i, col, cols, &sums);
+                add_run(d->job, weyl_row(z, i), weyl_row(x, i), row + i, col, cols, &sums);
         }
     }
     d->sums[part] = sums;

@@ -1,5 +1,7 @@
 """Counts, sparse data and graphs: their ranks, ranges, rates and embedding."""
 
+from functools import partial
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -103,3 +105,97 @@ def test_rates_refuse_what_is_not_counts():
         weyl.denoise(y + 0.5, noise="white").rates(y)
     with pytest.raises(ValueError, match="negative count at row 1"):
         weyl.denoise(y).rates(-1 - y)
+
+
+def sparse_noise(rng, shape, per_row, draw):
+    return sparse.random_array(
+        shape, density=per_row / shape[1], rng=rng, data_sampler=draw
+    ).tocsr()
+
+
+@pytest.mark.parametrize("per_row", [2, 6, 30])
+@pytest.mark.parametrize(("law", "rank"), [("normal", 0), ("t", 0), ("uniform", 1)])
+def test_sparse_noise_has_only_its_mean(per_row, law, rank):
+    rng = np.random.default_rng(0)
+    draw = partial(rng.standard_t, 3) if law == "t" else getattr(rng, law)
+    results = [weyl.denoise(sparse_noise(rng, (900, 600), per_row, draw)) for _ in range(10)]
+    assert {(r.rank, r.noise, r.fit, r.bounds.proved) for r in results} == {
+        (rank, "sparse", "good", False)
+    }
+
+
+def test_a_mean_under_the_noise_is_still_estimated():
+    rng = np.random.default_rng(0)
+    y = sparse_noise(rng, (2000, 500), 2, rng.uniform)
+    result, mean = weyl.denoise(y), 0.5 * 2 / 500
+    error = np.mean((result.matrix() - mean) ** 2)
+    assert error < 0.6 * mean**2
+    assert result.expected_mse == pytest.approx(error, rel=0.15)
+    assert_close(result.transform(y), result.matrix(), 1e-12)
+
+
+@pytest.mark.parametrize(("nodes", "degree", "groups"), [(3000, 6, 2), (2000, 15, 4), (400, 80, 3)])
+def test_a_graph_with_uneven_degrees_gets_its_groups(nodes, degree, groups):
+    rng = np.random.default_rng(0)
+    group, weight = np.arange(nodes) % groups, np.minimum(rng.pareto(3, nodes) + 1, 2.5)
+    chance = np.outer(weight, weight) * np.where(group[:, None] == group, 8, 1)
+    links = np.triu(rng.random((nodes, nodes)) < chance * degree / chance.sum(1).mean(), 1)
+    result = weyl.denoise(sparse.csr_array(links + links.T))
+    assert (result.rank, result.noise, result.fit) == (groups, "counts", "good")
+    assert result.symmetric
+    points = result.embedding()
+    centres = np.array([points[group == g].mean(0) for g in range(groups)])
+    assert np.mean((points @ centres.T).argmax(1) == group) > 0.85
+    estimate = result.matrix()
+    assert np.array_equal(estimate, estimate.T)
+    assert 0 <= estimate.min() < estimate.max() <= 1
+
+
+def test_more_than_two_hundred_components_are_found_in_a_large_sparse_matrix():
+    rng = np.random.default_rng(0)
+    blocks = [rng.random((20, 20)) < 0.9 for _ in range(210)]
+    y = sparse.block_diag([sparse.csr_array(block) for block in blocks], dtype=np.float32)
+    assert weyl.denoise(y).rank == 210
+
+
+@pytest.mark.parametrize("mean", [0.2, 3, 300])
+@pytest.mark.parametrize(("excess", "noise"), [(0, "poisson"), (1, "counts")])
+def test_counts_are_named_by_their_spread(mean, excess, noise):
+    rng = np.random.default_rng(1)
+    truth = rates(rng, 500, 300, 3, mean)
+    y = rng.poisson(rng.gamma(1, truth) if excess else truth)
+    result = weyl.denoise(y)
+    assert (result.rank, result.noise, result.fit) == (3, noise, "good")
+    assert result.sigma == pytest.approx(np.std(y - truth), rel=0.05)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.4])
+def test_thin_counts_with_gaps_keep_their_rank(share):
+    y, truth = poisson_draws(0.5, rows=500, cols=200)
+    whole = np.mean((weyl.denoise(y).matrix() - truth) ** 2)
+    y[np.random.default_rng(1).random(y.shape) < share] = np.nan
+    result = weyl.denoise(sparse.csr_array(y))
+    assert (result.rank, result.noise, result.fit) == (3, "poisson", "good")
+    assert np.mean((result.matrix() - truth) ** 2) < 1.3 * whole / (1 - share)
+    assert result.matrix().min() >= 0
+
+
+def test_counts_without_a_floor_keep_their_treatment_and_their_signal():
+    rng = np.random.default_rng(0)
+    logs = rng.standard_normal((400, 100)) / np.arange(1, 101) @ rng.standard_normal((100, 100))
+    truth = 300 * np.exp(0.6 * logs) * np.outer(*(rng.lognormal(0, 0.8, n) for n in logs.shape))
+    y = rng.poisson(truth)
+    result = weyl.denoise(y)
+    assert (result.noise, result.fit, result.floorless) == ("counts", "poor", True)
+    assert np.linalg.norm(result.matrix() - truth) < 0.05 * np.linalg.norm(truth)
+
+
+@pytest.mark.parametrize("noise", ["poisson", "counts", "sparse"])
+@pytest.mark.parametrize(
+    "options", [{}, {"rank": 3}, {"center": True}, {"rule": "hard"}, {"rule": "optshrink"}]
+)
+def test_a_named_model_takes_the_other_options(noise, options):
+    y, truth = poisson_draws(1)
+    result = weyl.denoise(y, noise=noise, **options)
+    assert (result.rank, result.noise, result.fit) == (3, noise, "good")
+    assert np.mean((result.matrix() - truth) ** 2) < 0.15 * truth.mean()

@@ -43,7 +43,6 @@ static void limit_run(const limiting *l, double depth, int64_t first, int64_t co
     if (l->model->col_means && l->model->col_leverage) {
         const double *leverage = l->model->col_leverage + first;
         const double *means = l->model->col_means + first;
-#pragma omp simd
         for (int64_t j = 0; j < count; j++)
             x[j] = above_zero(x[j], leverage[j], depth * means[j]);
         for (int64_t j = 0; isfinite(top) && j < count; j++) {

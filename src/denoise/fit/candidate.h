@@ -20,7 +20,8 @@ typedef struct {
     double edge;       ///< The sigma of white noise whose spectrum ends where this one does; or 0.
     double sigma;      ///< The root mean square of the noise, not whitened.
     double *levels[2]; ///< The same for each line, over `sigma`.
-    bool growing;      ///< Whether the rank still rose in the last round.
+    double dispersion; ///< The noise's variance over the mean of the entries.
+    bool unclear;      ///< Whether the rank was still rising, or left no floor.
 } weyl_levelling;
 
 typedef struct {

@@ -53,7 +53,7 @@ weyl_status weyl_refit_without_floor(const weyl_problem *p, weyl_candidate *c) {
     weyl_rank_estimate *estimate = &c->fit.estimate;
     const weyl_spectrum *spectrum = &c->fit.found.spectrum;
     if (!weyl_allows_floorless(p) || !weyl_lacks_floor(c) ||
-        (weyl_is_whitened(c) && !c->input->diluted))
+        (weyl_is_whitened(c) && !c->input->diluted && !weyl_is_levelled(c)))
         return WEYL_OK;
     if (c->input->diluted) { // The observed entries keep all that may be signal, at any rank.
         const weyl_rank_estimate old = *estimate;

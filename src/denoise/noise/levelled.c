@@ -1,315 +1,20 @@
-// Scales and components are found in turn: the scales from what the last components leave, and the
-// components as whatever then stands above the edge of the noise.
+// When a matrix is levelled, what its noise is then called, and whether the fit can be believed.
 #include "denoise/noise/levelled.h"
 
 #include "denoise/fit/fit.h"
-#include "denoise/fit/leverage_correction.h"
+#include "denoise/fit/floorless.h"
 #include "denoise/fit/vectors.h"
+#include "denoise/noise/levelled_rounds.h"
 #include "denoise/noise/levelled_scales.h"
 #include "denoise/options.h"
-#include "laws/spike.h"
 #include "linalg/basis.h"
-
-enum {
-    ROUNDS = 4, // Before the last fit. On real counts the rank then grows by under 4% a round.
-    // Past this ratio of the sides, the noise's spectrum is so narrow that a small error in the
-    // short side's scales makes a component. Rounds are then more, and keep only clear components.
-    NARROW = 32,
-    NARROW_ROUNDS = 6,
-    UNMIXING_SWEEPS = 16,
-    MOST_REFILLS = 200,
-};
 
 // Measured on planted and on real counts, graphs and sparse noise.
 static const double FEW_ZEROS = 0.02;    // Up to this share, counts are as good as Gaussian.
-static const double CLEAR = 1.15;        // Times the edge.
-static const double SETTLED = 0.01;      // A change of the log scales of a square matrix.
-static const double STILL_GROWING = 1.1; // A ratio of the last two ranks.
+static const double MANY_ZEROS = 0.25;   // From this share on, other numbers may be levelled too.
 static const double POISSON_RATIO = 1.1; // Between the variance and the mean, beyond chance.
-static const double LEAST_FREE = 0.02;   // Of 1 - h, so that no line's lift is endless.
-static const double EXACT = 1e-9;        // A share of the sum of squares that is not noise.
-static const double FILLED = 0.02;       // A step of the gaps, over the residual's norm.
-static const double RELAXATION = 1.6;    // The most: filling diverges from 2 on.
-
-/// Sparse noise has the edge that the scales give it, but no one bulk, so the rest goes untested.
-static weyl_rank_estimate above_edge(const weyl_noise_law *law, const weyl_spectrum *spectrum,
-                                     const weyl_rank_settings *settings) {
-    const double limit = fmax(pow(settings->threshold * settings->sigma, 2), law->rounding);
-    const int64_t rank = settings->rank >= 0
-                             ? settings->rank
-                             : weyl_count_above(law, spectrum, limit, settings->most);
-    weyl_rank_estimate estimate = weyl_estimate_at_rank(law, spectrum, rank);
-    if (estimate.residual == WEYL_RESIDUAL_NONE || rank > spectrum->count)
-        return estimate;
-    estimate.residual = WEYL_RESIDUAL_WHITE;
-    estimate.misfit = 0;
-    estimate.demand.limit = fmax(estimate.demand.limit, limit);
-    if (settings->rank < 0 && rank < settings->most)
-        estimate.demand.limit = limit;
-    return estimate;
-}
-
-static const weyl_rank_method ABOVE_EDGE = {.from_spectrum = above_edge};
-
-typedef struct {
-    const weyl_problem *p;
-    weyl_candidate *c;
-    int longer;  ///< The longer side.
-    bool narrow; ///< Whether it is far longer.
-    weyl_rough_estimate estimate;
-    double *before[2]; ///< The logarithms of the last round's scales.
-    double total;      ///< Of the live entries, not centred.
-    weyl_scratch memory;
-} levelling;
-
-static void free_levelling(levelling *l) {
-    weyl_release(&l->estimate.memory);
-    weyl_release(&l->memory);
-}
-
-/// Takes room for `rank` components, after which come the column means if there are any.
-static weyl_status alloc_estimate(levelling *l, int64_t rank, const double *mean) {
-    weyl_rough_estimate *e = &l->estimate;
-    weyl_release(&e->memory);
-    for (int side = 0; side < 2; side++) {
-        const int64_t count = l->c->cov[side].length;
-        WEYL_TRY(weyl_alloc_lines(&e->memory, WEYL_FLOAT64, rank + (mean != NULL), count,
-                                  e->factors + side, l->p->job->error));
-        WEYL_ALLOC(e->lifts[side], &e->memory, count, 1, l->p->job->error);
-        for (int64_t i = 0; i < count; i++) {
-            e->lifts[side][i] = 1;
-            if (mean)
-                weyl_row(e->factors[side], rank)[i] = side == WEYL_ROWS ? 1 : mean[i];
-        }
-    }
-    return WEYL_OK;
-}
-
-/// A line of leverage h keeps 1 - h of its noise, and the components take their share of each.
-static double lift_of(const levelling *l, int side, int64_t rank, double leverage) {
-    const double length = (double)weyl_lines_of_side(l->p, !side)->live;
-    return 1 / fmax(1 - leverage, LEAST_FREE) / fmax(1 - (double)rank / length, LEAST_FREE);
-}
-
-/// Entries of one sign start from the product of their row's and column's totals.
-static weyl_status start(levelling *l) {
-    WEYL_SCRATCH(scratch);
-    const weyl_problem *p = l->p;
-    weyl_operator a = l->c->input->a;
-    weyl_scan scan = l->c->input->scan;
-    const double *mean = a.adjust.col_shift;
-    a.adjust.col_shift = NULL;
-    a.purpose = WEYL_SCAN_ALL;
-    if (mean)
-        WEYL_TRY(weyl_scan_lines(p->job, &a, &scratch, &scan));
-    for (int64_t j = 0; j < a.cols; j++)
-        l->total += scan.cols.sums[j];
-    const bool totals = p->least >= 0 && !l->narrow && l->total > 0;
-    WEYL_TRY(alloc_estimate(l, totals, totals ? NULL : mean));
-    for (int side = 0; side < 2; side++) {
-        const double *sums = side == WEYL_ROWS ? scan.rows.sums : scan.cols.sums;
-        const int64_t count = l->c->cov[side].length;
-        WEYL_ALLOC_ZEROS(l->before[side], &l->memory, 1, count, p->job->error);
-        for (int64_t i = 0; totals && i < count; i++) {
-            weyl_row(l->estimate.factors[side], 0)[i] = sums[i] / sqrt(l->total);
-            l->estimate.lifts[side][i] = lift_of(l, side, 1, sums[i] / l->total);
-        }
-    }
-    return WEYL_OK;
-}
-
-/// Taking out the components mixes the variances of the short side's lines.
-static weyl_status unmix(levelling *l) {
-    WEYL_SCRATCH(scratch);
-    const weyl_candidate *c = l->c;
-    const int side = !l->longer;
-    const int64_t count = c->cov[side].length;
-    double *scales[2] = {(double *)c->cov[0].scales, (double *)c->cov[1].scales};
-    double *sums[2];
-    double *logs = NULL;
-    WEYL_TRY(weyl_sum_noise(l->p, c, &l->estimate, scales, &scratch, sums));
-    WEYL_ALLOC(logs, &scratch, count, 1, l->p->job->error);
-    for (int64_t i = 0; i < count; i++)
-        logs[i] = sums[side][i] > 0 ? log(sums[side][i]) : NAN;
-    WEYL_TRY(weyl_correct_for_leverage(l->p->job, c->vectors[side], UNMIXING_SWEEPS, logs));
-    for (int64_t i = 0; i < count; i++)
-        if (!isnan(logs[i]))
-            l->estimate.lifts[side][i] *= fmin(fmax(exp(logs[i]) / sums[side][i], 0.5), 2);
-    return WEYL_OK;
-}
-
-/// Makes the candidate's components, kept whole, the estimate.
-static weyl_status adopt_fit(levelling *l) {
-    weyl_candidate *c = l->c;
-    weyl_rough_estimate *e = &l->estimate;
-    const int64_t rank = c->fit.estimate.rank;
-    const double *squares = c->fit.found.spectrum.squares;
-    double absorbed = 1; // Components lean towards the noise, the weak ones most.
-    for (int64_t k = 0; k < rank; k++)
-        absorbed +=
-            1 / weyl_spike_square(squares[k] / pow(c->levelled.edge, 2), c->law.rows, c->law.cols);
-    WEYL_TRY(weyl_gather_left(l->p->job, c));
-    WEYL_TRY(alloc_estimate(l, rank, c->mean));
-    for (int side = 0; side < 2; side++) {
-        const int64_t count = c->cov[side].length;
-        double *lifts = e->lifts[side];
-        for (int64_t i = 0; i < count; i++)
-            lifts[i] = 0;
-        for (int64_t k = 0; k < rank; k++) {
-            const double *x = weyl_row(c->vectors[side], k);
-            const double weight = sqrt(sqrt(squares[k]));
-            for (int64_t i = 0; i < count; i++) {
-                lifts[i] += x[i] * x[i];
-                weyl_row(e->factors[side], k)[i] = x[i] * weight * c->cov[side].levels[i];
-            }
-        }
-        for (int64_t i = 0; i < count; i++)
-            lifts[i] = absorbed * lift_of(l, side, e->factors[side].rows, lifts[i]);
-    }
-    return WEYL_OK;
-}
-
-/// Moves the gaps to the shrunk estimate, and gives the whitened sum of squares of their steps.
-static weyl_status refill(levelling *l, double *step) {
-    WEYL_SCRATCH(scratch);
-    const weyl_problem *p = l->p;
-    weyl_candidate *c = l->c;
-    const weyl_mask *gaps = &c->input->mask;
-    const weyl_matrix *factors = l->estimate.factors;
-    const int64_t rank = factors[0].rows;
-    const double relaxation = fmin(1 / (1 - c->input->share), RELAXATION);
-    double *shares = NULL;
-    WEYL_ALLOC(shares, &scratch, 2, rank, p->job->error);
-    double *left = shares + rank;
-    for (int64_t k = 0; k < rank; k++) {
-        shares[k] = 1;
-        if (k < c->fit.estimate.rank) {
-            const double observed = sqrt(c->fit.found.spectrum.squares[k]) / c->levelled.edge;
-            const weyl_spike spike = weyl_spike_of(observed, c->law.rows, c->law.cols);
-            shares[k] = spike.value * spike.left * spike.right / observed;
-        }
-    }
-    *step = 0;
-    for (int64_t i = 0; i < p->y.rows; i++) {
-        for (int64_t k = 0; k < rank; k++)
-            left[k] = weyl_row(factors[WEYL_ROWS], k)[i] * shares[k] / p->scale;
-        for (int64_t at = gaps->starts[i]; at < gaps->starts[i + 1]; at++) {
-            const int64_t j = gaps->cols[at];
-            const double weight = c->cov[WEYL_ROWS].scales[i] * c->cov[WEYL_COLS].scales[j];
-            double estimate = 0;
-            for (int64_t k = 0; k < rank; k++)
-                estimate += left[k] * weyl_row(factors[WEYL_COLS], k)[j];
-            const double change =
-                weight > 0 ? fmin(fmax(estimate, p->least), p->greatest) - gaps->values[at] : 0;
-            gaps->values[at] += relaxation * change;
-            *step += pow(change * p->scale * weight, 2);
-        }
-    }
-    return weyl_update_input(p, c->input);
-}
-
-static weyl_status fit_roughly(levelling *l, double factor, int64_t most) {
-    weyl_candidate *c = l->c;
-    WEYL_TRY(weyl_whiten_candidate(l->p, c));
-    c->settings.method = &ABOVE_EDGE;
-    c->settings.sigma = c->levelled.edge;
-    c->settings.threshold = factor * weyl_law_edge_99(&c->law);
-    c->settings.most = most;
-    c->settings.rough = true;
-    WEYL_TRY(weyl_fit_candidate(l->p, c));
-    return adopt_fit(l);
-}
-
-static double residual_of(const weyl_candidate *c) {
-    return c->fit.found.spectrum.tails[c->fit.estimate.rank];
-}
-
-/// One round's components. Among many gaps they settle before the next round may add to them.
-static weyl_status fit_round(levelling *l, double factor, int64_t most) {
-    const weyl_input *in = l->c->input;
-    for (int refills = 0; refills < MOST_REFILLS; refills++) {
-        double step = 0;
-        WEYL_TRY(fit_roughly(l, factor, most));
-        if (in->mask.count > 0)
-            WEYL_TRY(refill(l, &step));
-        l->c->input->unsettled = step > FILLED * FILLED * residual_of(l->c);
-        if (!in->unsettled)
-            break;
-        most = weyl_max(l->c->fit.estimate.rank, 1);
-    }
-    return l->narrow ? unmix(l) : WEYL_OK;
-}
-
-/// The root mean square change of the log scales since the last call, summed over the sides.
-static double note_scales(levelling *l) {
-    double change = 0;
-    for (int side = 0; side < 2; side++) {
-        const weyl_noise_covariance *cov = l->c->cov + side;
-        double sum = 0;
-        for (int64_t i = 0; i < cov->length; i++) {
-            const double now =
-                weyl_uses_line(cov, i) ? log(cov->levels[i] * sqrt(l->c->levelled.edge)) : 0;
-            sum += pow(now - l->before[side][i], 2);
-            l->before[side][i] = now;
-        }
-        change += sqrt(sum / (double)cov->used);
-    }
-    return change;
-}
-
-/// Leaves the candidate with its last scales, or not levelled if the matrix has no noise.
-static weyl_status alternate(levelling *l) {
-    const weyl_problem *p = l->p;
-    weyl_candidate *c = l->c;
-    const int64_t size = weyl_law_size(&p->law);
-    const int64_t largest = weyl_max(size / 2, 1);
-    const double settled = SETTLED * sqrt((double)size / fmax(p->law.rows, p->law.cols));
-    int64_t most = c->input->diluted ? 1 : largest;
-    int64_t last = 0;
-    WEYL_TRY(weyl_level_lines(p, &l->estimate, c));
-    for (int round = 0; weyl_is_levelled(c) && round < (l->narrow ? NARROW_ROUNDS : ROUNDS);) {
-        const bool cautious = l->narrow && round < ROUNDS;
-        note_scales(l);
-        WEYL_TRY(fit_round(l, cautious ? CLEAR : 1, most));
-        const int64_t rank = c->fit.estimate.rank;
-        c->levelled.edge = 0;
-        if (residual_of(c) > EXACT * c->scan.total)
-            WEYL_TRY(weyl_level_lines(p, &l->estimate, c));
-        const bool held_back = rank == most && most < largest;
-        if (!weyl_is_levelled(c) ||
-            (!held_back && (note_scales(l) < settled || (rank <= last && !cautious))))
-            break;
-        most = weyl_min(weyl_max(most, 2 * rank + 1), largest);
-        round += !held_back;
-        last = rank;
-    }
-    return WEYL_OK;
-}
-
-/// Sets the noise's own levels, and gives its variance over the mean of the entries.
-static weyl_status measure_noise(levelling *l, double *dispersion) {
-    const weyl_problem *p = l->p;
-    weyl_candidate *c = l->c;
-    double *masks[2] = {p->rows.mask, p->cols.mask};
-    double **levels = c->levelled.levels;
-    double totals[2] = {0, 0};
-    WEYL_TRY(weyl_sum_noise(p, c, &l->estimate, masks, &c->cov_memory, levels));
-    for (int side = 0; side < 2; side++) {
-        const weyl_line_set *lines = weyl_lines_of_side(p, side);
-        const double *missing = c->input->shares[side];
-        for (int64_t i = 0; i < c->cov[side].length; i++) {
-            totals[side] += levels[side][i];
-            levels[side][i] /= missing && missing[i] < 1 ? 1 - missing[i] : 1;
-        }
-        const double mean = totals[side] / (1 - c->input->share) / (double)lines->live;
-        for (int64_t i = 0; i < c->cov[side].length; i++)
-            levels[side][i] = sqrt(levels[side][i] / mean);
-    }
-    const double squares = (totals[0] + totals[1]) / 2 / (1 - c->input->share);
-    c->levelled.sigma = sqrt(squares / (double)p->rows.live / (double)p->cols.live);
-    *dispersion = squares / l->total / p->scale;
-    return WEYL_OK;
-}
+static const double EVEN_DEGREES = 0.05; // Their variance over their squared mean, beyond chance.
+static const double LEAST_FREE = 1e-6;   // Of 1 - h, so that rounding is not taken for an error.
 
 static weyl_noise name_of(const weyl_problem *p, double dispersion) {
     if (p->options->noise != WEYL_NOISE_AUTO)
@@ -321,22 +26,40 @@ static weyl_noise name_of(const weyl_problem *p, double dispersion) {
     return poisson && p->greatest > 1 ? WEYL_NOISE_POISSON : WEYL_NOISE_COUNTS;
 }
 
+/** Many components, and a remainder that is wider than noise, mean a signal that goes on below the
+ * edge. The levels have taken it for noise, so it gets the weights that need no floor. */
+static weyl_status look_for_floor(const weyl_problem *p, weyl_candidate *c) {
+    const weyl_decomposition *found = &c->fit.found;
+    const int64_t rank = c->fit.estimate.rank;
+    if (weyl_is_mostly_zero(p) || p->law.symmetric || c->input->diluted || p->options->rank >= 0 ||
+        weyl_is_empirical(c->rule) || 8 * rank <= weyl_law_size(&c->law))
+        return WEYL_OK;
+    weyl_rank_estimate tested = weyl_estimate_at_rank(&c->law, &found->spectrum, rank);
+    if (tested.residual == WEYL_RESIDUAL_UNTESTED)
+        weyl_test_sampled_residual(&c->law, &found->spectrum, found->concentration, &tested);
+    if (tested.misfit <= WEYL_NO_FLOOR)
+        return WEYL_OK;
+    c->levelled.unclear = true;
+    c->fit.estimate.misfit = tested.misfit;
+    WEYL_TRY(weyl_refit_without_floor(p, c));
+    c->levelled.sigma *= c->floorless ? c->stein.sigma / c->levelled.edge : 1;
+    return WEYL_OK;
+}
+
 static weyl_status fit_fully(const weyl_problem *p, weyl_candidate *c) {
     const weyl_denoise_options *o = p->options;
-    const int64_t last = c->fit.estimate.rank;
+    c->noise = name_of(p, c->levelled.dispersion);
     WEYL_TRY(weyl_whiten_candidate(p, c));
     weyl_apply_options(o, c->rule, p->scale * c->levelled.edge / c->levelled.sigma, &c->law,
                        &c->settings);
     if (!weyl_is_empirical(c->rule)) {
-        c->settings.method = &ABOVE_EDGE;
+        c->settings.method = &weyl_levelled_rank;
         c->settings.sigma = o->sigma < 0 ? c->levelled.edge : c->settings.sigma;
         c->settings.most = weyl_max(weyl_law_size(&c->law) / 2, 1);
     }
     WEYL_TRY(weyl_fit_candidate(p, c));
     c->input->rank = c->fit.estimate.rank;
-    c->levelled.growing = o->rank < 0 && o->sigma < 0 &&
-                          (double)c->fit.estimate.rank > STILL_GROWING * (double)last + 3;
-    return WEYL_OK;
+    return look_for_floor(p, c);
 }
 
 static bool is_called_for(const weyl_problem *p) {
@@ -355,18 +78,18 @@ static bool is_called_for(const weyl_problem *p) {
             (weyl_is_mostly_zero(p) || (p->symmetry.found ? p->symmetry.graph : p->counts)));
 }
 
-static bool is_serial(const weyl_problem *p, const weyl_candidate *c) {
-    // A sample of a matrix that is mostly zeros has too few entries to tell.
-    return !weyl_is_mostly_zero(p) && (c->diagnostics.serial[0] || c->diagnostics.serial[1]);
-}
-
 /** The semicircle law, and with it a theorem, serves a graph while the excess of its busiest nodes
  * over the edge, kurtosis / sqrt(n), is within the edge's fluctuation of n^(-1/6). Even then
  * uneven degrees make components of their own, which levelling does not. */
 static weyl_status white_fits_graph(const weyl_problem *p, const weyl_candidate *c, bool *fits) {
     WEYL_CANDIDATE(white);
+    const double *degrees = c->input->scan.rows.sums;
+    const double mean = c->input->scan.total / p->scale / p->law.rows;
     *fits = false;
-    if (!p->law.symmetric || !p->symmetry.graph || p->symmetry.kurtosis - 3 > 2 * cbrt(p->law.rows))
+    if (!p->law.symmetric || !p->symmetry.graph ||
+        p->symmetry.kurtosis - 3 > 2 * cbrt(p->law.rows) ||
+        weyl_dot(degrees, degrees, p->y.rows) / p->law.rows >
+            (1 + EVEN_DEGREES) * mean * mean + mean)
         return WEYL_OK;
     weyl_branch_candidate(p, c, WEYL_NOISE_WHITE, &white);
     WEYL_TRY(weyl_whiten_candidate(p, &white));
@@ -380,32 +103,98 @@ static weyl_status white_fits_graph(const weyl_problem *p, const weyl_candidate 
 weyl_status weyl_try_levelling(const weyl_problem *p, weyl_candidate *c) {
     if (!is_called_for(p))
         return WEYL_OK;
-    __attribute__((cleanup(free_levelling))) levelling l = {
-        p, c, p->cols.live > p->rows.live,
-        .narrow = fmax(p->law.rows, p->law.cols) > NARROW * (double)weyl_law_size(&p->law)};
     const weyl_noise named = c->noise;
     const bool open = p->options->noise == WEYL_NOISE_AUTO;
-    double dispersion = NAN;
     bool declined = false;
-    if (c->input->mask.count > 0)
-        WEYL_TRY(weyl_extend_mask(p, NULL, &c->input, NULL));
-    WEYL_TRY(start(&l));
-    WEYL_TRY(alternate(&l));
-    if (weyl_is_levelled(c)) {
-        WEYL_TRY(measure_noise(&l, &dispersion));
-        c->noise = name_of(p, dispersion);
-        // Whole numbers of high rank, such as the pixels of an image, need not be counts.
-        declined = open && !weyl_is_mostly_zero(p) && !weyl_has_low_rank(c) &&
-                   c->noise != WEYL_NOISE_POISSON;
-    }
-    if (weyl_is_levelled(c) && !declined && open)
+    // Whole numbers of high rank, such as the pixels of an image, need not be counts.
+    const int64_t most = open && !weyl_is_mostly_zero(p) ? weyl_law_size(&p->law) / 4 : INT64_MAX;
+    WEYL_TRY(weyl_level_in_rounds(p, most, c));
+    if (weyl_is_levelled(c) && open)
         WEYL_TRY(white_fits_graph(p, c, &declined));
     if (weyl_is_levelled(c) && !declined)
         WEYL_TRY(fit_fully(p, c));
-    if (!weyl_is_levelled(c) || declined || (open && is_serial(p, c))) {
+    if (!weyl_is_levelled(c) || declined) {
         c->input->unsettled = false;
         weyl_reset_candidate(p, named, c);
     }
+    return WEYL_OK;
+}
+
+/** The sum of squared errors of predicting each entry from the others, in the units of `levelled`.
+ * Leaving out an entry divides its residual by (1 - h_i)(1 - h_j), for its lines' leverages h. */
+static weyl_status held_out_error(const weyl_problem *p, weyl_candidate *c,
+                                  const weyl_candidate *levelled, double *error) {
+    WEYL_SCRATCH(scratch);
+    weyl_rough_estimate estimate = {0};
+    weyl_weights w;
+    double *scales[2];
+    double *sums[2];
+    WEYL_TRY(weyl_gather_left(p->job, c));
+    WEYL_TRY(weyl_weigh_components(p, c, &scratch, &w));
+    for (int side = 0; side < 2; side++) {
+        const int64_t count = c->cov[side].length;
+        weyl_matrix *factor = estimate.factors + side;
+        WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, w.rank + (c->mean != NULL), count, factor,
+                                  p->job->error));
+        WEYL_ALLOC(scales[side], &scratch, 2, count, p->job->error);
+        estimate.lifts[side] = scales[side] + count;
+        for (int64_t i = 0; i < count; i++) {
+            const double level = c->cov[side].levels ? c->cov[side].levels[i] : 1;
+            double free = 1;
+            for (int64_t k = 0; k < w.rank; k++) {
+                const double x = weyl_row(c->vectors[side], k)[i];
+                free -= x * x * w.s[k] / w.observed[k];
+                weyl_row(*factor, k)[i] = x * sqrt(w.s[k]) * level;
+            }
+            if (c->mean)
+                weyl_row(*factor, w.rank)[i] = side == WEYL_ROWS ? 1 : c->mean[i];
+            scales[side][i] = levelled->cov[side].scales[i] / fmax(free, LEAST_FREE);
+            estimate.lifts[side][i] = 1;
+        }
+    }
+    WEYL_TRY(weyl_sum_noise(p, c, &estimate, scales, &scratch, sums));
+    *error = weyl_dot(sums[WEYL_COLS], estimate.lifts[WEYL_COLS], p->y.cols);
+    return WEYL_OK;
+}
+
+/** Counts have at least Poisson's noise. The low end of its spectrum follows the harmonic means of
+ * the lines' own means. */
+static bool has_room_for_counts(const weyl_problem *p, const weyl_candidate *c) {
+    const weyl_scan *scan = &c->input->scan;
+    if (!p->counts || !c->floorless || c->mean)
+        return p->counts;
+    double inverses[2] = {0, 0};
+    double total = 0;
+    for (int side = 0; side < 2; side++) {
+        const double *sums = side == WEYL_ROWS ? scan->rows.sums : scan->cols.sums;
+        for (int64_t i = 0; i < c->cov[side].length; i++) {
+            inverses[side] += sums[i] > 0 ? 1 / sums[i] : 0;
+            total += side == WEYL_ROWS ? sums[i] : 0;
+        }
+    }
+    const double variance = p->law.rows * p->law.cols / (inverses[0] * inverses[1] * total);
+    return 2 * pow(c->stein.sigma_limit, 2) > variance * p->scale;
+}
+
+weyl_status weyl_reconsider_levelling(const weyl_problem *p, weyl_candidate *c) {
+    WEYL_CANDIDATE(levelled);
+    const weyl_diagnostics *seen = &c->diagnostics;
+    const bool zeros = p->nonzeros < (1 - MANY_ZEROS) * p->observed;
+    if (!(zeros || has_room_for_counts(p, c)) || !weyl_estimates_noise(p->options) ||
+        p->options->rank >= 0 || weyl_is_whitened(c) || c->input->mask.count > 0 ||
+        c->input->serial || seen->serial[WEYL_ROWS] || seen->serial[WEYL_COLS] ||
+        !(seen->unequal[WEYL_ROWS] || seen->unequal[WEYL_COLS]))
+        return WEYL_OK;
+    weyl_branch_candidate(p, c, WEYL_NOISE_WHITE, &levelled);
+    WEYL_TRY(weyl_level_in_rounds(p, INT64_MAX, &levelled));
+    if (!weyl_is_levelled(&levelled))
+        return WEYL_OK;
+    WEYL_TRY(fit_fully(p, &levelled));
+    double errors[2];
+    WEYL_TRY(held_out_error(p, c, &levelled, errors));
+    WEYL_TRY(held_out_error(p, &levelled, &levelled, errors + 1));
+    if (errors[1] < errors[0])
+        weyl_move_candidate(c, &levelled);
     return WEYL_OK;
 }
 
@@ -417,14 +206,14 @@ weyl_status weyl_judge_levelled(const weyl_problem *p, const weyl_candidate *c, 
                            "Sigma was given as %.4g, but what the components leave has a level of "
                            "%.4g. Leave sigma out to have it estimated.",
                            p->options->sigma, sigma);
-    if (is_serial(p, c))
+    if (c->input->serial)
         return weyl_remark(p, "What was removed is correlated between neighbouring entries. The "
                               "noise model auto also tries correlated noise.");
     if (p->options->rank >= 0 && c->fit.estimate.demand.limit >
                                      pow(c->levelled.edge * weyl_law_edge_99(&c->law), 2) * 1.0001)
         return weyl_remark(p, "More components than were asked for stand above the noise. Leave "
                               "the rank out to see how many.");
-    if (p->options->rank < 0 && (!weyl_has_low_rank(c) || c->levelled.growing))
+    if (p->options->rank < 0 && (!weyl_has_low_rank(c) || c->levelled.unclear))
         return weyl_remark(p, "So many components stand above the noise that there is no clear "
                               "rank, and some of what was removed may be signal.");
     *fit = WEYL_FIT_GOOD;

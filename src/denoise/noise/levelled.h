@@ -7,6 +7,10 @@
  * weyl_is_levelled then tells whether they did. If not, the candidate is left reset. */
 weyl_status weyl_try_levelling(const weyl_problem *problem, weyl_candidate *candidate);
 
+/** Replaces a white fit of counts, or of numbers with many zeros, that leaves unequal lines, if a
+ * levelled fit predicts held-out entries better. */
+weyl_status weyl_reconsider_levelling(const weyl_problem *problem, weyl_candidate *candidate);
+
 /// The verdict on such a fit.
 weyl_status weyl_judge_levelled(const weyl_problem *problem, const weyl_candidate *candidate,
                                 weyl_fit *fit);

@@ -20,6 +20,8 @@ typedef struct {
     bool unsettled;  ///< Whether the imputation failed to converge.
     double largest;  ///< The largest magnitude among the caller's entries, if there is a mask.
 
+    bool serial; ///< Whether levelling left a residual whose neighbours are correlated.
+
     int users;
     weyl_scratch memory; ///< It holds this struct too.
 } weyl_input;

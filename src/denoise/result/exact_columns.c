@@ -54,7 +54,8 @@ weyl_status weyl_find_exact_columns(const weyl_problem *p, const weyl_candidate 
                                     weyl_exact_columns *exact) {
     WEYL_SCRATCH(scratch);
     *exact = (weyl_exact_columns){0};
-    if (!c->floorless || p->law.symmetric || weyl_is_mostly_zero(p) || c->rule != WEYL_RULE_SHRINK)
+    if (!c->floorless || weyl_is_levelled(c) || p->law.symmetric || weyl_is_mostly_zero(p) ||
+        c->rule != WEYL_RULE_SHRINK)
         return WEYL_OK;
     bool *two_valued = NULL;
     WEYL_ALLOC_ZEROS(two_valued, &scratch, p->y.cols, 1, p->job->error);

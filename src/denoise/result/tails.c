@@ -35,7 +35,8 @@ static weyl_status count_spread_components(weyl_job *job, const weyl_candidate *
 weyl_status weyl_test_tails(const weyl_problem *p, const weyl_candidate *c,
                             const weyl_findings *found, weyl_fit *fit) {
     if (!(weyl_is_mostly_zero(p) || weyl_has_findings(found)) || c->settings.rank >= 0 ||
-        p->symmetry.graph || c->noise == WEYL_NOISE_POISSON || weyl_is_levelled(c))
+        (p->symmetry.graph && !weyl_is_mostly_zero(p)) || c->noise == WEYL_NOISE_POISSON ||
+        weyl_is_levelled(c))
         return WEYL_OK;
     if (found->clipped) {
         *fit = WEYL_FIT_POOR;

@@ -29,6 +29,11 @@ static weyl_status use_model(const weyl_denoise_result *model, const inputs *in,
         weyl_alloc_matrix(&scratch, WEYL_FLOAT64, model->rows, WEYL_DIAGNOSTICS, &out, &a->error));
     WEYL_TRY(weyl_diagnose(model, &in->y, &out, &a->run, &a->error));
     digest_matrix(a, out);
+    if (model->support != WEYL_SUPPORT_REAL)
+        WEYL_TRY(weyl_rates(model, &in->y, NULL, &out, &a->run, &a->error));
+    out.cols = model->rank;
+    WEYL_TRY(weyl_embedding(model, NULL, &out, &a->run, &a->error));
+    digest_matrix(a, out);
     const weyl_report_input shown = in->sparse.offsets ? (weyl_report_input){.sparse = in->sparse}
                                                        : (weyl_report_input){.matrix = in->y};
     return present(a, &weyl_denoise_schema, model, &(weyl_report_options){.inputs = {shown}});
@@ -162,6 +167,12 @@ static void add_sparse(void) {
         inputs in = {y, with_solver(run % SOLVERS), compressed(y, run % 2), .used = run < 2};
         in.options.center = run % 3 == 0;
         ADD_ROUTE(denoise_matrix, &in, "sparse %u", run);
+    }
+    const weyl_matrix thin[] = {cases[1], with_gaps(cases[1]),
+                                thinned(draw(COUNTS, (shape){400, 10, 1}).y, 0.5)};
+    for (unsigned run = 0; run < COUNT(thin); run++) {
+        inputs in = {thin[run], weyl_denoise_defaults(), .used = true, .in_blocks = run == 0};
+        ADD_ROUTE(denoise_matrix, &in, "levelled counts %u", run);
     }
 }
 
