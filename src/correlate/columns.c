@@ -8,8 +8,12 @@
 
 // Sums of squares outside this range may have overflowed or underflowed.
 static const double WIDEST_SQUARES = 0x1p600;
-// A column whose centring leaves less of its sum of squares is scanned again.
+// A column whose centring leaves less of its sum of squares has lost two digits: it is scanned
+// again.
 static const double LEAST_SHARE = 0.01;
+
+// Powers of two. Doubles end at 1023, and these leave room for a column's length and its weights.
+enum { LEAST_SCALED_EXPONENT = -1000, WIDEST_SCALE_EXPONENT = 1010 };
 
 static weyl_status require_value(const weyl_named_table *table, int64_t row, int64_t col,
                                  double value, weyl_error *error) {
@@ -95,7 +99,8 @@ static weyl_status scale_by_largest(weyl_job *job, weyl_columns *c) {
     WEYL_TRY(weyl_find_extremes(job, &c->a, &scratch, NULL, &cols));
     for (int64_t j = 0; j < c->a.cols; j++) {
         const double largest = fmax(-cols.least[j], cols.greatest[j]);
-        c->scale[j] = largest > 0 ? ldexp(1, -(int)weyl_max(ilogb(largest), -1000)) : 1;
+        c->scale[j] =
+            largest > 0 ? ldexp(1, -(int)weyl_max(ilogb(largest), LEAST_SCALED_EXPONENT)) : 1;
     }
     c->a.adjust.col_scale = c->scale;
     return WEYL_OK;
@@ -129,11 +134,11 @@ static bool take_out_means(weyl_columns *c, weyl_moments moments) {
 static weyl_status finish_scales(weyl_job *job, weyl_columns *c, const double *squares) {
     for (int64_t j = 0; j < c->a.cols; j++) {
         const double length = sqrt(squares[j]);
-        const bool live = length > 2 * c->rounding[j];
+        const bool live = length > WEYL_VARYING_ROUNDINGS * c->rounding[j];
         c->live += live;
         c->rounding[j] = live ? c->rounding[j] / length : 0;
         c->scale[j] = live ? c->scale[j] / length : 0;
-        if (!isfinite(length) || (live && !(fabs(log2(c->scale[j])) < 1010)))
+        if (!isfinite(length) || (live && !(fabs(log2(c->scale[j])) < WIDEST_SCALE_EXPONENT)))
             return weyl_fail_at(job->error, -1, j,
                                 "a column's spread is at the end of the range of floating-point "
                                 "numbers; change its unit");

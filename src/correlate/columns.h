@@ -19,6 +19,9 @@ typedef struct {
     int64_t live;     ///< Columns that are not constant.
 } weyl_columns;
 
+/// A column varies if its length is this many times its rounding: two equal values can differ so.
+#define WEYL_VARYING_ROUNDINGS 2
+
 /// The relative error of a stored number. For doubles it allows for text with 15 digits.
 static inline double weyl_stored_rounding(weyl_type type) {
     return (type == WEYL_FLOAT32 ? 1 : 32) * weyl_epsilon(type);

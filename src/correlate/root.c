@@ -5,18 +5,33 @@
 #include "correlate/algebra.h"
 #include "operator/tall_qr.h"
 
-// Whitening by a Gram matrix of unit columns errs by about epsilon times the trace of its inverse.
-static const double MOST_TRACE = 4e6;
-static const double MOST_FLOAT_TRACE = 500; // Beyond 2 for each column.
-static const double EXACT_TRACE = 30;       // For each column: nothing is left to refine.
-static const double LEAST_RATIO = 1e-4;     // Of singular values that eigenvectors can serve.
-static const double LEAST_PIVOT = 1e-10;    // Below it, a column may follow from the earlier ones.
+// Whitening by a Gram matrix of unit columns errs by about epsilon times its `gain`: here 1e-9.
+static const double MOST_GAIN = 4e6;
+// In single precision the trace of the inverse, beyond 2 for each column, may give 6e-5.
+static const double MOST_FLOAT_TRACE = 500;
+// Up to this trace for each column the error is 1e-14, which a second factorisation cannot improve.
+static const double EXACT_TRACE = 30;
+// Eigenvectors serve singular values down to this share of the largest: epsilon / 1e-8 is refined.
+static const double LEAST_RATIO = 1e-4;
+// A smaller pivot has under six correct digits, so its column may follow from the earlier ones.
+static const double LEAST_PIVOT = 1e-10;
+// Chosen: a direction counts only if its rounding, once whitened, is at most this long.
+static const double MOST_WHITENED_ROUNDING = 0.25;
 
-enum { MOST_DEPENDENT = 16 }; // Checking each takes a vector as long as a column.
+enum {
+    MOST_DEPENDENT = 16, // Checking each takes a vector as long as a column.
+    QR_SPARING_ROWS =
+        4, // For each column. Chosen: with fewer, a QR costs about what the check does.
+    SVD_ERROR_EPSILONS =
+        8, // An allowance for LAPACK's error in a singular value, against the largest.
+};
 
 typedef struct {
     weyl_root root;
     double trace; ///< Of the inverse Gram matrix. Infinite if the rank is in doubt.
+    /// The norm of W E W' for the whitener W and random errors E of size 1: about the longest row
+    /// of W times its Frobenius norm. Infinite with `trace`.
+    double gain;
 } attempt;
 
 /** Factors the columns that have a `rounding`. They go in reverse order, which turns the upper
@@ -36,7 +51,7 @@ static weyl_status factor_gram(weyl_job *job, weyl_scratch *keep, weyl_matrix gr
     for (int64_t i = 0; i < k; i++)
         for (int64_t j = i; j < k; j++)
             weyl_row(factor, i)[j] = weyl_row(gram, live[i])[live[j]];
-    out->trace = INFINITY;
+    out->trace = out->gain = INFINITY;
     int64_t pivots = 0;
     WEYL_TRY(weyl_cholesky(job, factor, 0, &pivots));
     if (pivots < k)
@@ -47,19 +62,23 @@ static weyl_status factor_gram(weyl_job *job, weyl_scratch *keep, weyl_matrix gr
     WEYL_TRY(weyl_alloc_blank(job, keep, k, gram.cols, &out->root.r));
     WEYL_TRY(weyl_alloc_blank(job, keep, k, gram.cols, &weights));
     double trace = 0;
+    double longest = 0;
     double noise = 0; // The squared length that rounding has once it is whitened.
     for (int64_t i = 0; i < k; i++) {
         for (int64_t j = i; j < k; j++)
             weyl_row(out->root.r, k - 1 - i)[live[j]] = weyl_row(factor, i)[j];
+        const double square = weyl_dot(weyl_row(inverse, i), weyl_row(inverse, i), i + 1);
+        trace += square;
+        longest = fmax(longest, square);
         for (int64_t j = 0; j <= i; j++) {
             const double weight = weyl_row(inverse, i)[j];
             weyl_row(weights, k - 1 - i)[live[j]] = weight;
-            trace += weight * weight;
             noise += weight * weight * rounding[live[j]] * rounding[live[j]];
         }
     }
     out->root.inverse = weyl_transposed(weights);
-    out->trace = noise < 1.0 / 16 ? trace : INFINITY;
+    out->trace = sqrt(noise) < MOST_WHITENED_ROUNDING ? trace : INFINITY;
+    out->gain = sqrt(out->trace * fmax(longest, 1));
     return WEYL_OK;
 }
 
@@ -91,7 +110,7 @@ static weyl_status add_dependent(weyl_job *job, const weyl_operator *a, weyl_mat
         for (int64_t j = 0; j < a->cols; j++)
             left -= pow(weyl_row(relations, i)[j] * rounding[j], 2);
         if (!(left <= 0))
-            out->trace = INFINITY;
+            out->trace = out->gain = INFINITY;
         weyl_scale(weyl_row(within, i), within.cols, -1);
     }
     WEYL_TRY(
@@ -123,44 +142,67 @@ static weyl_status try_without_dependent(weyl_job *job, weyl_scratch *keep, cons
     }
     if (count > 0)
         WEYL_TRY(factor_gram(job, keep, gram, others, out));
-    return out->trace <= MOST_TRACE ? add_dependent(job, a, gram, rounding, dependent, count, out)
-                                    : WEYL_OK;
+    return out->gain <= MOST_GAIN ? add_dependent(job, a, gram, rounding, dependent, count, out)
+                                  : WEYL_OK;
 }
 
-static weyl_status try_gram(weyl_job *job, weyl_scratch *keep, const weyl_operator *a,
-                            const double *rounding, const double *ridge, attempt *out) {
-    WEYL_SCRATCH(scratch);
-    weyl_matrix gram;
-    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, a->cols, a->cols, &gram, job->error));
+static weyl_status form_gram(weyl_job *job, const weyl_operator *a, const double *ridge,
+                             weyl_matrix gram) {
     WEYL_TRY(weyl_gram(job, a, gram));
     for (int64_t j = 0; ridge && j < a->cols; j++)
         weyl_row(gram, j)[j] += ridge[j] * ridge[j];
+    return WEYL_OK;
+}
+
+static weyl_status try_gram(weyl_job *job, weyl_scratch *keep, const weyl_operator *a,
+                            weyl_matrix gram, const double *rounding, bool with_ridge,
+                            attempt *out) {
     WEYL_TRY(factor_gram(job, keep, gram, rounding, out));
-    const bool worthwhile = a->rows > 4 * a->cols && a->type == WEYL_FLOAT64 && !ridge;
-    return out->trace > MOST_TRACE && worthwhile
+    return out->gain > MOST_GAIN && a->rows > QR_SPARING_ROWS * a->cols && !with_ridge
                ? try_without_dependent(job, keep, a, gram, rounding, out)
                : WEYL_OK;
 }
 
-weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *columns,
-                         const double *ridge, weyl_root *root) {
+weyl_status weyl_root_of_gram(weyl_job *job, weyl_scratch *keep, weyl_matrix gram,
+                              const double *rounding, weyl_root *root) {
+    attempt tried = {0};
+    WEYL_TRY(factor_gram(job, keep, gram, rounding, &tried));
+    *root = tried.gain <= MOST_GAIN ? tried.root : (weyl_root){0};
+    return WEYL_OK;
+}
+
+weyl_status weyl_start_root(weyl_job *job, weyl_scratch *keep, const weyl_columns *columns,
+                            const double *ridge, weyl_root *root) {
     weyl_operator a = columns->a;
-    attempt tried = {.trace = INFINITY};
-    const bool tall = a.rows > a.cols;
-    bool accurate = false;
-    if ((tall || ridge) && a.type == WEYL_FLOAT32) {
-        WEYL_TRY(try_gram(job, keep, &a, columns->rounding, ridge, &tried));
-        accurate = tried.trace <= MOST_FLOAT_TRACE + 2 * (double)a.cols;
+    *root = (weyl_root){0};
+    if (a.rows <= a.cols && !ridge)
+        return WEYL_OK;
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, a.cols, a.cols, &root->gram, job->error));
+    if (a.type == WEYL_FLOAT32) {
+        attempt tried = {0};
+        WEYL_TRY(form_gram(job, &a, ridge, root->gram));
+        WEYL_TRY(factor_gram(job, keep, root->gram, columns->rounding, &tried));
+        if (tried.trace <= MOST_FLOAT_TRACE + 2 * (double)a.cols) {
+            *root = (weyl_root){tried.root.r, tried.root.inverse, root->gram};
+            return WEYL_OK;
+        }
     }
     a.type = WEYL_FLOAT64;
-    if ((tall || ridge) && !accurate) {
-        WEYL_TRY(try_gram(job, keep, &a, columns->rounding, ridge, &tried));
-        accurate = tried.trace <= MOST_TRACE;
+    return form_gram(job, &a, ridge, root->gram);
+}
+
+weyl_status weyl_finish_root(weyl_job *job, weyl_scratch *keep, const weyl_columns *columns,
+                             const double *ridge, weyl_root *root) {
+    weyl_operator a = columns->a;
+    const bool tall = a.rows > a.cols;
+    a.type = WEYL_FLOAT64;
+    if (root->gram.data && !root->inverse.data) {
+        attempt tried = {0};
+        WEYL_TRY(try_gram(job, keep, &a, root->gram, columns->rounding, ridge, &tried));
+        *root = tried.gain <= MOST_GAIN ? tried.root : *root;
     }
-    if (accurate) {
-        *root = tried.root;
+    if (root->inverse.data)
         return WEYL_OK;
-    }
     const int64_t rows = weyl_min(a.rows, a.cols);
     double *r = NULL;
     WEYL_ALLOC_ZEROS(r, keep, rows + (ridge ? a.cols : 0), a.cols, job->error);
@@ -176,7 +218,8 @@ weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *
 
 /// For a matrix scaled to errors of length 1 in every column: their norm, and an SVD's own error.
 static double rounding_floor(weyl_matrix r, double largest) {
-    return 1 + sqrt((double)r.cols / (double)r.rows) + 8 * weyl_epsilon(WEYL_FLOAT64) * largest;
+    return 1 + sqrt((double)r.cols / (double)r.rows) +
+           SVD_ERROR_EPSILONS * weyl_epsilon(WEYL_FLOAT64) * largest;
 }
 
 /// Weights for the singular directions of `r` that stand above its rounding.
@@ -219,16 +262,20 @@ static weyl_status refine(weyl_job *job, weyl_scratch *keep, weyl_span *span) {
 
 weyl_status weyl_span_of(weyl_job *job, weyl_scratch *keep, weyl_matrix r, const double *rounding,
                          int64_t most, weyl_span *span) {
-    attempt tried = {.trace = INFINITY};
+    WEYL_SCRATCH(scratch);
+    attempt tried = {.trace = INFINITY, .gain = INFINITY};
     if (r.rows == 0 || most == 0) {
         WEYL_TRY(weyl_alloc_blank(job, keep, r.cols, 0, &span->weights));
         return weyl_alloc_blank(job, keep, 0, r.rows, &span->vectors);
     }
     const weyl_operator a = weyl_dense(r);
-    if (r.rows >= r.cols)
-        WEYL_TRY(try_gram(job, keep, &a, rounding, NULL, &tried));
+    if (r.rows >= r.cols) {
+        weyl_matrix gram;
+        WEYL_TRY(weyl_row_products(job, &scratch, weyl_transposed(r), &gram));
+        WEYL_TRY(try_gram(job, keep, &a, gram, rounding, false, &tried));
+    }
     span->weights = tried.root.inverse;
-    if (!(tried.trace <= MOST_TRACE))
+    if (!(tried.gain <= MOST_GAIN))
         WEYL_TRY(truncate_span(job, keep, r, rounding, most, &span->weights));
     WEYL_TRY(
         weyl_times(job, keep, weyl_transposed(span->weights), weyl_transposed(r), &span->vectors));
@@ -256,7 +303,7 @@ weyl_status weyl_span_of_triangle(weyl_job *job, weyl_scratch *keep, weyl_matrix
             per_smallest += pow(weyl_row(inverse, i)[j] * rounding[j], 2);
         }
     }
-    if (!(sqrt(per_smallest) * rounding_floor(r, sqrt(largest)) < 0.25))
+    if (!(sqrt(per_smallest) * rounding_floor(r, sqrt(largest)) < MOST_WHITENED_ROUNDING))
         return WEYL_OK;
     span->weights = weyl_transposed(inverse);
     WEYL_TRY(weyl_times(job, &scratch, inverse, weyl_transposed(r), &span->vectors));

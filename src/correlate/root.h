@@ -9,13 +9,22 @@ typedef struct {
     /// From the Gram route only: `r` times this is the identity. If square, both are lower
     /// triangular.
     weyl_matrix inverse;
+    weyl_matrix gram; ///< A'A, between the two steps below, unless A is wide.
 } weyl_root;
 
-/** R is the Cholesky factor of the Gram matrix where that is accurate, else the triangle of a QR
- * factorisation, or A itself if it is wide.
+/** The first step of finding R, for callers that may need only `gram`.
  * @param ridge  NULL, or a diagonal to stack under A. */
-weyl_status weyl_root_of(weyl_job *job, weyl_scratch *keep, const weyl_columns *columns,
-                         const double *ridge, weyl_root *root);
+weyl_status weyl_start_root(weyl_job *job, weyl_scratch *keep, const weyl_columns *columns,
+                            const double *ridge, weyl_root *root);
+
+/** R is the Cholesky factor of the Gram matrix where that is accurate, else the triangle of a QR
+ * factorisation, or A itself if it is wide. */
+weyl_status weyl_finish_root(weyl_job *job, weyl_scratch *keep, const weyl_columns *columns,
+                             const double *ridge, weyl_root *root);
+
+/// The root of some columns from their block of a Gram matrix. No data if that is not accurate.
+weyl_status weyl_root_of_gram(weyl_job *job, weyl_scratch *keep, weyl_matrix gram,
+                              const double *rounding, weyl_root *root);
 
 /// `vectors` = (r weights)' has orthonormal rows: one for each direction above the rounding.
 typedef struct {

@@ -278,6 +278,15 @@ def test_names_match_as_the_command_reads_and_writes_them():
     assert " correlations=" not in repr(model)  # With a ridge they are no finding.
 
 
+@pytest.mark.parametrize("condition", [1e3, 5e3, 3e4])
+def test_many_ill_conditioned_columns_keep_nine_digits(condition):
+    rho = np.linspace(0.99, 0.1, 120)
+    x, y = views(np.random.default_rng(0), rho, condition, y_cols=130, rows=600)
+    result = weyl.cca(x, y)
+    near(result.correlations, rho, 1e-9)
+    near(np.cov(result.transform(x).T), np.eye(120), 1e-9)
+
+
 def test_refusals():
     x, y = views(np.random.default_rng(9), [0.9, 0.5], rows=40)
     holed = y.copy()

@@ -53,6 +53,20 @@ def test_components_keeps_the_leading_directions(method, rows, condition):
     )
 
 
+@pytest.mark.parametrize("method", ["pca", "zca"])
+@pytest.mark.parametrize("condition", [1e2, 1e3, 3e3, 1e4])
+@pytest.mark.parametrize("shape", [(600, 150), (600, 5), (60, 500)])
+def test_the_output_is_white_on_both_sides_of_the_eigenvector_routes_limit(method, condition, shape):
+    rng = np.random.default_rng(0)
+    rank = min(shape[0] - 1, shape[1])
+    basis, axes = white(rng, shape[0], rank), np.linalg.qr(rng.standard_normal((shape[1], rank))).Q
+    x = basis * np.geomspace(1, 1 / condition, rank) @ axes.T
+    result = weyl.whiten(x, method)
+    z = result.transform(x)
+    near(np.linalg.svd(z, compute_uv=False)[:rank] ** 2 / (len(x) - 1), 1, 1e-9)
+    near(result.inverse_transform(z), x, 1e-12)
+
+
 # Kessy, Lewin and Strimmer (2018), Table 2.
 IRIS = {
     "zca": [0.7137, 0.9018, 0.8843, 0.5743, 2.9829, 3.0742, 3.1163, 1.9817],

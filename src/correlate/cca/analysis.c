@@ -297,7 +297,10 @@ static weyl_status analyse(void *context) {
     analysis *a = context;
     weyl_reduced *d = &a->fit.reduced;
     a->fit.job->stage = "correlating";
-    WEYL_TRY(weyl_reduce(a->fit.job, a->scratch, &a->fit.data, d));
+    const bool surely_plain =
+        a->options->ridge == 0 || (a->options->ridge == WEYL_RIDGE_IF_NEEDED &&
+                                   a->result.cols < a->result.rows - a->options->center);
+    WEYL_TRY(weyl_reduce(a->fit.job, a->scratch, &a->fit.data, surely_plain, d));
     if (d->live[0] == 0 || d->live[1] == 0 || d->freedom < 1)
         return refuse_flat(a, d->live[0] > 0);
     // Columns count here, not ranks: repeated rows lower the rank and leave the fit perfect.

@@ -26,7 +26,25 @@ static weyl_status remove_confounds(weyl_job *job, weyl_scratch *keep, weyl_redu
     return WEYL_OK;
 }
 
-weyl_status weyl_reduce(weyl_job *job, weyl_scratch *keep, const weyl_cca_data *data,
+/// Sets `cross` only if both sides have accurate roots.
+static weyl_status factor_sides(weyl_job *job, weyl_scratch *keep, weyl_matrix gram,
+                                weyl_reduced *d) {
+    for (int side = 0; side < 2; side++) {
+        const weyl_matrix columns = weyl_side_of(d, gram, side);
+        WEYL_TRY(weyl_root_of_gram(job, keep, weyl_rows_of(columns, d->first[side], columns.cols),
+                                   d->columns.rounding + d->first[side], &d->sides[side]));
+        if (d->sides[side].r.rows == 0)
+            return WEYL_OK;
+    }
+    d->cross = weyl_rows_of(weyl_side_of(d, gram, WEYL_SIDE_Y), 0, d->first[WEYL_SIDE_Y]);
+    return WEYL_OK;
+}
+
+static weyl_matrix root_of_side(const weyl_reduced *d, int side) {
+    return d->cross.data ? d->sides[side].r : weyl_side_of(d, d->r, side);
+}
+
+weyl_status weyl_reduce(weyl_job *job, weyl_scratch *keep, const weyl_cca_data *data, bool plain,
                         weyl_reduced *d) {
     *d = (weyl_reduced){.freedom = (double)(data->tables[0].data.rows - data->center)};
     for (int i = 0; i < WEYL_CCA_TABLES; i++)
@@ -34,17 +52,23 @@ weyl_status weyl_reduce(weyl_job *job, weyl_scratch *keep, const weyl_cca_data *
     weyl_root root;
     WEYL_TRY(weyl_open_columns(job, keep, data->tables, WEYL_CCA_TABLES, data->joined, data->center,
                                &d->columns));
-    WEYL_TRY(weyl_root_of(job, keep, &d->columns, NULL, &root));
+    WEYL_TRY(weyl_start_root(job, keep, &d->columns, NULL, &root));
+    if (plain && root.gram.data && data->tables[WEYL_CONFOUNDS].data.cols == 0)
+        WEYL_TRY(factor_sides(job, keep, root.gram, d));
+    if (!d->cross.data)
+        WEYL_TRY(weyl_finish_root(job, keep, &d->columns, NULL, &root));
     d->r = root.r;
-    d->solver = root.inverse.data ? WEYL_SOLVER_GRAM : WEYL_SOLVER_EXACT;
+    d->solver = d->cross.data || root.inverse.data ? WEYL_SOLVER_GRAM : WEYL_SOLVER_EXACT;
     if (data->tables[WEYL_CONFOUNDS].data.cols > 0)
         WEYL_TRY(remove_confounds(job, keep, d));
 
-    WEYL_ALLOC(d->per_length, keep, d->r.cols, 1, job->error);
-    weyl_column_squares(d->r, d->per_length);
+    WEYL_ALLOC(d->per_length, keep, d->first[WEYL_CONFOUNDS], 1, job->error);
+    for (int side = 0; side < 2; side++)
+        weyl_column_squares(root_of_side(d, side), d->per_length + d->first[side]);
     for (int64_t j = 0; j < d->first[WEYL_CONFOUNDS]; j++) {
         const double length = sqrt(d->per_length[j]);
-        const bool live = d->columns.rounding[j] > 0 && length > 2 * d->columns.rounding[j];
+        const bool live =
+            d->columns.rounding[j] > 0 && length > WEYL_VARYING_ROUNDINGS * d->columns.rounding[j];
         d->per_length[j] = live ? 1 / length : 0;
         d->columns.rounding[j] *= live;
         d->live[j >= d->first[WEYL_SIDE_Y]] += live;
@@ -72,7 +96,7 @@ weyl_status weyl_make_variates(weyl_job *job, weyl_scratch *keep, const weyl_red
     }
     if (!scores)
         return WEYL_OK;
-    WEYL_TRY(weyl_times(job, &scratch, *scores, weyl_side_of(d, d->r, side), &product));
+    WEYL_TRY(weyl_times(job, &scratch, *scores, root_of_side(d, side), &product));
     return weyl_scaled(job, keep, WEYL_FLOAT64, weyl_transposed(product),
                        d->per_length + d->first[side], NULL, &out->loadings);
 }
@@ -92,18 +116,25 @@ weyl_status weyl_plain_pairs(weyl_job *job, weyl_scratch *keep, const weyl_reduc
     weyl_span spans[2];
     *pairs = (weyl_pairs){0};
     for (int side = 0; side < 2; side++) {
-        WEYL_TRY(weyl_span_of(job, &scratch, weyl_side_of(d, d->r, side),
-                              d->columns.rounding + d->first[side], (int64_t)d->freedom,
-                              &spans[side]));
-        pairs->sides[side].rank = spans[side].vectors.rows;
+        spans[side] = (weyl_span){.weights = d->sides[side].inverse}; // Its vectors would be I.
+        if (!d->cross.data)
+            WEYL_TRY(weyl_span_of(job, &scratch, weyl_side_of(d, d->r, side),
+                                  d->columns.rounding + d->first[side], (int64_t)d->freedom,
+                                  &spans[side]));
+        pairs->sides[side].rank = spans[side].weights.cols;
     }
     pairs->count = weyl_min(pairs->sides[0].rank, pairs->sides[1].rank);
     if (pairs->count == 0)
         return WEYL_OK;
     weyl_matrix cosines;
     weyl_triplets found;
-    WEYL_TRY(
-        weyl_times(job, &scratch, spans[0].vectors, weyl_transposed(spans[1].vectors), &cosines));
+    if (d->cross.data) {
+        WEYL_TRY(weyl_times(job, &scratch, d->cross, spans[1].weights, &cosines));
+        WEYL_TRY(weyl_times(job, &scratch, weyl_transposed(spans[0].weights), cosines, &cosines));
+    } else {
+        WEYL_TRY(weyl_times(job, &scratch, spans[0].vectors, weyl_transposed(spans[1].vectors),
+                            &cosines));
+    }
     WEYL_TRY(
         weyl_leading_triplets(job, &scratch, cosines, pairs->count, WEYL_RESOLVED_RATIO, &found));
     WEYL_ALLOC(pairs->correlations, keep, pairs->count, 1, job->error);
@@ -112,11 +143,12 @@ weyl_status weyl_plain_pairs(weyl_job *job, weyl_scratch *keep, const weyl_reduc
     for (int side = 0; side < 2; side++) {
         weyl_matrix turn = side == WEYL_SIDE_X ? found.left : found.right;
         weyl_matrix weights;
-        weyl_matrix scores;
         if (complete && turn.rows < turn.cols)
             WEYL_TRY(complete_basis(job, &scratch, &turn));
         WEYL_TRY(weyl_times(job, &scratch, spans[side].weights, weyl_transposed(turn), &weights));
-        WEYL_TRY(weyl_times(job, &scratch, turn, spans[side].vectors, &scores));
+        weyl_matrix scores = turn;
+        if (!d->cross.data)
+            WEYL_TRY(weyl_times(job, &scratch, turn, spans[side].vectors, &scores));
         WEYL_TRY(weyl_make_variates(job, keep, d, side, weights, &scores, &pairs->sides[side]));
     }
     return WEYL_OK;

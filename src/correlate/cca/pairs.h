@@ -23,6 +23,9 @@ typedef struct {
     weyl_columns columns;
     int64_t first[WEYL_CCA_TABLES + 1]; ///< Where each table's columns begin.
     weyl_matrix r;
+    /// In place of `r`, where the Gram matrix is accurate for each side: their own roots, and X'Y.
+    weyl_root sides[2];
+    weyl_matrix cross;
     double *per_length;  ///< 1 over the length left in each column, or 0 if that is rounding.
     weyl_span confounds; ///< Its `weights` has no columns if there are none.
     weyl_matrix removed; ///< What each side's columns had along the confounds' vectors, negated.
@@ -43,7 +46,8 @@ typedef struct {
     weyl_variates sides[2];
 } weyl_pairs;
 
-weyl_status weyl_reduce(weyl_job *job, weyl_scratch *keep, const weyl_cca_data *data,
+/// With `plain`, the result serves only weyl_plain_pairs.
+weyl_status weyl_reduce(weyl_job *job, weyl_scratch *keep, const weyl_cca_data *data, bool plain,
                         weyl_reduced *reduced);
 
 static inline weyl_matrix weyl_side_of(const weyl_reduced *reduced, weyl_matrix a, int side) {

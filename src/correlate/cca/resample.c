@@ -15,7 +15,8 @@ enum {
 // Chosen: far above the rounding of a held-out correlation, and far below its sampling error.
 static const double TIED_CORRELATION = 1e-6;
 
-// Largest first, so that a tie goes to the safer ridge.
+// Chosen to span the range, in decades near its ends. Largest first, so that a tie goes to the
+// safer ridge.
 static const double RIDGES[] = {1, 0.99, 0.9, 0.5, 0.1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6};
 enum { RIDGE_COUNT = sizeof RIDGES / sizeof *RIDGES };
 
@@ -91,7 +92,7 @@ static weyl_status refit(const repeats *r, weyl_job *job, weyl_scratch *keep, co
         WEYL_TRY(weyl_choose_ridge(job, &fit->data, &chosen));
         ridges = &chosen;
     }
-    WEYL_TRY(weyl_reduce(job, keep, &fit->data, &fit->reduced));
+    WEYL_TRY(weyl_reduce(job, keep, &fit->data, *ridges == 0, &fit->reduced));
     if (*ridges == 0)
         return weyl_plain_pairs(job, keep, &fit->reduced, false, &fit->pairs);
     weyl_ridge_basis basis;

@@ -106,7 +106,8 @@ static weyl_status describe_column(const opening *o, int64_t j) {
     }
     const double deviation = sqrt(squares / (count - o->options->center));
     o->in->mean[j] = mean;
-    o->in->units[j] = deviation > 2 * weyl_stored_rounding(x.type) ? deviation * largest : 0;
+    o->in->units[j] =
+        deviation > WEYL_VARYING_ROUNDINGS * weyl_stored_rounding(x.type) ? deviation * largest : 0;
     return WEYL_OK;
 }
 
@@ -178,7 +179,8 @@ static weyl_status open_table(const opening *o) {
         in->units[j] = 1 / columns.scale[j];
     in->sample.table = columns.a;
     in->sample.table.type = WEYL_FLOAT64;
-    in->sample.rounding = 4 * weyl_dot(columns.rounding, columns.rounding, x.cols) / (double)x.cols;
+    in->sample.rounding = pow(WEYL_VARYING_ROUNDINGS, 2) *
+                          weyl_dot(columns.rounding, columns.rounding, x.cols) / (double)x.cols;
     return list_live_columns(o);
 }
 

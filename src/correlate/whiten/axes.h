@@ -1,12 +1,12 @@
 // Rotating a whitener of the scaled columns into the one that the method names.
 #pragma once
 
+#include "correlate/algebra.h"
 #include "correlate/whiten/state.h"
 
-/** The principal components of a wide table whose `count` directions all stand clear of rounding,
- * in a quarter of the products. With U the eigenvectors of its rows, `back` is U'A, and `forward`
- * the pseudo-inverse of that. Any other table is left as it is. */
-weyl_status weyl_try_wide_components(weyl_whitening *w, weyl_matrix a, int64_t count);
+/// Makes entry k of axis k positive, or its largest entry if that one is 0. `left` may have no
+/// data.
+void weyl_fix_signs(const weyl_triplets *axes);
 
 /// For Cholesky whitening.
 weyl_status weyl_make_triangular(weyl_whitening *w);

@@ -8,6 +8,7 @@
 #include "correlate/root.h"
 #include "correlate/rows.h"
 #include "correlate/whiten/axes.h"
+#include "correlate/whiten/eigenpairs.h"
 #include "correlate/whiten/shrinkage.h"
 
 static const double NOTABLE_GAIN =
@@ -72,9 +73,8 @@ static weyl_status weigh_columns(weyl_whitening *w) {
     return WEYL_OK;
 }
 
-static weyl_status whiten_scaled_columns(weyl_whitening *w, const double *ridge) {
-    weyl_root root;
-    WEYL_TRY(weyl_root_of(w->job, w->scratch, &w->columns, ridge, &root));
+static weyl_status whiten_scaled_columns(weyl_whitening *w, const double *ridge, weyl_root root) {
+    WEYL_TRY(weyl_finish_root(w->job, w->scratch, &w->columns, ridge, &root));
     w->result.solver = root.inverse.data ? WEYL_SOLVER_GRAM : WEYL_SOLVER_EXACT;
     w->forward = root.inverse;
     w->back = root.r;
@@ -82,10 +82,6 @@ static weyl_status whiten_scaled_columns(weyl_whitening *w, const double *ridge)
         return WEYL_OK;
     weyl_span span = {0};
     const int64_t most = ridge ? w->x.cols : w->x.rows - w->options->center;
-    if (!ridge && w->x.rows <= w->x.cols && weyl_is_pca(w->options->method))
-        WEYL_TRY(weyl_try_wide_components(w, root.r, most));
-    if (w->aligned)
-        return WEYL_OK;
     // Cholesky's method makes its triangle more accurately from singular vectors.
     if (!ridge && w->x.rows > w->x.cols && w->options->method != WEYL_METHOD_CHOLESKY)
         WEYL_TRY(weyl_span_of_triangle(w->job, w->scratch, root.r, w->columns.rounding, &span));
@@ -110,14 +106,37 @@ static weyl_status report_gain(weyl_whitening *w) {
                      gain);
 }
 
+static weyl_status whiten_and_rotate(weyl_whitening *w, const double *ridge, weyl_root root) {
+    const weyl_whiten_options *o = w->options;
+    WEYL_TRY(whiten_scaled_columns(w, ridge, root));
+    w->result.rank = w->forward.cols;
+    if (w->result.rank == 0)
+        return weyl_fail(w->job->error, WEYL_ERR_DATA,
+                         "the columns vary only by rounding error; whitening needs more digits");
+    if (o->components > w->result.rank)
+        return weyl_fail(w->job->error, WEYL_ERR_ARGUMENT,
+                         "components is %" PRId64 "; a table of rank %" PRId64
+                         " allows 1 to that many",
+                         o->components, w->result.rank);
+    WEYL_TRY(o->method == WEYL_METHOD_CHOLESKY ? weyl_make_triangular(w) : weyl_align_with_axes(w));
+    if (o->components > 0)
+        w->result.rank = o->components;
+    if (weyl_is_pca(o->method)) {
+        w->forward.cols = w->result.rank;
+        w->back.rows = w->result.rank;
+    }
+    return report_gain(w);
+}
+
 static weyl_status publish(weyl_whitening *w) {
     weyl_whiten_result *r = &w->result;
     weyl_scale(w->per_unit, r->cols, sqrt(divisor_of(r)));
     weyl_scale(w->unit, r->cols, 1 / sqrt(divisor_of(r)));
     r->components = w->forward.cols;
+    WEYL_TRY(weyl_scaled(w->job, w->keep, w->x.data_type, w->forward, w->per_unit, w->gains,
+                         &r->matrix));
     WEYL_TRY(
-        weyl_scaled(w->job, w->keep, w->x.data_type, w->forward, w->per_unit, NULL, &r->matrix));
-    WEYL_TRY(weyl_scaled(w->job, w->keep, w->x.data_type, w->back, NULL, w->unit, &r->inverse));
+        weyl_scaled(w->job, w->keep, w->x.data_type, w->back, w->per_gain, w->unit, &r->inverse));
     WEYL_ALLOC(r->mean, w->keep, r->cols, 1, w->job->error);
     memcpy(r->mean, w->columns.mean, (size_t)r->cols * sizeof *r->mean);
     WEYL_TRY(weyl_refuse_overflow(w->job, r->matrix, "the whitening matrix overflows its type"));
@@ -149,25 +168,11 @@ weyl_status weyl_fit_whitener(void *context) {
     WEYL_TRY(settle_ridge(w, &ridge));
     WEYL_TRY(report_constant_columns(w));
     WEYL_TRY(weigh_columns(w));
-    WEYL_TRY(whiten_scaled_columns(w, ridge));
-    w->result.rank = w->forward.cols;
+    weyl_root root;
+    WEYL_TRY(weyl_start_root(w->job, w->scratch, &w->columns, ridge, &root));
+    if (o->method != WEYL_METHOD_CHOLESKY)
+        WEYL_TRY(weyl_whiten_by_eigenpairs(w, root.gram, ridge));
     if (w->result.rank == 0)
-        return weyl_fail(w->job->error, WEYL_ERR_DATA,
-                         "the columns vary only by rounding error; whitening needs more digits");
-    if (o->components > w->result.rank)
-        return weyl_fail(w->job->error, WEYL_ERR_ARGUMENT,
-                         "components is %" PRId64 "; a table of rank %" PRId64
-                         " allows 1 to that many",
-                         o->components, w->result.rank);
-    if (!w->aligned)
-        WEYL_TRY(o->method == WEYL_METHOD_CHOLESKY ? weyl_make_triangular(w)
-                                                   : weyl_align_with_axes(w));
-    if (o->components > 0)
-        w->result.rank = o->components;
-    if (weyl_is_pca(o->method)) {
-        w->forward.cols = w->result.rank;
-        w->back.rows = w->result.rank;
-    }
-    WEYL_TRY(report_gain(w));
+        WEYL_TRY(whiten_and_rotate(w, ridge, root));
     return publish(w);
 }

@@ -1,5 +1,5 @@
-// Every method is one accurate whitener of the scaled columns, followed by a rotation. The output
-// is therefore white however unequal the units are.
+// Where eigenvectors are not accurate enough, a method is one accurate whitener of the scaled
+// columns, followed by a rotation. The output is therefore white however unequal the units are.
 #pragma once
 
 #include "correlate/whiten/state.h"

@@ -4,6 +4,8 @@
 
 #include "correlate/algebra.h"
 
+enum { RIDGE_ROUNDINGS = 4 }; // One for each operation that scales a column and adds its ridge.
+
 weyl_status weyl_ledoit_wolf(weyl_job *job, const weyl_columns *columns, double *shrinkage,
                              double *length) {
     WEYL_SCRATCH(scratch);
@@ -46,7 +48,7 @@ void weyl_add_ridge(weyl_columns *columns, double shrinkage, double length, doub
         ridge[j] = length / unit[j];
         columns->scale[j] = own > 0 ? kept / unit[j] : 0;
         // The ridge is exact, so the data's rounding can no longer fake a direction.
-        columns->rounding[j] = 4 * weyl_epsilon(WEYL_FLOAT64);
+        columns->rounding[j] = RIDGE_ROUNDINGS * weyl_epsilon(WEYL_FLOAT64);
     }
     columns->live = columns->a.cols;
 }

@@ -8,7 +8,7 @@
 weyl_status weyl_ledoit_wolf(weyl_job *job, const weyl_columns *columns, double *shrinkage,
                              double *length);
 
-/** Rescales the columns to stand for that matrix, and fills `ridge` for weyl_root_of.
+/** Rescales the columns to stand for that matrix, and fills `ridge` for weyl_start_root.
  * @param unit  Receives what the scaled columns are multiplied by to get the data's units. */
 void weyl_add_ridge(weyl_columns *columns, double shrinkage, double length, double *ridge,
                     double *unit);

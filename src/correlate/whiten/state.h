@@ -12,9 +12,10 @@ typedef struct {
     weyl_columns columns;
     double *unit, *per_unit; ///< The length of each column, and its inverse; 0 if constant.
     double *weight;          ///< What the method multiplies each scaled column by to find its axes.
-    bool aligned;            ///< Whether the output already lies along those.
     /// For the scaled columns A: A forward has orthonormal columns, and times `back` it is A.
     weyl_matrix forward, back;
+    /// If not NULL, these still have to multiply the columns of `forward` and the rows of `back`.
+    double *gains, *per_gain;
     weyl_whiten_result result;
 } weyl_whitening;
 
