@@ -29,9 +29,13 @@ def unequal_units(rng: np.random.Generator, rows: int, cols: int) -> Array:
     return np.asarray(correlated(rng, rows, cols) * rng.permutation(np.geomspace(1, 1e6, cols)))
 
 
-def ill_conditioned(rng: np.random.Generator, rows: int, cols: int) -> Array:
+def ill_conditioned(
+    rng: np.random.Generator, rows: int, cols: int, condition: float = 1e5
+) -> Array:
     rotation = np.linalg.qr(rng.standard_normal((cols, cols))).Q
-    return np.asarray(rng.standard_normal((rows, cols)) * np.geomspace(1, 1e5, cols) @ rotation)
+    return np.asarray(
+        rng.standard_normal((rows, cols)) * np.geomspace(1, condition, cols) @ rotation
+    )
 
 
 def whiten(x: Array) -> Any:
@@ -57,9 +61,9 @@ def fit_fault(result: Any) -> str:
     return "" if result.fit == "poor" else "the fit is good"
 
 
-def whiteness_fault(z: Array) -> str:
+def whiteness_fault(z: Array, tolerance: float = 1e-11) -> str:
     error = np.abs(np.cov(z.T) - np.eye(z.shape[1])).max()
-    return "" if error < 1e-11 else f"the covariance is off by {error:.1e}"
+    return "" if error < tolerance else f"the covariance is off by {error:.1e}"
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,15 @@ JOBS = [
         "Gram and eigh",
         whiten_by_eigh,
         [(5003, 301), (3001, 903), (203, 5001)],
+    ),
+    Job(
+        "whiten condition 1e3",
+        partial(ill_conditioned, condition=1e3),
+        whiten,
+        partial(whiteness_fault, tolerance=1e-9),
+        "Gram and eigh",
+        whiten_by_eigh,
+        [(5003, 301), (3001, 903)],
     ),
     Job(
         "whiten units 1e6 apart",

@@ -54,9 +54,11 @@ def test_components_keeps_the_leading_directions(method, rows, condition):
 
 
 @pytest.mark.parametrize("method", ["pca", "zca"])
-@pytest.mark.parametrize("condition", [1e2, 1e3, 3e3, 1e4])
+@pytest.mark.parametrize("condition", [1e2, 1e3, 1.5e3, 3e3, 1e4])
 @pytest.mark.parametrize("shape", [(600, 150), (600, 5), (60, 500)])
-def test_the_output_is_white_on_both_sides_of_the_eigenvector_routes_limit(method, condition, shape):
+def test_the_output_is_white_on_both_sides_of_the_eigenvector_routes_limit(
+    method, condition, shape
+):
     rng = np.random.default_rng(0)
     rank = min(shape[0] - 1, shape[1])
     basis, axes = white(rng, shape[0], rank), np.linalg.qr(rng.standard_normal((shape[1], rank))).Q

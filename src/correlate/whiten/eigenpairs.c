@@ -5,9 +5,9 @@
 #include "correlate/whiten/axes.h"
 #include "linalg/eigen.h"
 
-// Of the largest eigenvalue to the smallest. The output's covariance was measured to err by under a
-// fifth of epsilon times this, so by less than 1e-9.
-static const double MOST_SPREAD = 1e7;
+// Of the largest eigenvalue to the smallest. The output's covariance was measured to err by about
+// epsilon times this in norm, which is 1e-9.
+static const double MOST_SPREAD = 4e6;
 // The least singular value must be this many times the norm of the data's rounding.
 static const double ROUNDING_MARGIN = 4;
 

@@ -1,5 +1,6 @@
 #include "correlate/whiten/fit.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -139,7 +140,10 @@ static weyl_status publish(weyl_whitening *w) {
         weyl_scaled(w->job, w->keep, w->x.data_type, w->back, w->per_gain, w->unit, &r->inverse));
     WEYL_ALLOC(r->mean, w->keep, r->cols, 1, w->job->error);
     memcpy(r->mean, w->columns.mean, (size_t)r->cols * sizeof *r->mean);
-    WEYL_TRY(weyl_refuse_overflow(w->job, r->matrix, "the whitening matrix overflows its type"));
+    // No direction is kept whose gain is near 1 / epsilon, so ordinary units cannot overflow.
+    if (!(sqrt(weyl_dot(w->per_unit, w->per_unit, r->cols)) < FLT_MAX * DBL_EPSILON))
+        WEYL_TRY(
+            weyl_refuse_overflow(w->job, r->matrix, "the whitening matrix overflows its type"));
     WEYL_TRY(weyl_note_if_wide(w->job, w->keep, &r->notes, r->rows, r->cols));
     if (r->rank == w->columns.live || w->options->components > 0)
         return WEYL_OK;
