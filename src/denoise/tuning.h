@@ -27,6 +27,8 @@ enum {
 #define WEYL_MEDIAN_SIZE 0.6745
 /// Gaussian noise passes this many sigmas in under one entry of a million.
 #define WEYL_CLIP_SIGMAS 5.0
+/// A serial correlation nearer to 1 would make the filter singular.
+#define WEYL_STRONGEST_CORRELATION 0.999
 /// Rough fits keep what exceeds this multiple of the noise edge, so that a wrong covariance does
 /// not make components of noise. Empirical.
 #define WEYL_ROUGH_FACTOR 1.3

@@ -55,10 +55,8 @@ static weyl_status weigh_means(const weyl_problem *p, weyl_candidate *c) {
     return WEYL_OK;
 }
 
-static weyl_status read_copy(weyl_job *job, const weyl_operator *a,
-                             const weyl_noise_covariance *rows, weyl_scratch *keep,
-                             weyl_matrix *copy) {
-    const bool transposed = rows->kind == WEYL_COVARIANCE_SERIAL; // A filter runs along memory.
+static weyl_status read_copy(weyl_job *job, const weyl_operator *a, bool transposed,
+                             weyl_scratch *keep, weyl_matrix *copy) {
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, transposed ? a->cols : a->rows,
                                transposed ? a->rows : a->cols, copy, job->error));
     *copy = transposed ? weyl_transposed(*copy) : *copy;
@@ -69,7 +67,8 @@ weyl_status weyl_read_centred(const weyl_problem *p, const weyl_candidate *c, we
                               weyl_matrix *copy) {
     weyl_operator a = c->input->a;
     a.adjust.col_shift = c->mean;
-    return read_copy(p->job, &a, c->cov + WEYL_ROWS, keep, copy);
+    // Colouring runs along memory.
+    return read_copy(p->job, &a, c->cov[WEYL_ROWS].kind == WEYL_COVARIANCE_SERIAL, keep, copy);
 }
 
 static weyl_status whiten_copy(const weyl_problem *p, const bool mixes[2], weyl_candidate *c) {
@@ -77,7 +76,7 @@ static weyl_status whiten_copy(const weyl_problem *p, const bool mixes[2], weyl_
     const weyl_costs costs = weyl_costs_of(&c->a);
     if (!costs.may_materialize && !costs.cheap_reads)
         return weyl_refuse_copy(p->job, &c->a, "correlated noise");
-    WEYL_TRY(read_copy(p->job, &c->a, c->cov + WEYL_ROWS, &c->matrix_memory, &copy));
+    WEYL_TRY(read_copy(p->job, &c->a, false, &c->matrix_memory, &copy));
     if (mixes[WEYL_COLS])
         WEYL_TRY(weyl_apply_covariance(p->job, c->cov + WEYL_COLS, WEYL_WHITEN, copy));
     if (mixes[WEYL_ROWS])

@@ -13,6 +13,7 @@ typedef struct {
     double spread[2];           ///< The variance of the lines' log variances, beyond chance.
     double correlation[2];      ///< The largest at lags 1 to 3.
     double kurtosis;
+    bool traced, trace[2]; ///< Whether a closer look was taken, and found any serial correlation.
 } weyl_diagnostics;
 
 /// What noise/levelled.c finds beside the scales, which are not the lines' own levels there.

@@ -115,7 +115,7 @@ typedef struct {
 
 static void filter_rows(const double lags[2], filter_row rows[3]) {
     const double first = 1 - lags[0] * lags[0];
-    const double partial = (lags[1] - lags[0] * lags[0]) / first;
+    const double partial = weyl_partial_correlation(lags);
     const double second = 1 / sqrt(first * (1 - partial * partial));
     rows[0] = (filter_row){1, {0, 0}};
     rows[1] = (filter_row){1 / sqrt(first), {-lags[0] / sqrt(first), 0}};
@@ -147,6 +147,38 @@ static void filter(const weyl_noise_covariance *side, const filter_row rows[3],
     }
 }
 
+/// The last used line before `line`, or 0.
+static int64_t used_before(const weyl_noise_covariance *side, int64_t line) {
+    while (line > 0 && !weyl_uses_line(side, --line)) {
+    }
+    return line;
+}
+
+/// Whitens many series at once. Entry t of them all is row t of `lines`.
+static void whiten_together(const weyl_noise_covariance *side, const filter_row rows[3],
+                            weyl_matrix lines) {
+    int64_t t = 0;
+    for (int64_t i = 0; i < side->length; i++)
+        t += weyl_uses_line(side, i);
+    for (int64_t i = used_before(side, side->length); t-- > 0; i = used_before(side, i)) {
+        const filter_row row = rows[weyl_min(t, 2)];
+        double *x = weyl_row(lines, i);
+        const double *last = weyl_row(lines, used_before(side, i));
+        const double *second = weyl_row(lines, used_before(side, used_before(side, i)));
+        for (int64_t j = 0; j < lines.cols; j++)
+            x[j] = row.own * x[j] + (row.behind[0] * last[j] + row.behind[1] * second[j]);
+    }
+}
+
+/// Whitens one series that has every entry.
+static void whiten_whole(const filter_row rows[3], int64_t length, double *x) {
+    const filter_row row = rows[2];
+    for (int64_t i = length - 1; i >= 2; i--)
+        x[i] = row.own * x[i] + (row.behind[0] * x[i - 1] + row.behind[1] * x[i - 2]);
+    x[1] = rows[1].own * x[1] + rows[1].behind[0] * x[0];
+    x[0] *= rows[0].own;
+}
+
 static weyl_status map_dense(weyl_job *job, const weyl_noise_covariance *side,
                              weyl_covariance_map map, weyl_matrix vectors) {
     WEYL_SCRATCH(scratch);
@@ -168,9 +200,16 @@ weyl_status weyl_apply_covariance(weyl_job *job, const weyl_noise_covariance *si
     filter_row rows[3];
     filter_rows(side->lags, rows);
     rows[0].own = exp(-side->first_log_variance / 2);
+    const bool whitens = side->kind == WEYL_COVARIANCE_SERIAL && map == WEYL_WHITEN;
+    if (whitens && vectors.col_stride != 1) {
+        whiten_together(side, rows, weyl_transposed(vectors));
+        return weyl_poll(job, NAN);
+    }
     for (int64_t i = 0; i < vectors.rows; i++) {
         double *x = weyl_row(vectors, i);
-        if (side->kind == WEYL_COVARIANCE_SERIAL)
+        if (whitens && !side->scales && side->length > 1)
+            whiten_whole(rows, side->length, x);
+        else if (side->kind == WEYL_COVARIANCE_SERIAL)
             filter(side, rows, map, x);
         for (int64_t j = 0; side->kind == WEYL_COVARIANCE_DIAGONAL && j < side->length; j++)
             x[j] *= map == WEYL_COLOUR && side->scales[j] != 0 ? side->levels[j] : side->scales[j];

@@ -38,7 +38,13 @@ weyl_status weyl_known_covariance(weyl_job *job, const weyl_line_set *lines, int
 
 typedef enum { WEYL_WHITEN, WEYL_WHITEN_TRANSPOSED, WEYL_COLOUR } weyl_covariance_map;
 
-/// Replaces each row x of `vectors` (doubles) by W x, W' x or R x.
+/// That at lag 2, given the entry between.
+static inline double weyl_partial_correlation(const double lags[2]) {
+    return (lags[1] - lags[0] * lags[0]) / (1 - lags[0] * lags[0]);
+}
+
+/** Replaces each row x of `vectors` (doubles) by W x, W' x or R x. The rows are contiguous, unless
+ * a serial or dense side whitens them. */
 weyl_status weyl_apply_covariance(weyl_job *job, const weyl_noise_covariance *side,
                                   weyl_covariance_map map, weyl_matrix vectors);
 

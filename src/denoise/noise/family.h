@@ -8,7 +8,7 @@
 typedef struct weyl_noise_family weyl_noise_family;
 struct weyl_noise_family {
     weyl_noise noise;
-    int side;         ///< For a family that treats one side.
+    int side;         ///< For a serial family: the side that it treats, or 2 for both.
     bool mixes_lines; ///< Whether whitening does, and so needs a dense copy.
 
     /// Under auto, families are tried in falling order of this, and not at all at 0.
@@ -16,7 +16,7 @@ struct weyl_noise_family {
                        const weyl_candidate *baseline);
     /// A test that costs passes, made just before the family's turn. May be NULL.
     weyl_status (*screen)(const weyl_noise_family *family, const weyl_problem *problem,
-                          const weyl_input *input, weyl_candidate *baseline, bool *promising);
+                          weyl_input *input, weyl_candidate *baseline, bool *promising);
     /// Sets the covariances of a reset candidate, or leaves them white if the family does not
     /// apply.
     weyl_status (*estimate)(const weyl_noise_family *family, const weyl_problem *problem,
@@ -27,12 +27,12 @@ struct weyl_noise_family {
     weyl_status (*fall_back)(const weyl_problem *problem, weyl_candidate *candidate);
 };
 
-extern const weyl_noise_family weyl_poisson_noise, weyl_unequal_noise, weyl_serial_noise[2];
+extern const weyl_noise_family weyl_poisson_noise, weyl_unequal_noise, weyl_serial_noise[3];
 
 /// Whether the white fit would be slow under another model's noise, so that models are tried first.
 static inline bool weyl_is_large(const weyl_problem *problem) {
-    // From here on, fitting a 192 x 192 sample costs a few percent of a fit.
-    return (double)problem->y.rows * (double)problem->y.cols >= 3 << 20 &&
+    // From here on, fitting a 128 x 128 sample costs a few percent of a fit.
+    return (double)problem->y.rows * (double)problem->y.cols >= 2 << 20 &&
            weyl_law_size(&problem->law) >= 384;
 }
 
@@ -46,6 +46,14 @@ static inline bool weyl_is_convincing(const weyl_candidate *candidate) {
  * @param change  Receives the root mean square change of the log variances. */
 weyl_status weyl_update_line_variances(const weyl_problem *problem, bool predicted, bool both_sides,
                                        weyl_candidate *candidate, double *change);
+
+/** The same for one side, into `next`. It clears `*settled` unless the variances hardly moved. */
+weyl_status weyl_update_side_variances(const weyl_problem *problem, int side, bool predicted,
+                                       weyl_candidate *candidate, weyl_noise_covariance *next,
+                                       bool *settled);
+
+/// The variance of the logarithms of a side's variances.
+double weyl_level_spread(const weyl_noise_covariance *side);
 
 /// Imputes the masked entries and estimates the lines' variances, in turn.
 weyl_status weyl_impute_with_line_variances(const weyl_problem *problem, weyl_candidate *candidate);

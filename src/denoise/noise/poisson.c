@@ -9,6 +9,7 @@
 enum { MOST_ROUNDS = 200, FEWEST_SCALED = WEYL_FEWEST_LINES / 2 };
 
 // A line with few counts, in fewer entries than this, has no level that a scaling could even out.
+static const double LEAST_LEVEL = 0.7; // Of the noise, over that of Poisson counts.
 static const double FEWEST_ENTRIES = 10;
 // Some patterns of zeros have no such scaling, and the scales then grow by a factor in each round.
 static const double DIVERGING = 0.1;
@@ -144,11 +145,38 @@ static double priority(const weyl_noise_family *family, const weyl_problem *p,
     return p->counts ? 4 : 0;
 }
 
-static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p,
-                          const weyl_input *input, weyl_candidate *baseline, bool *promising) {
+/** Two counts differ by a variance of at least their sum. In a photograph most neighbours are far
+ * closer than even the least plausible level allows, which a few rows show without any fit. */
+static weyl_status neighbours_differ(const weyl_problem *p, bool *differ) {
+    enum { ROWS = 16, RUN = 64, LEAST_SUM = 32, FEWEST_PAIRS = 200 };
+    const double median_square = 0.455; // Of a standard Gaussian.
+    const int64_t rows = weyl_min(ROWS, p->y.rows);
+    const int64_t run = weyl_min(RUN, p->y.cols);
+    double x[ROWS][RUN];
+    weyl_piece pieces[ROWS] = {0};
+    for (int64_t i = 0; i < rows; i++)
+        pieces[i] = (weyl_piece){i * p->y.rows / rows, i * (p->y.cols - run) / rows,
+                                 weyl_doubles(x[i], 1, run)};
+    WEYL_TRY(weyl_read_pieces(p->job, &p->y, pieces, rows));
+    int64_t pairs = 0;
+    int64_t close = 0;
+    for (int64_t i = 0; i < rows; i++) {
+        for (int64_t j = 1; j < run; j++) {
+            const double sum = x[i][j] + x[i][j - 1];
+            const double square = pow((x[i][j] - x[i][j - 1]) / LEAST_LEVEL, 2);
+            pairs += sum >= LEAST_SUM;
+            close += sum >= LEAST_SUM && square < median_square * sum;
+        }
+    }
+    *differ = pairs < FEWEST_PAIRS || 2 * close < pairs || p->cols.copies > 0;
+    return WEYL_OK;
+}
+
+static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p, weyl_input *input,
+                          weyl_candidate *baseline, bool *promising) {
     (void)family;
     *promising = baseline || has_uneven_totals(p, &input->scan);
-    return WEYL_OK;
+    return *promising ? neighbours_differ(p, promising) : WEYL_OK;
 }
 
 static weyl_status estimate(const weyl_noise_family *family, const weyl_problem *p,
@@ -167,7 +195,7 @@ static weyl_status estimate(const weyl_noise_family *family, const weyl_problem 
 /// Whole numbers whose variance is not from half to four times their mean are not counts.
 static bool is_plausible(const weyl_candidate *c) {
     const double ratio = c->fit.estimate.sigma / c->implied_sigma;
-    return ratio > 0.7 && ratio < 2;
+    return ratio > LEAST_LEVEL && ratio < 2;
 }
 
 const weyl_noise_family weyl_poisson_noise = {WEYL_NOISE_POISSON, .priority = priority,

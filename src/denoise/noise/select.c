@@ -7,15 +7,19 @@
 #include "denoise/noise/family.h"
 #include "denoise/noise/levelled.h"
 #include "denoise/options.h"
+#include "laws/spike.h"
 
 static const weyl_noise_family *const FAMILIES[] = {
-    &weyl_poisson_noise,
-    &weyl_unequal_noise,
-    weyl_serial_noise + WEYL_ROWS,
-    weyl_serial_noise + WEYL_COLS,
+    &weyl_poisson_noise,           &weyl_unequal_noise,   weyl_serial_noise + WEYL_ROWS,
+    weyl_serial_noise + WEYL_COLS, weyl_serial_noise + 2,
 };
 
 enum { FAMILY_COUNT = sizeof FAMILIES / sizeof(void *), STRONGEST = 8 };
+
+// The misfit up to which a floor counts as flat, and the correlation that a signal may leave on it.
+// Measured on real matrices with noise added.
+static const double FLAT_FLOOR = 0.06;
+static const double FAINT_STRUCTURE = 0.2;
 
 bool weyl_noise_is_auto(const weyl_problem *p) {
     return weyl_estimates_noise(p->options) && !p->law.symmetric &&
@@ -38,6 +42,25 @@ static bool is_adequate(const weyl_candidate *c) {
             weyl_has_low_rank(c));
 }
 
+/// Such a model holds even if the last of the signal leaves some structure in its residual.
+static bool has_flat_floor(const weyl_candidate *c) {
+    const double *correlation = c->diagnostics.correlation;
+    return c->fit.estimate.residual == WEYL_RESIDUAL_WHITE &&
+           c->fit.estimate.misfit <= FLAT_FLOOR && weyl_has_low_rank(c) &&
+           fmax(fabs(correlation[0]), fabs(correlation[1])) < FAINT_STRUCTURE;
+}
+
+/** Whether many components are under twice the least size that can be seen, (mn)^(1/4): the signal
+ * then goes on below. The count was measured on real matrices with noise added. */
+static bool fades_into_noise(const weyl_candidate *c, int64_t fewest) {
+    const double variance = c->fit.estimate.measured * c->fit.estimate.measured;
+    int64_t weak = 0;
+    for (int64_t k = 0; k < c->fit.estimate.rank; k++)
+        weak += weyl_spike_square(c->fit.found.spectrum.squares[k] / variance, c->law.rows,
+                                  c->law.cols) < 4 * sqrt(c->law.rows * c->law.cols);
+    return weak >= fewest && 30 * weak >= weyl_law_size(&c->law);
+}
+
 // A model that only comes nearer is refused: on a signal of high rank, such as a photograph, it
 // does so by taking signal for noise. So it must leave a tenth of the baseline's misfit.
 static bool improves_on(const weyl_candidate *c, const weyl_candidate *baseline) {
@@ -50,6 +73,20 @@ static bool improves_on(const weyl_candidate *c, const weyl_candidate *baseline)
         return weyl_residual_is_white(c, WEYL_NO_FLOOR) &&
                c->input->rank <= baseline->input->rank &&
                c->input->unsettled <= baseline->input->unsettled;
+    // A signal that fades can pass for the model's noise. Keep it if the model's floor is wider
+    // than chance allows, or white noise leaves a floor too.
+    const bool white_floor = old->residual == WEYL_RESIDUAL_WHITE && old->misfit <= WEYL_NO_FLOOR;
+    if (c->noise != WEYL_NOISE_POISSON && weyl_lacks_floor(baseline) &&
+        (white_floor ? fades_into_noise(c, 2)
+                     : c->fit.estimate.misfit > 0 && fades_into_noise(c, 4)))
+        return false;
+    // A filter and levels together can imitate a recording such as EEG, so the signal must end
+    // clearly.
+    if (weyl_candidate_mixes(c) && (c->cov[WEYL_ROWS].levels || c->cov[WEYL_COLS].levels) &&
+        (fades_into_noise(c, 2) || weyl_shows_structure(&c->diagnostics)))
+        return false;
+    if (weyl_lacks_floor(baseline) && has_flat_floor(c) && !is_spiky(baseline))
+        return true;
     if (!weyl_residual_is_white(c, fmin(fmax(WEYL_CLOSE_FIT, old->misfit / 10), WEYL_NO_FLOOR)) ||
         (old->residual == WEYL_RESIDUAL_WHITE &&
          fmax(seen->spread[0], seen->spread[1]) < 10 * WEYL_FAINT_SPREAD && is_spiky(baseline)))
@@ -58,6 +95,13 @@ static bool improves_on(const weyl_candidate *c, const weyl_candidate *baseline)
         return 2 * rank <= old->rank;
     // Whitening may also bring out components that the noisiest lines hid.
     return rank <= old->rank || (weyl_shows_structure(seen) && weyl_has_low_rank(c));
+}
+
+static bool is_better(const weyl_candidate *c, const weyl_candidate *best) {
+    const bool structure = weyl_shows_structure(&c->diagnostics);
+    return structure != weyl_shows_structure(&best->diagnostics)
+               ? !structure
+               : c->fit.estimate.rank < best->fit.estimate.rank;
 }
 
 /// Estimates and fits a family on the input of `from`. `c` stays white if it does not apply.
@@ -107,7 +151,8 @@ static weyl_status compare(const weyl_problem *p, weyl_candidate *c, weyl_candid
         // A fit of low rank that passed has shown that its residual's lines are not correlated.
         bool promising =
             !all->tried[i] && !(family->mixes_lines && *best && !weyl_candidate_mixes(*best) &&
-                                weyl_has_low_rank(*best));
+                                !weyl_shows_structure(&(*best)->diagnostics) &&
+                                3 * (*best)->fit.estimate.rank <= weyl_law_size(&p->law));
         if (promising && family->screen)
             WEYL_TRY(family->screen(family, p, c->input, baseline, &promising));
         if (promising)
@@ -117,7 +162,7 @@ static weyl_status compare(const weyl_problem *p, weyl_candidate *c, weyl_candid
             weyl_is_whitened(next) && (!family->is_plausible || family->is_plausible(next));
         const bool accepted =
             plausible && (baseline ? improves_on(next, baseline) : weyl_is_convincing(next));
-        if (accepted && (!*best || next->fit.estimate.rank < (*best)->fit.estimate.rank))
+        if (accepted && (!*best || is_better(next, *best)))
             *best = next;
         else if (baseline || !plausible)
             weyl_candidate_free(next);

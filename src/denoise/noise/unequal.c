@@ -4,7 +4,10 @@
 #include "denoise/fit/diagnostics.h"
 #include "denoise/fit/impute.h"
 #include "denoise/fit/leverage_correction.h"
+#include "denoise/fit/vectors.h"
 #include "denoise/noise/family.h"
+#include "denoise/noise/frequency.h"
+#include "denoise/noise/pilot.h"
 
 enum {
     ROUNDS = 6,
@@ -13,16 +16,15 @@ enum {
     MOST_SWEEPS = 32,
     FINE_ASPECT = 256,
     IMPUTATION_ROUNDS = 3,
-    SAMPLE_RUN = 16, // A sample is a grid of blocks, each a few cache lines wide.
-    SAMPLE_RUNS = 12,
-    SAMPLE_SIDE = SAMPLE_RUNS * SAMPLE_RUN,
     FIRST_RANK = 32, // A rough fit of a large matrix stops here, and at twice that each round.
 };
 
 static const double SIGNIFICANT = 3; // Standard errors.
 static const double ISOLATED = 10;   // A ratio of levels.
-static const double SETTLED = 0.03;  // Changes of the log variances. All three are empirical.
+static const double SETTLED = 0.03;  // Changes of the log variances. All are empirical.
 static const double SETTLED_AMONG_GAPS = 0.1;
+static const double STRONG_CORRELATION = 0.5; // In a residual, which no levels could remove.
+static const double SETTLED_IN_PILOT = 0.1;
 static const double ROUGHLY_SETTLED = 0.3;
 
 /** A few lines far above all others may be variables of their own, such as a time. They get the
@@ -94,7 +96,19 @@ weyl_status weyl_update_line_variances(const weyl_problem *p, bool predicted, bo
     return WEYL_OK;
 }
 
-/// If it `may_give_up`, `c` is left white once the levels leave more components than a fit accepts.
+weyl_status weyl_update_side_variances(const weyl_problem *p, int side, bool predicted,
+                                       weyl_candidate *c, weyl_noise_covariance *next,
+                                       bool *settled) {
+    WEYL_SCRATCH(scratch);
+    weyl_line_sums sums;
+    double change = 0;
+    WEYL_TRY(weyl_sum_residual(p->job, c, &scratch, &sums));
+    WEYL_TRY(level_side(p, c, &sums, side, predicted, &c->cov_memory, next, &change));
+    *settled &= change <= SETTLED && !(predicted && next->levels);
+    return WEYL_OK;
+}
+
+/// If it `may_give_up`, `c` is left white once no further round can make the levels fit.
 static weyl_status estimate_line_variances(const weyl_problem *p, double settled, bool may_give_up,
                                            weyl_candidate *c) {
     // Predicted variances free a line that has become a component, but alone they settle badly.
@@ -121,21 +135,34 @@ static weyl_status estimate_line_variances(const weyl_problem *p, double settled
         // Short lines have too little left to show a level once half of each is fitted.
         double change = 0;
         const bool both = round > 0 || 2 * c->fit.estimate.rank <= weyl_law_size(&c->law);
+        const weyl_noise_covariance old[2] = {c->cov[0], c->cov[1]};
         WEYL_TRY(weyl_update_line_variances(p, rounds[round].predicted, both, c, &change));
+        if (may_give_up && round > 0 && weyl_is_hopeless(c, old)) {
+            weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
+            break;
+        }
         if (!rounds[round].predicted && change <= settled)
             break;
     }
     return WEYL_OK;
 }
 
+double weyl_level_spread(const weyl_noise_covariance *s) {
+    double sum = 0;
+    double square = 0;
+    for (int64_t i = 0; s->levels && i < s->length; i++) {
+        const double x = weyl_uses_line(s, i) ? 2 * log(s->levels[i]) : 0;
+        sum += x / (double)s->used;
+        square += x * x / (double)s->used;
+    }
+    return square - sum * sum;
+}
+
 /// Makes a side white if its variances differ too little to have ruled out white noise.
 static void drop_faint_variances(const weyl_problem *p, weyl_candidate *c) {
     for (int side = 0; side < 2; side++) {
         weyl_noise_covariance *s = c->cov + side;
-        double spread = 0;
-        for (int64_t i = 0; s->levels && i < s->length; i++)
-            spread += weyl_uses_line(s, i) ? pow(2 * log(s->levels[i]), 2) / (double)s->used : 0;
-        if (spread <= WEYL_FAINT_SPREAD)
+        if (weyl_level_spread(s) <= WEYL_FAINT_SPREAD)
             *s = weyl_white_covariance(weyl_lines_of_side(p, side), s->length);
     }
     c->noise = weyl_is_whitened(c) ? WEYL_NOISE_UNEQUAL : WEYL_NOISE_WHITE;
@@ -153,39 +180,6 @@ weyl_status weyl_impute_with_line_variances(const weyl_problem *p, weyl_candidat
     return weyl_impute(p, c, WEYL_IMPUTE_FULLY, change <= SETTLED_AMONG_GAPS);
 }
 
-static weyl_status sample_has_unequal_noise(const weyl_problem *p, const weyl_input *input,
-                                            bool *unequal) {
-    WEYL_SCRATCH(scratch);
-    WEYL_CANDIDATE(c);
-    weyl_matrix sample;
-    WEYL_TRY(weyl_alloc_matrix(&scratch, input->a.type, SAMPLE_SIDE, SAMPLE_SIDE, &sample,
-                               p->job->error));
-    weyl_piece pieces[SAMPLE_RUNS * SAMPLE_RUNS];
-    int64_t count = 0;
-    for (int64_t i = 0; i < SAMPLE_SIDE; i += SAMPLE_RUN)
-        for (int64_t j = 0; j < SAMPLE_SIDE; j += SAMPLE_RUN)
-            pieces[count++] = (weyl_piece){i * p->y.rows / SAMPLE_SIDE, j * p->y.cols / SAMPLE_SIDE,
-                                           weyl_block_of(sample, i, j, SAMPLE_RUN, SAMPLE_RUN)};
-    WEYL_TRY(weyl_read_pieces(p->job, &input->a, pieces, count));
-    const int64_t counted = p->job->pass_count; // Those over the sample do not count.
-    weyl_problem small = {
-        .job = p->job, .options = p->options, .y = weyl_dense(sample), .scale = 1};
-    small.rows = small.cols = (weyl_line_set){.live = SAMPLE_SIDE};
-    WEYL_TRY(weyl_new_input(p->job, small.y, &c.input));
-    WEYL_TRY(weyl_scan_lines(p->job, &small.y, &scratch, &c.input->scan));
-    small.law = weyl_noise_law_of(SAMPLE_SIDE, SAMPLE_SIDE, sample.type, c.input->scan.total);
-    weyl_reset_candidate(&small, WEYL_NOISE_WHITE, &c);
-    WEYL_TRY(weyl_fit_roughly(&small, WEYL_ROUGH_FACTOR, SAMPLE_SIDE, &c));
-    weyl_diagnostics seen = {0};
-    if (c.fit.estimate.residual != WEYL_RESIDUAL_NONE)
-        WEYL_TRY(weyl_diagnose_residual(&small, &c, &seen));
-    p->job->pass_count = counted;
-    // Signal that the sample cannot resolve widens the bulk, and makes lines differ by this much.
-    const double from_signal = 6 * fmax(c.fit.estimate.misfit, 0) / SAMPLE_SIDE;
-    *unequal = fmax(seen.spread[0], seen.spread[1]) > 2 * WEYL_FAINT_SPREAD + from_signal;
-    return WEYL_OK;
-}
-
 /// Among many gaps, the baseline has the lines' variances already.
 static double priority(const weyl_noise_family *family, const weyl_problem *p,
                        const weyl_candidate *baseline) {
@@ -193,15 +187,36 @@ static double priority(const weyl_noise_family *family, const weyl_problem *p,
     return 2 * (baseline ? !baseline->input->diluted : weyl_is_large(p));
 }
 
-static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p,
-                          const weyl_input *input, weyl_candidate *baseline, bool *promising) {
+static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p, weyl_input *input,
+                          weyl_candidate *baseline, bool *promising) {
     (void)family;
-    return baseline ? WEYL_OK : sample_has_unequal_noise(p, input, promising);
+    if (baseline) {
+        const double *seen = baseline->diagnostics.correlation;
+        *promising = fmax(fabs(seen[0]), fabs(seen[1])) < STRONG_CORRELATION;
+        return WEYL_OK;
+    }
+    WEYL_TRY(weyl_sample_noise(p, input));
+    *promising = input->sampled.unequal;
+    return WEYL_OK;
 }
 
 static weyl_status estimate(const weyl_noise_family *family, const weyl_problem *p,
                             weyl_candidate *c) {
     (void)family;
+    WEYL_PILOT(pilot);
+    weyl_candidate *part = &pilot.candidate;
+    WEYL_TRY(weyl_start_pilot(p, c->input, &pilot));
+    if (part->input) {
+        WEYL_TRY(estimate_line_variances(&pilot.problem, SETTLED_IN_PILOT, true, part));
+        bool flat = part->noise == WEYL_NOISE_UNEQUAL;
+        if (flat) {
+            WEYL_TRY(weyl_gather_left(p->job, part));
+            WEYL_TRY(weyl_is_flat_in_frequency(p->job, part, &flat));
+        }
+        if (!flat)
+            return WEYL_OK;
+        weyl_pilot_free(&pilot);
+    }
     return estimate_line_variances(p, SETTLED, p->options->noise == WEYL_NOISE_AUTO, c);
 }
 

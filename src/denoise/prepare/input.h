@@ -6,6 +6,11 @@
 #include "denoise/prepare/problem.h"
 #include "operator/mask.h"
 
+/// What the noise in a small sample shows, before any fit of the whole.
+typedef struct {
+    bool done, unequal, serial[2];
+} weyl_sampled_noise;
+
 typedef struct {
     weyl_operator a; ///< Its `col_shift` holds the column means.
     weyl_scan scan;  ///< Of `a`.
@@ -21,6 +26,7 @@ typedef struct {
     double largest;  ///< The largest magnitude among the caller's entries, if there is a mask.
 
     bool serial; ///< Whether levelling left a residual whose neighbours are correlated.
+    weyl_sampled_noise sampled;
 
     int users;
     weyl_scratch memory; ///< It holds this struct too.

@@ -22,6 +22,7 @@ typedef struct {
     weyl_scratch *scratch; ///< Lasts as long as the job.
     weyl_scratch *keep;    ///< Goes to the result.
     weyl_notes *notes;
+    bool is_pilot;      ///< Whether it is a part of a larger problem.
     bool spectrum_only; ///< For a stack's white model: no tests of single lines.
 
     weyl_operator y;      ///< The caller's matrix, as it is.

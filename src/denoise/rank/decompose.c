@@ -17,12 +17,12 @@ typedef struct {
 } judge_context;
 
 /** Whether the components may be the top of a signal that goes on below the edge: they are many,
- * and the last three are close to it. Both limits are wide of what power laws give. */
+ * and the last three are close to it. Both limits allow for values that fall as 1 / k. */
 static bool runs_into_noise(const judge_context *c, const weyl_spectrum *spectrum) {
     const int64_t k = c->estimate->rank;
     return c->settings.method == &weyl_sequential_rank && c->settings.noise_is_complete &&
            k >= weyl_max(3, weyl_law_size(c->law) / 20) && !weyl_is_too_large_for_gram(c->law) &&
-           sqrt(spectrum->squares[k - 3]) < 1.3 * c->estimate->measured * weyl_law_edge_99(c->law);
+           sqrt(spectrum->squares[k - 3]) < 1.15 * c->estimate->measured * weyl_law_edge_99(c->law);
 }
 
 /// The values of such a signal can have the width of noise's, but lie too close together.

@@ -157,6 +157,38 @@ static void add_noises(void) {
     }
 }
 
+/// Adds to each row 0.7 times the row before.
+static weyl_matrix smoothed(weyl_matrix a) {
+    const weyl_matrix y = affine(a, 1, 0);
+    for (int64_t i = 1; i < y.rows; i++)
+        for (int64_t j = 0; j < y.cols; j++)
+            weyl_set(&y, i, j, weyl_get(&y, i, j) + 0.7 * weyl_get(&y, i - 1, j));
+    return y;
+}
+
+static void add_real_data(void) {
+    const weyl_matrix plain = sample(48, 24);
+    const weyl_matrix fading = planted((shape){48, 24, 24}, 1e4, 10);
+    const weyl_matrix flagged = side_by_side(fading, zeros(48, 1));
+    for (int64_t i = 0; i < flagged.rows; i += 3)
+        weyl_set(&flagged, i, fading.cols, 1);
+    const struct {
+        const char *name;
+        weyl_matrix y;
+    } cases[] = {
+        {"no floor", fading},
+        {"a column of two values", flagged},
+        {"other units", side_by_side(plain, affine(weyl_block_of(plain, 0, 0, 48, 5), 2.54, 0))},
+        {"correlated both ways", smoothed(weyl_transposed(smoothed(sample(40, 32))))},
+        {"a serial pilot", smoothed(sample(4200, 24))},
+        {"an unequal pilot", draw(UNEQUAL, (shape){4200, 24, 2}).y},
+    };
+    for (unsigned run = 0; run < COUNT(cases); run++) {
+        inputs in = {cases[run].y, weyl_denoise_defaults(), .used = run < 2};
+        ADD_ROUTE(denoise_matrix, &in, "%s", cases[run].name);
+    }
+}
+
 static void add_sparse(void) {
     const weyl_matrix cases[] = {thinned(sample(100, 80), 0.15),
                                  thinned(draw(COUNTS, (shape){50, 70, 2}).y, 0.2),
@@ -234,6 +266,7 @@ void add_denoise_routes(void) {
     add_paged();
     add_shapes();
     add_noises();
+    add_real_data();
     add_sparse();
     add_stacks();
 }
