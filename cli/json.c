@@ -50,17 +50,6 @@ static json_t *item_of(const weyl_field *field, const weyl_value *value, int64_t
     }
 }
 
-static json_t *rows_of(const weyl_matrix *matrix) {
-    json_t *rows = json_array();
-    for (int64_t i = 0; i < matrix->rows; i++) {
-        json_t *row = json_array();
-        for (int64_t j = 0; j < matrix->cols; j++)
-            row = appended(row, real_or_null(weyl_get(matrix, i, j)));
-        rows = appended(rows, row);
-    }
-    return rows;
-}
-
 static json_t *object_of(const weyl_schema *type, const void *record);
 
 static json_t *value_of(const weyl_field *field, const void *record) {
@@ -77,8 +66,8 @@ static json_t *value_of(const weyl_field *field, const void *record) {
     case WEYL_FIELD_NAME:
     case WEYL_FIELD_TEXT:
         return any_text(value.text);
-    case WEYL_FIELD_MATRIX:
-        return rows_of(value.matrix);
+    case WEYL_FIELD_MATRIX: // It holds the place: print_matrix writes the entries.
+        return json_null();
     case WEYL_FIELD_RECORD:
         return object_of(field->record, value.record);
     default: {
@@ -101,10 +90,36 @@ static json_t *object_of(const weyl_schema *type, const void *record) {
     return object;
 }
 
+/// As a tree, a matrix would take five times its memory. `entry` is a real to print through.
+static void print_matrix(FILE *out, const weyl_matrix *matrix, json_t *entry) {
+    fputc('[', out);
+    for (int64_t i = 0; i < matrix->rows && !ferror(out); i++) {
+        fputs(i > 0 ? ",\n    [" : "\n    [", out);
+        for (int64_t j = 0; j < matrix->cols; j++) {
+            fputs(j > 0 ? ",\n      " : "\n      ", out);
+            const bool finite = json_real_set(entry, weyl_get(matrix, i, j)) == 0;
+            json_dumpf(finite ? entry : json_null(), out, JSON_ENCODE_ANY);
+        }
+        fputs(matrix->cols > 0 ? "\n    ]" : "]", out);
+    }
+    fputs(matrix->rows > 0 ? "\n  ]" : "]", out);
+}
+
+/// Jansson's text, one level deeper. Its strings hold no line ends.
+static int print_indented(const char *text, size_t size, void *out) {
+    for (const char *end; (end = memchr(text, '\n', size)); text = end + 1) {
+        fprintf(out, "%.*s\n  ", (int)(end - text), text);
+        size -= (size_t)(end + 1 - text);
+    }
+    fwrite(text, 1, size, out);
+    return 0;
+}
+
 weyl_status cli_print_json(FILE *out, const weyl_table *inputs, int input_count,
                            const weyl_schema *type, const void *record, weyl_error *error) {
     json_auto_t *object = object_of(type, record);
-    if (!object)
+    json_auto_t *entry = json_real(0);
+    if (!object || !entry)
         return weyl_no_memory(error);
     json_t *notes = json_object_get(object, "notes");
     size_t place = 0;
@@ -113,9 +128,19 @@ weyl_status cli_print_json(FILE *out, const weyl_table *inputs, int input_count,
             if (json_array_insert_new(notes, place++, any_text(inputs[i].notes.text[j])))
                 return weyl_no_memory(error);
 
-    // Unlike json_dumps, this needs no buffer, whose failure to grow Jansson can overlook.
-    if (json_dumpf(object, out, JSON_INDENT(2)) != 0 && !ferror(out))
-        return weyl_no_memory(error);
-    fputc('\n', out);
+    const char *separator = "{";
+    for (const weyl_field *field = type->fields; field->name; field++) {
+        if (field->bulky)
+            continue;
+        fprintf(out, "%s\n  \"%s\": ", separator, field->name);
+        separator = ",";
+        const weyl_value value = weyl_read_field(field, record);
+        if (field->kind == WEYL_FIELD_MATRIX && !value.null)
+            print_matrix(out, value.matrix, entry);
+        else if (json_dump_callback(json_object_get(object, field->name), print_indented, out,
+                                    JSON_INDENT(2) | JSON_ENCODE_ANY))
+            return weyl_no_memory(error);
+    }
+    fputs("\n}\n", out);
     return WEYL_OK;
 }

@@ -155,6 +155,9 @@ typedef struct {
     /** For weyl_diagnose: the mean Q of the fitted rows that are not far out, and its squared
      * coefficient of variation. NaN where they were not measured. */
     double fitted_q, fitted_q_spread;
+    /** Whether the fit took constant rows to hold no noise, or only rows of zeros, where that
+     * differs from shrinking them. New rows of that kind are then not shrunk either. */
+    bool constant_rows, zero_rows;
 } weyl_denoise_result;
 
 WEYL_API weyl_denoise_options weyl_denoise_defaults(void);

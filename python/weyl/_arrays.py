@@ -29,7 +29,8 @@ def is_sparse(value: object) -> bool:
 def _made_dense(sparse: Any, name: str) -> Array:
     dtype = as_reals(np.empty(0, sparse.dtype), name).dtype
     size = math.prod(sparse.shape) * dtype.itemsize
-    if size > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"):
+    # Windows has no sysconf, and refuses by itself what it cannot back with memory.
+    if hasattr(os, "sysconf") and size > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"):
         raise MemoryError(
             f"{name} is sparse, with shape {sparse.shape}, and dense it would take "
             f"{size / 2**30:.0f} GiB; only denoise keeps a matrix sparse, so pass a part of it"

@@ -31,8 +31,8 @@ class Denoised(Model, kind="denoise"):
     """Whether the spectrum has no flat floor of noise. `sigma` is then a cautious working level."""
     sigma_limit: float | None
     """If `floorless`, an estimate of the most that sigma can be."""
-    sigma: float
-    """Root mean square noise per entry, in the input's units."""
+    sigma: float | None
+    """Root mean square noise per entry, in the input's units. None if the table is too small."""
     row_noise: Array | None
     """The same for each row, or None for white noise."""
     col_noise: Array | None

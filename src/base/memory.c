@@ -59,6 +59,15 @@ void *weyl_alloc_resident(weyl_scratch *scratch, int64_t rows, int64_t cols, siz
     return allocate(scratch, rows, cols, size, true);
 }
 
+bool weyl_can_sweep(int64_t rows, int64_t cols) {
+    enum { LEEWAY = 40 << 20 }; // Of the 100 MB that the manual allows past the limit.
+    return (double)rows * (double)cols * sizeof(double) - LEEWAY <= (double)weyl_memory_limit();
+}
+
+double *weyl_alloc_swept(weyl_scratch *scratch, int64_t rows, int64_t cols) {
+    return allocate(scratch, rows, cols, sizeof(double), weyl_can_sweep(rows, cols));
+}
+
 void *weyl_alloc_zeros(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size) {
     void *start = weyl_alloc(scratch, rows, cols, size);
     if (start && !scratch->blocks->region) // A new file holds zeros already.

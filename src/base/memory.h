@@ -17,6 +17,11 @@ void *weyl_alloc(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size)
 void *weyl_alloc_zeros(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
 /// Never in a file: for a buffer whose size the caller has fitted to the limit.
 void *weyl_alloc_resident(weyl_scratch *scratch, int64_t rows, int64_t cols, size_t size);
+
+/** For doubles that are gone through once for each of their rows, as by a reduction to tridiagonal
+ * form. From a file that is over ten times slower, so they stay in memory if they alone fit. */
+double *weyl_alloc_swept(weyl_scratch *scratch, int64_t rows, int64_t cols);
+bool weyl_can_sweep(int64_t rows, int64_t cols);
 void weyl_release(weyl_scratch *scratch);
 
 /// Hands the blocks over to a result's `memory` field, to be freed by weyl_release_kept.

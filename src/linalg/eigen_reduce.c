@@ -15,7 +15,10 @@ typedef struct {
 
 weyl_status weyl_eigen_alloc(weyl_job *job, weyl_scratch *keep, int64_t n, weyl_eigen *eigen) {
     const int64_t padded = weyl_round_up(n, WEYL_DIAGONAL_BLOCK);
-    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, padded + 2, padded, &eigen->a, job->error));
+    const int64_t stride = weyl_padded(padded, WEYL_FLOAT64);
+    eigen->a = weyl_doubles(weyl_alloc_swept(keep, padded + 2, stride), padded + 2, stride);
+    if (!eigen->a.data)
+        return weyl_no_memory(job->error);
     eigen->t = (weyl_tridiagonal){n, weyl_row(eigen->a, padded), weyl_row(eigen->a, padded + 1)};
     eigen->a.rows = eigen->a.cols = n;
     return WEYL_OK;

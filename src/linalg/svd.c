@@ -32,10 +32,11 @@ weyl_status weyl_svd(weyl_job *job, weyl_matrix a, double *u, double *s, double 
     int k = (int)least;
     int work_size = (int)room;
     int info = 0;
-    double *copy = NULL;
     double *work = NULL;
     int *integers = NULL;
-    WEYL_ALLOC(copy, &scratch, m, n, job->error);
+    double *copy = weyl_alloc_swept(&scratch, m, n);
+    if (!copy)
+        return weyl_no_memory(job->error);
     WEYL_ALLOC(work, &scratch, work_size, 1, job->error);
     WEYL_ALLOC(integers, &scratch, 8, k, job->error);
     if (!u)

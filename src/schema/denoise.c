@@ -104,6 +104,8 @@ static const weyl_field fields[] = {
     {WEYL_FIELD(result_type, empty_col_count, INTEGER), .bulky = true},
     {WEYL_VECTOR(result_type, empty_rows, INTEGERS, empty_row_count), .bulky = true},
     {WEYL_VECTOR(result_type, empty_cols, INTEGERS, empty_col_count), .bulky = true},
+    {WEYL_FIELD(result_type, constant_rows, BOOL), .bulky = true},
+    {WEYL_FIELD(result_type, zero_rows, BOOL), .bulky = true},
     {0},
 };
 

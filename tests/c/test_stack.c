@@ -114,7 +114,10 @@ static void assert_like_one_by_one(weyl_stack y, weyl_denoise_options options, c
         const weyl_denoise_result *one = denoise(member(y, i), options);
         assert_same(all->rank[i], one->rank);
         assert_same(all->fit[i], verdict_as_member(member(y, i), options));
-        assert_relative(all->sigma[i], one->sigma, 100 * accuracy);
+        if (one->unchanged.data)
+            assert_true(isnan(all->sigma[i]));
+        else
+            assert_relative(all->sigma[i], one->sigma, 100 * accuracy);
         assert_relative(all->threshold[i], one->threshold, 100 * accuracy);
         if (isfinite(one->expected_mse))
             assert_relative(all->expected_mse[i], one->expected_mse, 200 * accuracy);

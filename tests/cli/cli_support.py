@@ -57,7 +57,8 @@ def peak_bytes(*arguments):
     """From a small parent: a child's peak starts at the size of the process that forked it."""
     script = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); "
     script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    return 1024 * int(run(sys.executable, "-c", script, WEYL, *arguments, "--quiet").stdout)
+    printed = run(sys.executable, "-c", script, WEYL, *arguments, "--quiet").stdout
+    return 1024 * int(printed.rsplit(maxsplit=1)[-1])
 
 
 def command_names():

@@ -224,3 +224,15 @@ def test_trouble_during_the_run_leaves_no_trace(event):
         assert "while in use" in message
     assert set(Path().iterdir()) == before
     assert Path("scores.npy").read_text() == "earlier work"
+
+
+@pytest.mark.optimised
+def test_json_takes_no_memory_for_a_matrix():
+    np.save("y.npy", np.random.default_rng(0).standard_normal((20, 1000)))
+    assert peak_bytes("whiten", "y.npy", "--json") < peak_bytes("whiten", "y.npy") + (8 << 20)
+
+
+def test_a_spectrum_that_cannot_be_held_is_refused_at_once():
+    np.lib.format.open_memmap("y.npy", "w+", np.float32, (4000, 4000))
+    message = refusal("spectrum", "y.npy", "--memory", "64M", status=1)
+    assert "needs 123 MiB in memory at once" in message

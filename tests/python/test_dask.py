@@ -318,3 +318,20 @@ def test_frames_beside_a_dask_array_are_matched_by_label(here):
     pairs, expected = (weyl.cca(a, b, confounds=c) for a in (uneven(y[:, :5]), y[:, :5]))
     assert_close(pairs.correlations, expected.correlations)
     assert (pairs.y_names, pairs.confound_names) == (list(b), list(c))
+
+
+def test_query_planning(monkeypatch):
+    monkeypatch.setenv("DASK_ARRAY__QUERY_PLANNING", "True")
+    printed = output_of("""
+        import dask.array as da
+        y = noisy(400, 60)
+        lazy = da.from_array(y, (150, 25))
+        result = weyl.denoise(lazy)
+        assert_close(result.matrix().compute(), weyl.denoise(y).matrix())
+        assert_close(result.transform(lazy).compute(), weyl.denoise(y).matrix())
+        assert_close(weyl.whiten(lazy).matrix, weyl.whiten(y).matrix)
+        pairs = weyl.cca(lazy[:, :5], lazy[:, 5:9])
+        assert_close(pairs.correlations, weyl.cca(y[:, :5], y[:, 5:9]).correlations)
+        print(result.rank)
+    """)
+    assert printed == "3"

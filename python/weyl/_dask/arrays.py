@@ -27,6 +27,11 @@ def as_matrix(data: Any, name: str = "the matrix") -> Any:
     return data.rechunk(tuple(tuple(filter(None, sizes)) for sizes in data.chunks))
 
 
+def bytes_in(array: Any) -> int:
+    """`nbytes`, which an array lacks under Dask's array.query-planning."""
+    return int(math.prod(array.shape) * array.dtype.itemsize)
+
+
 def in_rows(matrix: Any) -> Any:
     return matrix if matrix.numblocks[1] == 1 else matrix.rechunk({0: "auto", 1: -1})
 
@@ -37,7 +42,7 @@ def _side_by_side(*chunks: Any) -> Array:
 
 def alike(tables: Sequence[Any]) -> list[Any]:
     """Matrices with the same number of rows, cut at the same ones."""
-    heights = in_rows(max(tables, key=lambda table: table.nbytes)).chunks[0]
+    heights = in_rows(max(tables, key=bytes_in)).chunks[0]
     return [table.rechunk((heights, -1)) for table in tables]
 
 

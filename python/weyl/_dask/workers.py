@@ -19,7 +19,7 @@ from dask.highlevelgraph import HighLevelGraph
 
 from weyl import _core
 from weyl._arrays import Array, as_reals, realigned
-from weyl._dask.arrays import in_rows
+from weyl._dask.arrays import bytes_in, in_rows
 from weyl._run import run_options
 
 FAN_IN = 8
@@ -73,7 +73,7 @@ def _reduced_only(reply: Reply) -> Reply:
 
 
 def may_gather(array: Any) -> bool:
-    return bool(array.nbytes <= COPY_BYTES)
+    return bytes_in(array) <= COPY_BYTES
 
 
 def _fits_on_cluster(array: Any) -> bool:
@@ -82,11 +82,13 @@ def _fits_on_cluster(array: Any) -> bool:
         return False
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
     room = sum(worker["memory_limit"] or 0 for worker in workers)
-    return bool(array.nbytes <= CLUSTER_SHARE * room)
+    return bool(bytes_in(array) <= CLUSTER_SHARE * room)
 
 
 def _fused(array: Any) -> Any:
     """Optimising drops the keys of chunks that are futures, and tasks can then not name them."""
+    if hasattr(array, "expr"):  # Under array.query-planning, where dask.optimize fails.
+        return array.optimize()
     fused = dask.optimize(array)[0]
     return fused if all(key in fused.dask for (key,) in array.__dask_keys__()) else array
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "denoise/apply/constant_rows.h"
 #include "denoise/apply/empty.h"
 #include "denoise/apply/range.h"
 #include "denoise/apply/score_missing.h"
@@ -120,7 +121,9 @@ static weyl_status score(weyl_job *job, const weyl_denoise_result *model, const 
     WEYL_TRY(weyl_multiply(job, &a, &projection, scores, NULL));
     if (missing)
         WEYL_TRY(weyl_score_missing(job, model, &gaps, *scores));
-    return weyl_score_outliers(job, model, *y, *scores);
+    WEYL_TRY(weyl_score_outliers(job, model, *y, *scores));
+    weyl_score_constant_rows(model, y, *scores);
+    return WEYL_OK;
 }
 
 weyl_status weyl_check_new_rows(const weyl_denoise_result *model, const weyl_matrix *y,

@@ -1,21 +1,12 @@
 #include "denoise/prepare/degenerate.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/random.h"
 #include "denoise/tuning.h"
 #include "operator/extremes.h"
-
-static uint64_t mix(uint64_t hash, double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return weyl_random_bits(hash, bits);
-}
-
-static uint64_t hash_of(weyl_moments moments, int64_t row) {
-    return mix(mix(0, moments.sums[row]), moments.squares[row]);
-}
 
 enum { RUN = 64, SAMPLED_ROWS = 32 };
 
@@ -162,26 +153,98 @@ static uint64_t table_size(int64_t entries) {
     return size;
 }
 
+/// Cells of the plane, in which two positive numbers are looked up to within a relative tolerance.
+typedef struct {
+    double tolerance;
+    int ignored_bits;
+} grid;
+
+/** In memory, equal rows are summed alike and get equal sums. Blocks from elsewhere may differ in
+ * their order or their processor, and so in rounding, by `roundings` at most. */
+static grid grid_for(const weyl_operator *a, double roundings) {
+    enum { WIDER_BITS = 5 }; // Cells are so much wider that few numbers lie near an edge.
+    if (weyl_costs_of(a).cheap_reads)
+        return (grid){0};
+    return (grid){roundings * DBL_EPSILON, ilogb(roundings) + 1 + WIDER_BITS};
+}
+
+static uint64_t cell_of(grid g, double x) {
+    uint64_t bits = 0;
+    memcpy(&bits, &x, sizeof bits);
+    return bits >> g.ignored_bits;
+}
+
+/// The hashes of the cells within the tolerance of a point, its own first. Gives their number.
+static int cells_near(grid g, double x, double y, uint64_t hashes[4]) {
+    uint64_t cells[2][2];
+    int counts[2];
+    for (int axis = 0; axis < 2; axis++) {
+        const double at = axis ? y : x;
+        const uint64_t below = cell_of(g, at * (1 - g.tolerance));
+        cells[axis][0] = cell_of(g, at);
+        cells[axis][1] = below != cells[axis][0] ? below : cell_of(g, at * (1 + g.tolerance));
+        counts[axis] = 1 + (cells[axis][1] != cells[axis][0]);
+    }
+    int count = 0;
+    for (int i = 0; i < counts[0]; i++)
+        for (int j = 0; j < counts[1]; j++)
+            hashes[count++] = weyl_random_bits(weyl_random_bits(0, cells[0][i]), cells[1][j]);
+    return count;
+}
+
+/// 2 plus a row's cosine with the constant row: its sum, on a scale that suits the sum's rounding.
+static double level_of(const weyl_operator *a, weyl_moments moments, int64_t row) {
+    const double norms = sqrt(moments.squares[row] * (double)a->cols);
+    return norms > 0 ? 2 + moments.sums[row] / norms : 2;
+}
+
 /// Whether two live rows seem to have the same moments. On most data none do, and that settles it.
-static weyl_status moments_repeat(weyl_job *job, int64_t count, weyl_moments moments,
+static weyl_status moments_repeat(weyl_job *job, const weyl_operator *a, weyl_moments moments,
                                   const weyl_line_set *rows, bool *repeat) {
     WEYL_SCRATCH(scratch);
-    const uint64_t size = table_size(count);
+    const uint64_t size = table_size(a->rows);
+    const grid g = grid_for(a, 2 * (double)a->cols);
     uint32_t *tags = NULL;
     WEYL_ALLOC_ZEROS(tags, &scratch, (int64_t)size, 1, job->error);
     *repeat = false;
-    for (int64_t i = 0; i < count && !*repeat; i++) {
+    for (int64_t i = 0; i < a->rows && !*repeat; i++) {
         if (!weyl_is_live(rows, i))
             continue;
-        const uint64_t hash = hash_of(moments, i);
-        const uint32_t tag = (uint32_t)(hash >> 32) | 1;
-        uint64_t slot = hash & (size - 1);
-        while (tags[slot] != 0 && tags[slot] != tag)
-            slot = (slot + 1) & (size - 1);
-        *repeat = tags[slot] == tag;
-        tags[slot] = tag;
+        uint64_t hashes[4];
+        for (int k = cells_near(g, moments.squares[i], level_of(a, moments, i), hashes); k-- > 0;) {
+            const uint32_t tag = (uint32_t)(hashes[k] >> 32) | 1;
+            uint64_t slot = hashes[k] & (size - 1);
+            while (tags[slot] != 0 && tags[slot] != tag)
+                slot = (slot + 1) & (size - 1);
+            *repeat |= tags[slot] == tag;
+            if (k == 0)
+                tags[slot] = tag;
+        }
     }
     return WEYL_OK;
+}
+
+/// Each row's moments, and its products with two random vectors.
+typedef struct {
+    const weyl_operator *a;
+    weyl_moments moments;
+    const double *first, *second;
+    grid g;
+    double usual_product;
+} fingerprints;
+
+static double product_scale(const fingerprints *f, int64_t row) {
+    return fabs(f->first[row]) + fabs(f->second[row]) + f->usual_product;
+}
+
+static bool agree(const fingerprints *f, int64_t row, int64_t other) {
+    const double slack = f->g.tolerance / 2 * product_scale(f, row);
+    const double *squares = f->moments.squares;
+    const double sum_slack = f->g.tolerance > 0 ? 2 * (double)f->a->cols * DBL_EPSILON : 0;
+    return fabs(f->first[row] - f->first[other]) + fabs(f->second[row] - f->second[other]) <=
+               slack &&
+           fabs(squares[row] - squares[other]) <= sum_slack * squares[row] &&
+           fabs(level_of(f->a, f->moments, row) - level_of(f->a, f->moments, other)) <= sum_slack;
 }
 
 /** Rows of counts often share their moments, so products with random vectors tell them apart. The
@@ -189,13 +252,13 @@ static weyl_status moments_repeat(weyl_job *job, int64_t count, weyl_moments mom
  */
 static weyl_status find_copies(weyl_job *job, const weyl_operator *a, weyl_moments moments,
                                weyl_moments across, weyl_scratch *keep, weyl_line_set *rows) {
+    enum { DEVIATIONS = 32 }; // Roundings of terms with random signs add up like a random walk.
     WEYL_SCRATCH(scratch);
     const uint64_t size = table_size(a->rows);
     int64_t *table = NULL; // A row's number plus one.
     double *numbers = NULL;
     WEYL_ALLOC_ZEROS(table, &scratch, (int64_t)size, 1, job->error);
     WEYL_ALLOC(numbers, &scratch, a->rows + a->cols, 2, job->error);
-    const double *second = numbers + a->rows;
     double *weights = numbers + 2 * a->rows;
     const weyl_matrix products = weyl_doubles(numbers, 2, a->rows);
     const weyl_matrix random = weyl_doubles(weights, 2, a->cols);
@@ -206,23 +269,33 @@ static weyl_status find_copies(weyl_job *job, const weyl_operator *a, weyl_momen
     const bool verify = weyl_costs_of(a).cheap_reads;
     precise.type = verify ? a->type : WEYL_FLOAT64;
     WEYL_TRY(weyl_multiply(job, &precise, &random, &products, NULL));
+    const fingerprints f = {a,
+                            moments,
+                            numbers,
+                            numbers + a->rows,
+                            grid_for(a, DEVIATIONS * sqrt((double)a->cols)),
+                            verify ? 0 : sqrt((double)a->cols / (double)a->rows)};
     for (int64_t i = 0; i < a->rows; i++) {
         if (!weyl_is_live(rows, i))
             continue;
-        uint64_t slot = mix(hash_of(moments, i), numbers[i]) & (size - 1);
-        for (; table[slot] != 0; slot = (slot + 1) & (size - 1)) {
-            const int64_t other = table[slot] - 1;
-            bool same = numbers[other] == numbers[i] && second[other] == second[i] &&
-                        hash_of(moments, other) == hash_of(moments, i);
-            if (same && verify)
-                WEYL_TRY(matches(job, a, i, other, &same));
-            if (same)
-                break;
+        uint64_t hashes[4];
+        uint64_t slot = 0;
+        bool same = false;
+        const double scale = product_scale(&f, i);
+        int k = cells_near(f.g, scale, 2 * scale + numbers[i], hashes);
+        while (!same && k-- > 0) { // It ends in the row's own cell, unless it finds a match.
+            for (slot = hashes[k] & (size - 1); table[slot] != 0; slot = (slot + 1) & (size - 1)) {
+                same = agree(&f, i, table[slot] - 1);
+                if (same && verify)
+                    WEYL_TRY(matches(job, a, i, table[slot] - 1, &same));
+                if (same)
+                    break;
+            }
         }
-        if (table[slot] == 0)
-            table[slot] = i + 1;
-        else
+        if (same)
             WEYL_TRY(set_aside(rows, i, table[slot] - 1, keep, job->error));
+        else
+            table[slot] = i + 1;
     }
     return WEYL_OK;
 }
@@ -258,6 +331,6 @@ weyl_status weyl_find_degenerate_rows(weyl_job *job, const weyl_operator *a, wey
                             keep, rows));
     bool repeat = false;
     if (!chance.copies && a->cols >= WEYL_SHORTEST_COPY)
-        WEYL_TRY(moments_repeat(job, a->rows, moments, rows, &repeat));
+        WEYL_TRY(moments_repeat(job, a, moments, rows, &repeat));
     return repeat ? find_copies(job, a, moments, across, keep, rows) : WEYL_OK;
 }

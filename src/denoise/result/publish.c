@@ -176,6 +176,8 @@ weyl_status weyl_publish(const weyl_problem *p, const weyl_candidate *c, weyl_fa
     result->useful_rank = result->unchanged.data ? WEYL_UNKNOWN
                           : c->floorless         ? weyl_min(c->stein.useful_rank, result->rank)
                                                  : result->rank;
+    result->constant_rows = p->rows.values != NULL;
+    result->zero_rows = options->center && p->rows.constant > 0;
     result->noise = c->noise;
     result->rule = c->rule;
     result->solver = found->solver;
@@ -185,5 +187,9 @@ weyl_status weyl_publish(const weyl_problem *p, const weyl_candidate *c, weyl_fa
     result->missing = p->missing - (p->y.rows * p->y.cols - entries);
     result->expected_mse *= (double)p->y.rows * (double)p->y.cols / (double)entries;
     WEYL_TRY(weyl_publish_support(p, c, result));
-    return weyl_is_whitened(c) ? publish_levels(p, c, result) : WEYL_OK;
+    if (weyl_is_whitened(c))
+        WEYL_TRY(publish_levels(p, c, result));
+    if (result->unchanged.data && !(options->sigma >= 0))
+        result->sigma = NAN;
+    return WEYL_OK;
 }

@@ -51,7 +51,10 @@ static void assert_well_formed(const weyl_denoise_result *result, weyl_matrix y,
     assert_same(result->rows, y.rows);
     assert_same(result->cols, y.cols);
     assert_within((double)result->rank, 0, (double)weyl_min(y.rows, y.cols));
-    assert_within(result->sigma, 0, DBL_MAX);
+    if (result->unchanged.data)
+        assert_true(isnan(result->sigma));
+    else
+        assert_within(result->sigma, 0, DBL_MAX);
     assert_within(result->threshold, 0, DBL_MAX);
     assert_same(result->solver == WEYL_SOLVER_AUTO || result->noise == WEYL_NOISE_AUTO, false);
     assert_matrix_is(result->u, y.type, y.rows, result->rank);
@@ -107,7 +110,9 @@ void assert_agree(const weyl_denoise_result *result, const weyl_denoise_result *
     const double accuracy = fmax(accuracy_of(result->u.type), accuracy_of(expected->u.type));
     assert_same(result->rank, expected->rank);
     assert_same(result->fit, expected->fit);
-    assert_relative(result->sigma, expected->sigma, 100 * accuracy);
+    assert_same(isnan(result->sigma) != 0, isnan(expected->sigma) != 0);
+    if (!isnan(expected->sigma))
+        assert_relative(result->sigma, expected->sigma, 100 * accuracy);
     const weyl_matrix reference = estimate_of(expected);
     assert_near(estimate_of(result), reference, accuracy);
 }
