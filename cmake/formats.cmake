@@ -6,13 +6,19 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 add_library(weyl_formats INTERFACE)
 target_link_libraries(weyl_formats INTERFACE ZLIB::ZLIB PkgConfig::libzip ${CMAKE_DL_LIBS})
 
+if(APPLE) # glibc and musl have it built in.
+  target_link_libraries(weyl_formats INTERFACE iconv)
+endif()
+
 # Not linked but loaded on first use, from the file that linking would have chosen.
 function(load_on_demand name)
   pkg_search_module(${name} REQUIRED ${ARGN})
   find_library(${name}_file ${name} HINTS ${${name}_LIBRARY_DIRS} REQUIRED)
   file(REAL_PATH ${${name}_file} file)
   get_filename_component(folder ${file} DIRECTORY)
-  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${file} OUTPUT_VARIABLE headers)
+  if(NOT APPLE) # There the file's own name has the version.
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${file} OUTPUT_VARIABLE headers)
+  endif()
   if(headers MATCHES "SONAME +([^\n]+)")
     set(file ${folder}/${CMAKE_MATCH_1})
   endif()

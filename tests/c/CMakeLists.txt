@@ -5,7 +5,7 @@ find_package(OpenMP REQUIRED COMPONENTS C) # For a program that has parallel reg
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(weyl_test_support STATIC ${support_sources})
 target_include_directories(weyl_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(weyl_test_support PUBLIC weyl_static ${CMOCKA_LIBRARY} LAPACK::LAPACK
+target_link_libraries(weyl_test_support PUBLIC weyl_static ${CMOCKA_LIBRARY} ${lapack}
                                                OpenMP::OpenMP_C m)
 # Building inputs would otherwise take longer than the code under test.
 target_compile_options(weyl_test_support PRIVATE -O3 -fno-sanitize=all)

@@ -1,5 +1,4 @@
 // Scratch memory, the division of work, and random numbers.
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -121,6 +120,9 @@ TEST(collected_text_is_whole_on_both_sides_of_the_first_buffers_size) {
     }
 }
 
+#ifdef _OPENMP
+#include <omp.h>
+
 TEST(a_job_inside_the_callers_region_has_one_thread_unless_regions_nest) {
     for (int levels = 1; levels <= 2; levels++) {
         omp_set_max_active_levels(levels);
@@ -141,6 +143,11 @@ TEST(a_job_inside_the_callers_region_has_one_thread_unless_regions_nest) {
         }
     }
 }
+#else
+TEST(a_job_inside_the_callers_region_has_one_thread_unless_regions_nest) {
+    skip();
+}
+#endif
 
 TEST(random_numbers_are_splitmix64_and_normal) {
     assert_true(weyl_random_bits(0, 0) == 0xE220A8397B1DCDAFU);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/libc.h"
 #include "report/chart/markup.h"
 #include "report/pages/page.h"
 #include "summary/text.h"
@@ -16,13 +17,22 @@ static const char *page_of(const weyl_denoise_result *result, weyl_matrix y, boo
     return text;
 }
 
+typedef struct {
+    const char *text;
+    int most;
+} excerpt;
+
+static weyl_status print_escaped(FILE *out, void *context) {
+    const excerpt *e = context;
+    weyl_escape(out, e->text, e->most);
+    return WEYL_OK;
+}
+
 static const char *escaped(const char *text, int most) {
-    enum { ROOM = 100 };
-    char *room = take(ROOM, 1);
-    FILE *out = fmemopen(room, ROOM, "w");
-    weyl_escape(out, text, most);
-    fclose(out);
-    return room;
+    char *printed = NULL;
+    assert_same(weyl_collect(print_escaped, &(excerpt){text, most}, &printed), WEYL_OK);
+    defer(free, printed);
+    return printed;
 }
 
 TEST(text_is_escaped_repaired_and_cut_between_characters) {

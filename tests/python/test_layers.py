@@ -18,7 +18,7 @@ LEVELS = {
 REGION = "pragma omp (?!simd).*"  # A hint for a loop needs no runtime.
 PORTABLE = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|std[a-z]+|string|immintrin|Python|hdf5|jansson"
-    r"|lzf|matio|netcdf|netcdf_mem|popt|zip|zlib|iconv|strings|weyl/\w+)\.h|\w+"
+    r"|lzf|matio|netcdf|netcdf_mem|popt|zip|zlib|iconv|strings|xlocale|weyl/\w+)\.h|\w+"
 )
 # They turn a caller's sparse matrix or blocks into an operator.
 OPEN_STORAGE = ("src/denoise/sparse.c", "src/denoise/blocks.c")

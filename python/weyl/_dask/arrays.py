@@ -65,6 +65,8 @@ def map_rows(function: Callable[..., Array], *tables: Any) -> Any:
     """`function` of each chunk of rows. A trial on one row gives its width, or its error, now."""
     tables = tuple(alike(tables))
     sample = function(*(np.zeros((1, table.shape[1]), table.dtype) for table in tables))
-    shared = dask.delayed(function, pure=False, traverse=False)  # Sent once, not with every task.
+    # Delayed, it is sent once and not with every task. array.query-planning would lose it.
+    planned = hasattr(tables[0], "expr")
+    shared = function if planned else dask.delayed(function, pure=False, traverse=False)
     chunks = (tables[0].chunks[0], (sample.shape[1],))
     return da.map_blocks(_call, shared, *tables, chunks=chunks, meta=sample[:0, :0])

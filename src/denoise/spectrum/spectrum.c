@@ -193,6 +193,12 @@ weyl_status weyl_spectrum_of(const weyl_matrix *y, const weyl_run *run,
                               .rank = WEYL_UNKNOWN,
                               .law_distance = NAN,
                               .bins = WEYL_UNKNOWN};
+    if (!weyl_can_sweep(r.count, r.count))
+        return weyl_fail(
+            error, WEYL_ERR_MEMORY,
+            "finding all %" PRId64 " values needs %.0f MiB in memory at once; raise the "
+            "limit (--memory), or use denoise for the leading ones",
+            r.count, ceil((double)r.count * (double)r.count * sizeof(double) / 0x1p20));
     if (a.rows < y->rows)
         WEYL_TRY(weyl_note(&r.notes, &keep, error,
                            "Only the %" PRId64 " complete rows of %" PRId64 " were used.", a.rows,

@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/system.h"
+#include "os/temporary.h"
+
 int weyl_open_input(const char *path, size_t *mappable) {
     const int file = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                             : open(path, O_RDONLY | O_CLOEXEC);
@@ -36,9 +39,13 @@ int64_t weyl_read_some(int file, void *buffer, size_t size) {
 }
 
 int weyl_open_with_path(const weyl_region *region, char path[32]) {
-    const int file =
-        region ? fcntl(region->file, F_DUPFD_CLOEXEC, 0) : memfd_create("weyl", MFD_CLOEXEC);
+#ifdef __linux__
+    const int file = region ? weyl_duplicate_file(region->file) : memfd_create("weyl", MFD_CLOEXEC);
     (void)snprintf(path, 32, "/proc/self/fd/%d", file);
+#else
+    const int file = region ? weyl_duplicate_file(region->file) : weyl_open_temporary();
+    (void)snprintf(path, 32, "/dev/fd/%d", file);
+#endif
     return file;
 }
 
@@ -47,10 +54,21 @@ void *weyl_resize_buffer(void *buffer, size_t old_size, size_t size) {
         (void)munmap(buffer, old_size);
         return NULL;
     }
-    void *moved = buffer ? mremap(buffer, old_size, size, MREMAP_MAYMOVE)
-                         : mmap(NULL, size, PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return moved == MAP_FAILED ? NULL : moved;
+#ifdef MREMAP_MAYMOVE
+    if (buffer) {
+        void *moved = mremap(buffer, old_size, size, MREMAP_MAYMOVE);
+        return moved == MAP_FAILED ? NULL : moved;
+    }
+#endif
+    void *fresh =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
+    if (fresh == MAP_FAILED)
+        return NULL;
+    if (buffer) {
+        memcpy(fresh, buffer, old_size < size ? old_size : size);
+        (void)munmap(buffer, old_size);
+    }
+    return fresh;
 }
 
 /// `descriptor` is what "-" stands for.

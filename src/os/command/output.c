@@ -7,8 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <sys/acl.h>
+#else
+#include <sys/xattr.h>
+#endif
 
 #include "os/regions.h"
 
@@ -129,6 +133,15 @@ static bool is_replaceable(const char *target, const struct stat *old, const cha
 
 /// Gives the new file the old one's access control list, or none if it had none.
 static bool copy_access_list(const char *target, int descriptor) {
+#ifdef __APPLE__
+    acl_t list = acl_get_file(target, ACL_TYPE_EXTENDED);
+    list = list ? list : acl_init(0);
+    const bool copied =
+        list && (acl_set_fd_np(descriptor, list, ACL_TYPE_EXTENDED) == 0 || errno == ENOTSUP);
+    if (list)
+        (void)acl_free(list);
+    return copied;
+#else
     static const char NAME[] = "system.posix_acl_access";
     char list[1 << 16]; // The most that Linux keeps.
     const ssize_t size = getxattr(target, NAME, list, sizeof list);
@@ -137,6 +150,7 @@ static bool copy_access_list(const char *target, int descriptor) {
     if (errno != ENODATA)
         return errno == ENOTSUP;
     return fremovexattr(descriptor, NAME) == 0 || errno == ENODATA; // One from the folder.
+#endif
 }
 
 // What the old group was allowed must not pass to another. With a list, the group's bits are the
@@ -160,11 +174,13 @@ static bool open_replacement(weyl_output *output, const char *path) {
         (access(output->target, W_OK) != 0 || !is_replaceable(output->target, &old, folder)))
         return false;
     const mode_t mode = exists ? 0600 : 0666;
+#ifdef O_TMPFILE
     // Naming a nameless file needs /proc, and network file systems have no nameless files.
     if (access("/proc/self/fd", X_OK) == 0) {
         output->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
         output->open = output->descriptor >= 0;
     }
+#endif
     if (!output->open && !take_name(output, mode))
         return false;
     if (exists)

@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/threads.h"
+
 enum { TICKS_PER_SECOND = 5, SECOND = 1000000000 };
 
 // A thread of its own draws the line, so that the clock moves during one long LAPACK call too.
@@ -30,16 +32,18 @@ static void draw(int seconds) {
 }
 
 static void *tick(void *unused) {
-    struct timespec next;
-    clock_gettime(CLOCK_MONOTONIC, &next);
+    const double start = weyl_seconds();
     pthread_mutex_lock(&line.lock);
-    for (int ticks = 1; line.running; ticks++) {
+    while (line.running) {
+        struct timespec next;
+        clock_gettime(CLOCK_REALTIME, &next); // The one clock that every system can wait on.
         next.tv_nsec += SECOND / TICKS_PER_SECOND;
         next.tv_sec += next.tv_nsec / SECOND;
         next.tv_nsec %= SECOND;
-        pthread_cond_clockwait(&line.stopped, &line.lock, CLOCK_MONOTONIC, &next);
-        if (line.running && ticks >= TICKS_PER_SECOND)
-            draw(ticks / TICKS_PER_SECOND);
+        pthread_cond_timedwait(&line.stopped, &line.lock, &next);
+        const int seconds = (int)(weyl_seconds() - start);
+        if (line.running && seconds > 0)
+            draw(seconds);
     }
     pthread_mutex_unlock(&line.lock);
     return unused;

@@ -3,6 +3,11 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdatomic.h>
+#include <stddef.h>
+
+#ifdef _WIN32
+#define malloc_usable_size(block) ((block) ? _msize(block) : 0)
+#endif
 
 // The linker's --wrap fixes the symbols' names.
 void *real_malloc(size_t size) __asm__("__real_malloc");

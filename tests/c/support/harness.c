@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/random.h"
 #include "support/allocations.h"
@@ -77,8 +78,9 @@ void check_close(double value, double expected, double absolute, double relative
 }
 
 void check_mentions(const char *text, const char *part, const char *file, int line) {
-    if (strcasestr(text, part))
-        return;
+    for (const char *at = text; *at; at++)
+        if (strncasecmp(at, part, strlen(part)) == 0)
+            return;
     print_error("\"%s\" does not mention \"%s\" (%s)\n", text, part, current_case);
     _fail(file, line);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "os/libc.h"
 
 weyl_denoise_options with_solver(weyl_solver solver) {
     weyl_denoise_options options = weyl_denoise_defaults();
@@ -128,6 +129,6 @@ const char *notes_of(const weyl_notes *notes) {
     char *text = take((int64_t)length, 1);
     char *end = text;
     for (int64_t i = 0; i < notes->count; i++)
-        end = stpcpy(stpcpy(end, notes->text[i]), " ");
+        end = weyl_append(weyl_append(end, notes->text[i]), " ");
     return text;
 }

@@ -3,27 +3,37 @@
 #include <clocale>
 #include <cstdlib>
 #include <cstring>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 #include "io/text/cells/number.h"
 
-// from_chars reports a range error without saying whether the number is huge or tiny.
-static const char *out_of_range(const char *text, const char *end, double *value) {
+static const char *by_strtod(const char *text, const char *end, double *value) {
     static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
     char *copy = strndup(text, static_cast<size_t>(end - text));
-    const bool possible = copy != nullptr && plain != nullptr;
-    if (possible)
-        *value = strtod_l(copy, nullptr, plain);
+    char *stop = copy;
+    if (copy != nullptr && plain != nullptr)
+        *value = strtod_l(copy, &stop, plain);
+    const auto length = stop - copy;
     free(copy);
-    return possible ? end : nullptr;
+    return length > 0 ? text + length : nullptr;
 }
 
 const char *weyl_from_chars(const char *text, const char *end, double *value) {
     if (end - text > 1 && text[0] == '+' && text[1] != '-')
         text++;
+#ifdef __cpp_lib_to_chars
     const std::from_chars_result result = std::from_chars(text, end, *value);
-    if (result.ec == std::errc::result_out_of_range)
-        return out_of_range(text, result.ptr, value);
+    if (result.ec == std::errc::result_out_of_range) // It does not say whether huge or tiny.
+        return by_strtod(text, result.ptr, value);
     return result.ec == std::errc() ? result.ptr : nullptr;
+#else // Apple's library reads only integers. strtod must not see spaces or hexadecimal numbers.
+    const char *stop = text;
+    while (stop < end && *stop != '\0' && strchr("0123456789+-.eEinfatyINFATY", *stop) != nullptr)
+        stop++;
+    return stop > text && *text != '+' ? by_strtod(text, stop, value) : nullptr;
+#endif
 }
 
 char *weyl_double_to_chars(char *text, double value) {
