@@ -91,18 +91,20 @@ static json_t *object_of(const weyl_schema *type, const void *record) {
 }
 
 /// As a tree, a matrix would take five times its memory. `entry` is a real to print through.
-static void print_matrix(FILE *out, const weyl_matrix *matrix, json_t *entry) {
+static bool print_matrix(FILE *out, const weyl_matrix *matrix, json_t *entry) {
     fputc('[', out);
     for (int64_t i = 0; i < matrix->rows && !ferror(out); i++) {
         fputs(i > 0 ? ",\n    [" : "\n    [", out);
         for (int64_t j = 0; j < matrix->cols; j++) {
             fputs(j > 0 ? ",\n      " : "\n      ", out);
             const bool finite = json_real_set(entry, weyl_get(matrix, i, j)) == 0;
-            json_dumpf(finite ? entry : json_null(), out, JSON_ENCODE_ANY);
+            if (json_dumpf(finite ? entry : json_null(), out, JSON_ENCODE_ANY) && !ferror(out))
+                return false;
         }
         fputs(matrix->cols > 0 ? "\n    ]" : "]", out);
     }
     fputs(matrix->rows > 0 ? "\n  ]" : "]", out);
+    return true;
 }
 
 /// Jansson's text, one level deeper. Its strings hold no line ends.
@@ -135,10 +137,10 @@ weyl_status cli_print_json(FILE *out, const weyl_table *inputs, int input_count,
         fprintf(out, "%s\n  \"%s\": ", separator, field->name);
         separator = ",";
         const weyl_value value = weyl_read_field(field, record);
-        if (field->kind == WEYL_FIELD_MATRIX && !value.null)
-            print_matrix(out, value.matrix, entry);
-        else if (json_dump_callback(json_object_get(object, field->name), print_indented, out,
-                                    JSON_INDENT(2) | JSON_ENCODE_ANY))
+        if (field->kind == WEYL_FIELD_MATRIX && !value.null
+                ? !print_matrix(out, value.matrix, entry)
+                : json_dump_callback(json_object_get(object, field->name), print_indented, out,
+                                     JSON_INDENT(2) | JSON_ENCODE_ANY) != 0)
             return weyl_no_memory(error);
     }
     fputs("\n}\n", out);

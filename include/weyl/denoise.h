@@ -93,7 +93,8 @@ typedef struct {
 typedef struct {
     int64_t rows, cols;
     int64_t rank;
-    double sigma; ///< Root mean square noise per entry of the lines that carry noise.
+    /// Root mean square noise per entry of the lines that carry noise. NaN if `unchanged` has data.
+    double sigma;
     /** The same for each row and column, or NULL for white noise. An entry's level is the product
      * of its two over `sigma`. Where these are set, `threshold`, `observed` and `bounds` are those
      * of the whitened matrix. */

@@ -32,7 +32,7 @@ class Denoised(Model, kind="denoise"):
     sigma_limit: float | None
     """If `floorless`, an estimate of the most that sigma can be."""
     sigma: float | None
-    """Root mean square noise per entry, in the input's units. None if the table is too small."""
+    """Root mean square noise per entry, in the input's units. None if it is `unchanged`."""
     row_noise: Array | None
     """The same for each row, or None for white noise."""
     col_noise: Array | None

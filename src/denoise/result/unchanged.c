@@ -68,7 +68,7 @@ weyl_status weyl_return_covariance(weyl_job *job, weyl_matrix whole, weyl_scratc
                                job->error));
     weyl_copy(job, result->unchanged, whole);
     result->fit = WEYL_FIT_POOR;
-    result->expected_mse = NAN;
+    result->sigma = result->expected_mse = NAN;
     for (int64_t k = 0; k < result->rank; k++)
         result->left_cosines[k] = result->right_cosines[k] = NAN;
     *result->bounds = weyl_no_certificate(
