@@ -291,7 +291,7 @@ def test_bad_axes(axes, error, message):
 
 @pytest.mark.parametrize(
     "damage",
-    [{"shape": [120, 6, 11]}, {"sample_axes": [5]}, {"empty_cols": [60]}, {"dim_names": ["a"]}],
+    [{"shape": [120, 6, 11]}, {"sample_axes": [5]}, {"masked_cols": [60]}, {"dim_names": ["a"]}],
 )
 def test_a_damaged_shape_is_refused(damage, tmp_path):
     weyl.denoise(field(), sample_axes=0).save(tmp_path / "model.npz")

@@ -28,8 +28,8 @@ class Folding:
     sample_axes: tuple[int, ...] = ()
     dim_names: tuple[str, ...] = ()
     coordinates: dict[str, list[str]] = field(default_factory=dict)  # By the number of the axis.
-    empty_rows: Array = field(default_factory=_no_lines)
-    empty_cols: Array = field(default_factory=_no_lines)
+    masked_rows: Array = field(default_factory=_no_lines)
+    masked_cols: Array = field(default_factory=_no_lines)
 
     @property
     def variable_axes(self) -> tuple[int, ...]:
@@ -65,8 +65,8 @@ class Folding:
             chosen_axes(_counts(values, "sample_axes", len(shape)).tolist(), len(shape), ()),
             tuple(map(str, values.get("dim_names", ()))),
             dict(values.get("coordinates", {})),
-            _counts(values, "empty_rows", values["rows"]),
-            _counts(values, "empty_cols", values["cols"]),
+            _counts(values, "masked_rows", values["rows"]),
+            _counts(values, "masked_cols", values["cols"]),
         )
         sides = [math.prod(self.lengths(axes)) for axes in (self.sample_axes, self.variable_axes)]
         named = {(str(axis), (side,)) for axis, side in enumerate(shape)}

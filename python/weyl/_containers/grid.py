@@ -52,9 +52,9 @@ class GridLabels(Labels):
         return xr.DataArray(values, self.frame.coords, dims, self.name, self.frame.attrs)
 
     def _blanked(self, values: Array, rows: Any, cols: Any = ()) -> Array:
-        """A masked array keeps its numbers under the mask. Others get NaN."""
+        """Those lines become NaN or, in a masked array, masked like every NaN."""
         if self.masked:
-            values = np.ma.MaskedArray(values)
+            values = np.ma.MaskedArray(values, np.isnan(values))
         if len(rows) or len(cols):
             values = values if values.flags.writeable else values.copy()
             blank = np.ma.masked if self.masked else np.nan
@@ -63,7 +63,7 @@ class GridLabels(Labels):
 
     def restore(self, values: Array) -> Any:
         folding = self.folding
-        values = self._blanked(values, folding.empty_rows, folding.empty_cols)
+        values = self._blanked(values, folding.masked_rows, folding.masked_cols)
         if folding.shape:
             order = (*folding.sample_axes, *self.variable_axes)
             values = values.reshape(folding.lengths(order)).transpose(np.argsort(order))
@@ -74,11 +74,11 @@ class GridLabels(Labels):
         return self._wrapped(shaped, axes, **{dim: names})
 
     def with_columns(self, values: Array, names: list[str], dim: str = "variable") -> Any:
-        values = self._blanked(values, self.folding.empty_rows)
+        values = self._blanked(values, self.folding.masked_rows)
         return self._over(self.folding.sample_axes, values, dim, names)
 
     def _by_variable(self, values: Array, names: list[str]) -> Any:
-        values = self._blanked(values.copy(), self.folding.empty_cols)
+        values = self._blanked(values.copy(), self.folding.masked_cols)
         return self._over(self.variable_axes, values, COMPONENT, names)
 
     def square(self, values: Array) -> Any:
@@ -166,10 +166,10 @@ def split_grid(
         values = values if samples == (0,) else values.T
     else:
         values = values.transpose(*samples, *variables).reshape(rows, cols)
-        empty_rows, empty_cols = empty_lines(values)
+        masked_rows, masked_cols = empty_lines(values)
         if fitted:  # A gap in each of a few new rows is still a gap to fill.
-            empty_cols = np.intersect1d(empty_cols, fitted.empty_cols)
-        folding = replace(folding, empty_rows=empty_rows, empty_cols=empty_cols)
+            masked_cols = np.intersect1d(masked_cols, fitted.masked_cols)
+        folding = replace(folding, masked_rows=masked_rows, masked_cols=masked_cols)
     if len(variables) > 1:
         named = {str(axis): names_of(indexes[axis]) for axis in variables if axis in indexes}
         folding = replace(folding, coordinates={axis: n for axis, n in named.items() if n})
