@@ -53,6 +53,10 @@ const char *cli_given(const char *name) {
     return NULL;
 }
 
+const cli_options *cli_parsed_options(void) {
+    return &options;
+}
+
 const cli_option *cli_side_output(int index) {
     for (const cli_option *o = options.all; o < options.all + options.count; o++)
         if (o->field.domain == WEYL_DOMAIN_TABLE_OUTPUT && o->given && index-- == 0)

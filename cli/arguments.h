@@ -17,6 +17,9 @@ weyl_status cli_parse(const cli_command *command, int argc, const char **argv,
 /// The text given for an option such as "row-cov", or NULL. For a matrix, that is all there is.
 const char *cli_given(const char *name);
 
+/// The running command's options.
+const cli_options *cli_parsed_options(void);
+
 /// The options that name a table to write beside -o and were given, by `index` from 0; then NULL.
 const cli_option *cli_side_output(int index);
 

@@ -23,6 +23,20 @@ static weyl_status write_text(const char *path, const char *text, weyl_error *er
     return weyl_output_commit(&output, error);
 }
 
+/// The length of the last axis of the rows, or of the columns, if they run over several.
+static int64_t map_width(const weyl_table *table, bool of_rows) {
+    int64_t width = 0;
+    int axes = 0;
+    for (int axis = 0; table->unfolded && axis < table->array.axes; axis++) {
+        if (table->array.is_sample[axis] == of_rows && table->array.shape[axis] > 1) {
+            width = table->array.shape[axis];
+            axes++;
+        }
+    }
+    const int64_t lines = of_rows ? table->matrix.rows : table->matrix.cols;
+    return axes > 1 && lines == weyl_unfolded_size(&table->array, of_rows) ? width : 0;
+}
+
 weyl_status cli_write_pages(const weyl_table *inputs, int input_count, const weyl_schema *type,
                             const void *record, weyl_error *error) {
     weyl_report_options options = {.run = cli_run()};
@@ -33,7 +47,11 @@ weyl_status cli_write_pages(const weyl_table *inputs, int input_count, const wey
                                                 .count = inputs[i].stack.count,
                                                 .row_names = inputs[i].row_names,
                                                 .col_names = inputs[i].col_names,
-                                                .notes = inputs[i].notes};
+                                                .notes = inputs[i].notes,
+                                                .colors = inputs[i].colors,
+                                                .color_name = inputs[i].color_name,
+                                                .row_map_width = map_width(inputs + i, true),
+                                                .col_map_width = map_width(inputs + i, false)};
     for (int plot = 0; plot < 2; plot++) {
         const char *path = plot ? cli_settings.plot : cli_settings.report;
         if (!path)

@@ -2,6 +2,7 @@
 #include "arrange.h"
 #include "base/matrix.h"
 #include "blame.h"
+#include "colors.h"
 #include "files.h"
 #include "match.h"
 #include "outliers.h"
@@ -9,10 +10,12 @@
 #include "rates_output.h"
 #include "settings.h"
 #include "side_output.h"
+#include "spelling.h"
 #include "stack_output.h"
 
 typedef struct {
     const char *scores, *loadings, *outliers, *embedding, *rates;
+    const char *color;
 } choices;
 
 static choices own;
@@ -29,6 +32,8 @@ static const weyl_field own_options[] = {
              "free of depth"},
     {WEYL_OPTION(choices, rates, TEXT, "FILE"), .domain = WEYL_DOMAIN_TABLE_OUTPUT,
      .help = "for counts: write each entry's own rate, which keeps its spread beyond Poisson's"},
+    {WEYL_OPTION(choices, color, TEXT, "COLUMN"),
+     .help = "colour the report's scores by this column: its name, or its number from 1"},
     {0},
 };
 
@@ -71,6 +76,40 @@ static weyl_status fill_rows(void *result, int64_t first_row, const weyl_matrix 
     return weyl_estimate(result, first_row, block, &silent, error);
 }
 
+static weyl_status add_integers(weyl_npz *file, const char *name, int64_t count, int64_t **values,
+                                weyl_error *error) {
+    const weyl_npy like = {.kind = 'i', .size = sizeof **values, .axes = 1, .shape = {count}};
+    void *room = NULL;
+    WEYL_TRY(weyl_npz_add(file, name, like, &room, error));
+    *values = room;
+    return WEYL_OK;
+}
+
+/// With the axes of an unfolded input, so that Python gives results in its shape.
+static weyl_status save_model(const weyl_table *input, const weyl_denoise_result *result,
+                              weyl_error *error) {
+    WEYL_NPZ(file);
+    const weyl_model_names names = {input->col_names, input->row_names};
+    const weyl_axes *array = &input->array;
+    WEYL_TRY(weyl_store_model(&file, &weyl_denoise_schema, result, names, error));
+    if (!input->unfolded || result->rows != weyl_unfolded_size(array, true) ||
+        result->cols != weyl_unfolded_size(array, false))
+        return cli_save_arrays(&file, error);
+    int64_t *shape = NULL;
+    int64_t *samples = NULL;
+    int64_t count = 0;
+    for (int axis = 0; axis < array->axes; axis++)
+        count += array->is_sample[axis];
+    WEYL_TRY(add_integers(&file, "shape", array->axes, &shape, error));
+    WEYL_TRY(add_integers(&file, "sample_axes", count, &samples, error));
+    for (int axis = 0; axis < array->axes; axis++) {
+        shape[axis] = array->shape[axis];
+        if (array->is_sample[axis])
+            *samples++ = axis;
+    }
+    return cli_save_arrays(&file, error);
+}
+
 static weyl_status denoise_matrix(const weyl_table *input, const weyl_denoise_options *options,
                                   weyl_error *error) {
     __attribute__((cleanup(weyl_denoise_free))) weyl_denoise_result result = {0};
@@ -87,8 +126,10 @@ static weyl_status denoise_matrix(const weyl_table *input, const weyl_denoise_op
                                 .like = input};
     WEYL_TRY(cli_write(&estimate, error));
     WEYL_TRY(write_side_outputs(input, &result, error));
-    const weyl_model_names names = {input->col_names, input->row_names};
-    WEYL_TRY(cli_save(&weyl_denoise_schema, &result, names, error));
+    if (cli_settings.save)
+        WEYL_TRY(save_model(input, &result, error));
+    WEYL_SCRATCH(scratch);
+    WEYL_TRY(cli_spell_notes(&result.notes, &scratch, error));
     return cli_present(input, 1, &weyl_denoise_schema, &result, error);
 }
 
@@ -107,6 +148,8 @@ static weyl_status denoise_stack(const weyl_table *input, const weyl_denoise_opt
         WEYL_TRY(weyl_store_stack(&file, &result, error));
         WEYL_TRY(cli_save_arrays(&file, error));
     }
+    WEYL_SCRATCH(scratch);
+    WEYL_TRY(cli_spell_notes(&result.notes, &scratch, error));
     return cli_present(input, 1, &weyl_stack_schema, &result, error);
 }
 
@@ -126,10 +169,14 @@ static weyl_status run(const char *const *operands, void *values, weyl_error *er
     CLI_TABLE(input);
     CLI_TABLE(between_rows);
     CLI_TABLE(between_cols);
+    if (own.color && !cli_settings.report)
+        return weyl_fail(error, WEYL_ERR_ARGUMENT, "--color is for the report; give --report too");
     WEYL_TRY(read_covariance(cli_given("row-cov"), &between_rows, error));
     WEYL_TRY(read_covariance(cli_given("col-cov"), &between_cols, error));
     cli_settings.reading.keep_sparse = true;
     WEYL_TRY(cli_read(operands[0], &input, error));
+    if (own.color)
+        WEYL_TRY(cli_choose_colors(own.color, &input, error));
     WEYL_TRY(cli_arrange_for_passes(&input, error));
     WEYL_TRY(cli_match_covariance(&between_rows, input.row_names, input.matrix.rows,
                                   &options->row_cov, error));
@@ -137,8 +184,11 @@ static weyl_status run(const char *const *operands, void *values, weyl_error *er
                                   &options->col_cov, error));
     options->row_names = input.row_names;
     options->col_names = input.col_names;
-    return input.stack.count > 0 ? denoise_stack(&input, options, error)
-                                 : denoise_matrix(&input, options, error);
+    const weyl_status status = input.stack.count > 0 ? denoise_stack(&input, options, error)
+                                                     : denoise_matrix(&input, options, error);
+    if (status != WEYL_OK)
+        cli_spell_error(error);
+    return status;
 }
 
 const cli_command cli_denoise = {

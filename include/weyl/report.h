@@ -20,6 +20,10 @@ typedef struct {
     int64_t count;      ///< The number of matrices in a stack, else 0.
     const char *const *row_names, *const *col_names;
     weyl_notes notes;
+    /// A label or a number for each row, as text, by which to colour the scores; and their name.
+    const char *const *colors, *color_name;
+    /// If the rows, or the columns, are the points of a map in C order: the length of its lines.
+    int64_t row_map_width, col_map_width;
 } weyl_report_input;
 
 enum { WEYL_REPORT_INPUTS = 2 };

@@ -79,6 +79,10 @@ static const weyl_field input_fields[] = {
     {WEYL_FIELD(weyl_report_input, notes, NOTES)},
     {WEYL_FIELD(weyl_report_input, row_names, LABELS)},
     {WEYL_FIELD(weyl_report_input, col_names, LABELS)},
+    {WEYL_FIELD(weyl_report_input, colors, LABELS)},
+    {WEYL_FIELD(weyl_report_input, color_name, TEXT)},
+    {WEYL_FIELD(weyl_report_input, row_map_width, INTEGER)},
+    {WEYL_FIELD(weyl_report_input, col_map_width, INTEGER)},
     {0},
 };
 

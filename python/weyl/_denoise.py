@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from weyl import _core
+from weyl._annotate import annotate, color_labels
 from weyl._arrays import Array, is_dask, is_sparse, narrowed
 from weyl._certificate import Certificate
 from weyl._diagnosis import Diagnosis
+from weyl._files import FilePath, replacing
 from weyl._inputs import Input
 from weyl._labels import is_annotated, split
 from weyl._matching import matched_covariance
@@ -215,6 +217,32 @@ class Denoised(Model, kind="denoise"):
         if hasattr(named, "columns"):
             return named
         return Diagnosis(*(named[..., place] for place in range(out.shape[1])))
+
+    def annotate(self, adata: Any) -> None:
+        """Writes `obsm["X_weyl"]` (the embedding), `varm["weyl"]` (the loadings) and `uns["weyl"]`.
+
+        Cells and genes are matched by name. Other cells are embedded as new rows, and other genes
+        get loadings of 0.
+        """
+        annotate(self, adata)
+
+    def report(
+        self, path: FilePath, *data: Any, color: Any = None, threads: int | None = None
+    ) -> None:
+        """Writes the result and its figures as one self-contained HTML page.
+
+        Some figures need the input. Pass it as `data` if this result was loaded or unpickled, or if
+        the input has been changed or deleted since. `color` colours the scores: a label or number
+        for each row, or the name of a column of the input table or of an AnnData's `obs`.
+        """
+        shown = {} if color is None else color_labels(self, color, data)
+        folding = self._folding
+        for side, axes in (("row", folding.sample_axes), ("col", folding.variable_axes)):
+            lengths = [length for length in folding.lengths(axes) if length > 1]
+            shown[f"{side}_map_width"] = lengths[-1] if len(lengths) > 1 else 0
+        text = self._rendered(data, False, threads, **shown)
+        with replacing(path) as file:
+            file.write(text.encode())
 
 
 def denoise(

@@ -62,10 +62,13 @@ class Result(Record):
             return [described(*table) for table in tables]
         return self._without_data()
 
-    def _rendered(self, data: tuple[Any, ...], plot: bool, threads: int | None) -> str:
+    def _rendered(
+        self, data: tuple[Any, ...], plot: bool, threads: int | None, **shown: Any
+    ) -> str:
         if len(data) > 2:
             raise TypeError(f"a report takes at most 2 matrices, not {len(data)}")
         inputs = [*self._described(data), {}, {}][:2]
+        inputs[0] = inputs[0] | shown
         text: str = _core.report(self._record, plot, *inputs, run_options(threads))
         return text
 

@@ -36,10 +36,11 @@ typedef struct {
     weyl_matrix matrix;  ///< Read-only. Missing cells are NaN. Of a stack, the first matrix.
     weyl_stack stack;    ///< `count` is 0 unless the file holds a 3-D array.
     weyl_sparse sparse; ///< If `offsets` is not NULL, this is the matrix, and `matrix` has no data.
-    const char *const *col_names;   ///< One per column of `matrix`, in UTF-8, or NULL.
-    const char *const *row_names;   ///< One per row of `matrix`, in UTF-8, or NULL.
-    weyl_notes notes;               ///< What was not used as numbers, and why.
-    bool transposed;                ///< `matrix` is the transpose of what the file holds.
+    const char *const *col_names;           ///< One per column of `matrix`, in UTF-8, or NULL.
+    const char *const *row_names;           ///< One per row of `matrix`, in UTF-8, or NULL.
+    const char *const *colors, *color_name; ///< For a report, if the command chose them.
+    weyl_notes notes;                       ///< What was not used as numbers, and why.
+    bool transposed;                        ///< `matrix` is the transpose of what the file holds.
     weyl_axes array;                ///< As the file has it. `axes` is 0 for text and sparse files.
     bool has_sample_axes;           ///< --sample-axes applied to this file.
     bool has_codes;                 ///< Some gaps are numbers in the file, such as -9999.

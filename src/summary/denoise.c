@@ -24,7 +24,7 @@ static phrase share_held(const weyl_denoise_result *r, int64_t count) {
     double share = 0;
     for (int64_t k = 0; r->explained_variance_ratio && k < count; k++)
         share += r->explained_variance_ratio[k];
-    if (share > 0.999 && share < 1 - 1e-9) // Rounding would call it all.
+    if (share > 0.999 && r->sigma > 0) // Rounding would call it all.
         snprintf(p.text, sizeof p.text, ", with over 99.9%% of the variance");
     else if (share > 0)
         snprintf(p.text, sizeof p.text, ", with %.3g%% of the variance", 100 * share);
@@ -127,6 +127,8 @@ static void tell_good_fit(FILE *out, const weyl_denoise_result *r) {
     tell_levels(out, r);
     if (r->rule == WEYL_RULE_SCREENOT || r->rule == WEYL_RULE_OPTSHRINK)
         weyl_say(out, "Fit", "Good: the rule allows any correlation, so none was tested for.");
+    else if (r->noise == WEYL_NOISE_ROBUST)
+        weyl_say(out, "Fit", "Good: what was removed looks like noise with outliers.");
     else
         weyl_say(out, "Fit", "Good: what was removed looks like %s noise.",
                  noise_in_words(r->noise));
@@ -148,13 +150,14 @@ static void tell_floorless_fit(FILE *out, const weyl_denoise_result *r) {
 }
 
 static void tell_poor_fit(FILE *out, const weyl_denoise_result *r) {
-    weyl_say(out, "Result", "%" PRId64 " component%s kept%s. The true number is not known.",
-             r->rank, r->rank == 1 ? " is" : "s are", share_held(r, r->rank).text);
+    weyl_say(out, "Result", "%" PRId64 " component%s kept%s.", r->rank,
+             r->rank == 1 ? " is" : "s are", share_held(r, r->rank).text);
     list_components(out, r, r->rank);
-    weyl_say(out, "Fit",
-             "Poor, as the notes explain. The estimate assumes %s noise of %.3g per entry, and may "
-             "keep noise or have lost signal.",
-             noise_in_words(r->noise), r->sigma);
+    weyl_say(
+        out, "Fit",
+        "Poor, as the notes explain, so that count is uncertain. The estimate assumes %s noise of "
+        "%.3g, and may keep noise or lose signal.",
+        noise_in_words(r->noise), r->sigma);
 }
 
 void weyl_summarise_denoise(FILE *out, const void *result) {

@@ -31,6 +31,7 @@ VALUES = {
     "plot": "out.svg",
     "loadings": "out.loadings.npy",
     "denoise scores": "out.scores.npy",
+    "color": "year",
     "rule": "hard",
     "noise": "unequal",
     "ordered": "both",

@@ -6,7 +6,7 @@ example before it printed, with `...` for any text. A comment on the line above 
 out of the page's sequence:
 
     <!-- not run: REASON -->      it is skipped, as for a command that installs
-    <!-- public data: FILE -->    it runs alone, beside that file of ../shared/data, if there is one
+    <!-- public data: FILES -->   it runs alone, beside those files of ../shared/data, if they exist
 """
 
 import re

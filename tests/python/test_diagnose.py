@@ -84,7 +84,7 @@ def test_the_fit_names_rows_that_are_far_out():
 
 
 @pytest.mark.skipif(not COFFEE.exists(), reason=f"{COFFEE} is absent")
-@pytest.mark.parametrize("width", [3, 60])
+@pytest.mark.parametrize("width", [0.1, 3, 60])
 def test_a_spike_or_band_in_a_coffee_spectrum_is_named(width):
     y = pd.read_csv(COFFEE, index_col=0).to_numpy()
     fault = 0.05 * np.exp(-0.5 * ((np.arange(y.shape[1]) - 900) / width) ** 2)

@@ -74,9 +74,12 @@ def test_examples(page, examples):
         if example.mark == "not run":
             pytest.skip(f"{place}: {example.detail}")
         if example.mark == "public data":
-            if not (DATA / example.detail).exists():
-                pytest.skip(f"{place}: {example.detail} is not in {DATA}")
-            Path(example.detail).symlink_to(DATA / example.detail)
+            for name in example.detail.split():
+                if not (DATA / name).exists():
+                    pytest.skip(f"{place}: {name} is not in {DATA}")
+                Path(Path(name).name).symlink_to(DATA / name)
+        if "import scanpy" in example.code:  # It is too large to be a requirement of the tests.
+            pytest.importorskip("scanpy")
         printed = run_example(page, example, names)
         if example.output is not None:
             assert matches(example.output, printed), f"{place} printed:\n{printed}"

@@ -1,5 +1,6 @@
 """Shares of variance, scores and loadings, and the estimator, against scikit-learn's."""
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,3 +119,36 @@ def test_scores_and_loadings_have_labels():
     assert result.loadings().index.equals(frame.columns[:-1])
     pd.testing.assert_frame_equal(result.scores(), result.scores(frame))
     assert_close(result.scores() @ result.loadings().T, result.matrix().iloc[:, :-1])
+
+
+def test_empty_lines_change_no_share_and_no_diagnosis():
+    y = noisy() + 1
+    padded = np.pad(y, ((0, 30), (20, 0)), constant_values=np.nan)
+    plain, masked = weyl.denoise(y), weyl.denoise(padded)
+    assert_allclose(masked.explained_variance, plain.explained_variance, 1e-4)
+    assert_allclose(masked.explained_variance_ratio, plain.explained_variance_ratio, 1e-4)
+    assert_allclose(masked.diagnose(padded[:120]), plain.diagnose(y), 1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:The 'future.infer_string' option")  # AnnData sets it.
+def test_annotate_matches_cells_and_genes_by_name():
+    names = [pd.DataFrame(index=[f"{s}{i}" for i in range(n)]) for s, n in (("c", 120), ("g", 61))]
+    cells = anndata.AnnData(np.c_[np.ones(120), noisy()], *names)
+    result = weyl.denoise(cells[:100, 1:])
+    result.annotate(cells)
+    assert_close(cells.obsm["X_weyl"], result.embedding(noisy()))
+    assert_close(cells.varm["weyl"], np.r_[np.zeros((1, 3)), result.vt.T])
+    assert (cells.uns["weyl"]["rank"], cells.uns["weyl"]["fit"]) == (3, "good")
+    some = cells[[7, 2], 5:].copy()
+    result.annotate(some)
+    assert_close(some.obsm["X_weyl"], cells.obsm["X_weyl"][[7, 2]])
+    with pytest.raises(TypeError, match="takes an AnnData"):
+        result.annotate(noisy())
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_stack_that_shares_its_components_gets_a_hint(shared):
+    stack = (
+        noisy(400, 30).reshape(10, 40, 30) if shared else [noisy(40, 30, seed=i) for i in range(10)]
+    )
+    assert ("sample_axes" in " ".join(weyl.denoise(stack).notes)) == shared

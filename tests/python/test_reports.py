@@ -66,9 +66,59 @@ def test_a_long_component_keeps_its_spike(tmp_path):
     y = noisy(50_000, 12, rank=1)
     y[31_234] = 40 * y[np.abs(y).sum(1).argmax()]
     result = weyl.denoise(y, rank=1)
-    line = heights(charts(page_of(result, tmp_path))["Component 1 over the rows"], "line")
-    assert len(line) <= 1000
+    line = heights(charts(page_of(result, tmp_path))["Component 1 over the rows"], "dots")
+    assert len(line) <= 1500
     assert np.abs(line).max() == pytest.approx(np.abs(result.u).max(), rel=0.01)
+
+
+def test_scores_are_coloured_by_their_labels(tmp_path):
+    frame = pd.DataFrame(noisy()).rename(index="s{}".format).assign(kind=[MARKUP, "b", "b"] * 40)
+    result = weyl.denoise(frame, center=True)
+    scores = result.scores()["component_2"]
+    for color in ("kind", frame["kind"][::-1], [f"{k}_{i}" for i, k in enumerate(frame["kind"])]):
+        result.report(tmp_path / "r.html", color=color)
+        chart = charts(parsed((tmp_path / "r.html").read_text()))["Scores of components 1 and 2"]
+        assert MARKUP in words(chart)
+        np.testing.assert_allclose(heights(chart, "dots blue"), scores[::3], atol=0.05)
+    result.report(tmp_path / "r.html", color=np.r_[np.arange(119), np.nan])
+    chart = charts(parsed((tmp_path / "r.html").read_text()))["Scores of components 1 and 2"]
+    assert "0 to 23" in words(chart)
+    np.testing.assert_allclose(heights(chart, "dots shade1"), scores[:24], atol=0.05)
+    for color, cause in (([1, 2], "one for each of 120 rows"), ("absent", "no such column")):
+        with pytest.raises(ValueError, match=cause):
+            result.report(tmp_path / "r.html", color=color)
+
+
+def test_shares_named_loadings_and_distances(tmp_path):
+    frame = pd.DataFrame(noisy()).add_prefix("gene")
+    frame.iloc[7] += 0.4 * np.random.default_rng(1).standard_normal(60)
+    result = weyl.denoise(frame)
+    page = page_of(result, tmp_path)
+    figures, found = charts(page), result.diagnose(frame)
+    shares = heights(figures["Shares of the variance"], "bars")
+    np.testing.assert_allclose(shares, 100 * result.explained_variance_ratio, atol=0.1)
+    largest = result.loadings()["component_1"].abs().nlargest(10).index
+    assert " ".join(largest) in words(figures["Component 1 over the columns"])
+    outside = found.q[(found.q_p_values < 0.05) | (found.t2_p_values < 0.05)]
+    np.testing.assert_allclose(heights(figures["T2 against Q"], "dots orange"), outside, atol=0.2)
+    assert f"largest Q in row {found.q.argmax() + 1}." in words(page)
+    before = heights(figures["One row before and after"], "dots grey")
+    assert np.abs(frame - before).max(axis=1).min() < 0.02
+    for title in ("Component 1 over the rows", "Noise by row"):
+        assert not [p for p in figures[title].iter("path") if p.get("class").startswith("line")]
+
+
+@pytest.mark.parametrize("axes", [0, (1, 2)])
+def test_a_cube_has_maps_that_keep_its_mask(tmp_path, axes):
+    cube = noisy(40, 180).reshape(40, 12, 15)
+    cube[:, :3, :4] = np.nan
+    result = weyl.denoise(cube, sample_axes=axes)
+    shown = cells(
+        charts(page_of(result, tmp_path))[f"Component 1 over the {'rows' if axes else 'columns'}"]
+    )[0]
+    truth = (result.scores() / result.s if axes else result.loadings())[..., 0]
+    assert np.array_equal(np.isnan(shown), np.isnan(cube[0]))
+    assert np.corrcoef(shown[3:].ravel(), truth[3:].ravel())[0, 1] > 0.98
 
 
 def test_a_poor_fit_offers_no_rank(tmp_path):

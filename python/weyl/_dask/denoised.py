@@ -108,8 +108,10 @@ class LazyDenoised(Denoised):
     def __reduce__(self) -> tuple[Any, ...]:
         return Denoised.__new__, (Denoised,), self.__getstate__()
 
-    def _rendered(self, data: tuple[Any, ...], plot: bool, threads: int | None) -> str:
+    def _rendered(
+        self, data: tuple[Any, ...], plot: bool, threads: int | None, **shown: Any
+    ) -> str:
         if not plot:
             self._settle_u()
             data = data or ((self._rows,) if may_gather(self._rows) else ())
-        return super()._rendered(data, plot, threads)
+        return super()._rendered(data, plot, threads, **shown)

@@ -21,7 +21,7 @@ typedef struct {
  * is orthonormal. A direction in which the fitted rows do not vary is left out. */
 static void measure_along(const diagnosis *d) {
     const weyl_row_frame *f = &d->frame;
-    const double n = (double)d->model->rows;
+    const double n = f->rows;
     const double length = weyl_dot(f->average, f->average, f->rank);
     const double spread = 1 - n * length;
     const double gain = spread > 64 * weyl_epsilon(d->model->u.type) ? n / spread : -1 / length;

@@ -12,7 +12,7 @@ int64_t weyl_frame_rank(const weyl_denoise_result *model) {
     return rank;
 }
 
-static double mean_of_column(const weyl_matrix *u, int64_t k) {
+double weyl_sum_of_column(const weyl_matrix *u, int64_t k) {
     enum { SUMS = 8 }; // Independent, so that no addition waits for the last.
     double sums[SUMS] = {0};
     int64_t i = 0;
@@ -23,7 +23,7 @@ static double mean_of_column(const weyl_matrix *u, int64_t k) {
         sums[0] += weyl_get(u, i, k);
     for (int lane = 1; lane < SUMS; lane++)
         sums[0] += sums[lane];
-    return sums[0] / (double)u->rows;
+    return sums[0];
 }
 
 static double mean_total(const weyl_denoise_result *model, const weyl_row_frame *frame) {
@@ -50,6 +50,7 @@ weyl_status weyl_frame_rows(weyl_job *job, const weyl_denoise_result *model, wey
     const bool noisy = model->sigma > 0;
     *frame =
         (weyl_row_frame){rank, (double)-rank, .unit = noisy ? model->sigma : rounding_of(model)};
+    frame->rows = (double)weyl_max(model->rows - weyl_max(model->empty_row_count, 0), 1);
     WEYL_ALLOC(frame->weights, keep, model->cols + rank, 1, job->error);
     frame->average = frame->weights + model->cols;
     for (int64_t j = 0; j < model->cols; j++) {
@@ -57,8 +58,13 @@ weyl_status weyl_frame_rows(weyl_job *job, const weyl_denoise_result *model, wey
         frame->weights[j] = level > 0 ? 1 / level : 0;
         frame->freedom += level > 0;
     }
+    for (int64_t i = 0; model->empty_cols && i < model->empty_col_count; i++) {
+        frame->freedom -= frame->weights[model->empty_cols[i]] > 0;
+        frame->weights[model->empty_cols[i]] = 0;
+    }
     for (int64_t k = 0; k < rank; k++)
-        frame->average[k] = model->mean && !model->row_noise ? 0 : mean_of_column(&model->u, k);
+        frame->average[k] =
+            model->mean && !model->row_noise ? 0 : weyl_sum_of_column(&model->u, k) / frame->rows;
     if (model->noise == WEYL_NOISE_POISSON ||
         (model->support == WEYL_SUPPORT_COUNTS && model->noise == WEYL_NOISE_COUNTS))
         frame->mean_total = mean_total(model, frame);

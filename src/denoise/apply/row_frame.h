@@ -9,10 +9,13 @@ typedef struct {
     int64_t rank;      ///< The leading components that count.
     double freedom;    ///< Columns that carry noise, less `rank`.
     double unit;       ///< The model's sigma or, without noise, its rounding.
+    double rows;       ///< The fitted rows that had a value.
     double *weights;   ///< One over each column's noise level, or 0 where it has none.
     double *average;   ///< The mean of each column of `u`.
     double mean_total; ///< For counts, whose noise grows with it: the average row's sum. Else 0.
 } weyl_row_frame;
+
+double weyl_sum_of_column(const weyl_matrix *u, int64_t k);
 
 /// The `rank` of a model's frame.
 int64_t weyl_frame_rank(const weyl_denoise_result *model);

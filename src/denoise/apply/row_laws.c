@@ -31,7 +31,7 @@ static weyl_row_law law_with_cumulants(double mean, double second, double third,
 }
 
 weyl_row_laws weyl_laws_of_rows(const weyl_denoise_result *model, const weyl_row_frame *frame) {
-    const double n = (double)model->rows;
+    const double n = frame->rows;
     const double k = (double)frame->rank;
     const double m = n - (model->mean != NULL);
     const double d = fmax(frame->freedom, 1);
@@ -67,6 +67,14 @@ weyl_row_laws weyl_laws_of_rows(const weyl_denoise_result *model, const weyl_row
         laws.t2 = (weyl_row_law){0, ratios[0] * (n * n - 1) / (n * (n - k)),
                                  ratios[0] * ratios[0] / ratios[1], n - k};
     return laws;
+}
+
+double weyl_row_limit(const weyl_row_law *law, double chance) {
+    double low = 0; // The binary logarithm of F, found digit by digit.
+    for (int power = 4; power > -20; power--)
+        if (weyl_f_tail(exp2(low + ldexp(1, power)), law->df1, law->df2) > chance)
+            low += ldexp(1, power);
+    return law->shift + law->scale * exp2(low);
 }
 
 double weyl_row_tail(const weyl_row_law *law, double value, double share) {

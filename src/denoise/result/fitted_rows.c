@@ -154,7 +154,7 @@ static weyl_status find_residuals(const weyl_problem *p, const weyl_candidate *c
 static weyl_status standardise(const weyl_problem *p, const weyl_candidate *c, row_measures *m) {
     WEYL_SCRATCH(scratch);
     const double *gaps = c->input->shares[WEYL_ROWS];
-    const double of_mean = m->result->mean ? 1 / (double)p->y.rows : 0;
+    const double of_mean = m->result->mean ? 1 / m->frame.rows : 0;
     const double per_gap = (m->frame.freedom + (double)m->frame.rank) / m->frame.freedom;
     const bool counts = m->frame.mean_total > 0;
     weyl_scan scan = c->input->scan;

@@ -293,6 +293,7 @@ static weyl_status denoise_stack(weyl_job *job, const weyl_stack *y, weyl_denois
     result->missing = s.missing;
     WEYL_TRY(name_noise(result, store->parts + parts, job->error));
     WEYL_TRY(name_methods(&s, store->parts + parts));
+    WEYL_TRY(weyl_remark_on_shared_components(result, store->parts + parts, job->error));
     return sum_up(result, store->parts + parts, job->error);
 }
 

@@ -74,6 +74,10 @@ weyl_denoise_result weyl_member_factors(const weyl_stack_result *result, int64_t
 weyl_status weyl_estimate_members(const weyl_stack_result *result, int64_t first,
                                   const weyl_stack *out, const weyl_run *run, weyl_error *error);
 
+/// Suggests `sample_axes` if the members have the same components.
+weyl_status weyl_remark_on_shared_components(weyl_stack_result *result, weyl_scratch *keep,
+                                             weyl_error *error);
+
 /// The room in which matrices are denoised side by side, in one precision.
 typedef struct weyl_lanes weyl_lanes;
 

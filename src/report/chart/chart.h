@@ -5,7 +5,17 @@
 
 #include "base/matrix.h"
 
-typedef enum { WEYL_BLUE, WEYL_ORANGE, WEYL_GREEN, WEYL_GREY } weyl_ink;
+enum { WEYL_GROUP_INKS = 10, WEYL_SHADE_INKS = 5 };
+
+/// Up to the shades, which run from low to high, all but grey are for groups.
+typedef enum {
+    WEYL_BLUE,
+    WEYL_ORANGE,
+    WEYL_GREEN,
+    WEYL_GREY,
+    WEYL_FIRST_SHADE = WEYL_GROUP_INKS + 1,
+    WEYL_INKS = WEYL_FIRST_SHADE + WEYL_SHADE_INKS
+} weyl_ink;
 
 typedef enum {
     WEYL_NO_SERIES,
@@ -16,9 +26,10 @@ typedef enum {
     WEYL_LINE,   ///< With ascending x. A long one keeps its extremes.
     WEYL_LEVEL,  ///< A dashed line across the chart at y = `at`.
     WEYL_MARKER, ///< A dashed line up the chart at x = `at`.
+    WEYL_POINTS, ///< Dots with ascending x. A long series keeps its extremes.
 } weyl_mark;
 
-enum { WEYL_MOST_MARKS = 1000, WEYL_MOST_SERIES = 8 };
+enum { WEYL_MOST_MARKS = 1000, WEYL_MOST_SERIES = WEYL_GROUP_INKS + 1 };
 
 /// Points that are not finite are left out, and so is a series without points.
 typedef struct {
@@ -28,6 +39,7 @@ typedef struct {
     weyl_matrix x, y, low; ///< One row each. Without `x` or `y`, it counts from `skip + 1`.
     int64_t skip;
     double at;
+    int64_t peers; ///< If not 0, the points of all the series that are drawn alike.
 } weyl_series;
 
 typedef struct {

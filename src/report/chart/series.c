@@ -42,16 +42,18 @@ void weyl_measure_series(const weyl_series *s, weyl_ruler *x, weyl_ruler *y) {
 }
 
 static void begin_path(FILE *out, const weyl_series *s, bool crowded) {
-    static const char *const inks[] = {"blue", "orange", "green", "grey"};
-    static const char *const marks[] = {"",       "dots", "rings", "bars",
-                                        "ranges", "line", "rule",  "rule"};
+    static const char *const inks[WEYL_INKS] = {
+        "blue", "orange", "green", "grey",   "purple", "red",    "cyan",   "olive",
+        "pink", "brown",  "ink",   "shade1", "shade2", "shade3", "shade4", "shade5"};
+    static const char *const marks[] = {"",     "dots", "rings", "bars", "ranges",
+                                        "line", "rule", "rule",  "dots"};
     fprintf(out, "<path class=\"%s %s%s\" d=\"", marks[s->mark], inks[s->ink],
             crowded ? " crowded" : "");
 }
 
 /// `base` is the other end of a bar or range, and `half` is half a bar's width.
 static void trace_mark(FILE *out, weyl_mark mark, double x, double y, double base, double half) {
-    if (mark == WEYL_DOTS)
+    if (mark == WEYL_DOTS || mark == WEYL_POINTS)
         fprintf(out, "M%.1f %.1fh0", x, y);
     else if (mark == WEYL_RINGS)
         fprintf(out, "M%.1f %.1fa4 4 0 1 0 8 0a4 4 0 1 0-8 0", x - 4, y);
@@ -100,23 +102,28 @@ static void trace_line(FILE *out, const weyl_series *s, const weyl_ruler *x, con
         }
         const int64_t ends[] = {weyl_min(lowest, highest), weyl_max(lowest, highest)};
         drawing = drawing && lowest >= 0;
+        if (s->mark == WEYL_POINTS && bucket > 2 && has_place(s, x, y, first)) // Not only extremes.
+            trace_mark(out, s->mark, weyl_place_on(x, coordinate(s, &s->x, first)),
+                       weyl_place_on(y, coordinate(s, &s->y, first)), 0, 0);
         for (int end = 0; lowest >= 0 && end <= (lowest != highest); end++) {
             fprintf(out, "%c%.1f %.1f%s", drawing ? 'L' : 'M',
                     weyl_place_on(x, coordinate(s, &s->x, ends[end])),
                     weyl_place_on(y, coordinate(s, &s->y, ends[end])), drawing ? "" : "h0");
-            drawing = true;
+            drawing = s->mark == WEYL_LINE;
         }
     }
 }
 
 void weyl_draw_series(FILE *out, const weyl_series *s, const weyl_ruler *x, const weyl_ruler *y) {
-    begin_path(out, s, length_of(s) > (s->mark == WEYL_LINE ? 3 * CROWD : CROWD));
+    begin_path(out, s,
+               s->peers ? s->peers > 3 * CROWD
+                        : length_of(s) > (s->mark == WEYL_LINE ? 3 * CROWD : CROWD));
     if (s->mark == WEYL_LEVEL)
         fprintf(out, "M%.1f %.1fH%.1f", x->from, weyl_place_on(y, s->at), x->to);
     else if (s->mark == WEYL_MARKER)
         fprintf(out, "M%.1f %.1fV%.1f", weyl_place_on(x, s->at), y->from, y->to);
     else
-        (s->mark == WEYL_LINE ? trace_line : trace_marks)(out, s, x, y);
+        (s->mark == WEYL_LINE || s->mark == WEYL_POINTS ? trace_line : trace_marks)(out, s, x, y);
     fputs("\"/>\n", out);
 }
 

@@ -35,11 +35,17 @@ const char weyl_chart_style[] =
     ".weyl-chart .rule{stroke-dasharray:4 4}"
     ".weyl-chart .blue{color:#1f63c9}.weyl-chart .orange{color:#d2570f}"
     ".weyl-chart .green{color:#13866b}.weyl-chart .grey{color:#858d9a}"
+    ".weyl-chart .purple{color:#9355d1}.weyl-chart .red{color:#d6204b}"
+    ".weyl-chart .cyan{color:#1cb8d6}.weyl-chart .olive{color:#a9b018}"
+    ".weyl-chart .pink{color:#f08cc8}.weyl-chart .brown{color:#8c5a3c}"
+    ".weyl-chart .ink{color:#111827}.weyl-chart .shade1{color:#5b3fa8}"
+    ".weyl-chart .shade2{color:#2f7fc1}.weyl-chart .shade3{color:#21a68d}"
+    ".weyl-chart .shade4{color:#8cc43c}.weyl-chart .shade5{color:#f0b400}"
     "@media screen and (prefers-color-scheme:dark){"
     ".weyl-chart text{fill:#aeb6c2}.weyl-chart .title{fill:#eef1f5}"
     ".weyl-chart .paper{fill:#14171c}.weyl-chart .grid{stroke:#2b313a}"
     ".weyl-chart .blue{color:#6aa8ff}.weyl-chart .orange{color:#ff9d57}"
-    ".weyl-chart .green{color:#4fd1ae}}";
+    ".weyl-chart .green{color:#4fd1ae}.weyl-chart .ink{color:#eef1f5}}";
 
 static void put_text(FILE *out, double x, double y, const char *attributes, const char *text,
                      int most) {
@@ -54,7 +60,7 @@ static int draw_legend(FILE *out, const weyl_chart *chart, int y) {
     for (const weyl_series *s = chart->series; s < chart->series + WEYL_MOST_SERIES; s++) {
         if (!s->label || !weyl_series_shows(s))
             continue;
-        const int width = 30 + 6 * weyl_shown_length(s->label, LONGEST_TITLE);
+        const int width = 26 + DIGIT_WIDTH * weyl_shown_length(s->label, LONGEST_TITLE);
         if (x + width > WIDTH) {
             x = MARGIN;
             y += LINE;

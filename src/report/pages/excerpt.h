@@ -33,6 +33,9 @@ double weyl_root_mean_square(const weyl_matrix *a, int64_t row);
 weyl_status weyl_sample_excerpt(weyl_page *page, const weyl_denoise_result *model,
                                 int64_t most_rows, int64_t most_cols, weyl_excerpt *sample);
 
+/// Spans all but the outer 1% of the cells at each end, so that outliers do not take the colours.
+weyl_status weyl_fit_colors(weyl_page *page, weyl_heat *heat);
+
 /// Heat maps of the input, the estimate and what was removed.
 weyl_status weyl_draw_heat_maps(weyl_page *page, const weyl_denoise_result *model);
 

@@ -5,7 +5,7 @@
 #include "laws/laws.h"
 #include "summary/text.h"
 
-enum { MOST_BINS = 50, CURVE_POINTS = 160, MOST_LISTED = 11, PROFILE_HEIGHT = 110 };
+enum { MOST_BINS = 50, CURVE_POINTS = 160, MOST_LISTED = 11 };
 
 void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, weyl_bulk law,
                          double sigma, double threshold, const char *title) {
@@ -79,7 +79,7 @@ void weyl_draw_profile(weyl_page *page, const char *title, weyl_matrix values,
     weyl_chart chart = {.title = title,
                         .x = {.count = values.cols, .names = names},
                         .series = {{WEYL_LINE, ink, .y = values}},
-                        .height = PROFILE_HEIGHT};
+                        .height = WEYL_PROFILE_HEIGHT};
     if (names && values.cols <= MOST_LISTED) {
         chart.x = (weyl_axis){.zero = true};
         chart.y = (weyl_axis){.count = values.cols, .names = names};

@@ -4,6 +4,8 @@
 #include "laws/bulk.h"
 #include "report/pages/page.h"
 
+enum { WEYL_PROFILE_HEIGHT = 110 };
+
 /// The histogram of `values` under the law, with a line at `threshold` unless that is NaN.
 void weyl_draw_histogram(weyl_page *page, const double *values, int64_t count, weyl_bulk law,
                          double sigma, double threshold, const char *title);

@@ -32,7 +32,8 @@ static const char STYLE[] =
     "section{display:grid;gap:.75rem 1rem;grid-template-columns:repeat(6,minmax(0,1fr))}"
     "section p{grid-column:1/-1}"
     "figure{margin:0;grid-column:span 3;break-inside:avoid}"
-    "figure.heat{grid-column:span 2}"
+    "figure.heat{grid-column:span 2}section:has(figure:not(.heat)) .heat{grid-column:span 3}"
+    ".heat svg{max-width:24rem}"
     "figure svg{display:block;width:100%;max-width:32rem}"
     "figcaption{padding:0 .75rem}"
     ".scroll{overflow-x:auto;margin-bottom:1rem}"
@@ -43,7 +44,7 @@ static const char STYLE[] =
     ".singles dt{margin:0}"
     "th{color:var(--soft);font-weight:400}"
     "footer{margin-top:2rem}"
-    "@media screen and (max-width:44rem){figure,figure.heat{grid-column:1/-1}"
+    "@media screen and (max-width:44rem){figure{grid-column:1/-1!important}"
     "dl{display:block}dt{margin-top:.6rem;font-size:.875rem}}";
 
 const char *weyl_without_folder(const char *path) {

@@ -9,8 +9,7 @@ static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/// Spans all but the outer 1% of the cells at each end, so that outliers do not take the colours.
-static weyl_status fit_colors(weyl_page *page, weyl_heat *heat) {
+weyl_status weyl_fit_colors(weyl_page *page, weyl_heat *heat) {
     WEYL_SCRATCH(scratch);
     const double *cells = heat->cells.data;
     double *sorted = NULL;
@@ -84,7 +83,7 @@ weyl_status weyl_draw_matrix(weyl_page *page, const char *title, const weyl_repo
     chart.title = title;
     chart.heat.diverging = diverging;
     WEYL_TRY(weyl_pick_evenly(page, a, WEYL_LARGEST_IMAGE, &chart.heat.cells));
-    WEYL_TRY(fit_colors(page, &chart.heat));
+    WEYL_TRY(weyl_fit_colors(page, &chart.heat));
     weyl_figure(page, &chart, "%s",
                 weyl_max(a->rows, a->cols) > WEYL_LARGEST_IMAGE ? "Evenly spaced rows and columns."
                                                                 : "");
@@ -104,7 +103,7 @@ weyl_status weyl_draw_heat_maps(weyl_page *page, const weyl_denoise_result *mode
 
     weyl_chart chart = frame(page->inputs, s.rows, s.cols);
     chart.heat.cells = s.input.data ? s.input : s.estimate;
-    WEYL_TRY(fit_colors(page, &chart.heat));
+    WEYL_TRY(weyl_fit_colors(page, &chart.heat));
     chart.title = centred ? "Input, less the column means" : "Input";
     if (s.input.data)
         weyl_figure(page, &chart, "%s%s", model->missing > 0 ? "Grey cells are missing. " : "",
@@ -121,7 +120,7 @@ weyl_status weyl_draw_heat_maps(weyl_page *page, const weyl_denoise_result *mode
         divide_by_levels(&s, model);
     chart.title = uneven ? "Residual over its noise level" : "Residual";
     chart.heat = (weyl_heat){.cells = s.removed, .diverging = true};
-    WEYL_TRY(fit_colors(page, &chart.heat));
+    WEYL_TRY(weyl_fit_colors(page, &chart.heat));
     weyl_figure(page, &chart,
                 "What was removed. A pattern here is lost signal, or noise that is not white.");
     return WEYL_OK;

@@ -34,8 +34,14 @@ static weyl_status use_model(const weyl_denoise_result *model, const inputs *in,
     out.cols = model->rank;
     WEYL_TRY(weyl_embedding(model, NULL, &out, &a->run, &a->error));
     digest_matrix(a, out);
-    const weyl_report_input shown = in->sparse.offsets ? (weyl_report_input){.sparse = in->sparse}
-                                                       : (weyl_report_input){.matrix = in->y};
+    weyl_report_input shown = in->sparse.offsets ? (weyl_report_input){.sparse = in->sparse}
+                                                 : (weyl_report_input){.matrix = in->y};
+    const char **colors = NULL;
+    WEYL_ALLOC(colors, &scratch, model->rows, 1, &a->error);
+    for (int64_t i = 0; i < model->rows; i++)
+        colors[i] = i % 3 ? "treated" : "control";
+    shown.colors = colors;
+    shown.col_map_width = model->cols % 4 == 0 ? 4 : 0;
     return present(a, &weyl_denoise_schema, model, &(weyl_report_options){.inputs = {shown}});
 }
 

@@ -1,11 +1,12 @@
 #include <math.h>
 
 #include "report/pages/excerpt.h"
+#include "report/pages/kinds/scores.h"
 #include "report/pages/kinds/values.h"
 #include "report/pages/pages.h"
 #include "schema/jobs.h"
 
-enum { COMPONENTS_SHOWN = 4, FEWEST_REMOVED = 30, LEVEL_LINES = 1000 };
+enum { FEWEST_REMOVED = 30, LEVEL_LINES = 1000 };
 
 /// Where the removed values begin. Lines that were set aside can add components that `all` lacks.
 static int64_t first_removed(const weyl_denoise_result *r, const weyl_all_values *all) {
@@ -26,6 +27,8 @@ static void draw_values(weyl_page *page, const weyl_denoise_result *r, const wey
     char range[80];
     if (good)
         snprintf(title, sizeof title, "Singular values: rank %" PRId64, r->rank);
+    if (r->floorless)
+        snprintf(title, sizeof title, "Singular values: useful rank %" PRId64, r->useful_rank);
     snprintf(range, sizeof range, "truth (%.12g%%%s)", 100 * (1 - c->delta),
              c->proved ? "" : ", estimated");
     const bool noisy = r->sigma > 0 && !r->unchanged.data;
@@ -61,24 +64,10 @@ static weyl_status draw_spectrum(weyl_page *page, const weyl_denoise_result *r) 
     const int64_t first = first_removed(r, &all);
     all.law.rows -= (double)first; // Each component takes one direction of the noise with it.
     all.law.cols -= (double)first;
-    if (all.count > first)
+    if (all.count > first && !r->floorless)
         weyl_draw_histogram(page, all.values + first, all.count - first, all.law, r->sigma,
                             r->threshold, "Removed values against the noise law");
     return WEYL_OK;
-}
-
-static void draw_components(weyl_page *page, const weyl_denoise_result *r) {
-    if (r->rank > 0)
-        weyl_section(page, "Leading components");
-    for (int64_t k = 0; k < weyl_min(r->rank, COMPONENTS_SHOWN); k++) {
-        char title[80];
-        snprintf(title, sizeof title, "Component %" PRId64 " over the columns", k + 1);
-        weyl_draw_profile(page, title, weyl_rows_of(r->vt, k, 1), page->inputs[0].col_names,
-                          WEYL_BLUE);
-        snprintf(title, sizeof title, "Component %" PRId64 " over the rows", k + 1);
-        weyl_draw_profile(page, title, weyl_rows_of(weyl_transposed(r->u), k, 1),
-                          page->inputs[0].row_names, WEYL_GREEN);
-    }
 }
 
 /// Blanks the lines that carry no noise, which would dilute the level of those that cross them.
@@ -108,7 +97,8 @@ static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const wey
         .title = of_rows ? "Noise by row" : "Noise by column",
         .x = {.count = count, .names = of_rows ? page->inputs->row_names : page->inputs->col_names},
         .y = {.zero = true},
-        .series = {{WEYL_LINE, WEYL_ORANGE, "noise level", .y = weyl_points(modelled, count)},
+        .series = {{of_rows ? WEYL_POINTS : WEYL_LINE, WEYL_ORANGE, "noise level",
+                    .y = weyl_points(modelled, count)},
                    {WEYL_DOTS, WEYL_GREY, "removed (RMS)", .x = weyl_points(places, lines.rows),
                     .y = weyl_points(levels, lines.rows)},
                    {WEYL_LEVEL, WEYL_ORANGE, "sigma", .at = modelled ? NAN : r->sigma}},
@@ -122,14 +112,21 @@ static void draw_levels(weyl_page *page, const weyl_denoise_result *r, const wey
 static weyl_status draw(weyl_page *page, const void *record) {
     const weyl_denoise_result *r = record;
     WEYL_TRY(weyl_check_input(page, 0, r->rows, r->cols));
+    const weyl_report_input *input = page->inputs;
+    if ((input->row_map_width > 0 && r->rows % input->row_map_width != 0) ||
+        (input->col_map_width > 0 && r->cols % input->col_map_width != 0))
+        return weyl_fail(page->job->error, WEYL_ERR_ARGUMENT,
+                         "a map's width must divide the number of rows or columns");
     WEYL_TRY(draw_spectrum(page, r));
     if (page->plot)
         return WEYL_OK;
+    WEYL_TRY(weyl_draw_scores(page, r));
+    WEYL_TRY(weyl_draw_components(page, r));
+    WEYL_TRY(weyl_draw_rows(page, r));
     weyl_section(page, "Before and after");
     if (!page->source.backend)
         weyl_remark_on_page(page, "The input was not at hand, so only the estimate is shown.");
     WEYL_TRY(weyl_draw_heat_maps(page, r));
-    draw_components(page, r);
     if (!page->source.backend || !(r->sigma > 0) || r->unchanged.data)
         return WEYL_OK;
     weyl_excerpt sample;
