@@ -59,11 +59,11 @@ weyl_status weyl_list_units(weyl_job *job, weyl_scratch *keep, const weyl_cca_da
     units->starts = units->rows + rows;
     if (data->groups.data)
         return list_groups(job, data->groups, units);
-    units->count = data->series ? weyl_min(stretches, rows) : rows;
+    units->count = data->series ? weyl_min(weyl_max(stretches, 1), rows) : rows;
     for (int64_t i = 0; i < rows; i++)
         units->rows[i] = i;
     for (int64_t u = 0; u <= units->count; u++)
-        units->starts[u] = units->count < rows ? u * rows / units->count : u;
+        units->starts[u] = u > 0 && units->count < rows ? u * rows / units->count : u;
     return WEYL_OK;
 }
 

@@ -175,10 +175,11 @@ static weyl_status clean(void *context) {
     weyl_covariance_result *r = &c->result;
     job->stage = "estimating the covariance";
     WEYL_TRY(weyl_open_covariance_input(job, c->scratch, c->x, c->options, &c->in));
-    weyl_matrix *const matrices[] = {&r->covariance, &r->correlation, &r->precision};
-    for (size_t i = 0; i < sizeof matrices / sizeof *matrices; i++)
-        WEYL_TRY(
-            weyl_alloc_matrix(c->keep, WEYL_FLOAT64, r->cols, r->cols, matrices[i], job->error));
+    WEYL_TRY(
+        weyl_alloc_matrix(c->keep, WEYL_FLOAT64, r->cols, r->cols, &r->covariance, job->error));
+    WEYL_TRY(
+        weyl_alloc_matrix(c->keep, WEYL_FLOAT64, r->cols, r->cols, &r->correlation, job->error));
+    WEYL_TRY(weyl_alloc_matrix(c->keep, WEYL_FLOAT64, r->cols, r->cols, &r->precision, job->error));
     const int64_t count = c->in.sample.cols;
     const weyl_matrix covariance = weyl_block_of(r->covariance, 0, 0, count, count);
     const weyl_matrix precision = weyl_block_of(r->precision, 0, 0, count, count);

@@ -85,11 +85,12 @@ void weyl_pool_log_variances(double *logs, int64_t count, double freedom) {
 int64_t weyl_count_factors(const double *values, int64_t rank, int64_t cols, double freedom) {
     double left = sum_of(values, rank);
     int64_t k = 0;
-    for (; k < rank / 4; left -= values[k++]) {
+    for (; k < rank / 4; k++) {
         const double m = freedom - (double)k;
         const double p = (double)(cols - k);
         if (values[k] * m * p <= left * pow(weyl_guard(m, p), 2))
             break;
+        left -= values[k];
     }
     return k;
 }
