@@ -34,6 +34,8 @@ def save(*lines):
 
 LABELS = {
     "months": {"X1": DAYS.strftime("%Y%m")},
+    "floats": {"X1": DAYS.strftime("%Y%m.0")},
+    "grouped": {"chr": "1", "pos": [f"{at:,}" for at in START]},
     "days": {"site": "north", "when": DAYS.strftime("%Y%m%d")[::-1]},
     "shuffled": {"a": np.random.default_rng(0).permutation(DAYS.strftime("%Y%m%d%H%M"))},
     "years": {"x": (1990 + np.arange(40) / 12).round(3)},
@@ -49,7 +51,7 @@ LABELS = {
 @pytest.mark.parametrize("kind", LABELS)
 def test_dates_and_positions_are_labels(kind, header):
     labels = pd.DataFrame(LABELS[kind])
-    header = header or kind in ("featureCounts", "exons", "plink")  # Only their names tell.
+    header = header or kind in ("featureCounts", "exons", "plink", "grouped")  # Only their names tell.
     labels.join(pd.DataFrame(Y, columns=NAMES)).to_csv(
         "y.tsv", sep="\t", index=False, header=header
     )

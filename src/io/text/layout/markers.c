@@ -93,7 +93,10 @@ weyl_stated_size weyl_pass_size_line(weyl_sample *sample) {
         sizes[i] = (int64_t)row->cells[i].value;
     }
     // Up to two columns of labels, or one beside the number of others that GCT 1.3 states.
-    const int64_t labels = sample->width - sizes[1];
+    int64_t width = 0;
+    for (int64_t i = 1; i <= below; i++)
+        width = weyl_max(width, row[i].width == sample->width ? row[i].filled : 0);
+    const int64_t labels = width - sizes[1];
     if (sizes[0] < 2 || sizes[1] == 0 || sizes[3] >= below ||
         (row->filled == 4 ? labels != sizes[2] + 1 : labels < 0 || labels > 2))
         return (weyl_stated_size){0};
