@@ -1,4 +1,4 @@
-"""Reading and writing text files, beside pandas, pyarrow and SciPy"""
+"""Reading and writing files, beside pandas, pyarrow, SciPy and xarray"""
 
 import math
 import sys
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow
 import pyarrow.csv
 import scipy.io
+import xarray
 
 from bench import build
 from bench.harness import Ratio, Settings, best_time, print_table
@@ -91,11 +92,29 @@ def market_rows(settings: Settings, folder: Path, kind: str) -> Iterator[Any]:
         yield row(settings, name, own, "mmread", lambda: scipy.io.mmread(path))
 
 
+def netcdf_rows(settings: Settings, folder: Path, kind: str) -> Iterator[Any]:
+    name, path = f"read 200 MB NetCDF, {kind}", folder / "y.nc"
+    if not settings.wants(name):
+        return
+    packed = kind == "packed"
+    y = np.random.default_rng(0).standard_normal((2000 if packed else 1000, 50_000), np.float32)
+    encoding = {"dtype": "i2", "scale_factor": 0.001} if packed else {}
+    xarray.DataArray(y, name="y").to_netcdf(
+        path,
+        format="NETCDF3_64BIT" if kind == "classic" else "NETCDF4",
+        encoding={"y": {"_FillValue": -32767, **encoding}},
+    )
+    own = reading_time(settings, path, xarray.load_dataarray(path).values.sum(dtype=float))
+    yield row(settings, name, own, "xarray", lambda: xarray.load_dataarray(path))
+
+
 def all_rows(settings: Settings, folder: Path) -> Iterator[Any]:
     yield from table_rows(settings, folder, (53_000, 200), None)
     yield from table_rows(settings, folder, (270_000, 100), 4)
     for kind in ("ordered", "counts", "shuffled", "dense"):
         yield from market_rows(settings, folder, kind)
+    for kind in ("classic", "version 4", "packed"):
+        yield from netcdf_rows(settings, folder, kind)
 
 
 def run(settings: Settings) -> None:
