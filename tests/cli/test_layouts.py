@@ -51,7 +51,12 @@ LABELS = {
 @pytest.mark.parametrize("kind", LABELS)
 def test_dates_and_positions_are_labels(kind, header):
     labels = pd.DataFrame(LABELS[kind])
-    header = header or kind in ("featureCounts", "exons", "plink", "grouped")  # Only their names tell.
+    header = header or kind in (
+        "featureCounts",
+        "exons",
+        "plink",
+        "grouped",
+    )  # Only their names tell.
     labels.join(pd.DataFrame(Y, columns=NAMES)).to_csv(
         "y.tsv", sep="\t", index=False, header=header
     )

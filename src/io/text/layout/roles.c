@@ -43,7 +43,8 @@ static int64_t year_of(double value) {
 void weyl_count_cell(weyl_cell_counts *tally, const weyl_text_field *field) {
     const weyl_cell cell = weyl_classify(field->text, field->size);
     if (weyl_is_numeric(cell)) {
-        const int64_t year = year_of(cell.mark > WEYL_MARK_COMMA ? round(1000 * cell.value) : cell.value); // 199,001
+        const int64_t year =
+            year_of(cell.mark > WEYL_MARK_COMMA ? round(1000 * cell.value) : cell.value); // 199,001
         weyl_extend_order(&tally->numbers, cell.value);
         tally->marks[cell.mark] = true;
         tally->sure_fractions |= cell.mark <= WEYL_MARK_COMMA && cell.value != floor(cell.value);
@@ -133,7 +134,8 @@ static bool is_locus(const weyl_column_roles *columns, int64_t col) {
         follows |= 2 * tallies[at].chromosomes > tallies[at].words;
     if (name && columns->has_locus && is_named(name, "cm|")) // Centimorgans.
         return true;
-    if (name ? tallies[col].sure_fractions : tallies[col].numbers.fractions > 0) // 52,717 may be whole.
+    if (name ? tallies[col].sure_fractions
+             : tallies[col].numbers.fractions > 0) // 52,717 may be whole.
         return false;
     if (!name)
         return follows && fmax(tallies[col].numbers.first, tallies[col].numbers.last) >= 1000;

@@ -13,7 +13,7 @@ typedef struct {
     int64_t words, missing;      ///< Empty cells count as neither.
     int64_t dates;               ///< Numbers such as 199001 or 19900131.
     int64_t chromosomes;         ///< Words such as chr1.
-    int64_t first_year;  ///< Of the first of those dates.
+    int64_t first_year;          ///< Of the first of those dates.
     bool several_years;          ///< Among the dates.
     bool marks[WEYL_MARK_COUNT]; ///< Which occur.
     bool sure_fractions;         ///< A number has a fraction, whichever the decimal mark.
