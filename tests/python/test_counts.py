@@ -169,6 +169,11 @@ def test_counts_are_named_by_their_spread(mean, excess, noise):
     assert result.sigma == pytest.approx(np.std(y - truth), rel=0.05)
 
 
+def test_poisson_counts_in_a_narrow_table_are_called_that():
+    results = [weyl.denoise(poisson_draws(5, seed, 3000, 20)[0]) for seed in range(4)]
+    assert {(result.rank, result.noise) for result in results} == {(3, "poisson")}
+
+
 @pytest.mark.parametrize("share", [0.01, 0.4])
 def test_thin_counts_with_gaps_keep_their_rank(share):
     y, truth = poisson_draws(0.5, rows=500, cols=200)

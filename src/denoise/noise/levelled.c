@@ -16,13 +16,15 @@ static const double POISSON_RATIO = 1.1; // Between the variance and the mean, b
 static const double EVEN_DEGREES = 0.05; // Their variance over their squared mean, beyond chance.
 static const double LEAST_FREE = 1e-6;   // Of 1 - h, so that rounding is not taken for an error.
 
-static weyl_noise name_of(const weyl_problem *p, double dispersion) {
+static weyl_noise name_of(const weyl_problem *p, const weyl_candidate *c) {
     if (p->options->noise != WEYL_NOISE_AUTO)
         return p->options->noise;
     if (!p->counts)
         return WEYL_NOISE_SPARSE;
-    // Four standard errors of a variance.
-    const bool poisson = fabs(log(dispersion)) < log(POISSON_RATIO) + 4 * sqrt(2 / p->nonzeros);
+    // Four standard errors of a variance, and the share of the noise that the fit took.
+    const double doubt =
+        4 * sqrt(2 / p->nonzeros) + (double)c->fit.estimate.rank / (double)weyl_law_size(&p->law);
+    const bool poisson = fabs(log(c->levelled.dispersion)) < log(POISSON_RATIO) + doubt;
     return poisson && p->greatest > 1 ? WEYL_NOISE_POISSON : WEYL_NOISE_COUNTS;
 }
 
@@ -48,7 +50,7 @@ static weyl_status look_for_floor(const weyl_problem *p, weyl_candidate *c) {
 
 static weyl_status fit_fully(const weyl_problem *p, weyl_candidate *c) {
     const weyl_denoise_options *o = p->options;
-    c->noise = name_of(p, c->levelled.dispersion);
+    c->noise = name_of(p, c);
     WEYL_TRY(weyl_whiten_candidate(p, c));
     weyl_apply_options(o, c->rule, p->scale * c->levelled.edge / c->levelled.sigma, &c->law,
                        &c->settings);
