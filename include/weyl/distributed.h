@@ -12,7 +12,7 @@ typedef enum {
     WEYL_PASS_FACTOR,   ///< Totals: the triangle of A = QR.
     WEYL_PASS_EXTREMES, ///< Lines: least and greatest entries. Totals: those of the columns.
     WEYL_PASS_PROFILE,  ///< Lines: the energies of A x. Totals: maybe its Gram matrix; its peaks.
-    WEYL_PASS_SURVEY,   ///< Totals: counts, extremes and powers of the entries, not adjusted.
+    WEYL_PASS_SURVEY,   ///< Totals: counts and extremes of the entries, not adjusted.
     /** Over the entries z that are not 0, with x = image' X. Lines: the sum of z (z - 2 x), and the
      * least (z - x)^2. Totals: those of the columns, then the sum of (z - x)^4. */
     WEYL_PASS_NONZEROS,

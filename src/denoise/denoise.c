@@ -6,6 +6,7 @@
 #include "denoise/fit/missing_correction.h"
 #include "denoise/fit/repeats.h"
 #include "denoise/fit/vectors.h"
+#include "denoise/noise/depth.h"
 #include "denoise/noise/levelled.h"
 #include "denoise/noise/select.h"
 #include "denoise/ordered/ordered.h"
@@ -60,6 +61,7 @@ static weyl_status fit_model(weyl_problem *p, weyl_candidate *c) {
         if (!again)
             WEYL_TRY(weyl_allow_for_dependence(p, c, &again));
     }
+    weyl_recognise_depth(p, c);
     return WEYL_OK;
 }
 

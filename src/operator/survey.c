@@ -1,29 +1,17 @@
 #include "operator/survey.h"
 
-#include <float.h>
 #include <math.h>
 
-enum { TILE_ENTRIES = 2048 }; // 16 KiB of doubles, so that the second loop finds them in the cache.
+enum { TILE_ENTRIES = 2048 }; // 16 KiB of doubles, which stay in the first cache.
 
 static const weyl_tally EMPTY = {.least = INFINITY, .greatest = -INFINITY};
 
-/// The largest magnitude, kept to where its inverse is finite and not zero.
-static double unit_of(const weyl_tally *tally) {
-    return fmin(fmax(fmax(-tally->least, tally->greatest), DBL_MIN), DBL_MAX);
-}
-
 void weyl_merge_tallies(weyl_tally *tally, weyl_tally other) {
-    const weyl_tally parts[] = {*tally, other};
-    *tally = (weyl_tally){.least = fmin(tally->least, other.least),
-                          .greatest = fmax(tally->greatest, other.greatest)};
-    for (const weyl_tally *part = parts; part < parts + 2; part++) {
-        const double ratio = unit_of(part) / unit_of(tally);
-        tally->nonzeros += part->nonzeros;
-        tally->gaps += part->gaps;
-        tally->fractions += part->fractions;
-        tally->squares += part->squares * (ratio * ratio);
-        tally->fourths += part->fourths * (ratio * ratio) * (ratio * ratio);
-    }
+    tally->nonzeros += other.nonzeros;
+    tally->gaps += other.gaps;
+    tally->fractions += other.fractions;
+    tally->least = fmin(tally->least, other.least);
+    tally->greatest = fmax(tally->greatest, other.greatest);
 }
 
 // GCC's vectors, since its vectoriser leaves loops with comparisons of NaN alone.
@@ -48,23 +36,11 @@ static weyl_tally tally_of(const pair *x, int64_t count) {
         least = choose(x[i] < least, x[i], least);
         greatest = choose(x[i] > greatest, x[i], greatest);
     }
-    weyl_tally tally = {.nonzeros = (double)(nonzeros[0] + nonzeros[1]),
+    return (weyl_tally){.nonzeros = (double)(nonzeros[0] + nonzeros[1]),
                         .gaps = (double)(2 * count - numbers[0] - numbers[1]),
                         .fractions = (double)(fractions[0] + fractions[1]),
                         .least = fmin(least[0], least[1]),
                         .greatest = fmax(greatest[0], greatest[1])};
-    const double inverse = 1 / unit_of(&tally);
-    pair squares = {0};
-    pair fourths = {0};
-    for (int64_t i = 0; i < count; i++) {
-        pair square = x[i] * inverse * (x[i] * inverse);
-        square = choose(square > 0, square, (pair){0});
-        squares += square;
-        fourths += square * square;
-    }
-    tally.squares = squares[0] + squares[1];
-    tally.fourths = fourths[0] + fourths[1];
-    return tally;
 }
 
 typedef struct {
@@ -120,7 +96,6 @@ weyl_status weyl_survey_entries(weyl_job *job, const weyl_operator *a, weyl_surv
                          .gaps = (int64_t)t.gaps,
                          .whole_numbers = t.fractions == 0,
                          .least = t.least,
-                         .greatest = t.greatest,
-                         .fourth_share = t.squares > 0 ? t.fourths / (t.squares * t.squares) : 0};
+                         .greatest = t.greatest};
     return WEYL_OK;
 }

@@ -8,7 +8,6 @@ typedef struct {
     int64_t nonzeros, gaps;
     bool whole_numbers;
     double least, greatest;
-    double fourth_share; ///< sum x^4 / (sum x^2)^2, or 0 if every entry is 0.
 } weyl_survey;
 
 /// One pass over the data, not adjusted.
@@ -18,7 +17,6 @@ weyl_status weyl_survey_entries(weyl_job *job, const weyl_operator *a, weyl_surv
 struct weyl_tally {
     double nonzeros, gaps, fractions;
     double least, greatest;
-    double squares, fourths; ///< Of the entries over the largest magnitude.
 };
 
 weyl_status weyl_tally_matrix(weyl_job *job, weyl_matrix y, weyl_tally *tally);

@@ -92,15 +92,16 @@ TEST(a_diagonal_that_does_not_settle_is_a_poor_fit) {
     assert_mentions(notes_of(&r->notes), "do not settle");
 }
 
-TEST(dense_graphs_get_their_groups_and_sparse_ones_a_poor_fit) {
+TEST(dense_graphs_get_their_groups_and_sparse_noise_none) {
     const weyl_denoise_result *r = denoise(graph(300, 0.3, 0.7), weyl_denoise_defaults());
     assert_same(r->rank, 2);
     assert_same(r->fit, WEYL_FIT_GOOD);
     assert_close(r->eigenvalues[1], -60, 3);
     assert_within(150, r->bounds->signal_low[0], r->bounds->signal_high[0]);
     r = denoise(graph(200, 0.02, 0.02), weyl_denoise_defaults());
-    assert_same(r->fit, WEYL_FIT_POOR);
-    assert_mentions(notes_of(&r->notes), "too sparse");
+    assert_same(r->rank, 1);
+    assert_same(r->noise, WEYL_NOISE_COUNTS);
+    assert_false(r->bounds->proved);
 }
 
 TEST(a_covariance_matrix_or_an_outlier_is_a_poor_fit) {
@@ -147,6 +148,6 @@ TEST(a_stack_agrees_with_its_matrices_taken_alone) {
 RUN_TESTS(CASE(every_solver_keeps_both_signs_and_gives_a_symmetric_estimate),
           CASE(equal_sizes_of_opposite_sign_are_parted_wherever_the_cut_falls),
           CASE(a_zeroed_diagonal_is_estimated), CASE(a_diagonal_that_does_not_settle_is_a_poor_fit),
-          CASE(dense_graphs_get_their_groups_and_sparse_ones_a_poor_fit),
+          CASE(dense_graphs_get_their_groups_and_sparse_noise_none),
           CASE(a_covariance_matrix_or_an_outlier_is_a_poor_fit), CASE(one_entry_ends_the_symmetry),
           CASE(a_stack_agrees_with_its_matrices_taken_alone))

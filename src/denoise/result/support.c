@@ -4,8 +4,6 @@
 
 // Leaving an entry out multiplies its residual by 1 / (1 - h), which this keeps from doubling.
 static const double MOST_LEVERAGE = 0.5;
-// Between the logarithms of the rows' totals and levels: the one explains half of the other.
-static const double LEAST_CORRELATION = 0.7;
 
 /// A noise model that the user names, or implies by sigma or by a truncated SVD, stays linear.
 static weyl_support support_of(const weyl_problem *p) {
@@ -49,38 +47,11 @@ static weyl_status publish_means(const weyl_problem *p, weyl_denoise_result *r) 
     return WEYL_OK;
 }
 
-/// Whether rows with more counts have more noise, so that their totals are depths.
-static bool noise_follows_totals(const weyl_problem *p, const weyl_candidate *c) {
-    const double *levels = c->cov[WEYL_ROWS].levels;
-    double sums[5] = {0}; // Of the logarithms x and y: x, y, x^2, y^2 and x y.
-    double count = 0;
-    const double *means = c->input->a.adjust.col_shift;
-    double shift = 0;
-    for (int64_t j = 0; means && j < p->y.cols; j++)
-        shift += weyl_is_live(&p->cols, j) ? means[j] : 0;
-    for (int64_t i = 0; levels && i < p->y.rows; i++) {
-        const double total = c->input->scan.rows.sums[i] + shift;
-        if (!(total > 0 && levels[i] > 0))
-            continue;
-        const double x = log(total);
-        const double y = log(levels[i]);
-        const double terms[] = {x, y, x * x, y * y, x * y};
-        for (int k = 0; k < 5; k++)
-            sums[k] += terms[k];
-        count++;
-    }
-    return count * sums[4] - sums[0] * sums[1] >
-           LEAST_CORRELATION *
-               sqrt((count * sums[2] - sums[0] * sums[0]) * (count * sums[3] - sums[1] * sums[1]));
-}
-
 weyl_status weyl_publish_support(const weyl_problem *p, const weyl_candidate *c,
                                  weyl_denoise_result *result) {
     result->support = support_of(p);
     if (result->support == WEYL_SUPPORT_REAL)
         return WEYL_OK;
-    if (c->noise == WEYL_NOISE_UNEQUAL && noise_follows_totals(p, c))
-        result->noise = WEYL_NOISE_COUNTS;
     WEYL_TRY(publish_leverage(p, result));
     // The smooth floor treats rows and columns differently, and would break a symmetry.
     return weyl_is_levelled(c) && !result->symmetric ? publish_means(p, result) : WEYL_OK;

@@ -33,7 +33,7 @@ static bool fits(const weyl_candidate *c) {
 }
 
 static bool fits_counts(const weyl_candidate *c) {
-    return c->noise == WEYL_NOISE_POISSON && fits(c);
+    return weyl_is_count_noise(c->noise) && fits(c);
 }
 
 static bool is_suspect(const weyl_candidate *c, const weyl_findings *f) {

@@ -25,14 +25,14 @@ static weyl_status use_model(const weyl_denoise_result *model, const inputs *in,
     WEYL_TRY(weyl_scores(model, &in->y, &out, &a->run, &a->error));
     out.cols = model->cols;
     digest_matrix(a, out);
-    WEYL_TRY(
-        weyl_alloc_matrix(&scratch, WEYL_FLOAT64, model->rows, WEYL_DIAGNOSTICS, &out, &a->error));
-    WEYL_TRY(weyl_diagnose(model, &in->y, &out, &a->run, &a->error));
-    digest_matrix(a, out);
     if (model->support != WEYL_SUPPORT_REAL)
         WEYL_TRY(weyl_rates(model, &in->y, NULL, &out, &a->run, &a->error));
     out.cols = model->rank;
     WEYL_TRY(weyl_embedding(model, NULL, &out, &a->run, &a->error));
+    digest_matrix(a, out);
+    WEYL_TRY(
+        weyl_alloc_matrix(&scratch, WEYL_FLOAT64, model->rows, WEYL_DIAGNOSTICS, &out, &a->error));
+    WEYL_TRY(weyl_diagnose(model, &in->y, &out, &a->run, &a->error));
     digest_matrix(a, out);
     weyl_report_input shown = in->sparse.offsets ? (weyl_report_input){.sparse = in->sparse}
                                                  : (weyl_report_input){.matrix = in->y};

@@ -73,8 +73,6 @@ TEST(a_survey_counts_every_entry) {
         const double unit = (double[]){1, 0x1p900, 0x1p-900, 1}[trial % 4];
         const weyl_matrix y = affine(draw(trial), unit, 0);
         weyl_survey truth = {.whole_numbers = true, .least = INFINITY, .greatest = -INFINITY};
-        double squares = 0;
-        double fourths = 0;
         for (double *x = y.data; x < (double *)y.data + y.rows * y.cols; x++) {
             *x = one_of(50) == 0 ? NAN : trial % 4 == 3 ? round(9 * *x) : *x;
             truth.gaps += isnan(*x) != 0;
@@ -84,8 +82,6 @@ TEST(a_survey_counts_every_entry) {
             truth.whole_numbers &= *x == floor(*x);
             truth.least = fmin(truth.least, *x);
             truth.greatest = fmax(truth.greatest, *x);
-            squares += pow(*x / unit, 2);
-            fourths += pow(*x / unit, 4);
         }
         const weyl_operator a = operator_of(y, trial % STORAGES);
         weyl_survey survey;
@@ -94,7 +90,6 @@ TEST(a_survey_counts_every_entry) {
         assert_same(survey.nonzeros, truth.nonzeros);
         assert_same(survey.whole_numbers, truth.whole_numbers);
         assert_true(survey.least == truth.least && survey.greatest == truth.greatest);
-        assert_relative(survey.fourth_share, squares > 0 ? fourths / squares / squares : 0, 1e-11);
     }
 }
 
