@@ -142,6 +142,11 @@ static weyl_status plan(application *a, weyl_error *error) {
     a->wanted = m->names[own.side];
     if (m->type == &weyl_whiten_schema)
         return plan_whitening(a, error);
+    if (m->type == &weyl_fill_schema) {
+        o->cols = o->output_cols = ((const weyl_fill_result *)m->result)->cols;
+        o->made = "filled numbers";
+        return WEYL_OK;
+    }
     if (m->type == &weyl_cca_schema) {
         o->cols = own.side == WEYL_SIDE_X ? m->cca->x_cols : m->cca->y_cols;
         o->output_cols = m->cca->components;
@@ -201,7 +206,7 @@ static weyl_status compute(const application *a, int64_t first_row, const weyl_m
     if (own.confounds)
         inputs[1] = weyl_rows_of(a->confounds, first_row, out->rows);
     const weyl_status status = a->action->apply(a->model.result, inputs, out, run, error);
-    const bool fills_gaps = a->model.type == &weyl_denoise_schema;
+    const bool fills_gaps = a->model.type == &weyl_denoise_schema || a->model.type == &weyl_fill_schema;
     if (status != WEYL_OK && error->row >= 0 && fills_gaps)
         WEYL_TRY(cli_refuse_entry(a->tables, first_row + error->row,
                                   a->places ? a->places[error->col] : error->col, error));

@@ -25,6 +25,7 @@ enum {
     WEYL_IN_DEFLATED,
     WEYL_IN_X,
     WEYL_IN_SQUARES,   ///< The squared singular values that go with `x`.
+    WEYL_IN_PATCHES,   ///< Entries to replace first: a row, a column and a value in each row.
     WEYL_IN_ROW_SHIFT, ///< From here on there is a column for each row of the block.
     WEYL_IN_ROW_SCALE,
     WEYL_IN_IMAGE,

@@ -3,6 +3,7 @@
 
 #include "denoise/apply/empty.h"
 #include "denoise/fit/dependent.h"
+#include "denoise/fit/impute.h"
 #include "denoise/fit/missing_correction.h"
 #include "denoise/fit/repeats.h"
 #include "denoise/fit/vectors.h"
@@ -57,7 +58,9 @@ static weyl_status shrink(const weyl_problem *p, weyl_candidate *c, bool may_be_
 static weyl_status fit_model(weyl_problem *p, weyl_candidate *c) {
     for (bool again = true; again;) {
         WEYL_TRY(weyl_select_noise(p, c));
-        WEYL_TRY(weyl_set_repeats_aside(p, c, &again));
+        WEYL_TRY(weyl_check_sampled_gaps(p, c, &again));
+        if (!again)
+            WEYL_TRY(weyl_set_repeats_aside(p, c, &again));
         if (!again)
             WEYL_TRY(weyl_allow_for_dependence(p, c, &again));
     }

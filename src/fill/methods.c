@@ -4,8 +4,12 @@
 #include "linalg/basis.h"
 #include "linalg/product.h"
 
-static double T(const char*n,double d){const char*v=getenv(n);return v?atof(v):d;}
-enum { GAUSSIAN_ROUNDS = 4, SHORTEST_SERIES = 16, MOST_RANK = 127 };
+enum { SHORTEST_SERIES = 16, MOST_RANK = 127 };
+
+// Of the Gaussian method: its rounds, and the share of the low-rank variances that starts them.
+// Measured on real tables, where more rounds gain nothing.
+enum { TRIAL_ROUNDS = 3, FINAL_ROUNDS = 2 };
+static const double FIRST_UNKNOWN = 0.3;
 
 static const double TOLERANCE = 0.02; // Of a sweep's change, against the estimate's own error.
 
@@ -56,17 +60,16 @@ static weyl_status run_gaussian(weyl_fill_methods *f, const weyl_pattern *p) {
     }
     g->gaps = p->sides + f->side;
     copy_filled(f, p, WEYL_FILL_LOW_RANK, along(f->side, x));
-    const bool fresh = first || T("FRESH",0);
-    if (fresh) { memset(g->unknown.data,0,(size_t)(g->unknown.rows*g->unknown.row_stride)*8);
-    for (int64_t i = 0; i < f->x.rows; i++) {
+    for (int64_t i = 0; first && i < f->x.rows; i++) {
         for (int64_t at = gaps->starts[i]; at < gaps->starts[i + 1]; at++) {
             const int64_t variable = f->side ? i : gaps->cols[at];
-            weyl_row(g->unknown, variable)[variable] += T("UNK",1) * f->variances[WEYL_FILL_LOW_RANK][at];
+            weyl_row(g->unknown, variable)[variable] +=
+                FIRST_UNKNOWN * f->variances[WEYL_FILL_LOW_RANK][at];
         }
-    }}
-    const int rounds = fresh ? (int)T("ROUNDS",GAUSSIAN_ROUNDS) : (int)T("ROUNDS2",2);
+    }
+    const int rounds = first ? TRIAL_ROUNDS : FINAL_ROUNDS; // The second fit carries on.
     for (int round = 0; round < rounds; round++) {
-        if (fresh || round > 0)
+        if (first || round > 0)
             WEYL_TRY(weyl_fit_gaussian(g));
         if (round == rounds - 1)
             WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, x.rows, x.cols, &g->variances,
@@ -114,7 +117,7 @@ static weyl_status run_all(weyl_fill_methods *f, const weyl_pattern *p) {
 weyl_status weyl_try_methods(weyl_fill_methods *f, const weyl_pattern *trial) {
     f->side = f->x.rows < f->x.cols;
     const bool ordered = is_ordered(f, 0) || is_ordered(f, 1);
-    const double budget = fmax(T("BUDGET",GAUSSIAN_BUDGET) * (double)f->x.rows * (double)f->x.cols, SMALL_COST);
+    const double budget = fmax(GAUSSIAN_BUDGET * (double)f->x.rows * (double)f->x.cols, SMALL_COST);
     f->wanted[WEYL_FILL_MEAN] = f->wanted[WEYL_FILL_LOW_RANK] = true;
     f->wanted[WEYL_FILL_GAUSSIAN] =
         weyl_min(f->x.rows, f->x.cols) > 1 &&
@@ -128,16 +131,16 @@ weyl_status weyl_try_methods(weyl_fill_methods *f, const weyl_pattern *trial) {
             WEYL_ALLOC(f->variances[method], f->scratch, trial->sides[0].count, 1, f->job->error);
     }
     weyl_low_rank *m = &f->low_rank;
-    *m = (weyl_low_rank){f->job, weyl_dense(f->x), .offset = true, .most = (int64_t)T("MOST",MOST_RANK)};
+    *m = (weyl_low_rank){f->job, weyl_dense(f->x), .offset = true, .most = MOST_RANK};
     m->a.adjust.col_shift = f->shift;
     m->sides[0].learns_scales = m->sides[1].learns_scales = true;
     WEYL_TRY(weyl_choose_rank(m, trial));
-    if (T("SETTLE",0) || weyl_is_exact(m))
-        WEYL_TRY(weyl_refit_low_rank(m, trial, T("TOL",TOLERANCE)));
+    if (weyl_is_exact(m))
+        WEYL_TRY(weyl_refit_low_rank(m, trial, TOLERANCE));
     return run_all(f, trial);
 }
 
 weyl_status weyl_refit_methods(weyl_fill_methods *f, const weyl_pattern *real) {
-    WEYL_TRY(weyl_refit_low_rank(&f->low_rank, real, T("TOL",TOLERANCE)));
+    WEYL_TRY(weyl_refit_low_rank(&f->low_rank, real, TOLERANCE));
     return run_all(f, real);
 }

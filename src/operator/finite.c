@@ -53,9 +53,10 @@ weyl_status weyl_open_operator(weyl_job *job, weyl_names names, weyl_scratch *ke
     const double limit = a->data_type == WEYL_FLOAT32 ? 0x1p60 : 0x1p200;
     if (scan->total < limit * 0x1p30 && scan->total > (double)a->rows * (double)a->cols / limit)
         return WEYL_OK;
-    weyl_survey survey;
-    WEYL_TRY(weyl_survey_entries(job, a, &survey));
-    if (missing && survey.gaps > 0) {
+    weyl_survey survey = {0};
+    if (!(missing && isnan(scan->total))) // A sum of squares is NaN only if an entry is.
+        WEYL_TRY(weyl_survey_entries(job, a, &survey));
+    if (missing && (isnan(scan->total) || survey.gaps > 0)) {
         *missing = true;
         return WEYL_OK;
     }

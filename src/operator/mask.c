@@ -23,13 +23,11 @@ static weyl_status private_copy(weyl_job *job, const weyl_operator *a, weyl_scra
 
 weyl_status weyl_overlay(weyl_job *job, const weyl_operator *a, const weyl_mask *mask,
                          weyl_scratch *keep, weyl_operator *out) {
-    if (!a->backend->overlay && !weyl_costs_of(a).may_materialize) {
-        *out = (weyl_operator){0};
-        return WEYL_OK;
-    }
+    const weyl_costs costs = weyl_costs_of(a);
+    const bool copies = !a->backend->overlay || (!costs.cheap_reads && costs.may_materialize);
     weyl_operator copy;
-    WEYL_TRY(a->backend->overlay ? a->backend->overlay(a, job, mask, keep, &copy)
-                                 : private_copy(job, a, keep, &copy));
+    WEYL_TRY(copies ? private_copy(job, a, keep, &copy)
+                    : a->backend->overlay(a, job, mask, keep, &copy));
     *out = weyl_adjusted_like(copy, a);
     weyl_rewrite_overlay(out, mask);
     return WEYL_OK;

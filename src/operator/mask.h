@@ -4,8 +4,8 @@
 #include "operator/finite.h"
 
 /** Sets `*out` to a private operator with the adjustments of `a`, in which the masked entries have
- * `mask->values`. A sparse matrix stays sparse. The `backend` is NULL if a stream is too large to
- * copy. `out` may be `a`. */
+ * `mask->values`. A sparse matrix stays sparse. A stream that is too large to copy is patched as
+ * it is read. `out` may be `a`. */
 weyl_status weyl_overlay(weyl_job *job, const weyl_operator *a, const weyl_mask *mask,
                          weyl_scratch *keep, weyl_operator *out);
 

@@ -160,3 +160,43 @@ def test_the_transformer_takes_gaps_and_a_covariance():
     y = with_gaps(np.random.default_rng(11), y, 0.1)
     expected = weyl.denoise(y, col_cov=known["col_cov"]).matrix()
     assert_close(Denoiser(col_cov=known["col_cov"]).fit_transform(y), expected, 5e-3)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cols", "rank", "share"), [(500, 200, 5, 0), (250, 100, 30, 0.4), (1000, 20, 12, 0.02)]
+)
+def test_a_high_rank_or_a_large_block_is_no_cliff(rows, cols, rank, share):
+    rng = np.random.default_rng(13)
+    truth = rng.standard_normal((rows, rank)) @ rng.standard_normal((rank, cols))
+    y = with_gaps(rng, truth + 0.3 * rng.standard_normal(truth.shape), share)
+    if not share:
+        y[:400, :160] = np.nan
+    result = weyl.denoise(y)
+    error = np.mean((result.matrix() - truth) ** 2)
+    # Each parameter takes in one entry's noise, and the gaps lie where the parameters know least.
+    assert error < 3 * 0.3**2 * rank * (rows + cols - rank) / np.isfinite(y).sum()
+    assert result.rank == rank
+    assert result.expected_mse == pytest.approx(error, rel=0.6)
+
+
+@pytest.mark.parametrize(("rank", "sigma"), [(3, 0), (3, 1), (30, 0.01)])
+def test_one_gap_is_predicted_whatever_a_sample_shows(rank, sigma):
+    rng = np.random.default_rng(14)
+    truth = rng.standard_normal((300, rank)) @ rng.standard_normal((rank, 150))
+    y = truth + sigma * rng.standard_normal(truth.shape)
+    y[70, 9] = np.nan
+    result = weyl.denoise(y)
+    assert (result.rank, result.fit, result.missing) == (rank, "good", 1)
+    assert result.matrix()[70, 9] == pytest.approx(truth[70, 9], abs=2 * sigma + 1e-9)
+
+
+@pytest.mark.parametrize("turn", [np.asarray, np.transpose])
+def test_a_dask_array_too_large_to_copy_takes_gaps(turn, monkeypatch):
+    da = pytest.importorskip("dask.array")
+    monkeypatch.setattr("weyl._dask.workers.COPY_BYTES", 1000)
+    rng = np.random.default_rng(15)
+    y = turn(with_gaps(rng, complete(rng, (300, 40, 2))[0], 0.2))
+    y[7] = np.nan
+    result = weyl.denoise(da.from_array(y, chunks=110))
+    assert result.rank == 2
+    np.testing.assert_allclose(result.matrix().compute(), weyl.denoise(y).matrix(), atol=1e-5)

@@ -85,8 +85,7 @@ class PCA(sklearn.decomposition.PCA):
             count = int(asked) if isinstance(asked, Integral) else self._count_for_share(X, most)
             result = self._truncated(X, count)
         result._inputs = ()  # An estimator does not keep its training data.
-        if result.missing:
-            result._average_empty_lines()
+        result._average_empty_lines()
         if hasattr(self, "feature_names_in_"):
             result.col_names = self.feature_names_in_.tolist()
         variances = result._field("explained_variance")

@@ -47,15 +47,25 @@ static weyl_status whiten_for_full_fit(const weyl_problem *p, weyl_candidate *c)
     return WEYL_OK;
 }
 
+/// Among many gaps, held-out entries know the rank better than the diluted spectrum does.
+static weyl_status fit_fully(const weyl_problem *p, weyl_candidate *c) {
+    if (c->input->diluted && c->input->loss > 0 && c->settings.method == &weyl_sequential_rank &&
+        weyl_law_size(&c->law) >= WEYL_FEWEST_LINES) {
+        c->settings.method = &weyl_given_rank;
+        c->settings.rank = c->input->rank;
+    }
+    return weyl_fit_candidate(p, c);
+}
+
 weyl_status weyl_fit_estimating_rank(const weyl_problem *p, weyl_candidate *c) {
     WEYL_TRY(whiten_for_full_fit(p, c));
-    return weyl_fit_candidate(p, c);
+    return fit_fully(p, c);
 }
 
 weyl_status weyl_fit_with_options(const weyl_problem *p, weyl_candidate *c) {
     WEYL_TRY(whiten_for_full_fit(p, c));
     weyl_apply_options(p->options, c->rule, weyl_sigma_scale(p, c), &c->law, &c->settings);
-    return weyl_fit_candidate(p, c);
+    return fit_fully(p, c);
 }
 
 weyl_status weyl_weigh_components(const weyl_problem *p, const weyl_candidate *c,

@@ -6,6 +6,7 @@
 #include "denoise/fit/missing_correction.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
+#include "operator/survey.h"
 
 enum { MOST_ROUNDS = 500, BLOCK_ROWS = 32, ROUNDS_BEFORE_MOMENTUM = 4 };
 
@@ -194,6 +195,13 @@ weyl_status weyl_impute(const weyl_problem *p, weyl_candidate *c, double toleran
     WEYL_ALLOC_ZEROS(state.estimates, &scratch, in->mask.count, 1, p->job->error);
     if (!in->scan.rows.sums)
         WEYL_TRY(weyl_update_input(p, in));
+    if (in->largest == 0) {
+        weyl_survey survey;
+        WEYL_TRY(weyl_survey_entries(p->job, &p->y, &survey));
+        in->largest = fmax(-survey.least, survey.greatest);
+    }
+    in->loss = 0;
+    in->has_floor = false;
     bool may_grow = true;
     in->unsettled = true;
     for (int round = 0; round < MOST_ROUNDS && in->unsettled; round++) {

@@ -13,6 +13,15 @@
 weyl_status weyl_impute(const weyl_problem *problem, weyl_candidate *candidate, double tolerance,
                         bool resume);
 
+/** Predicts the missing values at a rank that held-out entries choose, under the candidate's line
+ * variances or, if it `finds_levels`, under its own, which the candidate then gets. */
+weyl_status weyl_impute_by_factors(const weyl_problem *problem, bool finds_levels,
+                                   weyl_candidate *candidate);
+
+/// Asks for the fit `again`, with its gaps imputed in full, if a sample predicted them badly.
+weyl_status weyl_check_sampled_gaps(const weyl_problem *problem, weyl_candidate *candidate,
+                                    bool *again);
+
 /// Masks and imputes a placeholder diagonal, if that would change the candidate's fit, and refits.
 weyl_status weyl_impute_diagonal(const weyl_problem *problem, weyl_candidate *candidate);
 

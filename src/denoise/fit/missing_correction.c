@@ -43,7 +43,9 @@ void weyl_correct_misfit_for_gaps(weyl_candidate *c) {
     for (int side = 0; side < 2; side++)
         estimate->misfit -= 1.5 * unevenness(c, side) * longer / lines[side];
     // At a high rank the allowance is so wide that any spectrum would pass.
-    const bool high = !weyl_has_low_rank(c);
+    const bool high = !weyl_has_low_rank(c) && !c->input->has_floor;
+    if (c->input->has_floor)
+        estimate->misfit = fmin(estimate->misfit, 0);
     estimate->residual = (high ? seen : estimate->misfit) <= WEYL_NO_FLOOR
                              ? WEYL_RESIDUAL_WHITE
                              : WEYL_RESIDUAL_NOT_WHITE;
@@ -60,6 +62,11 @@ void weyl_correct_weights_for_gaps(weyl_candidate *c, weyl_weights *w) {
     estimate->sigma *= sqrt(dilution);
     estimate->measured *= sqrt(dilution);
     w->loss *= dilution / observed;
+    // That assumes gaps at random. The posterior knows where they are.
+    if (c->input->diluted && c->input->loss > 0)
+        w->loss = c->floorless ? w->loss + c->input->share * c->input->loss
+                               : w->rank == c->input->rank && c->rule == WEYL_RULE_SHRINK ? c->input->loss
+ : fmax(w->loss, c->input->loss);
     for (int64_t k = 0; k < w->rank; k++) {
         double *cosines[2] = {w->left_cosines + k, w->right_cosines + k};
         for (int side = 0; side < 2; side++)

@@ -55,8 +55,5 @@ weyl_status weyl_update_side_variances(const weyl_problem *problem, int side, bo
 /// The variance of the logarithms of a side's variances.
 double weyl_level_spread(const weyl_noise_covariance *side);
 
-/// Imputes the masked entries and estimates the lines' variances, in turn.
-weyl_status weyl_impute_with_line_variances(const weyl_problem *problem, weyl_candidate *candidate);
-
 /// Fails with the place of the first negative entry, of which there must be one.
 weyl_status weyl_refuse_negative_count(const weyl_problem *problem);

@@ -250,10 +250,11 @@ static weyl_status use_named(const weyl_problem *p, weyl_candidate *c) {
 static weyl_status impute_gaps(const weyl_problem *p, bool has_family, weyl_candidate *c) {
     if (weyl_has_covariance(p->options))
         WEYL_TRY(use_known_covariances(p, c));
-    else if (has_family || weyl_noise_is_auto(p) ||
-             (p->options->noise == WEYL_NOISE_AUTO && weyl_is_empirical(c->rule)))
-        return weyl_impute_with_line_variances(p, c);
-    return weyl_impute(p, c, WEYL_IMPUTE_FULLY, false);
+    if (p->law.symmetric || weyl_candidate_mixes(c)) // The factors' noise is independent.
+        return weyl_impute(p, c, WEYL_IMPUTE_FULLY, false);
+    const bool open = has_family || weyl_noise_is_auto(p) ||
+                      (p->options->noise == WEYL_NOISE_AUTO && weyl_is_empirical(c->rule));
+    return weyl_impute_by_factors(p, open && !weyl_has_covariance(p->options), c);
 }
 
 /// Only a matrix of low rank can tell what a placeholder on its diagonal stands for.
@@ -291,7 +292,7 @@ weyl_status weyl_select_noise(const weyl_problem *p, weyl_candidate *c) {
     WEYL_TRY(weyl_try_levelling(p, c));
     if (weyl_is_levelled(c))
         return WEYL_OK;
-    if (c->input->share > 0)
+    if (c->input->share > 0 && !c->input->sampled)
         WEYL_TRY(impute_gaps(p, has_family, c));
     if (weyl_noise_is_auto(p))
         return choose(p, c);

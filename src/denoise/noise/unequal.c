@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "denoise/fit/diagnostics.h"
-#include "denoise/fit/impute.h"
 #include "denoise/fit/leverage_correction.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/family.h"
@@ -15,17 +14,14 @@ enum {
     ASPECT_PER_SWEEP = 32,
     MOST_SWEEPS = 32,
     FINE_ASPECT = 256,
-    IMPUTATION_ROUNDS = 3,
     FIRST_RANK = 32, // A rough fit of a large matrix stops here, and at twice that each round.
 };
 
 static const double SIGNIFICANT = 3; // Standard errors.
 static const double ISOLATED = 10;   // A ratio of levels.
 static const double SETTLED = 0.03;  // Changes of the log variances. All are empirical.
-static const double SETTLED_AMONG_GAPS = 0.1;
 static const double STRONG_CORRELATION = 0.5; // In a residual, which no levels could remove.
 static const double SETTLED_IN_PILOT = 0.1;
-static const double ROUGHLY_SETTLED = 0.3;
 
 /** A few lines far above all others may be variables of their own, such as a time. They get the
  * level of the loudest of the rest, and so stay in the estimate as components. */
@@ -156,28 +152,6 @@ double weyl_level_spread(const weyl_noise_covariance *s) {
         square += x * x / (double)s->used;
     }
     return square - sum * sum;
-}
-
-/// Makes a side white if its variances differ too little to have ruled out white noise.
-static void drop_faint_variances(const weyl_problem *p, weyl_candidate *c) {
-    for (int side = 0; side < 2; side++) {
-        weyl_noise_covariance *s = c->cov + side;
-        if (weyl_level_spread(s) <= WEYL_FAINT_SPREAD)
-            *s = weyl_white_covariance(weyl_lines_of_side(p, side), s->length);
-    }
-    c->noise = weyl_is_whitened(c) ? WEYL_NOISE_UNEQUAL : WEYL_NOISE_WHITE;
-}
-
-weyl_status weyl_impute_with_line_variances(const weyl_problem *p, weyl_candidate *c) {
-    double change = INFINITY;
-    WEYL_TRY(estimate_line_variances(p, ROUGHLY_SETTLED, false, c));
-    for (int round = 0; round < IMPUTATION_ROUNDS && change > SETTLED_AMONG_GAPS; round++) {
-        WEYL_TRY(weyl_impute(p, c, WEYL_IMPUTE_ROUGHLY, false));
-        WEYL_TRY(weyl_update_line_variances(p, false, true, c, &change));
-    }
-    if (p->options->noise == WEYL_NOISE_AUTO)
-        drop_faint_variances(p, c);
-    return weyl_impute(p, c, WEYL_IMPUTE_FULLY, change <= SETTLED_AMONG_GAPS);
 }
 
 /// Among many gaps, the baseline has the lines' variances already.

@@ -20,11 +20,14 @@ static weyl_status observed_means(const weyl_problem *p, const weyl_input *in, w
     WEYL_ALLOC_ZEROS(*means, keep, in->a.cols, 1, p->job->error);
     for (int64_t at = 0; at < in->mask.count; at++)
         (*means)[in->mask.cols[at]]++;
+    double *sums = in->scan.cols.sums; // Less what stands in the gaps so far.
+    for (int64_t at = 0; at < in->mask.count; at++)
+        sums[in->mask.cols[at]] -= in->mask.values[at] * weyl_scale_of(&in->a);
     for (int64_t j = 0; j < in->a.cols; j++) {
         const double observed = fmax((double)in->a.rows - (*means)[j], 1);
         (*means)[j] = cols.least[j] == cols.greatest[j]
                           ? cols.least[j]
-                          : in->scan.cols.sums[j] / observed / weyl_scale_of(&in->a);
+                          : sums[j] / observed / weyl_scale_of(&in->a);
     }
     return WEYL_OK;
 }
@@ -33,17 +36,18 @@ weyl_status weyl_mask_gaps(weyl_problem *p, weyl_input **input) {
     WEYL_SCRATCH(scratch);
     const weyl_names names = {p->options->row_names, p->options->col_names};
     weyl_mask gaps;
-    if (!weyl_costs_of(&p->y).cheap_reads) {
-
+    if (!weyl_costs_of(&p->y).cheap_reads && weyl_costs_of(&p->y).may_materialize) {
         WEYL_TRY(weyl_materialize(p->job, &(*input)->a, p->scratch, &p->y));
-        if (!p->y.backend)
-            return weyl_refuse_copy(p->job, &(*input)->a, "filling in missing values");
         (*input)->a = p->y;
     }
-    WEYL_TRY(weyl_find_missing(p->job, &p->y, names, &scratch, &gaps));
+    WEYL_TRY(weyl_predict_few_gaps(p, &(*input)->scan, &scratch, &gaps));
+    const bool few = gaps.count > 0;
+    if (!few)
+        WEYL_TRY(weyl_find_missing(p->job, &p->y, names, &scratch, &gaps));
     WEYL_TRY(weyl_refuse_all_missing(p->job, &p->y, &gaps));
     p->missing = gaps.count;
-    WEYL_ALLOC_ZEROS(gaps.values, &scratch, gaps.count, 1, p->job->error);
+    if (!few)
+        WEYL_ALLOC_ZEROS(gaps.values, &scratch, gaps.count, 1, p->job->error);
     WEYL_TRY(weyl_extend_mask(p, &gaps, input, NULL));
     weyl_input *in = *input;
     double *means = NULL;
@@ -52,6 +56,9 @@ weyl_status weyl_mask_gaps(weyl_problem *p, weyl_input **input) {
     weyl_operator scaled = p->y;
     scaled.adjust = in->a.adjust;
     WEYL_TRY(weyl_test_symmetry(p->job, &scaled, in->scan.total, &symmetric));
+    in->sampled = few && !symmetric;
+    if (in->sampled)
+        return WEYL_OK;
     WEYL_TRY(observed_means(p, in, &scratch, &means));
     const int64_t *cols = in->mask.cols;
     for (int64_t i = 0; i < in->a.rows; i++)

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "operator/survey.h"
-
 // Below this share of masked entries, the spectrum's width changes by less than the tests allow.
 static const double FAINT_DILUTION = 0.02;
 
@@ -91,23 +89,15 @@ weyl_status weyl_extend_mask(const weyl_problem *p, const weyl_mask *more, weyl_
     WEYL_TRY(weyl_new_input(p->job, old->a, &in));
     WEYL_TRY(merge_masks(p, &old->mask, more ? more : &(weyl_mask){0}, &in->memory, &in->mask));
     WEYL_TRY(weyl_overlay(p->job, &old->a, &in->mask, &in->memory, &in->a));
-    if (!in->a.backend && !done)
-        return weyl_refuse_copy(p->job, &old->a, "filling in missing values");
-    if (!in->a.backend) {
-        *done = false;
-        return WEYL_OK;
-    }
     double *mean = NULL;
     if (old->a.adjust.col_shift)
         WEYL_TRY(copy_of(p, old->a.adjust.col_shift, in->a.cols, &in->memory, &mean));
     in->a.adjust.col_shift = mean;
     in->rank = old->rank;
     in->largest = old->largest;
-    if (old->mask.count == 0) {
-        weyl_survey survey;
-        WEYL_TRY(weyl_survey_entries(p->job, &old->a, &survey));
-        in->largest = fmax(-survey.least, survey.greatest);
-    }
+    in->loss = old->loss;
+    in->has_floor = old->has_floor;
+    in->unlinked = old->unlinked;
     WEYL_TRY(count_shares(p, in));
     weyl_drop_input(input);
     *input = weyl_share_input(in);

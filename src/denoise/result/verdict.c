@@ -83,6 +83,8 @@ weyl_status weyl_give_verdict(const weyl_problem *p, const weyl_candidate *c,
                              : "it is returned unchanged");
     if (c->skipped)
         return weyl_remark(p, "%s was left out, as the matrix is too large to copy.", c->skipped);
+    if (c->input->unlinked) // It has its note.
+        return WEYL_OK;
     if (c->input->unsettled && p->missing > 0)
         return weyl_remark(p,
                            "The filled values did not settle. Too few entries may be observed for "

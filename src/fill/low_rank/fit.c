@@ -1,6 +1,5 @@
 // Sweeps over both sides, and the choice of the rank. Components are added in batches, those that
 // the posterior cannot hold up are dropped, and held-out entries say when to stop.
-#include <stdio.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -227,7 +226,6 @@ weyl_status weyl_choose_rank(weyl_low_rank *m, const weyl_pattern *trial) {
         WEYL_TRY(settle_stage(m, odds));
         score(m, &e);
         const int64_t gained = m->count - count;
-        if (getenv("FILL_DEBUG")) fprintf(stderr, "stage %d k %ld noise %g held %g uneq %d %d passes %ld odds %g\n", stage, m->count, m->noise, e.total, m->sides[0].unequal, m->sides[1].unequal, m->job->pass_count, m->count ? odds[m->count-1] : 0);
         // Many components of one size hide each other, so that the first of them gain little.
         const bool crowded = gained == added && odds[m->count - 1] >= CLEAR_ODDS && stage < 2;
         if (gained <= 0 || !(crowded || e.total < (1 - LEAST_GAIN) * error))
@@ -274,12 +272,12 @@ weyl_status weyl_refit_low_rank(weyl_low_rank *m, const weyl_pattern *pattern, d
         const double before = change;
         WEYL_TRY(sweep(m, round > 0, round < RESCALING_SWEEPS, last + PROBES));
         change = probe(m, last);
+        m->least_odds = weyl_rank_of(m) > 0 ? last[PROBES + m->count - 1] : 0;
         const double spent = weyl_sum_of(m->sides[0].spent, m->a.rows) +
                              weyl_sum_of(m->sides[1].spent, m->a.cols);
         const double error = m->noise * spent / fmax(weyl_sum_of(m->sides[0].seen, m->a.rows), 1);
         // Without noise it goes on to the rounding of the entries, where the change stops falling.
         m->settled = change <= tolerance * error && (!weyl_is_exact(m) || change >= before);
-        if (getenv("FILL_DEBUG")) fprintf(stderr, " refit %d k %ld noise %g change %g uneq %d %d\n", round, m->count, m->noise, change/error, m->sides[0].unequal, m->sides[1].unequal);
     }
     return WEYL_OK;
 }

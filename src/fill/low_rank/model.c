@@ -90,6 +90,7 @@ weyl_status weyl_start_low_rank(weyl_low_rank *m, const weyl_pattern *pattern) {
     }
     const int64_t cols = m->a.cols;
     WEYL_ALLOC(m->means, &m->memory, 3, cols, m->job->error);
+    WEYL_ALLOC(m->constant, &m->memory, cols, 1, m->job->error);
     m->spreads = m->means + cols;
     m->weights = m->spreads + cols;
     WEYL_TRY(count_totals(m, m->means));

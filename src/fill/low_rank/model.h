@@ -38,6 +38,8 @@ typedef struct {
     double *means, *spreads;
     double *weights;     ///< Of each column's squared errors, when fits are compared.
     double held_excess; ///< How far the held-out squared errors exceeded the model's, over `noise`.
+    double least_odds;  ///< Of the weakest component: see fit.c.
+    bool *constant;     ///< Whether a column's observed entries are all the same.
     bool settled;
     weyl_scratch memory;
 } weyl_low_rank;

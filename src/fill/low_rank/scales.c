@@ -9,6 +9,8 @@
 static const double SIGNIFICANT = 3.5; // Standard errors of the spread.
 static const double FAINT_SPREAD = 0.01; // Levels within about 5% count as equal.
 
+static const double DEEPEST_FALL = 7;    // Of a log variance under the median: 33 times in level.
+
 typedef struct {
     int64_t count;
     double *logs;    ///< Without bias. They become the pulled ones.
@@ -106,8 +108,8 @@ weyl_status weyl_first_scales(weyl_low_rank *m) {
         const double level = s->scales[j] != 0 ? 1 / s->scales[j] : 0;
         const double mean = m->means[j] / fmax(s->seen[j], 1);
         const double squares = s->totals[j] - mean * m->means[j];
-        set_log_variance(&v, j, squares > 0x1p-44 * s->totals[j] ? squares * level * level : 0,
-                         s->seen[j] - 1);
+        m->constant[j] = !(squares > 0x1p-44 * s->totals[j] + 0x1p-600);
+        set_log_variance(&v, j, m->constant[j] ? 0 : squares * level * level, s->seen[j] - 1);
         m->means[j] = mean * level;
     }
     const bool differ = pull(&v, NULL);
@@ -138,11 +140,23 @@ static weyl_status measure(const weyl_low_rank *m, int side, const log_variances
         const double share = s->seen[i] / (double)other->live;
         const double h =
             2 * mean / (1 + mean + sqrt(fmax(pow(1 + mean, 2) - 4 * share * mean, 0)));
-        const bool resolved = s->scales[i] != 0 && s->residuals[i] > 0x1p-44 * s->totals[i];
+        const bool resolved = s->scales[i] != 0 && !(side && m->constant[i]) && s->residuals[i] > 0x1p-44 * s->totals[i];
         set_log_variance(v, i, resolved ? s->residuals[i] / pow(s->scales[i], 2) : 0,
                          (s->seen[i] - s->spent[i]) * (1 - h));
     }
     return WEYL_OK;
+}
+
+/// A line whose level falls gains weight, is fitted closer and falls again. This ends that.
+static void limit_fall(const log_variances *v, const double *guide) {
+    double *relative = v->chances;
+    for (int64_t i = 0; i < v->count; i++)
+        relative[i] = v->logs[i] - (guide ? guide[i] : 0);
+    weyl_sort(relative, v->count);
+    const double least = relative[v->count / 2] - DEEPEST_FALL;
+    const double typical = weyl_sum_of(v->logs, v->count) / (double)v->count;
+    for (int64_t i = 0; i < v->count; i++)
+        v->logs[i] = fmax(v->logs[i], fmin(least + (guide ? guide[i] : 0), typical));
 }
 
 weyl_status weyl_update_scales(weyl_low_rank *m) {
@@ -166,6 +180,8 @@ weyl_status weyl_update_scales(weyl_low_rank *m) {
         if (!v[side].logs || before == 0)
             continue;
         s->unequal = pull(v + side, side ? guide : NULL);
+        if (s->unequal)
+            limit_fall(v + side, side ? guide : NULL);
         if (s->unequal || was_unequal)
             m->noise *= set_scales(m, side, v[side].logs) / before;
         changed |= s->unequal || was_unequal;

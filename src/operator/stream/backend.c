@@ -8,6 +8,7 @@
 #include "operator/extremes.h"
 #include "operator/nonzeros.h"
 #include "operator/profile.h"
+#include "operator/stream/patches.h"
 #include "operator/stream/stream.h"
 #include "operator/survey.h"
 
@@ -189,6 +190,8 @@ static weyl_status read_pieces(const weyl_operator *a, const weyl_job *job,
     }
     WEYL_TRY(weyl_fetch_pieces(stream, raw, count, error));
     for (int64_t i = 0; i < count; i++)
+        weyl_patch_piece(stream->patches, raw[i]);
+    for (int64_t i = 0; i < count; i++)
         WEYL_TRY(
             adjust_piece(job, a, transposed ? weyl_transposed(raw[i].out) : raw[i].out, pieces[i]));
     return WEYL_OK;
@@ -231,6 +234,25 @@ static weyl_status whole(const weyl_operator *a, weyl_job *job, weyl_scratch *ke
     return WEYL_OK;
 }
 
+static weyl_status overlay(const weyl_operator *a, weyl_job *job, const weyl_mask *mask,
+                           weyl_scratch *keep, weyl_operator *out) {
+    weyl_stream *patched = NULL;
+    WEYL_ALLOC(patched, keep, 1, 1, job->error);
+    *patched = *weyl_stream_of(a);
+    *out = weyl_operator_unadjusted(*a);
+    out->storage = patched;
+    out->gram = (weyl_matrix){0};
+    return weyl_list_patches(job, mask, a->rows, weyl_blocks_are_columns(a), keep,
+                             &patched->patches);
+}
+
+static void write_patch(const weyl_operator *a, int64_t row, int64_t col, double value) {
+    const weyl_matrix patches = weyl_stream_of(a)->patches;
+    const bool transposed = weyl_blocks_are_columns(a);
+    const int64_t at = weyl_patches_before(patches, transposed ? col : row, transposed ? row : col);
+    weyl_row(patches, at)[2] = value;
+}
+
 weyl_operator weyl_streamed(const weyl_stream *stream) {
     static const weyl_backend backend = {.scan = scan,
                                          .multiply = multiply,
@@ -244,6 +266,8 @@ weyl_operator weyl_streamed(const weyl_stream *stream) {
                                          .tally = tally,
                                          .nonzeros = nonzeros,
                                          .profile = profile,
+                                         .overlay = overlay,
+                                         .write = write_patch,
                                          .copy_limit = copy_limit};
     const weyl_blocks *source = &stream->source;
     return (weyl_operator){.backend = &backend,

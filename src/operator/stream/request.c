@@ -8,6 +8,7 @@
 #include "operator/extremes.h"
 #include "operator/nonzeros.h"
 #include "operator/profile.h"
+#include "operator/stream/patches.h"
 #include "operator/survey.h"
 #include "operator/tall_qr.h"
 
@@ -140,6 +141,8 @@ static weyl_status answer_profile(weyl_job *job, const weyl_operator *a,
 
 weyl_status weyl_answer_pass(weyl_job *job, const weyl_block_request *pass, weyl_matrix block,
                              int64_t first, const weyl_block_reply *answer) {
+    WEYL_SCRATCH(scratch);
+    WEYL_TRY(weyl_patch_block(job, pass->inputs[WEYL_IN_PATCHES], first, &scratch, &block));
     const weyl_operator a = operator_of(pass, block);
     switch (pass->kind) {
     case WEYL_PASS_SCAN:

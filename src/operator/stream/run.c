@@ -110,6 +110,9 @@ static weyl_status run_here(weyl_job *job, const weyl_stream *stream,
 
 weyl_status weyl_run_pass(weyl_job *job, const weyl_stream *stream, const weyl_block_request *pass,
                           weyl_scratch *keep, weyl_block_reply *answer) {
+    weyl_block_request patched = *pass;
+    patched.inputs[WEYL_IN_PATCHES] = stream->patches;
+    pass = &patched;
     if (!answer->per_row.data)
         WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, weyl_answer_lines(pass),
                                    weyl_chosen_before(pass, length_of(stream)), &answer->per_row,

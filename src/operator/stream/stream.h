@@ -10,6 +10,7 @@ typedef struct {
     weyl_blocks source; ///< With its defaults settled. It has no `read` if one of these is set:
     weyl_matrix view;
     const weyl_workers *workers;
+    weyl_matrix patches; ///< See patches.h. Usually it has no rows.
 } weyl_stream;
 
 /// Whether the tall matrix is the transpose of the source.

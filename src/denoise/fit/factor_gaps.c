@@ -1,0 +1,161 @@
+// Missing values from the low-rank model of src/fill, which also finds the rank and the lines' levels.
+#include "denoise/fit/impute.h"
+#include "fill/gaussian.h"
+#include "fill/limits.h"
+#include "linalg/basis.h"
+
+enum { MOST_RANK = 255, NARROW_ROUNDS = 30 };
+
+static const double TOLERANCE = 1e-3; // Of a sweep's change, against the estimate's own error.
+
+// The odds of a component at 1.5 times the edge of the noise. Signal that fades into the noise has
+// components all the way down to the edge, so a weakest one up here shows that there is a floor.
+static const double FLOOR_ODDS = 50;
+
+// A sampled prediction this far from the fit is no worse than the noise of an observed entry.
+static const double SAMPLE_SIGMAS = 4;
+
+/// Puts into each gap what the operator shifts to 0. The shifts are rounded as the entries will be.
+static weyl_status zero_gaps(const weyl_problem *p, const weyl_input *in, weyl_scratch *keep,
+                             weyl_operator *a) {
+    double *shift = NULL;
+    weyl_mask zeros = in->mask;
+    WEYL_ALLOC_ZEROS(zeros.values, keep, zeros.count, 1, p->job->error);
+    if (in->a.adjust.col_shift)
+        WEYL_ALLOC(shift, keep, in->a.cols, 1, p->job->error);
+    for (int64_t j = 0; shift && j < in->a.cols; j++) {
+        const double mean = in->a.adjust.col_shift[j] / p->scale;
+        shift[j] = (in->a.data_type == WEYL_FLOAT32 ? (float)mean : mean) * p->scale;
+    }
+    for (int64_t at = 0; shift && at < zeros.count; at++)
+        zeros.values[at] = shift[zeros.cols[at]] / p->scale;
+    weyl_rewrite_overlay(&in->a, &zeros);
+    *a = in->a;
+    a->adjust.col_shift = shift;
+    return WEYL_OK;
+}
+
+static weyl_status adopt_levels(const weyl_problem *p, const weyl_low_rank *m, weyl_candidate *c) {
+    for (int side = 0; side < 2; side++) {
+        const weyl_factor_side *s = m->sides + side;
+        double *variances = NULL;
+        if (!s->unequal || weyl_is_exact(m))
+            continue;
+        WEYL_ALLOC(variances, &c->cov_memory, s->length, 1, p->job->error);
+        for (int64_t i = 0; i < s->length; i++)
+            variances[i] = s->scales[i] != 0 ? pow(s->scales[i], -2) : 1;
+        WEYL_TRY(weyl_diagonal_covariance(weyl_lines_of_side(p, side), s->length, variances, NULL,
+                                          &c->cov_memory, c->cov + side, p->job->error));
+    }
+    const bool named = p->options->noise != WEYL_NOISE_AUTO;
+    c->noise = named || weyl_is_whitened(c) ? WEYL_NOISE_UNEQUAL : WEYL_NOISE_WHITE;
+    return WEYL_OK;
+}
+
+static weyl_status adopt_values(const weyl_problem *p, const weyl_low_rank *m, weyl_input *in) {
+    WEYL_SCRATCH(scratch);
+    const double *shift = m->a.adjust.col_shift;
+    weyl_block_set blocks;
+    double *values = NULL;
+    WEYL_ALLOC(values, &scratch, in->mask.count, 1, p->job->error);
+    WEYL_TRY(weyl_find_blocks(m, &scratch, &blocks));
+    weyl_predict_low_rank(m, values, NULL);
+    if (in->loss == 0) // Only once, if the fit is repeated without some lines.
+        WEYL_TRY(weyl_note_limits(m, &blocks, values, p->notes, p->keep));
+    in->loss = weyl_low_rank_loss(m);
+    for (int64_t i = 0; i < in->a.rows; i++) {
+        for (int64_t at = in->mask.starts[i]; at < in->mask.starts[i + 1]; at++) {
+            const int64_t j = in->mask.cols[at];
+            if (m->sides[0].scales[i] * m->sides[1].scales[j] != 0)
+                in->mask.values[at] = (values[at] + (shift ? shift[j] : 0)) / p->scale;
+            if (weyl_is_between_blocks(&blocks, i, j))
+                in->loss += weyl_variance_about_mean(m, j) + pow(values[at] - m->means[j], 2);
+        }
+    }
+    in->rank = weyl_rank_of(m);
+    in->unsettled = !m->settled;
+    in->unlinked = blocks.count > 1;
+    in->has_floor = in->rank > 0 && in->rank < m->most && m->least_odds > FLOOR_ODDS;
+    return WEYL_OK;
+}
+
+weyl_status weyl_impute_by_factors(const weyl_problem *p, bool finds_levels, weyl_candidate *c) {
+    WEYL_SCRATCH(scratch);
+    WEYL_TRY(weyl_extend_mask(p, NULL, &c->input, NULL));
+    weyl_input *in = c->input;
+    weyl_pattern real;
+    weyl_pattern trial;
+    WEYL_LOW_RANK(m) = {.job = p->job,
+                        .offset = p->options->center,
+                        .most = p->options->rank >= 0 ? p->options->rank : MOST_RANK};
+    WEYL_TRY(zero_gaps(p, in, &scratch, &m.a));
+    m.a.adjust.row_scale = c->cov[WEYL_ROWS].scales;
+    m.a.adjust.col_scale = c->cov[WEYL_COLS].scales;
+    m.sides[0].learns_scales = m.sides[1].learns_scales = finds_levels;
+    WEYL_TRY(weyl_pattern_of(p->job, in->mask, in->a.rows, in->a.cols, &scratch, &real));
+    WEYL_TRY(weyl_hold_out(p->job, &m.a, &real, &scratch, &trial));
+    WEYL_TRY(weyl_choose_rank(&m, &trial));
+    WEYL_TRY(weyl_refit_low_rank(&m, &real, TOLERANCE));
+    WEYL_TRY(adopt_values(p, &m, in));
+    if (finds_levels)
+        WEYL_TRY(adopt_levels(p, &m, c));
+    return weyl_update_input(p, in);
+}
+
+weyl_status weyl_regress_gaps(const weyl_problem *p, weyl_input *in) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix y;
+    weyl_operator data = in->a;
+    data.adjust = (weyl_adjust){.scale = p->scale};
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, data.rows, data.cols, &y, p->job->error));
+    WEYL_TRY(weyl_read(p->job, &data, 0, 0, y));
+    for (int64_t i = 0; i < y.rows; i++)
+        for (int64_t at = in->mask.starts[i]; at < in->mask.starts[i + 1]; at++)
+            weyl_row(y, i)[in->mask.cols[at]] = NAN;
+    // The live lines move to the top left, in their order.
+    weyl_matrix live = y;
+    live.rows = 0;
+    for (int64_t i = 0; i < y.rows; i++) {
+        if (!weyl_is_live(&p->rows, i))
+            continue;
+        live.cols = 0;
+        for (int64_t j = 0; j < y.cols; j++)
+            if (weyl_is_live(&p->cols, j))
+                weyl_row(y, live.rows)[live.cols++] = weyl_row(y, i)[j];
+        live.rows++;
+    }
+    WEYL_TRY(weyl_fill_by_gaussian(p->job, live, NARROW_ROUNDS));
+    for (int64_t i = 0, row = 0; i < y.rows; row += weyl_is_live(&p->rows, i++)) {
+        const int64_t end = weyl_is_live(&p->rows, i) ? in->mask.starts[i + 1] : 0;
+        for (int64_t j = 0, col = 0, at = in->mask.starts[i]; at < end; j++) {
+            if (in->mask.cols[at] == j && weyl_is_live(&p->cols, j))
+                in->mask.values[at] = weyl_row(y, row)[col] / p->scale;
+            at += in->mask.cols[at] == j;
+            col += weyl_is_live(&p->cols, j);
+        }
+    }
+    in->unsettled = false;
+    return weyl_update_input(p, in);
+}
+
+weyl_status weyl_check_sampled_gaps(const weyl_problem *p, weyl_candidate *c, bool *again) {
+    weyl_input *in = c->input;
+    const weyl_rank_estimate *estimate = &c->fit.estimate;
+    *again = in->sampled && estimate->residual == WEYL_RESIDUAL_NONE && weyl_law_size(&p->law) > 0;
+    for (int64_t i = 0; in->sampled && !*again && !weyl_is_levelled(c) && i < in->a.rows; i++) {
+        for (int64_t at = in->mask.starts[i]; at < in->mask.starts[i + 1]; at++) {
+            const int64_t j = in->mask.cols[at];
+            double residual = 0;
+            WEYL_TRY(weyl_read(p->job, &c->a, i, j, weyl_doubles(&residual, 1, 1)));
+            for (int64_t k = 0; k < estimate->rank; k++) {
+                const double share =
+                    weyl_row(c->vectors[WEYL_ROWS], k)[i] * weyl_row(c->vectors[WEYL_COLS], k)[j];
+                residual -= sqrt(c->fit.found.spectrum.squares[k]) * share;
+                *again |= fabs(share) > 0.5; // The entry has become a component.
+            }
+            *again |= !c->floorless && fabs(residual) > SAMPLE_SIGMAS * estimate->measured;
+        }
+    }
+    in->sampled &= !*again;
+    return WEYL_OK;
+}
