@@ -206,7 +206,8 @@ static weyl_status compute(const application *a, int64_t first_row, const weyl_m
     if (own.confounds)
         inputs[1] = weyl_rows_of(a->confounds, first_row, out->rows);
     const weyl_status status = a->action->apply(a->model.result, inputs, out, run, error);
-    const bool fills_gaps = a->model.type == &weyl_denoise_schema || a->model.type == &weyl_fill_schema;
+    const bool fills_gaps =
+        a->model.type == &weyl_denoise_schema || a->model.type == &weyl_fill_schema;
     if (status != WEYL_OK && error->row >= 0 && fills_gaps)
         WEYL_TRY(cli_refuse_entry(a->tables, first_row + error->row,
                                   a->places ? a->places[error->col] : error->col, error));

@@ -21,8 +21,9 @@ static weyl_status write_like(const char *path, weyl_matrix values, const weyl_t
                               weyl_error *error) {
     if (!path)
         return WEYL_OK;
-    const weyl_rows rows = {values.type,    values.rows, values.cols,
-                            weyl_copy_rows, &(weyl_stack){values, 1, 0}, .like = input};
+    const weyl_rows rows = {
+        values.type,  values.rows, values.cols, weyl_copy_rows, &(weyl_stack){values, 1, 0},
+        .like = input};
     const weyl_run run = cli_begin_writing(path);
     return weyl_write_table(path, &rows, &run, error);
 }

@@ -16,7 +16,7 @@ typedef struct {
                         weyl_error *error);
     void *context;
     int64_t block_bytes; ///< The size of a block, of which two are held. Default 16 MiB.
-    /** Missing values, a symmetric matrix, serial or heavy-tailed noise, a dense covariance and
+    /** A symmetric matrix, serial or heavy-tailed noise, a dense covariance and
      * resampling need the matrix whole. It is copied for them up to this size. Default 1 GiB. */
     int64_t copy_bytes;
     double bytes_per_second; ///< Of `read`. It decides what saving a pass is worth. Default 1e9.

@@ -46,9 +46,9 @@ typedef struct {
 
     // The model of a new row. Its numbers are those of the data times `unit`, a power of two.
     double unit;
-    double *spread;        ///< Each column's standard deviation.
-    double *lower, *upper; ///< Limits that each column's values reach often; or infinite.
-    int64_t *blocks;       ///< For each column, the first that observed rows link it to.
+    double *spread;             ///< Each column's standard deviation.
+    double *lower, *upper;      ///< Limits that each column's values reach often; or infinite.
+    int64_t *blocks;            ///< For each column, the first that observed rows link it to.
     double *intercepts, *noise; ///< A row is `intercepts` + z `loadings` + noise of these levels,
     weyl_matrix loadings;       ///< for `rank` standard normal z.
     double *centre;             ///< The mean of the Gaussian method, and its inverse covariance;

@@ -99,9 +99,9 @@ static weyl_status publish_gaps(filling *f, const weyl_block_set *blocks) {
             values[at] = weyl_mixed(f->mix.weights, f->methods.values, at);
             const double error =
                 f->mix.calibration * sqrt(weyl_mixed(f->mix.weights, f->methods.variances, at));
-            const weyl_prediction p =
-                weyl_finish_prediction(r, t->lines[1][j], !weyl_is_between_blocks(blocks, i, j),
-                                       (weyl_prediction){values[at] + t->means[j], error}, f->y.type);
+            const weyl_prediction p = weyl_finish_prediction(
+                r, t->lines[1][j], !weyl_is_between_blocks(blocks, i, j),
+                (weyl_prediction){values[at] + t->means[j], error}, f->y.type);
             weyl_set(&r->filled, t->lines[0][i], t->lines[1][j], p.value);
             weyl_set(&r->errors, t->lines[0][i], t->lines[1][j], p.error);
         }
@@ -125,7 +125,8 @@ static weyl_status note_empty_lines(filling *f, int side) {
         return weyl_note(&f->result.notes, &f->keep, f->job->error,
                          "Nothing is observed in %s, so it stays missing.", name.text);
     return weyl_note(&f->result.notes, &f->keep, f->job->error,
-                     "Nothing is observed in %" PRId64 " %ss, so they stay missing; the first is %s.",
+                     "Nothing is observed in %" PRId64
+                     " %ss, so they stay missing; the first is %s.",
                      count, kind, name.text);
 }
 

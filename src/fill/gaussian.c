@@ -114,11 +114,11 @@ weyl_status weyl_fit_gaussian(weyl_gaussian *g) {
 
 typedef struct {
     const weyl_gaussian *model;
-    int64_t most;          ///< Gaps in a row.
-    weyl_matrix blocks;    ///< For each part: deviations, and their products with the precision.
-    weyl_matrix inverses;  ///< For each part: P_gg^-1, and three more lines.
-    weyl_matrix unknowns;  ///< For each part, the lower triangle of their sum; or no data.
-    double *distances;     ///< Of each row's observed entries: Mahalanobis, squared.
+    int64_t most;         ///< Gaps in a row.
+    weyl_matrix blocks;   ///< For each part: deviations, and their products with the precision.
+    weyl_matrix inverses; ///< For each part: P_gg^-1, and three more lines.
+    weyl_matrix unknowns; ///< For each part, the lower triangle of their sum; or no data.
+    double *distances;    ///< Of each row's observed entries: Mahalanobis, squared.
 } conditioning;
 
 /// z_g becomes z_g - P_gg^-1 (P z)_g. `inverse` is that of the last row if it is `known`.
@@ -137,7 +137,8 @@ static void condition_row(const conditioning *c, int part, int64_t i, const doub
             inverse[a * stride + b] = row[cols[b]];
     }
     if (!known)
-        weyl_tables(g->job)->invert_definite(inverse, count, stride, pulls + c->inverses.row_stride);
+        weyl_tables(g->job)->invert_definite(inverse, count, stride,
+                                             pulls + c->inverses.row_stride);
     for (int64_t a = 0; a < count; a++) {
         const double step = weyl_dot(inverse + a * stride, pulls, count);
         weyl_row(g->x, i)[cols[a]] -= step;
@@ -203,8 +204,10 @@ weyl_status weyl_condition_gaussian(weyl_gaussian *g, bool learns) {
     for (int64_t i = 0; i < m; i++) {
         const double seen = (double)(n - weyl_gaps_in(g->gaps, i));
         g->weights[i] = (STUDENT_FREEDOM + seen) / (STUDENT_FREEDOM + c.distances[i] / g->scale);
-        for (int64_t at = g->gaps->starts[i]; g->variances.data && at < g->gaps->starts[i + 1]; at++)
-            *(double *)weyl_address(&g->variances, i, g->gaps->cols[at]) *= g->scale / g->weights[i];
+        for (int64_t at = g->gaps->starts[i]; g->variances.data && at < g->gaps->starts[i + 1];
+             at++)
+            *(double *)weyl_address(&g->variances, i, g->gaps->cols[at]) *=
+                g->scale / g->weights[i];
     }
     for (int64_t i = 0; learns && i < n; i++) {
         for (int64_t j = 0; j <= i; j++) {

@@ -87,7 +87,8 @@ static double trend_of_gaps(const weyl_low_rank *m) {
     }
     const double r = moments[1] / sqrt(moments[0]) / sqrt(moments[2]);
     const bool by_rows = weyl_count_runs(m->pattern, 0) >= (int64_t)count;
-    return by_rows && fabs(r) > fmax(PLAIN_CORRELATION, tanh(SIGNIFICANT / sqrt(fmax(count - 3, 0))))
+    return by_rows &&
+                   fabs(r) > fmax(PLAIN_CORRELATION, tanh(SIGNIFICANT / sqrt(fmax(count - 3, 0))))
                ? r
                : 0;
 }
@@ -96,7 +97,8 @@ weyl_status weyl_note_limits(const weyl_low_rank *m, const weyl_block_set *block
                              const double *values, weyl_notes *notes, weyl_scratch *keep) {
     if (blocks->count > 1)
         return weyl_note(notes, keep, m->job->error,
-                         "The observed entries form %" PRId64 " blocks that share no row or column. "
+                         "The observed entries form %" PRId64
+                         " blocks that share no row or column. "
                          "Nothing links one to another, so the gaps between them are no better "
                          "known than their columns' means, and the stated errors are that wide.",
                          blocks->count);
@@ -104,11 +106,11 @@ weyl_status weyl_note_limits(const weyl_low_rank *m, const weyl_block_set *block
     const double sign = shift != 0 ? shift : trend_of_gaps(m);
     if (sign == 0)
         return WEYL_OK;
-    return weyl_note(notes, keep, m->job->error,
-                     "The gaps are not at random: they fall where the values are %s. If that is why "
-                     "they are missing, as %s, the filled values are biased too %s, and the stated "
-                     "errors are too small.",
-                     sign < 0 ? "low" : "high",
-                     sign < 0 ? "below a detection limit" : "past a sensor's range",
-                     sign < 0 ? "high" : "low");
+    return weyl_note(
+        notes, keep, m->job->error,
+        "The gaps are not at random: they fall where the values are %s. If that is why "
+        "they are missing, as %s, the filled values are biased too %s, and the stated "
+        "errors are too small.",
+        sign < 0 ? "low" : "high", sign < 0 ? "below a detection limit" : "past a sensor's range",
+        sign < 0 ? "high" : "low");
 }

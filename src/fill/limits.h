@@ -6,8 +6,8 @@
 #include "fill/low_rank/model.h"
 
 typedef struct {
-    int64_t count;   ///< Sets of rows and columns that no observed entry joins.
-    int64_t *of[2];  ///< For each row and column, the first column of its set; -1 if not live.
+    int64_t count;  ///< Sets of rows and columns that no observed entry joins.
+    int64_t *of[2]; ///< For each row and column, the first column of its set; -1 if not live.
 } weyl_block_set;
 
 /// Among the live lines of a model, and for the real gaps in its pattern.

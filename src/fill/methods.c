@@ -54,8 +54,8 @@ static weyl_status run_gaussian(weyl_fill_methods *f, const weyl_pattern *p) {
     const bool first = !g->x.data;
     weyl_matrix x = g->x;
     if (first) {
-        WEYL_TRY(weyl_alloc_matrix(f->scratch, WEYL_FLOAT64, shape.rows, shape.cols, &x,
-                                   f->job->error));
+        WEYL_TRY(
+            weyl_alloc_matrix(f->scratch, WEYL_FLOAT64, shape.rows, shape.cols, &x, f->job->error));
         WEYL_TRY(weyl_start_gaussian(f->job, x, NULL, f->scratch, g));
     }
     g->gaps = p->sides + f->side;

@@ -11,7 +11,7 @@ typedef struct {
     weyl_matrix x;       ///< Doubles in C order, with no empty line. A gap has its column's mean.
     const double *shift; ///< Those means.
     weyl_ordered ordered;
-    int side;                    ///< Whose lines are the Gaussian's draws: the longer.
+    int side; ///< Whose lines are the Gaussian's draws: the longer.
     bool wanted[WEYL_FILL_METHODS];
     weyl_low_rank low_rank;
     weyl_gaussian gaussian;

@@ -86,7 +86,8 @@ weyl_status weyl_choose_mix(const weyl_fill_methods *f, const weyl_pattern *tria
     for (int method = 0; method <= last; method++)
         allowed |= (unsigned)f->wanted[method] << method;
     *mix = (weyl_mix){.calibration = 1};
-    // Too few entries cannot rank the methods. Both of these shrink towards the means by themselves.
+    // Too few entries cannot rank the methods. Both of these shrink towards the means by
+    // themselves.
     const bool gaussian = allowed >> WEYL_FILL_GAUSSIAN & 1 && !weyl_is_exact(&f->low_rank);
     mix->weights[WEYL_FILL_GAUSSIAN] = gaussian ? 0.5 : 0;
     mix->weights[WEYL_FILL_LOW_RANK] = gaussian ? 0.5 : 1;

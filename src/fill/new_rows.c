@@ -80,7 +80,8 @@ weyl_prediction weyl_finish_prediction(const weyl_fill_result *r, int64_t col, b
         p = (weyl_prediction){r->mean[col] * r->unit, r->spread[col]};
     const double largest = type == WEYL_FLOAT32 ? FLT_MAX : DBL_MAX;
     const double value = fmin(fmax(p.value, r->lower[col]), r->upper[col]) / r->unit;
-    return (weyl_prediction){fmin(fmax(value, -largest), largest), fmin(p.error / r->unit, largest)};
+    return (weyl_prediction){fmin(fmax(value, -largest), largest),
+                             fmin(p.error / r->unit, largest)};
 }
 
 void weyl_start_errors(weyl_matrix y, weyl_matrix errors) {

@@ -60,7 +60,8 @@ int64_t weyl_count_runs(const weyl_pattern *p, int side) {
 }
 
 static int compare(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 static bool is_gap(const weyl_mask *gaps, int64_t row, int64_t col) {

@@ -6,7 +6,8 @@
 
 typedef struct {
     weyl_job *job;
-    /// Doubles, with a series in each contiguous row and a first value in each gap. The gaps change.
+    /// Doubles, with a series in each contiguous row and a first value in each gap. The gaps
+    /// change.
     weyl_matrix z;
     const weyl_mask *gaps; ///< By the columns of `z`.
     /// Across the series: cosines, or else the eigenvectors of `gaussian`, or else nothing.

@@ -126,7 +126,8 @@ static weyl_status run_on_rows(const weyl_fill_result *model, const weyl_matrix 
     weyl_job job;
     WEYL_TRY(weyl_start(&job, run, error));
     if (!model || !model->mean)
-        return weyl_fail(error, WEYL_ERR_ARGUMENT, "the model is empty; pass a result of weyl_fill");
+        return weyl_fail(error, WEYL_ERR_ARGUMENT,
+                         "the model is empty; pass a result of weyl_fill");
     WEYL_TRY(weyl_check_matrix(y, "the matrix", error));
     WEYL_TRY(weyl_check_matrix(out, "the output", error));
     if (y->cols != model->cols)
@@ -135,7 +136,8 @@ static weyl_status run_on_rows(const weyl_fill_result *model, const weyl_matrix 
                          y->cols, model->cols);
     if (out->rows != y->rows || out->cols != y->cols)
         return weyl_fail(error, WEYL_ERR_ARGUMENT,
-                         "the output is %" PRId64 " x %" PRId64 "; it must be %" PRId64 " x %" PRId64,
+                         "the output is %" PRId64 " x %" PRId64 "; it must be %" PRId64
+                         " x %" PRId64,
                          out->rows, out->cols, y->rows, y->cols);
     transforming t = {&job, model, *y, *out, wants_errors, .scratch = &scratch};
     return weyl_with_team(&job, 100 * (double)y->rows * (double)y->cols, transform, &t);

@@ -13,6 +13,7 @@ from cli_support import WEYL, command_names, fields, planted, refusal, save_tabl
 OPERANDS = {
     "denoise": "a{}",
     "spectrum": "a{}",
+    "fill": "a{} --output applied.npy",
     "whiten": "a{}",
     "covariance": "a{} --output applied.npy",
     "compare": "a{0} b{0}",

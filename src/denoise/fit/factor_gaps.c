@@ -1,4 +1,5 @@
-// Missing values from the low-rank model of src/fill, which also finds the rank and the lines' levels.
+// Missing values from the low-rank model of src/fill, which also finds the rank and the lines'
+// levels.
 #include "denoise/fit/impute.h"
 #include "fill/gaussian.h"
 #include "fill/limits.h"
@@ -141,8 +142,8 @@ weyl_status weyl_regress_gaps(const weyl_problem *p, weyl_input *in) {
 weyl_status weyl_check_sampled_gaps(const weyl_problem *p, weyl_candidate *c, bool *again) {
     weyl_input *in = c->input;
     const weyl_rank_estimate *estimate = &c->fit.estimate;
-    *again = in->sampled && estimate->residual == WEYL_RESIDUAL_NONE && weyl_law_size(&p->law) > 0;
-    for (int64_t i = 0; in->sampled && !*again && !weyl_is_levelled(c) && i < in->a.rows; i++) {
+    *again = in->few && estimate->residual == WEYL_RESIDUAL_NONE && weyl_law_size(&p->law) > 0;
+    for (int64_t i = 0; in->few && !*again && !weyl_is_levelled(c) && i < in->a.rows; i++) {
         for (int64_t at = in->mask.starts[i]; at < in->mask.starts[i + 1]; at++) {
             const int64_t j = in->mask.cols[at];
             double residual = 0;
@@ -156,6 +157,6 @@ weyl_status weyl_check_sampled_gaps(const weyl_problem *p, weyl_candidate *c, bo
             *again |= !c->floorless && fabs(residual) > SAMPLE_SIGMAS * estimate->measured;
         }
     }
-    in->sampled &= !*again;
+    in->few &= !*again;
     return WEYL_OK;
 }

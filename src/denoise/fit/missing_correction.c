@@ -62,11 +62,16 @@ void weyl_correct_weights_for_gaps(weyl_candidate *c, weyl_weights *w) {
     estimate->sigma *= sqrt(dilution);
     estimate->measured *= sqrt(dilution);
     w->loss *= dilution / observed;
-    // That assumes gaps at random. The posterior knows where they are.
-    if (c->input->diluted && c->input->loss > 0)
-        w->loss = c->floorless ? w->loss + c->input->share * c->input->loss
-                               : w->rank == c->input->rank && c->rule == WEYL_RULE_SHRINK ? c->input->loss
- : fmax(w->loss, c->input->loss);
+    // That assumes gaps at random. The posterior knows where they are, but its priors follow the
+    // lines' levels, with which it was measured to overstate the error up to twice.
+    const weyl_input *in = c->input;
+    if (c->floorless)
+        w->loss += in->share * in->loss;
+    else if (in->loss > 0 && !weyl_is_whitened(c) && w->rank == in->rank &&
+             c->rule == WEYL_RULE_SHRINK)
+        w->loss = in->loss;
+    else if (in->diluted)
+        w->loss = fmax(w->loss, in->loss / 2);
     for (int64_t k = 0; k < w->rank; k++) {
         double *cosines[2] = {w->left_cosines + k, w->right_cosines + k};
         for (int side = 0; side < 2; side++)

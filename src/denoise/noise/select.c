@@ -292,7 +292,7 @@ weyl_status weyl_select_noise(const weyl_problem *p, weyl_candidate *c) {
     WEYL_TRY(weyl_try_levelling(p, c));
     if (weyl_is_levelled(c))
         return WEYL_OK;
-    if (c->input->share > 0 && !c->input->sampled)
+    if (c->input->share > 0 && !c->input->few)
         WEYL_TRY(impute_gaps(p, has_family, c));
     if (weyl_noise_is_auto(p))
         return choose(p, c);

@@ -17,9 +17,9 @@ enum {
     FIRST_RANK = 32, // A rough fit of a large matrix stops here, and at twice that each round.
 };
 
-static const double SIGNIFICANT = 3; // Standard errors.
-static const double ISOLATED = 10;   // A ratio of levels.
-static const double SETTLED = 0.03;  // Changes of the log variances. All are empirical.
+static const double SIGNIFICANT = 3;          // Standard errors.
+static const double ISOLATED = 10;            // A ratio of levels.
+static const double SETTLED = 0.03;           // Changes of the log variances. All are empirical.
 static const double STRONG_CORRELATION = 0.5; // In a residual, which no levels could remove.
 static const double SETTLED_IN_PILOT = 0.1;
 

@@ -62,7 +62,8 @@ static weyl_status predict(const weyl_problem *p, const int64_t at[2], double *v
     for (int64_t i = 0; i < sizes[0] * sizes[1]; i++)
         largest = fabs(weyl_row(x, 0)[i]) > largest ? fabs(weyl_row(x, 0)[i]) : largest;
     for (int side = 0; side < 2; side++) { // A constant line must stay exactly that.
-        const weyl_matrix line = weyl_rows_of(side ? weyl_transposed(x) : x, at[side] - first[side], 1);
+        const weyl_matrix line =
+            weyl_rows_of(side ? weyl_transposed(x) : x, at[side] - first[side], 1);
         double range[2] = {INFINITY, -INFINITY};
         for (int64_t i = 0; i < line.cols; i++) {
             range[0] = fmin(range[0], weyl_get(&line, 0, i));

@@ -56,8 +56,8 @@ weyl_status weyl_mask_gaps(weyl_problem *p, weyl_input **input) {
     weyl_operator scaled = p->y;
     scaled.adjust = in->a.adjust;
     WEYL_TRY(weyl_test_symmetry(p->job, &scaled, in->scan.total, &symmetric));
-    in->sampled = few && !symmetric;
-    if (in->sampled)
+    in->few = few && !symmetric;
+    if (in->few)
         return WEYL_OK;
     WEYL_TRY(observed_means(p, in, &scratch, &means));
     const int64_t *cols = in->mask.cols;

@@ -139,6 +139,7 @@ weyl_status weyl_update_input(const weyl_problem *p, weyl_input *in) {
     overwrite(in->scan.rows, scan.rows, in->a.rows);
     overwrite(in->scan.cols, scan.cols, in->a.cols);
     in->scan.total = scan.total;
+    in->scan.gram = (weyl_matrix){0}; // That of the old values.
     return WEYL_OK;
 }
 

@@ -23,12 +23,13 @@ typedef struct {
     int64_t rank;    ///< Of the estimate that they were imputed from.
     double residual; ///< The whitened sum of squares that this left of the other entries.
     bool unsettled;  ///< Whether the imputation failed to converge.
-    bool sampled;    ///< Whether they are a few gaps that a sample predicted, and pass for observed.
-    /// From weyl_impute_by_factors, and otherwise 0: its expected sum of squared errors, whether its
-    /// components end well above the noise, and whether the observed entries form separate blocks.
+    bool few; ///< Whether they are a few gaps that a sample predicted, and pass for observed.
+    /// From weyl_impute_by_factors, and otherwise 0: its expected sum of squared errors, whether
+    /// its components end well above the noise, and whether the observed entries form separate
+    /// blocks.
     double loss;
     bool has_floor, unlinked;
-    double largest;  ///< The largest magnitude among the entries, once an imputation has needed it.
+    double largest; ///< The largest magnitude among the entries, once an imputation has needed it.
 
     bool serial; ///< Whether levelling left a residual whose neighbours are correlated.
     weyl_sampled_noise sampled;

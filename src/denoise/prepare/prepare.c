@@ -15,8 +15,7 @@ static weyl_status remark_on_lines(weyl_problem *p, const weyl_line_set *lines, 
     } groups[] = {
         {lines->constant, WEYL_CONSTANT_LINE, "is constant", "are constant", "put back afterwards"},
         {lines->copies, 0, "repeats an earlier one", "repeat earlier ones", "put back afterwards"},
-        {lines->empty, WEYL_EMPTY_LINE, "has no values", "have no values",
-         "left missing"}};
+        {lines->empty, WEYL_EMPTY_LINE, "has no values", "have no values", "left missing"}};
     for (int g = 0; g < 3; g++) {
         if (groups[g].count == 0)
             continue;

@@ -48,7 +48,8 @@ static void update_priors(weyl_low_rank *m, double *odds) {
             double squares = 0;
             double variances = 0;
             for (int64_t i = 0; i < s->length; i++) {
-                const double x = weyl_row(s->factors, i)[k] + (shifts ? shifts[i] * s->scales[i] : 0);
+                const double x =
+                    weyl_row(s->factors, i)[k] + (shifts ? shifts[i] * s->scales[i] : 0);
                 product += x * s->scales[i];
                 weight += s->scales[i] * s->scales[i];
                 squares += x * x;
@@ -273,8 +274,8 @@ weyl_status weyl_refit_low_rank(weyl_low_rank *m, const weyl_pattern *pattern, d
         WEYL_TRY(sweep(m, round > 0, round < RESCALING_SWEEPS, last + PROBES));
         change = probe(m, last);
         m->least_odds = weyl_rank_of(m) > 0 ? last[PROBES + m->count - 1] : 0;
-        const double spent = weyl_sum_of(m->sides[0].spent, m->a.rows) +
-                             weyl_sum_of(m->sides[1].spent, m->a.cols);
+        const double spent =
+            weyl_sum_of(m->sides[0].spent, m->a.rows) + weyl_sum_of(m->sides[1].spent, m->a.cols);
         const double error = m->noise * spent / fmax(weyl_sum_of(m->sides[0].seen, m->a.rows), 1);
         // Without noise it goes on to the rounding of the entries, where the change stops falling.
         m->settled = change <= tolerance * error && (!weyl_is_exact(m) || change >= before);

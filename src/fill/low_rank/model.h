@@ -13,7 +13,7 @@ typedef struct {
     double *scales;     ///< One over each line's noise level; 0 for a line that takes no part.
     double *seen;       ///< Observed entries.
     double *totals;     ///< The whitened sum of their squares.
-    double *residuals, *spent; ///< What the fit leaves of that, and its effective parameters.
+    double *residuals, *spent;      ///< What the fit leaves of that, and its effective parameters.
     weyl_matrix factors, variances; ///< The posterior of each line, in a row.
     weyl_matrix across;             ///< Room for the factors transposed, and for products.
     weyl_matrix covariance;         ///< The mean over the lines of the whole posterior covariance.
@@ -31,12 +31,13 @@ typedef struct {
 
     const weyl_pattern *pattern;
     int64_t count; ///< Factors.
-    int64_t fresh; ///< The last so many are new, and have a fixed prior until they find a direction.
-    double noise;  ///< The variance of the whitened noise.
+    int64_t
+        fresh;    ///< The last so many are new, and have a fixed prior until they find a direction.
+    double noise; ///< The variance of the whitened noise.
     double rounding; ///< The least that `noise` can be told from 0.
     /// Of the columns' observed entries. The variances are pulled together, and are all above 0.
     double *means, *spreads;
-    double *weights;     ///< Of each column's squared errors, when fits are compared.
+    double *weights;    ///< Of each column's squared errors, when fits are compared.
     double held_excess; ///< How far the held-out squared errors exceeded the model's, over `noise`.
     double least_odds;  ///< Of the weakest component: see fit.c.
     bool *constant;     ///< Whether a column's observed entries are all the same.

@@ -1,5 +1,6 @@
 // With second moments R'R on the rows' side and C on the columns', and R C R' = Q L Q', the factors
-// become U R^-1 Q and V R' Q (Luttinen and Ilin 2010). It spares the sweeps most of their slow drift.
+// become U R^-1 Q and V R' Q (Luttinen and Ilin 2010). It spares the sweeps most of their slow
+// drift.
 #include "fill/low_rank/model.h"
 #include "linalg/basis.h"
 #include "linalg/cholesky.h"
@@ -12,9 +13,8 @@ static weyl_status find_moments(const weyl_low_rank *m, int side, weyl_matrix mo
     WEYL_TRY(weyl_product(m->job, WEYL_FLOAT64, moments, weyl_transposed(factors), factors, NULL));
     for (int64_t i = 0; i < moments.rows; i++)
         for (int64_t j = 0; j < moments.rows; j++)
-            weyl_row(moments, i)[j] =
-                weyl_row(moments, i)[j] / (double)s->live +
-                weyl_row(s->covariance, m->offset + i)[m->offset + j];
+            weyl_row(moments, i)[j] = weyl_row(moments, i)[j] / (double)s->live +
+                                      weyl_row(s->covariance, m->offset + i)[m->offset + j];
     return WEYL_OK;
 }
 

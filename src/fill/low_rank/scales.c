@@ -6,10 +6,10 @@
 #include "linalg/basis.h"
 #include "linalg/product.h"
 
-static const double SIGNIFICANT = 3.5; // Standard errors of the spread.
+static const double SIGNIFICANT = 3.5;   // Standard errors of the spread.
 static const double FAINT_SPREAD = 0.01; // Levels within about 5% count as equal.
 
-static const double DEEPEST_FALL = 7;    // Of a log variance under the median: 33 times in level.
+static const double DEEPEST_FALL = 7; // Of a log variance under the median: 33 times in level.
 
 typedef struct {
     int64_t count;
@@ -138,9 +138,9 @@ static weyl_status measure(const weyl_low_rank *m, int side, const log_variances
     for (int64_t i = 0; i < s->length; i++) {
         const double mean = weyl_dot(weyl_row(image, i), weyl_row(s->factors, i), k) / m->noise;
         const double share = s->seen[i] / (double)other->live;
-        const double h =
-            2 * mean / (1 + mean + sqrt(fmax(pow(1 + mean, 2) - 4 * share * mean, 0)));
-        const bool resolved = s->scales[i] != 0 && !(side && m->constant[i]) && s->residuals[i] > 0x1p-44 * s->totals[i];
+        const double h = 2 * mean / (1 + mean + sqrt(fmax(pow(1 + mean, 2) - 4 * share * mean, 0)));
+        const bool resolved = s->scales[i] != 0 && !(side && m->constant[i]) &&
+                              s->residuals[i] > 0x1p-44 * s->totals[i];
         set_log_variance(v, i, resolved ? s->residuals[i] / pow(s->scales[i], 2) : 0,
                          (s->seen[i] - s->spent[i]) * (1 - h));
     }

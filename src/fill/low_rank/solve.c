@@ -1,5 +1,6 @@
 // With the other side's factors V on a line's observed entries z, its own have the precision
-//     A = V'V + diag(sum of V's variances + noise / prior),   and the mean A^-1 (V'z + the prior's).
+//     A = V'V + diag(sum of V's variances + noise / prior),   and the mean A^-1 (V'z + the
+//     prior's).
 // One pass gives V'z for all lines. V'V is the total less the gaps' part, unless those are most.
 #include <string.h>
 

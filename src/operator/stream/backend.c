@@ -241,6 +241,7 @@ static weyl_status overlay(const weyl_operator *a, weyl_job *job, const weyl_mas
     *patched = *weyl_stream_of(a);
     *out = weyl_operator_unadjusted(*a);
     out->storage = patched;
+    out->purpose = WEYL_SCAN_ALL;
     out->gram = (weyl_matrix){0};
     return weyl_list_patches(job, mask, a->rows, weyl_blocks_are_columns(a), keep,
                              &patched->patches);

@@ -5,7 +5,8 @@
 
 #define WEYL_EACH_PAGE(X)                                                                          \
     X(denoise)                                                                                     \
-    X(fill) X(stack) X(whiten) X(cca) X(covariance) X(spectrum) X(compare) X(angles) X(bounds) X(simulate)
+    X(fill)                                                                                        \
+    X(stack) X(whiten) X(cca) X(covariance) X(spectrum) X(compare) X(angles) X(bounds) X(simulate)
 
 #define WEYL_DECLARE_PAGE(name) extern const weyl_page_kind weyl_##name##_page;
 WEYL_EACH_PAGE(WEYL_DECLARE_PAGE)

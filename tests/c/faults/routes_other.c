@@ -19,6 +19,22 @@ static weyl_status finish(attempt *a, const weyl_schema *type, const void *resul
     return present(a, type, result, in->reported ? &shown : NULL);
 }
 
+static weyl_status fill(const void *context, attempt *a) {
+    WEYL_SCRATCH(scratch);
+    const inputs *in = context;
+    weyl_matrix y;
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, in->x.rows, in->x.cols, &y, &a->error));
+    for (int64_t i = 0; i < y.rows; i++)
+        for (int64_t j = 0; j < y.cols; j++)
+            weyl_set(&y, i, j, (i + 3 * j) % 7 == 0 || i == 2 ? NAN : weyl_get(&in->x, i, j));
+    const weyl_fill_options options = {.ordered = WEYL_ORDERED_BOTH, .run = a->run};
+    FREED_BY(weyl_fill_free) weyl_fill_result result = {0};
+    WEYL_TRY(weyl_fill(&y, &options, &result, &a->error));
+    WEYL_TRY(weyl_fill_transform(&result, &y, &result.errors, &a->run, &a->error));
+    digest_matrix(a, result.errors);
+    return finish(a, &weyl_fill_schema, &result, in);
+}
+
 static weyl_status whiten(const void *context, attempt *a) {
     WEYL_SCRATCH(scratch);
     const inputs *in = context;
@@ -227,4 +243,6 @@ void add_other_routes(void) {
     add_dependent_rows();
     add_covariances();
     add_theory();
+    const inputs table = {.x = planted((shape){40, 16, 2}, 20, 10)};
+    ADD_ROUTE(fill, &table, "%s", "fill");
 }
