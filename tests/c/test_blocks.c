@@ -151,9 +151,9 @@ TEST(what_needs_the_whole_matrix_copies_it_or_says_why_not) {
                   sum(affine(weyl_rows_of(serial, i - 1, 1), 0.7, 0), weyl_rows_of(serial, i, 1)));
     const weyl_denoise_options options = weyl_denoise_defaults();
     weyl_blocks blocks[] = {blocks_of(gappy, 64), blocks_of(serial, 64)};
-    weyl_error error;
-    assert_same(weyl_denoise_blocks(blocks, NULL, new_result(), &error), WEYL_ERR_DATA);
-    assert_mentions(error.message, "missing values needs the whole matrix");
+    const weyl_denoise_result *patched = denoise_blocks(blocks[0], options);
+    assert_same(patched->missing, 1);
+    assert_same(patched->rank, 3);
     const weyl_denoise_result *without = denoise_blocks(blocks[1], options);
     assert_same(without->fit, WEYL_FIT_POOR);
     assert_mentions(notes_of(&without->notes), "No serial noise model was tried");

@@ -172,8 +172,7 @@ def test_a_large_array_is_refused_what_needs_it_whole(here, no_copy):
     with pytest.raises(ValueError, match="permutations or a bootstrap needs the whole matrix"):
         weyl.cca(uneven(y[:, :10]), y[:, 10:], permutations=9)
     y[3, 4] = np.nan
-    with pytest.raises(ValueError, match="missing values needs the whole matrix"):
-        weyl.denoise(uneven(y))
+    assert weyl.denoise(uneven(y)).missing == 1
 
 
 @pytest.mark.parametrize("kind", ["white", "unequal"])
