@@ -53,7 +53,7 @@ def test_a_code_is_judged_in_the_columns_that_hold_it():
     y = Y.copy()
     y[:, 5:9] = -999
     np.save("y.npy", y)
-    assert fields("denoise", "y.npy")["missing"] == 4 * len(y)
+    assert_like_gaps("y.npy", np.where(y == -999, np.nan, y))
 
 
 @pytest.mark.parametrize(

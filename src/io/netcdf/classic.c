@@ -18,7 +18,7 @@ typedef struct {
 
 bool weyl_is_netcdf(const weyl_source *source) {
     return source->size >= MAGIC_SIZE && memcmp(source->data, "CDF", 3) == 0 &&
-           memchr("\1\2\5", source->data[3], 3);
+           (source->data[3] == 1 || source->data[3] == 2 || source->data[3] == 5);
 }
 
 static double padded(double size) {

@@ -117,7 +117,7 @@ static weyl_status read_texts(weyl_reader *reader, const weyl_netcdf_variable *c
         char *string = (char *)texts[i];
         const size_t size = string ? strlen(string) : 0;
         char *copy = weyl_alloc_zeros(keep, (int64_t)size + 1, 1, 1);
-        texts[i] = copy && string ? memcpy(copy, string, size) : copy;
+        texts[i] = copy && string ? memcpy(copy, string, size + 1) : copy;
         copied = copied && copy;
         (void)NC(free_string)(1, &string);
     }
