@@ -41,14 +41,15 @@ static void tell_statistic(FILE *out, const cli_diagnosis *d, const char *label,
     size_t used = 0;
     for (int64_t i = 0; i < weyl_min(far_count, MOST_NAMED); i++)
         used += (size_t)snprintf(names + used, sizeof names - used, "%s%s",
-                                 i > 0 ? ", " : " Too far for chance: ",
+                                 i > 0 ? ", " : "",
                                  weyl_name_line("row", far[i], d->row_names).text);
     if (far_count > MOST_NAMED)
         snprintf(names + used, sizeof names - used, " and %" PRId64 " more",
                  far_count - MOST_NAMED);
-    weyl_say(out, label, "%" PRId64 " of %" PRId64 " row%s %s outside the %g%% limit %s.%s%s",
-             outside, d->rows, weyl_plural(d->rows), outside == 1 ? "is" : "are", 100 * LEVEL,
-             where, names, far_count > 0 ? "." : "");
+    weyl_say(out, label, "%" PRId64 " of %" PRId64 " row%s %s outside the %g%% limit %s.", outside,
+             d->rows, weyl_plural(d->rows), outside == 1 ? "is" : "are", 100 * LEVEL, where);
+    if (far_count > 0)
+        weyl_say(out, "", "Too far for chance: %s.", names);
 }
 
 static void summarise(FILE *out, const void *record) {

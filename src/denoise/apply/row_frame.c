@@ -59,8 +59,11 @@ weyl_status weyl_frame_rows(weyl_job *job, const weyl_denoise_result *model, wey
         frame->freedom += level > 0;
     }
     for (int64_t i = 0; model->empty_cols && i < model->empty_col_count; i++) {
-        frame->freedom -= frame->weights[model->empty_cols[i]] > 0;
-        frame->weights[model->empty_cols[i]] = 0;
+        const int64_t j = model->empty_cols[i];
+        if (j < 0 || j >= model->cols)
+            return weyl_fail(job->error, WEYL_ERR_DATA, "empty_cols has an impossible value");
+        frame->freedom -= frame->weights[j] > 0;
+        frame->weights[j] = 0;
     }
     for (int64_t k = 0; k < rank; k++)
         frame->average[k] =
