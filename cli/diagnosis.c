@@ -40,8 +40,7 @@ static void tell_statistic(FILE *out, const cli_diagnosis *d, const char *label,
     char names[(MOST_NAMED + 1) * sizeof(weyl_line_name)] = "";
     size_t used = 0;
     for (int64_t i = 0; i < weyl_min(far_count, MOST_NAMED); i++)
-        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s",
-                                 i > 0 ? ", " : "",
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", i > 0 ? ", " : "",
                                  weyl_name_line("row", far[i], d->row_names).text);
     if (far_count > MOST_NAMED)
         snprintf(names + used, sizeof names - used, " and %" PRId64 " more",

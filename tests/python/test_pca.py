@@ -11,7 +11,7 @@ from planted import assert_close, noisy, planted
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import weyl
-from weyl.sklearn import PCA, Denoiser, FitWarning
+from weyl.sklearn import PCA, Denoiser, FitWarning, Whitener
 
 ATTRIBUTES = [
     "components_",
@@ -91,6 +91,11 @@ def test_what_needs_attention_is_a_warning(estimator):
         estimator.fit(noisy(rank=0))
     with pytest.warns(FitWarning, match="too small"):
         estimator.fit(noisy(150, 4, rank=3))
+
+
+def test_whitening_warns_of_dependent_columns():
+    with pytest.warns(FitWarning, match="only 4 directions"):
+        Whitener().fit(np.tile(noisy(50, 4), 2))
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

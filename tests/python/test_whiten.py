@@ -234,6 +234,7 @@ def test_new_rows_are_checked():
         result.transform([[1, 2], [3, np.inf]])
 
 
+@pytest.mark.filterwarnings("ignore::weyl.sklearn.FitWarning")
 @parametrize_with_checks([Whitener(), Whitener("pca", ridge="auto")])
 def test_estimator_checks(estimator, check):
     check(estimator)

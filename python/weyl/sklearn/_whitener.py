@@ -57,6 +57,10 @@ class Whitener(TransformerMixin, BaseEstimator):
         result._inputs = ()  # An estimator does not keep its training data.
         if hasattr(self, "feature_names_in_"):
             result.col_names = self.feature_names_in_.tolist()
+        if not self.ridge and result.rank < (self.n_components or result.cols):
+            warn(
+                f"The {result.cols} columns have only {result.rank} directions that can be whitened."
+            )
         self.rank_, self.mean_, self.components_ = result.rank, result.mean, result.matrix.T
         self._n_features_out = result.components
         return self
