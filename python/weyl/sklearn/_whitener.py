@@ -12,6 +12,7 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from weyl._whiten import whiten
+from weyl.sklearn._warnings import warn
 
 # The C library finds what is not finite, in a pass that it makes anyway.
 CHECKS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
@@ -58,9 +59,7 @@ class Whitener(TransformerMixin, BaseEstimator):
         if hasattr(self, "feature_names_in_"):
             result.col_names = self.feature_names_in_.tolist()
         if not self.ridge and result.rank < (self.n_components or result.cols):
-            warn(
-                f"The {result.cols} columns have only {result.rank} directions that can be whitened."
-            )
+            warn(f"The {result.cols} columns have only {result.rank} directions to whiten.")
         self.rank_, self.mean_, self.components_ = result.rank, result.mean, result.matrix.T
         self._n_features_out = result.components
         return self

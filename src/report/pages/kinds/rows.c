@@ -106,7 +106,8 @@ static weyl_status draw_typical_row(weyl_page *page, const weyl_denoise_result *
 }
 
 weyl_status weyl_draw_rows(weyl_page *page, const weyl_denoise_result *r) {
-    if (!page->source.backend || !(r->sigma > 0) || r->unchanged.data)
+    if (!page->source.backend || !(r->sigma > 0) || r->unchanged.data ||
+        r->projection.rows != r->cols)
         return WEYL_OK;
     measured_rows m;
     WEYL_TRY(measure(page, r, &m));
