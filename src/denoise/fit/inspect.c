@@ -15,6 +15,9 @@ enum {
 // Beyond sampling error, what errors in the fit add to a line's sum of squares. Empirical.
 static const double LOUDNESS_SLACK = 0.02;
 
+// A lone entry has leverages whose product is over the first, each the second times its side's mean.
+static const double LONE_PRODUCT = 0.25, LONE_OVER_MEAN = 4;
+
 typedef struct {
     double *leverages,
         *residuals; ///< Of each line. A residual is over its expected sum of squares.
@@ -48,14 +51,14 @@ static weyl_status summarise_lines(const weyl_problem *p, const weyl_candidate *
         const bool spent = leverages[i] > WEYL_SPENT_LEVERAGE;
         fitted[i] =
             spent ? 0 : (sums->squares[side][i] - fitted[i]) / ((1 - leverages[i]) * expected);
-        found->spent |= spent;
+        found->leverages[side] = leverages[i] > found->leverages[side] ? leverages[i] : found->leverages[side];
         found->loud |= known && fitted[i] > limit && c->input->share == 0 && !c->law.symmetric;
     }
     return WEYL_OK;
 }
 
 typedef struct {
-    int64_t count, lines[3 * MOST_IN_GROUP];
+    int64_t count, lines[4 * MOST_IN_GROUP];
 } selection;
 
 static bool is_selected(const selection *s, int64_t count, int64_t line) {
@@ -95,6 +98,8 @@ static void select_lines(const weyl_candidate *c, int side, const line_summary *
             s->lines[s->count++] = (int64_t)c->left_profile.peak_places[k];
     select_largest(lines->leverages, length, group, s);
     select_largest(lines->residuals, length, group, s);
+    if (c->cov[side].levels) // An outlier may have passed for the noise of its lines.
+        select_largest(c->cov[side].levels, length, group, s);
     for (int64_t t = 0; t < group; t++) {
         const int64_t line = (2 * t + 1) * length / (2 * group);
         if (weyl_uses_line(c->cov + side, line) && !is_selected(s, s->count, line))
@@ -104,7 +109,7 @@ static void select_lines(const weyl_candidate *c, int side, const line_summary *
 
 static weyl_status read_lines(weyl_job *job, const weyl_operator *a, int side, const selection *s,
                               weyl_scratch *keep, weyl_matrix *lines) {
-    weyl_piece pieces[3 * MOST_IN_GROUP];
+    weyl_piece pieces[4 * MOST_IN_GROUP];
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, s->count, side == WEYL_ROWS ? a->cols : a->rows,
                                lines, job->error));
     for (int64_t t = 0; t < s->count; t++) {
@@ -155,27 +160,31 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
         for (int64_t k = 0; k < rank; k++)
             leverage +=
                 scores[t * rank + k] * scores[t * rank + k] / c->fit.found.spectrum.squares[k];
-        found->spent |= leverage > WEYL_SPENT_LEVERAGE;
+        found->leverages[side] = fmax(found->leverages[side], leverage);
         const double weight = 1 / (fmax(1 - leverage, 1 - WEYL_SPENT_LEVERAGE) * variance);
         const double *x = weyl_row(lines, t);
         double *y = weyl_row(data, t);
         if (c->law.symmetric)
             y[s->lines[t]] = NAN;
+        double seen = 0, sum = 0, peak = 0;
         for (int64_t j = 0; j < n; j++) {
             if (isnan(y[j] + weights[j])) {
                 y[j] = NAN;
                 continue;
             }
             const double square = x[j] * x[j] * weights[j] * weight;
-            count++;
-            second += square;
+            seen++;
+            sum += square;
             fourth += square * square;
-            if (square > largest) {
-                largest = square;
-                found->place[side] = s->lines[t];
-                found->place[!side] = j;
-            }
+            peak = square > peak ? square : peak;
         }
+        count += seen;
+        second += sum;
+        // Against the rest of its own line, as the normal square with the tail of Student's t.
+        const double freedom = seen - (double)rank - 1;
+        if (weyl_is_whitened(c) && freedom > 0 && sum > peak)
+            peak = fmax(peak, freedom * log1p(peak / (sum - peak)));
+        largest = fmax(largest, peak);
     }
     found->farthest = sqrt(largest) / weyl_far_limit(c->law.rows * c->law.cols);
     found->kurtosis = second > 0 ? count * fourth / (second * second) : 0;
@@ -213,5 +222,17 @@ weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c
     select_lines(c, side, summaries + side, &chosen);
     WEYL_TRY(read_lines(p->job, &c->a, side, &chosen, &scratch, &lines));
     WEYL_TRY(read_lines(p->job, &y, side, &chosen, &scratch, &data));
-    return test_entries(p, c, side, &chosen, summaries[!side].leverages, lines, data, found);
+    WEYL_TRY(test_entries(p, c, side, &chosen, summaries[!side].leverages, lines, data, found));
+    const double least = LONE_OVER_MEAN * (double)estimate->rank;
+    found->lone = found->leverages[0] * found->leverages[1] > LONE_PRODUCT &&
+                  found->leverages[0] * c->law.rows > least && found->leverages[1] * c->law.cols > least;
+    return WEYL_OK;
+}
+
+weyl_status weyl_inspect_at_rank(const weyl_problem *p, const weyl_candidate *c, int64_t rank, weyl_findings *found) {
+    weyl_candidate fewer = *c; // It only borrows the memory.
+    rank = weyl_min(rank, c->fit.estimate.rank);
+    fewer.fit.estimate.rank = rank;
+    fewer.fit.estimate.measured = sqrt(c->fit.found.spectrum.tails[rank] / weyl_residual_freedom(&c->law, rank));
+    return weyl_inspect_residual(p, &fewer, found);
 }

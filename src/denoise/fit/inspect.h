@@ -7,8 +7,8 @@ typedef struct {
     double kurtosis;
     bool heavy;       ///< Whether that is beyond Gaussian noise's.
     double farthest;  ///< The largest residual that was seen, over weyl_far_limit.
-    int64_t place[2]; ///< Its row and column.
-    bool spent;       ///< Whether the components follow some line so that it shows no residual.
+    double leverages[2]; ///< The largest of a row, and of a column.
+    bool lone; ///< Whether both are so large that a component may be a few entries.
     bool loud;        ///< Whether some line has more residual than chance allows.
     bool clipped;     ///< Whether entries pile up at the largest or the smallest value.
     bool cleaned;     ///< Whether the fit is of pseudo-data. The caller sets it.
@@ -31,7 +31,10 @@ static inline double weyl_kurtosis_limit(double entries) {
 weyl_status weyl_inspect_residual(const weyl_problem *problem, const weyl_candidate *candidate,
                                   weyl_findings *findings);
 
+/// The same for what at most `rank` of the components leave.
+weyl_status weyl_inspect_at_rank(const weyl_problem *problem, const weyl_candidate *candidate, int64_t rank, weyl_findings *findings);
+
 /// Whether a component or a bound may rest on noise that the model does not describe.
 static inline bool weyl_has_findings(const weyl_findings *f) {
-    return f->heavy || f->farthest > 1 || f->loud || f->clipped;
+    return f->heavy || f->farthest > 1 || f->lone || f->loud || f->clipped;
 }

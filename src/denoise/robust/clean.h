@@ -8,9 +8,11 @@ weyl_status weyl_clean(const weyl_problem *problem, weyl_cleaning *cleaning);
 
 void weyl_cleaning_free(weyl_cleaning *cleaning);
 
-/** Puts the data back in `pseudo`, but for the far entries that also lie far outside their columns.
- * `*limit` is the least distance of one from the fit, or 0 if they are no isolated errors.
- * With `counts`, what replaces them is a count too. */
+/// Puts the data back in `pseudo` but for the far entries, which with `counts` become counts too.
+void weyl_keep_all_but_far(weyl_cleaning *cleaning, bool counts);
+
+/** The same for only those far entries that also lie far outside their columns. `*limit` is the
+ * least distance that counts, or 0 if they are no isolated errors. */
 weyl_status weyl_keep_all_but_gross(weyl_cleaning *cleaning, bool counts, double *limit);
 
 /// The pseudo-data with the type, shape, gaps, symmetry and degenerate lines of the data.

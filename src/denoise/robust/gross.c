@@ -35,6 +35,15 @@ static weyl_status find_limits(const weyl_cleaning *w, weyl_scratch *keep, doubl
     return WEYL_OK;
 }
 
+void weyl_keep_all_but_far(weyl_cleaning *w, bool counts) {
+    for (int64_t i = 0; i < w->y.rows; i++) {
+        double *pseudo = weyl_row(w->pseudo, i);
+        for (int64_t j = 0; j < w->y.cols; j++)
+            pseudo[j] = weyl_kinds_of(w, i)[j] != WEYL_FAR ? weyl_get(&w->y.data, i, j)
+                        : counts ? fmax(round(pseudo[j]), 0) : pseudo[j];
+    }
+}
+
 weyl_status weyl_keep_all_but_gross(weyl_cleaning *w, bool counts, double *limit) {
     WEYL_SCRATCH(scratch);
     double *limits = NULL;
@@ -45,7 +54,7 @@ weyl_status weyl_keep_all_but_gross(weyl_cleaning *w, bool counts, double *limit
     w->far_count = 0;
     for (int64_t i = 0; i < w->y.rows; i++) {
         int8_t *kinds = weyl_kinds_of(w, i);
-        double *pseudo = weyl_row(w->pseudo, i);
+        const double *pseudo = weyl_row(w->pseudo, i);
         for (int64_t j = 0; j < w->y.cols; j++) {
             const double value = weyl_get(&w->y.data, i, j);
             const double distance = fabs(value - pseudo[j]);
@@ -56,11 +65,9 @@ weyl_status weyl_keep_all_but_gross(weyl_cleaning *w, bool counts, double *limit
                                                       : 0;
             if (!gross) {
                 kinds[j] = kinds[j] == WEYL_GAP ? WEYL_GAP : WEYL_NEAR;
-                pseudo[j] = value;
                 continue;
             }
             w->far_count++;
-            pseudo[j] = counts ? fmax(round(pseudo[j]), 0) : pseudo[j];
             least = fmin(least, limits[j]);
             touching[WEYL_ROWS] += i > 0 && weyl_kinds_of(w, i - 1)[j] == WEYL_FAR;
             touching[WEYL_COLS] += j > 0 && kinds[j - 1] == WEYL_FAR;
@@ -70,5 +77,7 @@ weyl_status weyl_keep_all_but_gross(weyl_cleaning *w, bool counts, double *limit
     const double density = count / ((double)w->y.rows * (double)w->y.cols);
     const bool isolated = fmin(touching[0], touching[1]) < (TOUCHING + density) * count;
     *limit = isolated && squares[true] > OVER_REST * squares[false] ? least : 0;
+    if (*limit > 0)
+        weyl_keep_all_but_far(w, counts);
     return WEYL_OK;
 }

@@ -5,11 +5,12 @@
 #include "denoise/robust/clean.h"
 #include "denoise/robust/screen.h"
 
-// Residuals whose sizes correlate more than this, a few lines apart, are details of the signal or a
-// noisy patch. Measured on photographs.
-static const double MOST_CLUSTERING = 0.15;
 // Counts have longer tails than Gaussian noise, so they get this multiple of the far limit.
 static const double COUNTS_REACH = 2;
+
+// Without a floor, most residuals have somewhat long tails, so it takes this kurtosis. Empirical.
+static const double GROSS_KURTOSIS = 6;
+enum { FLOORLESS_RANK = 16 }; // At most, for that residual. Chosen to keep the test cheap.
 
 void weyl_robust_fit_free(weyl_robust_fit *r) {
     weyl_cleaning_free(&r->cleaning);
@@ -36,10 +37,20 @@ static bool fits_counts(const weyl_candidate *c) {
     return weyl_is_count_noise(c->noise) && fits(c);
 }
 
+static weyl_status inspect(const weyl_problem *p, const weyl_candidate *c, weyl_findings *f) {
+    return c->floorless ? weyl_inspect_at_rank(p, c, weyl_min(weyl_law_size(&c->law) / 4, FLOORLESS_RANK), f)
+                        : weyl_inspect_residual(p, c, f);
+}
+
 static bool is_suspect(const weyl_candidate *c, const weyl_findings *f) {
+    if (c->floorless)
+        return f->kurtosis > GROSS_KURTOSIS || fmin(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE;
+    if (f->lone || fmax(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE)
+        return true;
     if (fits_counts(c))
-        return f->spent || f->farthest > COUNTS_REACH;
-    return f->spent || f->heavy || f->farthest > 1;
+        return f->farthest > COUNTS_REACH;
+    // Among gaps an outlier can spread into the filled values, and leave only a misfit.
+    return f->heavy || f->farthest > 1 || (c->input->diluted && !fits(c));
 }
 
 /// Fits the pseudo-data, and puts it in the place of `p` and `c` if it fits, or `anyway`.
@@ -60,7 +71,7 @@ static weyl_status try_pseudo_data(weyl_problem blank, weyl_model_fitter *fit, b
     blank.counts = p->counts;
     *p = blank;
     weyl_move_candidate(c, &next);
-    WEYL_TRY(weyl_inspect_residual(p, c, &r->findings));
+    WEYL_TRY(inspect(p, c, &r->findings));
     r->findings.cleaned = true;
     return WEYL_OK;
 }
@@ -71,8 +82,11 @@ static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl
     WEYL_TRY(weyl_clean(p, w));
     if (w->span == 0 || (w->far_count == 0 && !w->heavy))
         return WEYL_OK;
-    if (w->rank < w->most_rank && (w->exact || w->clustering < MOST_CLUSTERING) && !fits_counts(c))
+    if (w->rank < w->most_rank && (w->exact || w->clustering < WEYL_MOST_CLUSTERING) && !fits_counts(c)) {
+        if (p->counts && !w->heavy) // They stay counts, for the models of counts.
+            weyl_keep_all_but_far(w, true);
         WEYL_TRY(try_pseudo_data(*blank, fit, false, p, c, r));
+    }
     if (r->findings.cleaned || w->far_count == 0)
         return WEYL_OK;
     WEYL_TRY(weyl_keep_all_but_gross(w, p->counts, &r->least_gross));
@@ -101,7 +115,7 @@ weyl_status weyl_fit_robustly(weyl_problem *p, weyl_model_fitter *fit, weyl_cand
         return WEYL_OK;
     weyl_cleaning_free(&r->cleaning);
     WEYL_TRY(fit(p, c));
-    WEYL_TRY(weyl_inspect_residual(p, c, &r->findings));
+    WEYL_TRY(inspect(p, c, &r->findings));
     r->guarded &= has_bulk(p, c);
     if (first || !r->guarded || !(r->asked || is_suspect(c, &r->findings)))
         return WEYL_OK;

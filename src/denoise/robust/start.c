@@ -16,8 +16,9 @@ enum {
     MOST_COMPONENTS = 128, // Chosen to limit the time spent on data with no floor of noise.
 };
 
-// The first fit sees entries up to this many levels, so that none swamps the others' digits.
-static const double FIRST_CLIP = 64;
+// The first fit sees entries up to sqrt(m) + sqrt(n) levels, within these limits: enough for a block
+// to stand out, and too little for one entry to bend the components. Empirical.
+static const double LEAST_CLIP = 8, MOST_CLIP = 64;
 // Of the log of a median of sizes, times their number: 1.36 if Gaussian, 2.47 if Cauchy.
 static const double MEDIAN_LOG_VARIANCE = 2.5;
 // Of the typical level: the level of a line whose entries are mostly equal.
@@ -106,6 +107,7 @@ static void clip_part(void *context, int part, int parts) {
     const clipping *c = context;
     const weyl_cleaning *w = c->w;
     const int64_t n = w->y.cols;
+    const double clip = fmin(fmax(sqrt((double)w->y.rows) + sqrt((double)n), LEAST_CLIP), MOST_CLIP);
     const double *medians = w->medians;
     const double *spans = w->sides[WEYL_COLS].spans;
     const int64_t end = weyl_split(w->y.rows, 1, part + 1, parts);
@@ -114,7 +116,7 @@ static void clip_part(void *context, int part, int parts) {
             weyl_rows_of(c->blocks, (int64_t)part * BLOCK_ROWS, weyl_min(BLOCK_ROWS, end - top));
         weyl_read_observed(w, top, block);
         for (int64_t i = top; i < top + block.rows; i++) {
-            const double reach = FIRST_CLIP * w->span * w->sides[WEYL_ROWS].spans[i];
+            const double reach = clip * w->span * w->sides[WEYL_ROWS].spans[i];
             const double *y = weyl_row(block, i - top);
             double *out = weyl_row(w->pseudo, i);
             int64_t gaps = 0;
@@ -136,7 +138,7 @@ static void clip_part(void *context, int part, int parts) {
     }
 }
 
-static weyl_status clip(weyl_cleaning *w) {
+static weyl_status clip_data(weyl_cleaning *w) {
     WEYL_SCRATCH(scratch);
     weyl_job *job = w->job;
     const int64_t m = w->y.rows;
@@ -186,5 +188,5 @@ weyl_status weyl_start_cleaning(const weyl_problem *p, weyl_cleaning *w) {
     if (w->span > 0)
         WEYL_TRY(measure_spans(w, WEYL_ROWS, &w->span));
     w->level = w->span;
-    return w->span > 0 ? clip(w) : WEYL_OK;
+    return w->span > 0 ? clip_data(w) : WEYL_OK;
 }

@@ -122,6 +122,8 @@ static void add_shapes(void) {
         {"zero", zeros(9, 12)},
         {"outlier", with_spikes(plain, 1, 1e3)},
         {"heavy tails", with_spikes(plain, 12, 9)},
+        {"outliers among gaps", stored_as(with_gaps(with_spikes(sample(30, 50), 9, 90)), WEYL_FLOAT32, STRIDED)},
+        {"symmetric outliers", mirrored(with_spikes(sample(40, 40), 3, 90), false)},
         {"symmetric", mirrored(sample(40, 40), false)},
         {"hollow", mirrored(sample(40, 40), true)},
         {"symmetric with gaps", mirrored(with_gaps(sample(30, 30)), false)},
