@@ -21,8 +21,6 @@ enum {
 #define WEYL_SPENT_LEVERAGE 0.9
 /// A component with this share of its weight on one row and on one column is one entry. Empirical.
 #define WEYL_OUTLIER_SHARE 0.98
-/// Over 15 standard errors above the Gaussian's 3 in the residual's sample of 6400 entries.
-#define WEYL_HEAVY_KURTOSIS 4.0
 /// The median of |z| for standard normal z.
 #define WEYL_MEDIAN_SIZE 0.6745
 /// Gaussian noise passes this many sigmas in under one entry of a million.

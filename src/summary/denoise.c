@@ -82,7 +82,7 @@ static void list_components(FILE *out, const weyl_denoise_result *r, int64_t cou
 }
 
 static const char *noise_in_words(weyl_noise noise) {
-    return noise == WEYL_NOISE_POISSON  ? "counting (Poisson)"
+    return noise == WEYL_NOISE_ROBUST ? "heavy-tailed" : noise == WEYL_NOISE_POISSON  ? "counting (Poisson)"
            : noise == WEYL_NOISE_COUNTS ? "counting"
                                         : weyl_noise_names()[noise];
 }

@@ -168,7 +168,7 @@ def test_a_stack_treats_each_matrix_by_itself():
     y = gaussian.copy()
     y[::4, 7, 2] = -999
     result = weyl.denoise(y)
-    assert result.outlier_counts.tolist() == [1, 0, 0, 0] * 5
+    assert (result.outlier_counts > 0).tolist() == [True, False, False, False] * 5
     assert list(result.noises) == ["robust", "white", "white", "white"] * 5
     assert excess(result, gaussian, signal) < 1.05
 

@@ -28,7 +28,7 @@ static void set_scales(weyl_cleaning *w) {
             // A line whose fit is still catching up would keep its outliers as a component.
             const bool lags = w->falling || s->levels[i] < WEYL_FALLING * s->earlier[i];
             w->pending |= lags && s->levels[i] > most;
-            s->scales[i] = 1 / (lags ? s->levels[i] : fmin(s->levels[i], most)) /
+            s->scales[i] = 1 / (lags ? fmax(s->levels[i], s->earlier[i]) : fmin(s->levels[i], most)) /
                            (side == WEYL_COLS ? w->level : 1);
         }
     }
@@ -113,7 +113,6 @@ static weyl_status keep_spread_components(weyl_cleaning *w, const weyl_operator 
     weyl_scan scan;
     WEYL_TRY(weyl_scan_lines(w->job, a, &scratch, &scan));
     double *sums[2] = {scan.rows.squares, scan.cols.squares};
-    w->rank = 0;
     for (int64_t k = 0; k < w->basis.rows && w->rank < w->most_rank; k++) {
         const weyl_matrix pair[2] = {weyl_rows_of(vectors[0], k, 1),
                                      weyl_rows_of(vectors[1], k, 1)};
@@ -140,21 +139,17 @@ weyl_status weyl_fit_pseudo_data(weyl_cleaning *w, bool first) {
     a.adjust = (weyl_adjust){.col_shift = w->medians,
                              .row_scale = w->sides[WEYL_ROWS].scales,
                              .col_scale = w->sides[WEYL_COLS].scales};
-    for (bool crowded = first;; crowded = true) {
-        if (crowded) { // New vectors need a step of their own.
-            WEYL_TRY(widen(w, weyl_min(weyl_max(2 * w->basis.rows, FIRST_WIDTH), widest)));
-            WEYL_TRY(step(w, &a, vectors, values));
-        }
-        WEYL_TRY(step(w, &a, vectors, values));
-        if (first)
-            WEYL_TRY(keep_spread_components(w, &a, vectors, values));
-        else
-            for (w->rank = 0;
-                 w->rank < weyl_min(w->basis.rows, w->most_rank) && values[w->rank] > edge;)
-                w->rank++;
-        if (w->basis.rows >= weyl_min(w->rank + SPARE_VECTORS, widest))
-            break;
+    // The basis doubles in a round if it is crowded, unless the residual is plainly signal.
+    if (first || (w->basis.rows < weyl_min(w->rank + SPARE_VECTORS, widest) && w->clustering < WEYL_MOST_CLUSTERING)) {
+        WEYL_TRY(widen(w, weyl_min(weyl_max(2 * w->basis.rows, FIRST_WIDTH), widest)));
+        WEYL_TRY(step(w, &a, vectors, values)); // New vectors need a step of their own.
     }
+    WEYL_TRY(step(w, &a, vectors, values));
+    w->rank = 0;
+    if (first)
+        WEYL_TRY(keep_spread_components(w, &a, vectors, values));
+    while (!first && w->rank < weyl_min(w->basis.rows, w->most_rank) && values[w->rank] > edge)
+        w->rank++;
     set_factors(w, values, sigma);
     return WEYL_OK;
 }

@@ -8,7 +8,7 @@ enum { SAMPLED_ROWS = 512 };
 
 // All measured on photographs, spectra and tables, with and without planted outliers.
 static const double USUAL_SHARE = 0.9, GROSS = 1.8; // Of the sizes about the column's median.
-static const double OVER_REST = 2;   // The gross entries' sum of squares over that of all others.
+static const double OVER_REST = 1;   // The gross entries' sum of squares over that of all others.
 static const double TOUCHING = 0.25; // The share of them beside another, beyond chance.
 
 /// For each column, the larger of its own limit and the whole table's.

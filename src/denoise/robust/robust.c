@@ -76,13 +76,18 @@ static weyl_status try_pseudo_data(weyl_problem blank, weyl_model_fitter *fit, b
     return WEYL_OK;
 }
 
+/// Whether the data has been fitted, and its own residual speaks only against gross entries.
+static bool is_sound(const weyl_candidate *c, const weyl_robust_fit *r) {
+    return fits_counts(c) || (c->a.backend && fits(c) && c->fit.estimate.sigma > 0 && !r->asked && !weyl_has_findings(&r->findings) && !c->input->diluted);
+}
+
 static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl_problem *p,
                          weyl_candidate *c, weyl_robust_fit *r) {
     weyl_cleaning *w = &r->cleaning;
     WEYL_TRY(weyl_clean(p, w));
     if (w->span == 0 || (w->far_count == 0 && !w->heavy))
         return WEYL_OK;
-    if (w->rank < w->most_rank && (w->exact || w->clustering < WEYL_MOST_CLUSTERING) && !fits_counts(c)) {
+    if (w->rank < w->most_rank && (w->exact || w->clustering < WEYL_MOST_CLUSTERING) && !is_sound(c, r)) {
         if (p->counts && !w->heavy) // They stay counts, for the models of counts.
             weyl_keep_all_but_far(w, true);
         WEYL_TRY(try_pseudo_data(*blank, fit, false, p, c, r));
