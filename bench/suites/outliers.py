@@ -33,7 +33,9 @@ class Case:
         if self.kind in SHARES:
             spikes = (rng.random(shape) < SHARES[self.kind]) * rng.uniform(-50, 50, shape)
             return gaussian + spikes, signal, gaussian
-        noise = rng.standard_t(3, shape) / 3**0.5 if self.kind == "t(3)" else rng.standard_t(1, shape)
+        noise = (
+            rng.standard_t(3, shape) / 3**0.5 if self.kind == "t(3)" else rng.standard_t(1, shape)
+        )
         return signal + noise, signal, gaussian
 
     def fault(self, result: weyl.Denoised) -> str:
@@ -114,5 +116,9 @@ def run(settings: Settings) -> None:
     print_table(
         "Time beside a Gram matrix and eigh, which leave the outliers in",
         ["Case", "weyl", "Gram", "Speed"],
-        (against_gram(case, settings) for case in large if settings.wants(case.name) and not settings.quick),
+        (
+            against_gram(case, settings)
+            for case in large
+            if settings.wants(case.name) and not settings.quick
+        ),
     )

@@ -82,9 +82,10 @@ static void list_components(FILE *out, const weyl_denoise_result *r, int64_t cou
 }
 
 static const char *noise_in_words(weyl_noise noise) {
-    return noise == WEYL_NOISE_ROBUST ? "heavy-tailed" : noise == WEYL_NOISE_POISSON  ? "counting (Poisson)"
-           : noise == WEYL_NOISE_COUNTS ? "counting"
-                                        : weyl_noise_names()[noise];
+    return noise == WEYL_NOISE_ROBUST    ? "heavy-tailed"
+           : noise == WEYL_NOISE_POISSON ? "counting (Poisson)"
+           : noise == WEYL_NOISE_COUNTS  ? "counting"
+                                         : weyl_noise_names()[noise];
 }
 
 static void tell_levels(FILE *out, const weyl_denoise_result *r) {

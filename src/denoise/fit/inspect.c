@@ -15,7 +15,8 @@ enum {
 // Beyond sampling error, what errors in the fit add to a line's sum of squares. Empirical.
 static const double LOUDNESS_SLACK = 0.02;
 
-// A lone entry has leverages whose product is over the first, each the second times its side's mean.
+// A lone entry has leverages whose product is over the first, each the second times its side's
+// mean.
 static const double LONE_PRODUCT = 0.25, LONE_OVER_MEAN = 4;
 
 typedef struct {
@@ -51,7 +52,8 @@ static weyl_status summarise_lines(const weyl_problem *p, const weyl_candidate *
         const bool spent = leverages[i] > WEYL_SPENT_LEVERAGE;
         fitted[i] =
             spent ? 0 : (sums->squares[side][i] - fitted[i]) / ((1 - leverages[i]) * expected);
-        found->leverages[side] = leverages[i] > found->leverages[side] ? leverages[i] : found->leverages[side];
+        found->leverages[side] =
+            leverages[i] > found->leverages[side] ? leverages[i] : found->leverages[side];
         found->loud |= known && fitted[i] > limit && c->input->share == 0 && !c->law.symmetric;
     }
     return WEYL_OK;
@@ -225,14 +227,17 @@ weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c
     WEYL_TRY(test_entries(p, c, side, &chosen, summaries[!side].leverages, lines, data, found));
     const double least = LONE_OVER_MEAN * (double)estimate->rank;
     found->lone = found->leverages[0] * found->leverages[1] > LONE_PRODUCT &&
-                  found->leverages[0] * c->law.rows > least && found->leverages[1] * c->law.cols > least;
+                  found->leverages[0] * c->law.rows > least &&
+                  found->leverages[1] * c->law.cols > least;
     return WEYL_OK;
 }
 
-weyl_status weyl_inspect_at_rank(const weyl_problem *p, const weyl_candidate *c, int64_t rank, weyl_findings *found) {
+weyl_status weyl_inspect_at_rank(const weyl_problem *p, const weyl_candidate *c, int64_t rank,
+                                 weyl_findings *found) {
     weyl_candidate fewer = *c; // It only borrows the memory.
     rank = weyl_min(rank, c->fit.estimate.rank);
     fewer.fit.estimate.rank = rank;
-    fewer.fit.estimate.measured = sqrt(c->fit.found.spectrum.tails[rank] / weyl_residual_freedom(&c->law, rank));
+    fewer.fit.estimate.measured =
+        sqrt(c->fit.found.spectrum.tails[rank] / weyl_residual_freedom(&c->law, rank));
     return weyl_inspect_residual(p, &fewer, found);
 }

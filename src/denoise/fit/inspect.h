@@ -5,13 +5,13 @@
 
 typedef struct {
     double kurtosis;
-    bool heavy;       ///< Whether that is beyond Gaussian noise's.
-    double farthest;  ///< The largest residual that was seen, over weyl_far_limit.
+    bool heavy;          ///< Whether that is beyond Gaussian noise's.
+    double farthest;     ///< The largest residual that was seen, over weyl_far_limit.
     double leverages[2]; ///< The largest of a row, and of a column.
-    bool lone; ///< Whether both are so large that a component may be a few entries.
-    bool loud;        ///< Whether some line has more residual than chance allows.
-    bool clipped;     ///< Whether entries pile up at the largest or the smallest value.
-    bool cleaned;     ///< Whether the fit is of pseudo-data. The caller sets it.
+    bool lone;           ///< Whether both are so large that a component may be a few entries.
+    bool loud;           ///< Whether some line has more residual than chance allows.
+    bool clipped;        ///< Whether entries pile up at the largest or the smallest value.
+    bool cleaned;        ///< Whether the fit is of pseudo-data. The caller sets it.
 } weyl_findings;
 
 /// In sigmas. Gaussian noise passes it anywhere among this many entries in one draw of 500 or
@@ -32,7 +32,8 @@ weyl_status weyl_inspect_residual(const weyl_problem *problem, const weyl_candid
                                   weyl_findings *findings);
 
 /// The same for what at most `rank` of the components leave.
-weyl_status weyl_inspect_at_rank(const weyl_problem *problem, const weyl_candidate *candidate, int64_t rank, weyl_findings *findings);
+weyl_status weyl_inspect_at_rank(const weyl_problem *problem, const weyl_candidate *candidate,
+                                 int64_t rank, weyl_findings *findings);
 
 /// Whether a component or a bound may rest on noise that the model does not describe.
 static inline bool weyl_has_findings(const weyl_findings *f) {

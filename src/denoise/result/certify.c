@@ -46,7 +46,7 @@ static const char *failed_test(const weyl_problem *p, const weyl_findings *found
     return found->cleaned           ? "No theorem here covers outliers or heavy tails."
            : weyl_is_mostly_zero(p) ? "Most entries are zero, so the noise is not Gaussian."
            : found->farthest > 1 ? "An entry lies further from the fit than Gaussian noise would."
-           : found->lone ? "A component may rest on a few entries, as outliers make it."
+           : found->lone         ? "A component may rest on a few entries, as outliers make it."
            : found->heavy        ? "The noise has heavier tails than the theorems assume."
            : found->clipped
                ? "Entries pile up at an extreme value, as if clipped, so the noise is not Gaussian."

@@ -71,7 +71,9 @@ weyl_status weyl_clean(const weyl_problem *p, weyl_cleaning *w) {
         const double noise = w->level * w->noise;
         const bool settled =
             round > 0 && fabs(noise / last - 1) < SETTLED_NOISE && change < SETTLED_LEVELS;
-        full += (w->rank == w->most_rank || (w->clustering > WEYL_MOST_CLUSTERING && !w->has_core)) && noise > last / 2;
+        full +=
+            (w->rank == w->most_rank || (w->clustering > WEYL_MOST_CLUSTERING && !w->has_core)) &&
+            noise > last / 2;
         exact += w->exact;
         if (full == FULL_ROUNDS || exact == EXACT_ROUNDS ||
             (settled && !w->exact && (!(w->has_core || w->pending) || round + 1 >= CORE_ROUNDS)))

@@ -8,8 +8,8 @@
 /// A level that shrinks to this share in a round is still mostly error of the fit. Empirical.
 #define WEYL_FALLING 0.75
 
-/// Residuals whose sizes correlate more than this, a few lines apart, are details of the signal or a
-/// noisy patch. Measured on photographs.
+/// Residuals whose sizes correlate more than this, a few lines apart, are details of the signal or
+/// a noisy patch. Measured on photographs.
 #define WEYL_MOST_CLUSTERING 0.15
 
 /// The rows, or the columns. Arrays have an entry for each line, and padding.

@@ -18,6 +18,9 @@ enum { FIRST_WIDTH = 12, SPARE_VECTORS = 3 };
 // narrow peak, then becomes a component, which keeps its largest values from passing for outliers.
 static const double USUAL_SHARE = 0.9, LOUDEST = 2;
 
+static const double PEAK_SPAN =
+    4; // Times the median line's spread. Gaussian factors seldom give more.
+
 static void set_scales(weyl_cleaning *w) {
     w->pending = false;
     for (int side = 0; side < 2; side++) {
@@ -28,8 +31,12 @@ static void set_scales(weyl_cleaning *w) {
             // A line whose fit is still catching up would keep its outliers as a component.
             const bool lags = w->falling || s->levels[i] < WEYL_FALLING * s->earlier[i];
             w->pending |= lags && s->levels[i] > most;
-            s->scales[i] = 1 / (lags ? fmax(s->levels[i], s->earlier[i]) : fmin(s->levels[i], most)) /
-                           (side == WEYL_COLS ? w->level : 1);
+            // The pseudo-data has the earlier level, but on a line of a narrow peak that was
+            // signal.
+            const double own =
+                s->spans[i] > PEAK_SPAN ? s->levels[i] : fmax(s->levels[i], s->earlier[i]);
+            s->scales[i] =
+                1 / (lags ? own : fmin(s->levels[i], most)) / (side == WEYL_COLS ? w->level : 1);
         }
     }
 }
@@ -140,7 +147,8 @@ weyl_status weyl_fit_pseudo_data(weyl_cleaning *w, bool first) {
                              .row_scale = w->sides[WEYL_ROWS].scales,
                              .col_scale = w->sides[WEYL_COLS].scales};
     // The basis doubles in a round if it is crowded, unless the residual is plainly signal.
-    if (first || (w->basis.rows < weyl_min(w->rank + SPARE_VECTORS, widest) && w->clustering < WEYL_MOST_CLUSTERING)) {
+    if (first || (w->basis.rows < weyl_min(w->rank + SPARE_VECTORS, widest) &&
+                  w->clustering < WEYL_MOST_CLUSTERING)) {
         WEYL_TRY(widen(w, weyl_min(weyl_max(2 * w->basis.rows, FIRST_WIDTH), widest)));
         WEYL_TRY(step(w, &a, vectors, values)); // New vectors need a step of their own.
     }

@@ -40,7 +40,8 @@ void weyl_keep_all_but_far(weyl_cleaning *w, bool counts) {
         double *pseudo = weyl_row(w->pseudo, i);
         for (int64_t j = 0; j < w->y.cols; j++)
             pseudo[j] = weyl_kinds_of(w, i)[j] != WEYL_FAR ? weyl_get(&w->y.data, i, j)
-                        : counts ? fmax(round(pseudo[j]), 0) : pseudo[j];
+                        : counts                           ? fmax(round(pseudo[j]), 0)
+                                                           : pseudo[j];
     }
 }
 

@@ -38,13 +38,15 @@ static bool fits_counts(const weyl_candidate *c) {
 }
 
 static weyl_status inspect(const weyl_problem *p, const weyl_candidate *c, weyl_findings *f) {
-    return c->floorless ? weyl_inspect_at_rank(p, c, weyl_min(weyl_law_size(&c->law) / 4, FLOORLESS_RANK), f)
-                        : weyl_inspect_residual(p, c, f);
+    return c->floorless
+               ? weyl_inspect_at_rank(p, c, weyl_min(weyl_law_size(&c->law) / 4, FLOORLESS_RANK), f)
+               : weyl_inspect_residual(p, c, f);
 }
 
 static bool is_suspect(const weyl_candidate *c, const weyl_findings *f) {
     if (c->floorless)
-        return f->kurtosis > GROSS_KURTOSIS || fmin(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE;
+        return f->kurtosis > GROSS_KURTOSIS ||
+               fmin(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE;
     if (f->lone || fmax(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE)
         return true;
     if (fits_counts(c))
@@ -78,7 +80,8 @@ static weyl_status try_pseudo_data(weyl_problem blank, weyl_model_fitter *fit, b
 
 /// Whether the data has been fitted, and its own residual speaks only against gross entries.
 static bool is_sound(const weyl_candidate *c, const weyl_robust_fit *r) {
-    return fits_counts(c) || (c->a.backend && fits(c) && c->fit.estimate.sigma > 0 && !r->asked && !weyl_has_findings(&r->findings) && !c->input->diluted);
+    return fits_counts(c) || (c->a.backend && fits(c) && c->fit.estimate.sigma > 0 && !r->asked &&
+                              !weyl_has_findings(&r->findings) && !c->input->diluted);
 }
 
 static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl_problem *p,
@@ -87,7 +90,8 @@ static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl
     WEYL_TRY(weyl_clean(p, w));
     if (w->span == 0 || (w->far_count == 0 && !w->heavy))
         return WEYL_OK;
-    if (w->rank < w->most_rank && (w->exact || w->clustering < WEYL_MOST_CLUSTERING) && !is_sound(c, r)) {
+    if (w->rank < w->most_rank && (w->exact || w->clustering < WEYL_MOST_CLUSTERING) &&
+        !is_sound(c, r)) {
         if (p->counts && !w->heavy) // They stay counts, for the models of counts.
             weyl_keep_all_but_far(w, true);
         WEYL_TRY(try_pseudo_data(*blank, fit, false, p, c, r));

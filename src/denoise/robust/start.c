@@ -16,8 +16,8 @@ enum {
     MOST_COMPONENTS = 128, // Chosen to limit the time spent on data with no floor of noise.
 };
 
-// The first fit sees entries up to sqrt(m) + sqrt(n) levels, within these limits: enough for a block
-// to stand out, and too little for one entry to bend the components. Empirical.
+// The first fit sees entries up to sqrt(m) + sqrt(n) levels, within these limits: enough for a
+// block to stand out, and too little for one entry to bend the components. Empirical.
 static const double LEAST_CLIP = 8, MOST_CLIP = 64;
 // Of the log of a median of sizes, times their number: 1.36 if Gaussian, 2.47 if Cauchy.
 static const double MEDIAN_LOG_VARIANCE = 2.5;
@@ -107,7 +107,8 @@ static void clip_part(void *context, int part, int parts) {
     const clipping *c = context;
     const weyl_cleaning *w = c->w;
     const int64_t n = w->y.cols;
-    const double clip = fmin(fmax(sqrt((double)w->y.rows) + sqrt((double)n), LEAST_CLIP), MOST_CLIP);
+    const double clip =
+        fmin(fmax(sqrt((double)w->y.rows) + sqrt((double)n), LEAST_CLIP), MOST_CLIP);
     const double *medians = w->medians;
     const double *spans = w->sides[WEYL_COLS].spans;
     const int64_t end = weyl_split(w->y.rows, 1, part + 1, parts);

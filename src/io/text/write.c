@@ -185,6 +185,10 @@ static void format_part(void *context, int part, int parts) {
 
 static weyl_status write_blocks(writing *w) {
     weyl_job *job = &w->writer->job;
+    if (w->writer->rows->rows == 0 &&
+        !(append_header(w, w->waiting) &&
+          (!w->writer->gzip || w->waiting->size == 0 || pack(w->waiting))))
+        return weyl_no_memory(job->error);
     for (; w->first_row < w->writer->rows->rows; w->first_row += w->block.rows) {
         WEYL_TRY(weyl_fill_block(w->writer, w->first_row, &w->block));
         w->next = 0;
