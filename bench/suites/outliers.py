@@ -48,7 +48,8 @@ KINDS = [*SHARES, "t(3)", "Cauchy"]
 
 def truncated(y: Array, rank: int) -> Array:
     vectors = leading(y, rank)[1]
-    return y @ vectors @ vectors.T
+    low: Array = y @ vectors @ vectors.T
+    return low
 
 
 def pursuit(y: Array) -> Array:
