@@ -8,6 +8,7 @@ add_library(weyl_portable_support STATIC runner.c ${support_sources})
 target_include_directories(weyl_portable_support PUBLIC . ../c ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(weyl_portable_support PRIVATE ${renamed})
 target_link_libraries(weyl_portable_support PUBLIC weyl_static ${lapack} ${system_libraries})
+set_target_properties(weyl_portable_support PROPERTIES C_VISIBILITY_PRESET default)
 target_link_options(weyl_portable_support INTERFACE -Wl,--wrap=malloc,--wrap=realloc,--wrap=free)
 
 list(TRANSFORM WEYL_PORTABLE_SUITES REPLACE ".+" "../c/test_\\0.c" OUTPUT_VARIABLE sources)

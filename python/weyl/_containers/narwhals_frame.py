@@ -82,10 +82,14 @@ def _parsed(column: Any) -> Any:
 
 
 def _values(frame: Any, dtypes: list[Any], name: str) -> Array:
-    single = all(dtype == nw.Float32 for dtype in set(dtypes))
-    if not all(dtype.is_float() for dtype in set(dtypes)):
+    kinds = set(dtypes)
+    dtype = FLOAT32 if all(kind == nw.Float32 for kind in kinds) else FLOAT64
+    if not all(kind.is_float() for kind in kinds):
         frame = frame.select(nw.all().cast(nw.Float64))
-    return as_reals(np.asarray(frame.to_numpy(), FLOAT32 if single else FLOAT64), name)
+    if is_instance(native := frame.to_native(), "pyarrow", "Table"):
+        # Whole columns copy several times faster than narwhals interleaves them.
+        return np.array([column.to_numpy() for column in native.columns], dtype).T
+    return as_reals(np.asarray(frame.to_numpy(), dtype), name)
 
 
 def split_table(
