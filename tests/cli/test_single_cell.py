@@ -74,6 +74,7 @@ def test_a_folder_is_checked_and_kept():
 
 
 @pytest.mark.filterwarnings("ignore:The 'future.infer_string' option")  # AnnData sets it.
+@pytest.mark.filterwarnings(r"ignore:\s*AnnData expects .var.index to contain strings")
 def test_a_categorical_index_is_decoded():
     names = [f"G{j}" for j in range(40, 0, -1)]
     data = anndata.AnnData(Y, obs=pd.DataFrame(index=pd.Index(CELLS, dtype=object)))
