@@ -23,7 +23,6 @@ static weyl_status sample_scores(weyl_job *job, weyl_scratch *keep, const weyl_r
     weyl_operator a = d->columns.a;
     weyl_matrix weights;
     weyl_matrix rows;
-    weyl_piece pieces[RUNS];
     const int64_t runs = a.rows > (int64_t)RUNS * RUN_ROWS ? RUNS : 1;
     const int64_t length = runs > 1 ? RUN_ROWS : a.rows;
     a.adjust.col_scale = NULL;
@@ -41,13 +40,14 @@ static weyl_status sample_scores(weyl_job *job, weyl_scratch *keep, const weyl_r
     a.type = WEYL_FLOAT64;
     if (runs == 1)
         return weyl_multiply(job, &a, &weights, scores, NULL);
-    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, runs * length, a.cols, &rows, job->error));
-    for (int64_t i = 0; i < runs; i++)
-        pieces[i] = (weyl_piece){i * (a.rows - length) / (runs - 1), 0,
-                                 weyl_rows_of(rows, i * length, length)};
-    WEYL_TRY(weyl_read_pieces(job, &a, pieces, runs));
-    const weyl_operator sample = weyl_dense(rows);
-    return weyl_multiply(job, &sample, &weights, scores, NULL);
+    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, length, a.cols, &rows, job->error));
+    const weyl_operator run = weyl_dense(rows);
+    for (int64_t i = 0; i < runs; i++) {
+        const weyl_matrix own = weyl_cols_of(*scores, i * length, length);
+        WEYL_TRY(weyl_read(job, &a, i * (a.rows - length) / (runs - 1), 0, rows));
+        WEYL_TRY(weyl_multiply(job, &run, &weights, &own, NULL));
+    }
+    return WEYL_OK;
 }
 
 /** The autocorrelation of `e` in standard errors, allowing for heavy tails.
