@@ -27,7 +27,7 @@ bool weyl_columns_are_ordered(const weyl_denoise_result *r) {
         }
         correlation += (1 - steps / (2 * squares)) / (double)count;
     }
-    return r->cols > 3 * NAMES_LISTED && correlation > ORDERED_CORRELATION;
+    return r->cols > 3 * (int64_t)NAMES_LISTED && correlation > ORDERED_CORRELATION;
 }
 
 static int ascending(const void *a, const void *b) {

@@ -85,7 +85,8 @@ static weyl_status draw_plot(weyl_page *page, const weyl_denoise_result *r, weyl
     if (across >= 0)
         snprintf(title, sizeof title, "Scores of components %" PRId64 " and %" PRId64, across + 1,
                  up + 1);
-    weyl_chart chart = {.title = title, .x = {x.text}, .y = {y.text}, .height = 260};
+    weyl_chart chart = {
+        .title = title, .x = {.title = x.text}, .y = {.title = y.text}, .height = 260};
     double *points = NULL;
     WEYL_ALLOC(points, page->scratch, 2, coordinates.cols, page->job->error);
     for (int g = 0; g < groups->count; g++) {
