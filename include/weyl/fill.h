@@ -46,6 +46,7 @@ typedef struct {
 
     // The model of a new row. Its numbers are those of the data times `unit`, a power of two.
     double unit;
+    double least, greatest;     ///< Of all observed entries.
     double *spread;             ///< Each column's standard deviation.
     double *lower, *upper;      ///< Limits that each column's values reach often; or infinite.
     int64_t *blocks;            ///< For each column, the first that observed rows link it to.

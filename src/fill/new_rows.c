@@ -67,6 +67,8 @@ weyl_status weyl_publish_row_model(const weyl_gapped_table *t, const weyl_fill_m
         r->blocks[col] = t->lines[1][blocks->of[1][j]];
     }
     r->unit = t->unit;
+    r->least = t->least;
+    r->greatest = t->greatest;
     r->low_rank_weight = mix->weights[WEYL_FILL_LOW_RANK];
     r->gaussian_weight = mix->weights[WEYL_FILL_GAUSSIAN];
     r->calibration = mix->calibration;
@@ -78,6 +80,9 @@ weyl_prediction weyl_finish_prediction(const weyl_fill_result *r, int64_t col, b
                                        weyl_prediction p, weyl_type type) {
     if (!linked)
         p = (weyl_prediction){r->mean[col] * r->unit, r->spread[col]};
+    // It takes three standard errors to show that a value lies beyond all that were observed.
+    const double inside = fmin(fmax(p.value, r->least), r->greatest);
+    p.value = fabs(p.value - inside) <= 3 * p.error ? inside : p.value;
     const double largest = type == WEYL_FLOAT32 ? FLT_MAX : DBL_MAX;
     const double value = fmin(fmax(p.value, r->lower[col]), r->upper[col]) / r->unit;
     return (weyl_prediction){fmin(fmax(value, -largest), largest),

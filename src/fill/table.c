@@ -83,10 +83,16 @@ weyl_status weyl_open_gapped_table(weyl_job *job, weyl_matrix y, weyl_names name
     WEYL_TRY(drop_empty_lines(job, y, keep, &gaps, t));
     WEYL_TRY(weyl_pattern_of(job, gaps, t->x.rows, t->x.cols, keep, &t->gaps));
     WEYL_TRY(weyl_find_extremes(job, &a, &scratch, NULL, &extremes));
-    double largest = 0;
-    for (int64_t j = 0; j < y.cols; j++)
-        largest = fmax(largest, fmax(-extremes.least[j], extremes.greatest[j]));
+    double least = INFINITY;
+    double greatest = -INFINITY;
+    for (int64_t j = 0; j < y.cols; j++) {
+        least = fmin(least, extremes.least[j]);
+        greatest = fmax(greatest, extremes.greatest[j]);
+    }
+    const double largest = fmax(-least, greatest);
     t->unit = largest > 0 ? ldexp(1, -(int)weyl_max(weyl_min(ilogb(largest), 1000), -1000)) : 1;
+    t->least = least * t->unit;
+    t->greatest = greatest * t->unit;
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, t->x.rows, t->x.cols, &t->x, job->error));
     WEYL_ALLOC_ZEROS(t->means, keep, 3, t->x.cols, job->error);
     t->lower = t->means + t->x.cols;

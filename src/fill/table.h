@@ -9,6 +9,7 @@ typedef struct {
     double unit;       ///< A power of two.
     int64_t *lines[2]; ///< The caller's number of each row, and of each column.
     double *means;
+    double least, greatest;
     double *lower, *upper; ///< Each column's extremes, where many entries reach them; or infinite.
     weyl_pattern gaps;
 } weyl_gapped_table;

@@ -36,6 +36,8 @@ static const weyl_field fields[] = {
     {WEYL_ARRAY(result_type, errors, MATRIX, rows, cols), .bulky = true},
     {WEYL_VECTOR(result_type, mean, REALS, cols), MODEL},
     {WEYL_FIELD(result_type, unit, REAL), MODEL},
+    {WEYL_FIELD(result_type, least, REAL), MODEL},
+    {WEYL_FIELD(result_type, greatest, REAL), MODEL},
     {WEYL_VECTOR(result_type, spread, REALS, cols), MODEL, .finite = true},
     {WEYL_VECTOR(result_type, lower, REALS, cols), MODEL},
     {WEYL_VECTOR(result_type, upper, REALS, cols), MODEL},

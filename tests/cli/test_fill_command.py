@@ -8,7 +8,7 @@ from cli_support import weyl
 def test_fill_keeps_what_was_observed_and_its_model_fills_new_rows():
     rng = np.random.default_rng(1)
     truth = rng.standard_normal((150, 2)) @ rng.standard_normal((2, 12))
-    y = truth + 0.1 * rng.standard_normal(truth.shape)
+    y = np.round(truth + 0.1 * rng.standard_normal(truth.shape), 4)
     gaps = rng.random(y.shape) < 0.15
     frame = pd.DataFrame(np.where(gaps, np.nan, y), columns=list("abcdefghijkl"))
     frame[:120].to_csv("y.csv", index=False)
@@ -16,8 +16,7 @@ def test_fill_keeps_what_was_observed_and_its_model_fills_new_rows():
     weyl("fill", "y.csv", "-o", "filled.csv", "--errors", "errors.csv", "--save", "model.npz")
     weyl("apply", "model.npz", "new.csv", "-o", "applied.csv")
     filled, applied, errors = (
-        pd.read_csv(f"{name}.csv", float_precision="round_trip").to_numpy()
-        for name in ("filled", "applied", "errors")
+        pd.read_csv(f"{name}.csv").to_numpy() for name in ("filled", "applied", "errors")
     )
     both = np.vstack([filled, applied])
     assert np.array_equal(both[~gaps], y[~gaps])

@@ -70,7 +70,9 @@ def test_single_cell_counts_are_taken_as_counts(name):
 @pytest.mark.optimised
 def test_fertility_rates_are_filled_with_plausible_ones():
     text = summary("denoise", real_table("fertility.csv"), "-o", "clean.csv")
-    assert "1542 values" in text
+    assert "636 values" in text
     assert "settle" not in text
     filled = pd.read_csv("clean.csv", index_col=0).to_numpy()
+    filled = filled[np.isfinite(filled)]
+    assert filled.size == (219 - 9) * (54 - 2)  # Empty rows and columns stay missing.
     assert 0.7 < filled.min() < filled.max() < 9.5

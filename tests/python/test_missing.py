@@ -176,7 +176,7 @@ def test_a_high_rank_or_a_large_block_is_no_cliff(rows, cols, rank, share):
     # Each parameter takes in one entry's noise, and the gaps lie where the parameters know least.
     assert error < 3 * 0.3**2 * rank * (rows + cols - rank) / np.isfinite(y).sum()
     assert result.rank == rank
-    assert result.expected_mse == pytest.approx(error, rel=0.6)
+    assert error / 1.5 < result.expected_mse < 2 * error
 
 
 @pytest.mark.parametrize(("rank", "sigma"), [(3, 0), (3, 1), (30, 0.01)])

@@ -4,6 +4,7 @@
 #include "fill/gaussian.h"
 #include "fill/limits.h"
 #include "linalg/basis.h"
+#include "weyl/fill.h"
 
 enum { MOST_RANK = 255, NARROW_ROUNDS = 30 };
 
@@ -53,6 +54,35 @@ static weyl_status adopt_levels(const weyl_problem *p, const weyl_low_rank *m, w
     return WEYL_OK;
 }
 
+/// A copy in doubles, in the fit's units, with NaN in the masked entries.
+static weyl_status read_with_gaps(const weyl_problem *p, const weyl_input *in, weyl_scratch *keep,
+                                  weyl_matrix *y) {
+    weyl_operator data = in->a;
+    data.adjust = (weyl_adjust){.scale = p->scale};
+    WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, data.rows, data.cols, y, p->job->error));
+    WEYL_TRY(weyl_read(p->job, &data, 0, 0, *y));
+    for (int64_t i = 0; i < y->rows; i++)
+        for (int64_t at = in->mask.starts[i]; at < in->mask.starts[i + 1]; at++)
+            weyl_row(*y, i)[in->mask.cols[at]] = NAN;
+    return WEYL_OK;
+}
+
+/// Where the signal goes on past the rank, factors extrapolate badly, and weyl_fill's mix does not.
+static weyl_status predict_by_mix(const weyl_problem *p, const weyl_low_rank *m,
+                                  const weyl_input *in, double *values) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix y;
+    weyl_fill_options options = {.run = p->job->run};
+    options.run.threads = 1; // The others stand by for this job.
+    __attribute__((cleanup(weyl_fill_free))) weyl_fill_result mix = {0};
+    WEYL_TRY(read_with_gaps(p, in, &scratch, &y));
+    WEYL_TRY(weyl_fill(&y, &options, &mix, p->job->error));
+    weyl_gather_gaps(m->pattern, mix.filled, values);
+    for (int64_t at = 0; m->a.adjust.col_shift && at < in->mask.count; at++)
+        values[at] -= m->a.adjust.col_shift[in->mask.cols[at]];
+    return WEYL_OK;
+}
+
 static weyl_status adopt_values(const weyl_problem *p, const weyl_low_rank *m, weyl_input *in) {
     WEYL_SCRATCH(scratch);
     const double *shift = m->a.adjust.col_shift;
@@ -60,7 +90,12 @@ static weyl_status adopt_values(const weyl_problem *p, const weyl_low_rank *m, w
     double *values = NULL;
     WEYL_ALLOC(values, &scratch, in->mask.count, 1, p->job->error);
     WEYL_TRY(weyl_find_blocks(m, &scratch, &blocks));
-    weyl_predict_low_rank(m, values, NULL);
+    const bool low = m->exhausted || weyl_is_exact(m);
+    if (low || !weyl_allows_floorless(p) || !weyl_costs_of(&in->a).may_materialize ||
+        weyl_is_mostly_zero(p))
+        weyl_predict_low_rank(m, values, NULL);
+    else
+        WEYL_TRY(predict_by_mix(p, m, in, values));
     if (in->loss == 0) // Only once, if the fit is repeated without some lines.
         WEYL_TRY(weyl_note_limits(m, &blocks, values, p->notes, p->keep));
     in->loss = weyl_low_rank_loss(m);
@@ -76,7 +111,7 @@ static weyl_status adopt_values(const weyl_problem *p, const weyl_low_rank *m, w
     in->rank = weyl_rank_of(m);
     in->unsettled = !m->settled;
     in->unlinked = blocks.count > 1;
-    in->has_floor = in->rank > 0 && in->rank < m->most && m->least_odds > FLOOR_ODDS;
+    in->has_floor = low && m->least_odds > FLOOR_ODDS;
     return WEYL_OK;
 }
 
@@ -106,13 +141,7 @@ weyl_status weyl_impute_by_factors(const weyl_problem *p, bool finds_levels, wey
 weyl_status weyl_regress_gaps(const weyl_problem *p, weyl_input *in) {
     WEYL_SCRATCH(scratch);
     weyl_matrix y;
-    weyl_operator data = in->a;
-    data.adjust = (weyl_adjust){.scale = p->scale};
-    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, data.rows, data.cols, &y, p->job->error));
-    WEYL_TRY(weyl_read(p->job, &data, 0, 0, y));
-    for (int64_t i = 0; i < y.rows; i++)
-        for (int64_t at = in->mask.starts[i]; at < in->mask.starts[i + 1]; at++)
-            weyl_row(y, i)[in->mask.cols[at]] = NAN;
+    WEYL_TRY(read_with_gaps(p, in, &scratch, &y));
     // The live lines move to the top left, in their order.
     weyl_matrix live = y;
     live.rows = 0;

@@ -227,13 +227,16 @@ weyl_status weyl_choose_rank(weyl_low_rank *m, const weyl_pattern *trial) {
         WEYL_TRY(settle_stage(m, odds));
         score(m, &e);
         const int64_t gained = m->count - count;
+        m->exhausted = gained < added;
         // Many components of one size hide each other, so that the first of them gain little.
         const bool crowded = gained == added && odds[m->count - 1] >= CLEAR_ODDS && stage < 2;
         if (gained <= 0 || !(crowded || e.total < (1 - LEAST_GAIN) * error))
             break;
         batch = weyl_max(FIRST_BATCH / 2, gained == added ? m->count : gained);
     }
+    const int64_t grown = m->count;
     cut_rank(m, &e, odds);
+    m->exhausted &= m->count == grown || odds[m->count] < CLEAR_ODDS;
     return measure_excess(m);
 }
 

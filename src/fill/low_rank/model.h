@@ -41,6 +41,7 @@ typedef struct {
     double held_excess; ///< How far the held-out squared errors exceeded the model's, over `noise`.
     double least_odds;  ///< Of the weakest component: see fit.c.
     bool *constant;     ///< Whether a column's observed entries are all the same.
+    bool exhausted;     ///< Whether the rank stopped because nothing more stood out from the noise.
     bool settled;
     weyl_scratch memory;
 } weyl_low_rank;
