@@ -10,6 +10,8 @@
 #include "weyl/sparse.h"
 #include "weyl/stack.h"
 
+enum { WEYL_MODEL_FORMAT = 2 }; ///< The version of the model files that are written.
+
 /// The C type of a member. A negative integer or enum, NaN and NULL are null: there is no value.
 typedef enum {
     WEYL_FIELD_INTEGER,  ///< int64_t.

@@ -7,6 +7,7 @@ PyMODINIT_FUNC PyInit__core(void) {
                              py_worker_functions, NULL};
     PY_OWNED module = PyModule_Create(&definition);
     if (!module || !py_prepare_arrays() || !py_borrow_lapack() ||
+        PyModule_AddIntConstant(module, "model_format", WEYL_MODEL_FORMAT) < 0 ||
         PyModule_AddStringConstant(module, "version", weyl_version()) < 0)
         return NULL;
     for (PyMethodDef **table = tables; *table; table++)

@@ -3,5 +3,6 @@
 from typing import Any
 
 version: str
+model_format: int
 
 def __getattr__(name: str) -> Any: ...

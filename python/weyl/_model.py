@@ -16,7 +16,7 @@ from weyl._record import CLASSES
 from weyl._result import Result
 from weyl._run import run_options
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = _core.model_format
 
 
 class Model(Result):

@@ -18,13 +18,14 @@ LEVELS = {
 REGION = "pragma omp (?!simd).*"  # A hint for a loop needs no runtime.
 PORTABLE = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|std[a-z]+|string|immintrin|Python|hdf5|jansson"
+    r"|Rinternals|R_ext/\w+"
     r"|lzf|matio|netcdf|netcdf_mem|popt|zip|zlib|iconv|strings|xlocale|weyl/\w+)\.h|\w+"
 )
 # They turn a caller's sparse matrix or blocks into an operator.
 OPEN_STORAGE = ("src/denoise/sparse.c", "src/denoise/blocks.c")
 SOURCES = {
     path.relative_to(ROOT).as_posix(): path.read_text()
-    for top in ("include", "src", "cli", "python")
+    for top in ("include", "src", "cli", "python", "r")
     for path in sorted((ROOT / top).rglob("*"))
     if path.suffix in (".c", ".h", ".inc", ".cpp")
 }

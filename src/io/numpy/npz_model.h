@@ -5,7 +5,7 @@
 #include "schema/jobs.h"
 #include "weyl/weyl.h"
 
-enum { WEYL_MODEL_FORMAT = 2, WEYL_MOST_LABELS = 3 };
+enum { WEYL_MOST_LABELS = 3 };
 
 /// The lists of names in a model, in the order of its schema's `labels`. Each may be NULL.
 typedef const char *const *weyl_model_names[WEYL_MOST_LABELS];
