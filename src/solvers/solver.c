@@ -18,6 +18,7 @@ static const double LANCZOS_SHARE = 0.8;
 
 // With a wider range of kept squares, A v / s is no longer orthogonal to working precision.
 static const double ORTHOGONAL_RANGE = 1e3;
+static const double ROUGH_RANGE = 1e10; // Orthogonal to five digits, in double precision.
 static const double NARROW_ORTHOGONAL_RANGE = 1e6; // After single precision: to a tenth.
 
 /// Takes room for a spectrum of up to `request->size` values.
@@ -59,7 +60,7 @@ weyl_status weyl_decompose(weyl_job *job, const weyl_operator *a, const weyl_req
         return weyl_restore_dead_columns(job, a, keep, &out->vectors);
     }
     weyl_solve solve = {job, a, request, keep, out, 0};
-    *out = (weyl_decomposition){0};
+    *out = (weyl_decomposition){.rough = request->rough && a->type == WEYL_FLOAT64};
     WEYL_TRY(alloc_spectrum(&solve));
     if (request->solver == WEYL_SOLVER_EXACT)
         return weyl_solve_exact(&solve);
@@ -118,7 +119,7 @@ weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
         WEYL_TRY(weyl_multiply(job, a, &right, left, NULL));
     if (found->rounding > 0 && squares[0] < NARROW_ORTHOGONAL_RANGE * squares[count - 1])
         return weyl_cholesky_orthonormalize(job, *left);
-    if (!(squares[0] < ORTHOGONAL_RANGE * squares[count - 1]))
+    if (!(squares[0] < (found->rough && found->rounding == 0 ? ROUGH_RANGE : ORTHOGONAL_RANGE) * squares[count - 1]))
         return weyl_orthonormalize(job, *left, NULL);
     weyl_parallel(job, weyl_parts(job, 16 * (double)(count * left->cols)), normalize_part, left);
     return WEYL_OK;

@@ -126,19 +126,21 @@ static double squared_step(const weyl_noise_covariance *new, const weyl_noise_co
     return sum / (double)new->used;
 }
 
+double weyl_floor_misfit(const weyl_candidate *c) {
+    const weyl_spectrum *spectrum = &c->fit.found.spectrum;
+    const int64_t size = weyl_law_size(&c->law);
+    const int64_t rank = weyl_min(weyl_max(c->fit.estimate.rank, size / 3), size / 2);
+    return spectrum->whole ? weyl_estimate_at_rank(&c->law, spectrum, rank).misfit : 0;
+}
+
 // Errors of variance e in the log variances raise the misfit by about e on the longer side, and by
 // e M / N on the shorter, where the noise's own spectrum is that much narrower.
 bool weyl_is_hopeless(const weyl_candidate *c, const weyl_noise_covariance old[2]) {
-    const weyl_spectrum *spectrum = &c->fit.found.spectrum;
-    const int64_t size = weyl_law_size(&c->law);
-    if (!spectrum->whole)
-        return false;
     double reach = WEYL_NO_FLOOR;
     for (int side = 0; side < 2; side++)
         reach += old[side].kind != c->cov[side].kind && weyl_mixes_lines(old + side)
                      ? INFINITY
                      : LATER_STEPS * LATER_STEPS * squared_step(c->cov + side, old + side) *
                            fmax((double)old[!side].used / (double)old[side].used, 1);
-    const int64_t rank = weyl_min(weyl_max(c->fit.estimate.rank, size / 3), size / 2);
-    return weyl_estimate_at_rank(&c->law, spectrum, rank).misfit > reach;
+    return weyl_floor_misfit(c) > reach;
 }

@@ -28,6 +28,9 @@ static inline bool weyl_may_give_up(const weyl_problem *problem, const weyl_inpu
     return problem->options->noise == WEYL_NOISE_AUTO && !input->diluted;
 }
 
+/// The misfit of the values that any model's rank would leave, or 0 if they are not known.
+double weyl_floor_misfit(const weyl_candidate *candidate);
+
 /** Whether a rough fit, made under the covariances `old`, is so far from a floor that the rounds
  * after the one that gave the candidate's own cannot reach it. */
 bool weyl_is_hopeless(const weyl_candidate *candidate, const weyl_noise_covariance old[2]);

@@ -21,7 +21,6 @@ static const double SIGNIFICANT = 3;          // Standard errors.
 static const double ISOLATED = 10;            // A ratio of levels.
 static const double SETTLED = 0.03;           // Changes of the log variances. All are empirical.
 static const double STRONG_CORRELATION = 0.5; // In a residual, which no levels could remove.
-static const double SETTLED_IN_PILOT = 0.1;
 
 /** A few lines far above all others may be variables of their own, such as a time. They get the
  * level of the loudest of the rest, and so stay in the estimate as components. */
@@ -128,6 +127,8 @@ static weyl_status estimate_line_variances(const weyl_problem *p, double settled
             weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
             break;
         }
+        if (p->is_pilot && round > 0 && weyl_floor_misfit(c) <= WEYL_NO_FLOOR)
+            break; // That is all a pilot has to show.
         // Short lines have too little left to show a level once half of each is fitted.
         double change = 0;
         const bool both = round > 0 || 2 * c->fit.estimate.rank <= weyl_law_size(&c->law);
@@ -181,7 +182,7 @@ static weyl_status estimate(const weyl_noise_family *family, const weyl_problem 
     weyl_candidate *part = &pilot.candidate;
     WEYL_TRY(weyl_start_pilot(p, c->input, &pilot));
     if (part->input) {
-        WEYL_TRY(estimate_line_variances(&pilot.problem, SETTLED_IN_PILOT, true, part));
+        WEYL_TRY(estimate_line_variances(&pilot.problem, SETTLED, true, part));
         bool flat = part->noise == WEYL_NOISE_UNEQUAL;
         if (flat) {
             WEYL_TRY(weyl_gather_left(p->job, part));
