@@ -14,7 +14,7 @@ from bench.cases import Array
 from bench.harness import Ratio, Settings, best_time, print_table
 
 KINDS = ("white", "unequal", "serial", "both ways")
-LEVELS = (0.1, 0.3, 1.0)  # Of the columns' standard deviation.
+LEVELS = (0.1, 0.3, 1.0)  # Of the columns' standard deviation, but never under their own noise.
 LEAST_TIMED = 50_000  # Entries.
 
 
@@ -38,13 +38,22 @@ def matrices() -> Iterator[tuple[str, Array]]:
 def noise(kind: str, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
     """Of mean square 1."""
     e = rng.standard_normal((shape[0] + 50, shape[1] + 50))
-    for axis, correlation in {"serial": [(0, 0.7)], "both ways": [(0, 0.6), (1, 0.6)]}.get(kind, []):
+    for axis, correlation in {"serial": [(0, 0.7)], "both ways": [(0, 0.6), (1, 0.6)]}.get(
+        kind, []
+    ):
         e = lfilter([1], [1, -correlation], e, axis)
     e = e[50:, 50:]
     if kind == "unequal":
         e = e * 3 ** rng.random((shape[0], 1)) * 10 ** rng.random(shape[1])
     scaled: Array = e / np.sqrt(np.mean(e * e))
     return scaled
+
+
+def own_noise(x: Array) -> float:
+    """The level of the lowest half of the values. Removing it counts as error here."""
+    s = np.linalg.svd(x, compute_uv=False)
+    k = len(s) // 2
+    return float(np.sqrt(np.sum(s[k:] ** 2) / ((x.shape[0] - k) * (x.shape[1] - k))))
 
 
 def errors(x: Array, y: Array) -> list[float]:
@@ -69,11 +78,11 @@ def accuracy(settings: Settings) -> Iterator[list[Any]]:
         if not settings.wants(name):
             continue
         rng = np.random.default_rng(0)
-        spread = np.sqrt(x.var(axis=0).mean())
+        sigmas = np.maximum(np.sqrt(x.var(axis=0).mean()) * np.array(LEVELS), own_noise(x))
         found = [
-            errors(x, x + level * spread * noise(kind, x.shape, rng))
+            errors(x, x + sigma * noise(kind, x.shape, rng))
             for kind in KINDS
-            for level in LEVELS
+            for sigma in sigmas
         ]
         everything += found
         yield error_row(f"{name}, {x.shape[0]}x{x.shape[1]}", found)

@@ -44,7 +44,7 @@ typedef struct {
     double rounding;        ///< What a narrow copy may have added to the error of a singular value.
     double ceiling;         ///< No square after the kept ones is larger.
     weyl_john_statistic concentration; ///< Only for a partial spectrum.
-    bool rough; ///< Whether the left vectors need only a few digits.
+    bool rough;                        ///< Whether the left vectors need only a few digits.
 } weyl_decomposition;
 
 /// Fills `tails` from the small end, for a whole spectrum, after raising negative squares to zero.

@@ -119,7 +119,8 @@ weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
         WEYL_TRY(weyl_multiply(job, a, &right, left, NULL));
     if (found->rounding > 0 && squares[0] < NARROW_ORTHOGONAL_RANGE * squares[count - 1])
         return weyl_cholesky_orthonormalize(job, *left);
-    if (!(squares[0] < (found->rough && found->rounding == 0 ? ROUGH_RANGE : ORTHOGONAL_RANGE) * squares[count - 1]))
+    if (!(squares[0] < (found->rough && found->rounding == 0 ? ROUGH_RANGE : ORTHOGONAL_RANGE) *
+                           squares[count - 1]))
         return weyl_orthonormalize(job, *left, NULL);
     weyl_parallel(job, weyl_parts(job, 16 * (double)(count * left->cols)), normalize_part, left);
     return WEYL_OK;

@@ -140,8 +140,10 @@ static double shrink(const values *v, double variance, double *eta) {
     for (int64_t i = 0; i < v->count; i++) {
         double mean = v->s[i] - variance * v->psi[i];
         double size = 1;
-        for (; pools > 0 && means[pools - 1] < mean; size += sizes[--pools])
-            mean += (means[pools - 1] - mean) * sizes[pools - 1] / (sizes[pools - 1] + size);
+        while (pools > 0 && means[pools - 1] < mean) {
+            size += sizes[--pools];
+            mean += (means[pools] - mean) * sizes[pools] / size;
+        }
         means[pools] = mean;
         sizes[pools++] = size;
     }
