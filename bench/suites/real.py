@@ -80,9 +80,7 @@ def accuracy(settings: Settings) -> Iterator[list[Any]]:
         rng = np.random.default_rng(0)
         sigmas = np.maximum(np.sqrt(x.var(axis=0).mean()) * np.array(LEVELS), own_noise(x))
         found = [
-            errors(x, x + sigma * noise(kind, x.shape, rng))
-            for kind in KINDS
-            for sigma in sigmas
+            errors(x, x + sigma * noise(kind, x.shape, rng)) for kind in KINDS for sigma in sigmas
         ]
         everything += found
         yield error_row(f"{name}, {x.shape[0]}x{x.shape[1]}", found)

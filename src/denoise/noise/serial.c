@@ -37,15 +37,17 @@ static bool is_clearly_correlated(const weyl_candidate *c, int side) {
 }
 
 /// Noise returns to zero many times in a series. What does not, such as a random walk, is signal.
-static bool is_stationary(const weyl_noise_covariance *side) {
+/// Slow series in unequal units, as in economic data, are signal at any length.
+static bool is_stationary(const weyl_noise_covariance *side, const weyl_noise_covariance *other) {
+    const double slowest = other->levels ? FAST_RETURN : FEWEST_RETURNS / (double)side->used;
     const double return_rate = (1 - side->lags[0]) * (1 - weyl_partial_correlation(side->lags));
-    return side->lags[0] < WEYL_STRONGEST_CORRELATION &&
-           return_rate >= fmin(FEWEST_RETURNS / (double)side->used, FAST_RETURN);
+    return side->lags[0] < WEYL_STRONGEST_CORRELATION && return_rate >= fmin(slowest, FAST_RETURN);
 }
 
 static bool is_plausible(const weyl_candidate *c) {
     for (int side = 0; side < 2; side++)
-        if (is_serial(c, side) && !(is_clearly_correlated(c, side) && is_stationary(c->cov + side)))
+        if (is_serial(c, side) &&
+            !(is_clearly_correlated(c, side) && is_stationary(c->cov + side, c->cov + !side)))
             return false;
     return true;
 }
