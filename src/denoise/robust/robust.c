@@ -44,6 +44,8 @@ static weyl_status inspect(const weyl_problem *p, const weyl_candidate *c, weyl_
 }
 
 static bool is_suspect(const weyl_candidate *c, const weyl_findings *f) {
+    if (c->floorless && c->law.symmetric) // As with distances, near pairs stand out from any fit.
+        return false;
     if (c->floorless)
         return f->kurtosis > GROSS_KURTOSIS ||
                fmin(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE;
