@@ -106,11 +106,10 @@ weyl_status weyl_note_limits(const weyl_low_rank *m, const weyl_block_set *block
     const double sign = shift != 0 ? shift : trend_of_gaps(m);
     if (sign == 0)
         return WEYL_OK;
-    return weyl_note(
-        notes, keep, m->job->error,
-        "The gaps are not at random: they fall where the values are %s. If that is why "
-        "they are missing, as %s, the filled values are biased too %s, and the stated "
-        "errors are too small.",
-        sign < 0 ? "low" : "high", sign < 0 ? "below a detection limit" : "past a sensor's range",
-        sign < 0 ? "high" : "low");
+    return weyl_note(notes, keep, m->job->error,
+                     "The gaps fall where values are %s. If they are missing for that reason, as "
+                     "%s, the fill is biased too %s.",
+                     sign < 0 ? "low" : "high",
+                     sign < 0 ? "below a detection limit" : "past a sensor's range",
+                     sign < 0 ? "high" : "low");
 }

@@ -27,6 +27,9 @@ static weyl_status remark_on_lines(weyl_problem *p, const weyl_line_set *lines, 
         if (groups[g].count == 1)
             WEYL_TRY(weyl_remark(p, "The fit left out %s, which %s. It was %s.", name.text,
                                  groups[g].one, groups[g].fate));
+        else if (groups[g].source == WEYL_EMPTY_LINE)
+            WEYL_TRY(weyl_remark(p, "%" PRId64 " empty %ss stay missing; the first is %s.",
+                                 groups[g].count, kind, name.text));
         else
             WEYL_TRY(weyl_remark(
                 p, "The fit left out %" PRId64 " %ss that %s; the first is %s. They were %s.",
