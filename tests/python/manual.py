@@ -41,7 +41,8 @@ def examples_of(text):
             assert examples[-1].output is None, f"line {line}: output without an example"
             examples[-1].output = block["body"]
         else:
-            assert block["language"] in ("sh", "python", "c"), f"line {line}: unknown language"
+            runnable = block["language"] in ("sh", "python", "c")
+            assert runnable or block["mark"] == "not run", f"line {line}: unknown language"
             examples.append(Example(line, *block.group("language", "body", "mark", "detail")))
     assert not re.search("```|~~~", BLOCK.sub("", text)), "a block is indented or not closed"
     return examples
