@@ -36,6 +36,7 @@ typedef struct {
 WEYL_API weyl_covariance_options weyl_covariance_defaults(void);
 
 /** Estimates the covariance of the columns of `x`, in which NaN is a missing value.
+ * A column without values has NaN as its mean, and throughout its lines of the matrices.
  * @param options  NULL for the defaults.
  * @param result   On failure it is zeroed, and freeing it is harmless. */
 WEYL_API weyl_status weyl_covariance(const weyl_matrix *x, const weyl_covariance_options *options,

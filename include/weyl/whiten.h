@@ -53,12 +53,15 @@ typedef struct {
     void *memory; ///< Private.
 
     int64_t incomplete_rows; ///< Rows that were left out for their gaps.
+    /// Columns without values, or NULL. Their weights are 0, and they stay NaN in outputs.
+    int64_t *empty_cols, empty_col_count;
 } weyl_whiten_result;
 
 WEYL_API weyl_whiten_options weyl_whiten_defaults(void);
 
 /** Finds the whitening matrix of `x`, without copying a matrix that has more rows than columns.
- * Rows with NaN are left out, at the cost of a copy, and their transform is NaN.
+ * Columns without values, and then rows with NaN, are left out at the cost of a copy. Their
+ * transform is NaN.
  * @param options  NULL for the defaults.
  * @param result   On failure it is zeroed, and freeing it is harmless. */
 WEYL_API weyl_status weyl_whiten(const weyl_matrix *x, const weyl_whiten_options *options,

@@ -16,6 +16,8 @@ class Whitened(Model, kind="whiten"):
     rows: int
     """The complete rows, which were fitted."""
     incomplete_rows: int | None
+    empty_cols: Array | None
+    """The columns without values. Their weights are 0, and they stay NaN in outputs."""
     cols: int
     method: str
     rank: int
@@ -83,8 +85,8 @@ def whiten(
     Parameters
     ----------
     x
-        A matrix, DataFrame or Dask array with one observation in each row. Rows with NaN are left
-        out, and their transform is NaN.
+        A matrix, DataFrame or Dask array with one observation in each row. Columns without values,
+        and then rows with NaN, are left out, and their transform is NaN.
     method
         "zca" (closest to the input), "pca", "cholesky", "zca-cor" or "pca-cor".
     components

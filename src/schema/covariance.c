@@ -1,4 +1,7 @@
 // A cleaned covariance matrix.
+#include <math.h>
+
+#include "base/matrix.h"
 #include "schema/adapt.h"
 
 typedef weyl_covariance_options options_type;
@@ -15,8 +18,7 @@ static const weyl_field options[] = {
     {0},
 };
 
-#define SQUARE(member)                                                                             \
-    WEYL_ARRAY(result_type, member, MATRIX, cols, cols), .required = true, .finite = true
+#define SQUARE(member) WEYL_ARRAY(result_type, member, MATRIX, cols, cols), .required = true
 
 static const weyl_field fields[] = {
     {WEYL_FIELD(result_type, rows, INTEGER), .required = true},
@@ -24,7 +26,7 @@ static const weyl_field fields[] = {
     {WEYL_FIELD(result_type, samples, INTEGER), .required = true},
     {WEYL_FIELD(result_type, missing, INTEGER), .required = true},
     {WEYL_FIELD(result_type, rank, INTEGER), .least = 1, .required = true},
-    {WEYL_VECTOR(result_type, mean, REALS, cols), .finite = true},
+    {WEYL_VECTOR(result_type, mean, REALS, cols)},
     {WEYL_VECTOR(result_type, sample_eigenvalues, REALS, cols), .required = true},
     {WEYL_VECTOR(result_type, cleaned_eigenvalues, REALS, cols), .required = true},
     {SQUARE(covariance)},
@@ -36,9 +38,23 @@ static const weyl_field fields[] = {
 
 static const weyl_field labels[] = {{WEYL_LABELS(result_type, col_names, cols)}, {0}};
 
+/// Only an empty column, whose mean is NaN, may have entries that are not finite.
+static bool is_whole(const result_type *r, const weyl_matrix *a) {
+    for (int64_t i = 0; i < a->rows; i++)
+        for (int64_t j = 0; j < a->cols; j++)
+            if (!isfinite(weyl_get(a, i, j)) !=
+                (r->mean && (isnan(r->mean[i]) || isnan(r->mean[j]))))
+                return false;
+    return true;
+}
+
 static const char *find_fault(const void *result) {
     const result_type *r = result;
-    return r->rank > r->cols ? "rank" : NULL;
+    return r->rank > r->cols               ? "rank"
+           : !is_whole(r, &r->covariance)  ? "covariance"
+           : !is_whole(r, &r->correlation) ? "correlation"
+           : !is_whole(r, &r->precision)   ? "precision"
+                                           : NULL;
 }
 
 static weyl_status compute(const weyl_data *data, const void *values, void *result,

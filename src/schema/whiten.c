@@ -37,6 +37,8 @@ static const weyl_field fields[] = {
     {WEYL_ARRAY(result_type, inverse, MATRIX, components, cols), .bulky = true, .required = true,
      .finite = true},
     {WEYL_FIELD(result_type, incomplete_rows, INTEGER)},
+    {WEYL_FIELD(result_type, empty_col_count, INTEGER), .bulky = true},
+    {WEYL_VECTOR(result_type, empty_cols, INTEGERS, empty_col_count), .bulky = true},
     {0},
 };
 
@@ -44,6 +46,9 @@ static const weyl_field labels[] = {{WEYL_LABELS(result_type, col_names, cols)},
 
 static const char *find_fault(const void *result) {
     const result_type *r = result;
+    for (int64_t k = 0; r->empty_cols && k < r->empty_col_count; k++)
+        if (r->empty_cols[k] < 0 || r->empty_cols[k] >= r->cols)
+            return "empty_cols";
     return r->components > r->cols ? "components" : NULL;
 }
 

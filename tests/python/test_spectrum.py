@@ -32,6 +32,8 @@ def test_rows_with_gaps_are_left_out():
     assert "Only the 118 complete rows of 120 were used." in found.notes
     assert_allclose(found.values, np.linalg.svd(np.delete(y, [3, 50], 0), compute_uv=False))
     y[:, 5] = np.nan
+    assert_allclose(weyl.spectrum(y).values, weyl.spectrum(np.delete(y, 5, 1)).values)
+    y[::2, 6] = y[1::2, 7] = np.nan
     with pytest.raises(ValueError, match="every row has a missing value"):
         weyl.spectrum(y)
 

@@ -8,6 +8,7 @@
 #include "correlate/covariance/gaps.h"
 #include "correlate/covariance/input.h"
 #include "correlate/rows.h"
+#include "operator/empty_columns.h"
 
 enum { WIDEST = 25000 }; // The result's three matrices of this side take 15 GB.
 
@@ -138,6 +139,15 @@ static weyl_status restore_units(cleaning *c) {
     return WEYL_OK;
 }
 
+static void blank_empty_columns(const weyl_covariance_result *r) {
+    const weyl_matrix forms[] = {r->covariance, r->correlation, r->precision};
+    for (const weyl_matrix *a = forms; a < forms + sizeof forms / sizeof *forms; a++)
+        for (int64_t i = 0; i < r->cols; i++)
+            for (int64_t j = 0; j < r->cols; j++)
+                if (isnan(r->mean[i]) || isnan(r->mean[j]))
+                    weyl_row(*a, i)[j] = NAN;
+}
+
 #define NOTE(c, ...) weyl_note(&(c)->result.notes, (c)->keep, (c)->job->error, __VA_ARGS__)
 
 static weyl_status write_notes(cleaning *c) {
@@ -147,13 +157,18 @@ static weyl_status write_notes(cleaning *c) {
     if (c->in.mean && r->samples < r->rows)
         WEYL_TRY(NOTE(c, "Rows without values were left out: %" PRId64 ".", r->rows - r->samples));
     int64_t first = 0;
-    while (first < s->cols && c->in.live[first] == first)
-        first++;
-    if (s->cols < r->cols)
+    for (int64_t live = 0; first < r->cols; first++) {
+        if (live < s->cols && c->in.live[live] == first)
+            live++;
+        else if (!r->mean || !isnan(r->mean[first]))
+            break;
+    }
+    WEYL_TRY(weyl_note_empty_columns(&r->notes, c->keep, c->in.empty_cols, c->job->error));
+    if (first < r->cols)
         WEYL_TRY(NOTE(c,
                       "Constant columns get a small variance, which is no finding, and no "
                       "correlation: %" PRId64 ", the first being %s.",
-                      r->cols - s->cols,
+                      r->cols - s->cols - c->in.empty_cols,
                       weyl_name_line("column", first, c->options->col_names).text));
     if (r->rank == s->cols || (double)s->cols > s->freedom)
         return WEYL_OK;
@@ -198,6 +213,8 @@ static weyl_status clean(void *context) {
     WEYL_TRY(keep_numbers(c, c->estimate.cleaned, count, &r->cleaned_eigenvalues));
     if (c->in.mean)
         WEYL_TRY(keep_numbers(c, c->in.mean, r->cols, &r->mean));
+    if (c->in.empty_cols > 0)
+        blank_empty_columns(r);
     return write_notes(c);
 }
 

@@ -94,11 +94,16 @@ static weyl_status describe_column(const opening *o, int64_t j) {
         mean += o->options->center ? value / count - mean / count : 0;
         largest = fmax(largest, fabs(value));
     }
-    if (count < 2)
+    if (count == 0) {
+        o->in->mean[j] = NAN;
+        o->in->units[j] = 0;
+        o->in->empty_cols++;
+        return WEYL_OK;
+    }
+    if (count == 1)
         return weyl_fail_at(o->job->error, -1, j,
-                            "%s has %s, and a variance needs two; leave it out",
-                            weyl_name_line("column", j, o->table.names.cols).text,
-                            count > 0 ? "one value" : "no values");
+                            "%s has one value, and a variance needs two; leave it out",
+                            weyl_name_line("column", j, o->table.names.cols).text);
     double squares = 0;
     for (int64_t i = 0; i < x.rows && largest > 0; i++) {
         const double share = (weyl_get(&x, i, j) - mean) / largest;

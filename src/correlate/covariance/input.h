@@ -9,10 +9,10 @@ enum { WEYL_FEWEST_SAMPLES = 3 }; ///< Two rows have one direction, and so no sp
 
 typedef struct {
     weyl_sample sample;
-    int64_t samples, missing;
+    int64_t samples, missing, empty_cols;
     int64_t *live;      ///< For each column of the sample, that of the input.
     double *units;      ///< What each column of the sample was divided by.
-    double *mean;       ///< For each column of a table. NULL for a matrix.
+    double *mean;       ///< For each column of a table, NaN if it is empty. NULL for a matrix.
     bool unit_diagonal; ///< Whether the input is a correlation matrix.
 } weyl_covariance_input;
 

@@ -3,10 +3,12 @@
 #include "base/arguments.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "correlate/affine.h"
 #include "correlate/rows.h"
 #include "correlate/whiten/fit.h"
+#include "correlate/whiten/masked.h"
 #include "operator/open.h"
 
 enum { WIDEST_SQUARE = 30000 }; // Two matrices of this side take 14 GB.
@@ -51,7 +53,8 @@ static weyl_status check(const weyl_operator *x, const weyl_whiten_options *o, w
 }
 
 static weyl_status fit(weyl_job *job, weyl_operator x, int64_t incomplete_rows,
-                       const weyl_whiten_options *o, weyl_whiten_result *result) {
+                       const weyl_column_split *split, const weyl_whiten_options *o,
+                       weyl_whiten_result *result) {
     WEYL_SCRATCH(scratch);
     WEYL_SCRATCH(keep);
     weyl_whitening w = {.job = job, .options = o, .x = x, .scratch = &scratch, .keep = &keep};
@@ -64,23 +67,60 @@ static weyl_status fit(weyl_job *job, weyl_operator x, int64_t incomplete_rows,
     WEYL_TRY(weyl_note_incomplete_rows(job, &keep, &w.result.notes, x.rows, incomplete_rows));
     const double work = (double)x.rows * (double)x.cols * (double)x.cols;
     WEYL_TRY(weyl_run_on(job, &x, work, weyl_fit_whitener, &w));
+    if (split->empty_count > 0)
+        WEYL_TRY(weyl_add_empty_columns(split, &keep, &w.result, job->error));
     *result = w.result;
     result->memory = weyl_keep(&keep);
     return WEYL_OK;
+}
+
+/// So that notes, which count only the kept columns, still tell which of the input's they mean.
+static weyl_status name_kept_columns(const weyl_column_split *split, int64_t count,
+                                     weyl_scratch *keep, const char *const **names,
+                                     weyl_error *error) {
+    const char **kept = NULL;
+    char(*texts)[48] = NULL;
+    WEYL_ALLOC(kept, keep, count, 1, error);
+    WEYL_ALLOC(texts, keep, count, 1, error);
+    for (int64_t j = 0; j < count; j++) {
+        (void)snprintf(texts[j], sizeof *texts, "%" PRId64 " of the input", split->kept[j] + 1);
+        kept[j] = *names ? (*names)[split->kept[j]] : texts[j];
+    }
+    *names = kept;
+    return WEYL_OK;
+}
+
+/// Without the columns that have no values, and then without the rows that have gaps.
+static weyl_status fit_complete_part(weyl_job *job, weyl_matrix x, weyl_status refusal,
+                                     weyl_whiten_options o, weyl_whiten_result *result) {
+    WEYL_SCRATCH(scratch);
+    weyl_column_split split;
+    weyl_named_table table = {x, NULL, {o.row_names, o.col_names}};
+    int64_t left_out = 0;
+    WEYL_TRY(weyl_drop_empty_columns(job, &scratch, &table.data, &split));
+    if (split.empty_count > 0)
+        WEYL_TRY(name_kept_columns(&split, table.data.cols, &scratch, &o.col_names, job->error));
+    table.names.cols = o.col_names;
+    const weyl_status status = weyl_keep_complete_rows(job, &scratch, &table, 1, 2, &left_out);
+    if (status != WEYL_OK && job->error && job->error->col >= 0)
+        job->error->col = split.kept[job->error->col];
+    WEYL_TRY(status);
+    if (left_out + split.empty_count == 0)
+        return refusal;
+    const weyl_operator complete = weyl_dense(table.data);
+    WEYL_TRY(check(&complete, &o, job->error));
+    return fit(job, complete, left_out, &split, &o, result);
 }
 
 /// Gaps stop the first scan of the table, so only then is a search for them worth a pass.
 static weyl_status run(weyl_job *job, weyl_operator x, const weyl_whiten_options *o,
                        weyl_whiten_result *result) {
     WEYL_SCRATCH(scratch);
-    const weyl_status status = fit(job, x, 0, o, result);
+    const weyl_status status = fit(job, x, 0, &(weyl_column_split){0}, o, result);
     if (status != WEYL_ERR_DATA || !weyl_costs_of(&x).may_materialize)
         return status;
     WEYL_TRY(weyl_materialize(job, &x, &scratch, &x));
-    weyl_named_table table = {x.data, NULL, {o->row_names, o->col_names}};
-    int64_t left_out = 0;
-    WEYL_TRY(weyl_keep_complete_rows(job, &scratch, &table, 1, 2, &left_out));
-    return left_out > 0 ? fit(job, weyl_dense(table.data), left_out, o, result) : status;
+    return fit_complete_part(job, x.data, status, *o, result);
 }
 
 weyl_status weyl_whiten(const weyl_matrix *x, const weyl_whiten_options *options,
@@ -133,7 +173,8 @@ weyl_status weyl_whiten_transform(const weyl_whiten_result *model, const weyl_ma
                                   const weyl_matrix *out, const weyl_run *run, weyl_error *error) {
     weyl_job job;
     WEYL_TRY(start_with(model, &job, run, error));
-    return weyl_map_checked(&job, x, NULL, &(weyl_affine){model->mean, model->matrix, NULL}, out);
+    return weyl_map_masked(&job, model, false, x, &(weyl_affine){model->mean, model->matrix, NULL},
+                           out);
 }
 
 weyl_status weyl_whiten_inverse(const weyl_whiten_result *model, const weyl_matrix *z,
@@ -141,5 +182,5 @@ weyl_status weyl_whiten_inverse(const weyl_whiten_result *model, const weyl_matr
     weyl_job job;
     WEYL_TRY(start_with(model, &job, run, error));
     const weyl_matrix mean = {model->mean, WEYL_FLOAT64, z ? z->rows : 0, model->cols, 0, 1};
-    return weyl_map_checked(&job, z, NULL, &(weyl_affine){NULL, model->inverse, &mean}, out);
+    return weyl_map_masked(&job, model, true, z, &(weyl_affine){NULL, model->inverse, &mean}, out);
 }

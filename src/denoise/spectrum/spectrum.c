@@ -12,6 +12,7 @@
 #include "laws/laws.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
+#include "operator/empty_columns.h"
 #include "operator/mask.h"
 #include "operator/symmetry.h"
 #include "solvers/values.h"
@@ -91,8 +92,9 @@ static weyl_status find_values(weyl_job *job, weyl_operator a, weyl_scan scan, w
 }
 
 /// A derived line repeats the noise of others, which would pass for a component. `*y` loses those.
-static weyl_status drop_derived_lines(weyl_job *job, weyl_operator a, weyl_scratch *scratch,
-                                      weyl_scratch *keep, weyl_matrix *y, weyl_spectrum_result *r) {
+static weyl_status drop_derived_lines(weyl_job *job, weyl_operator a, const int64_t *kept_cols,
+                                      weyl_scratch *scratch, weyl_scratch *keep, weyl_matrix *y,
+                                      weyl_spectrum_result *r) {
     const bool wide = a.rows < a.cols;
     bool *marks = NULL;
     int64_t count = 0;
@@ -113,8 +115,8 @@ static weyl_status drop_derived_lines(weyl_job *job, weyl_operator a, weyl_scrat
     return weyl_note(&r->notes, keep, job->error,
                      "The numerical rank is %" PRId64 ", as %s %" PRId64 "%s can be computed from "
                      "the others. The noise and the components were judged without %s.",
-                     r->numerical_rank, wide ? "row" : "column", first + 1, more,
-                     count > 1 ? "them" : "it");
+                     r->numerical_rank, wide ? "row" : "column",
+                     (wide ? first : kept_cols[first]) + 1, more, count > 1 ? "them" : "it");
 }
 
 /// Compares the values that are left after the components with the law.
@@ -183,6 +185,8 @@ weyl_status weyl_spectrum_of(const weyl_matrix *y, const weyl_run *run,
     weyl_matrix used = *y;
     weyl_operator a;
     weyl_scan scan;
+    weyl_column_split split;
+    WEYL_TRY(weyl_drop_empty_columns(&job, &scratch, &used, &split));
     WEYL_TRY(open_complete_rows(&job, &used, &scratch, &a, &scan));
     weyl_spectrum_result r = {.rows = a.rows,
                               .cols = a.cols,
@@ -199,13 +203,14 @@ weyl_status weyl_spectrum_of(const weyl_matrix *y, const weyl_run *run,
             "finding all %" PRId64 " values needs %.0f MiB in memory at once; raise the "
             "limit (--memory), or use denoise for the leading ones",
             r.count, ceil((double)r.count * (double)r.count * sizeof(double) / 0x1p20));
+    WEYL_TRY(weyl_note_empty_columns(&r.notes, &keep, split.empty_count, error));
     if (a.rows < y->rows)
         WEYL_TRY(weyl_note(&r.notes, &keep, error,
                            "Only the %" PRId64 " complete rows of %" PRId64 " were used.", a.rows,
                            y->rows));
     WEYL_TRY(find_values(&job, a, scan, &keep, &r));
     if (!r.symmetric) {
-        WEYL_TRY(drop_derived_lines(&job, a, &scratch, &keep, &used, &r));
+        WEYL_TRY(drop_derived_lines(&job, a, split.kept, &scratch, &keep, &used, &r));
         const weyl_operator columns = used.cols < a.cols ? weyl_dense(used) : a;
         WEYL_TRY(weyl_parallel_rank(&job, weyl_adjusted_like(columns, &a), &r.parallel_rank));
     }

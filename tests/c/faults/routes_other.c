@@ -199,6 +199,16 @@ static void add_dependent_rows(void) {
     }
 }
 
+static void add_empty_columns(void) {
+    inputs in = {with_gap(table(PLAIN, 40)), .whiten = weyl_whiten_defaults(),
+                 .covariance = weyl_covariance_defaults()};
+    for (int64_t i = 0; i < in.x.rows; i++)
+        weyl_set(&in.x, i, 1, NAN);
+    ADD_ROUTE(whiten, &in, "whiten with an empty column");
+    ADD_ROUTE(covariance, &in, "covariance with an empty column");
+    ADD_ROUTE(spectrum, &in, "spectrum with an empty column");
+}
+
 static void add_covariances(void) {
     for (unsigned run = 0; run <= TABLES + 1; run++) {
         inputs in = {run < TABLES ? table(run, 20) : with_gap(table(PLAIN, 20)),
@@ -241,6 +251,7 @@ static void add_theory(void) {
 void add_other_routes(void) {
     add_correlations();
     add_dependent_rows();
+    add_empty_columns();
     add_covariances();
     add_theory();
     const inputs table = {.x = planted((shape){40, 16, 2}, 20, 10)};

@@ -102,7 +102,7 @@ static weyl_status draw(weyl_page *page, const void *record) {
     if (r->components == 0)
         return WEYL_OK;
     weyl_section(page, "Columns");
-    if (page->inputs[0].matrix.data)
+    if (page->inputs[0].matrix.data && r->empty_col_count <= 0)
         WEYL_TRY(draw_correlations(page, r));
     const weyl_report_input matrix = {.matrix = r->matrix, .row_names = page->inputs[0].col_names};
     return weyl_draw_matrix(page, "The whitening matrix", &matrix, true);
