@@ -141,7 +141,8 @@ class Denoised(Model, kind="denoise"):
 
     def matrix(self, *, threads: int | None = None) -> Any:
         """Builds the estimate: a new array or table, of the input's kind and shape."""
-        out = self._apply("estimate", (), np.empty(*self._layout), threads)
+        out = np.empty(*self._layout, order=self._labels.order if self._labels else "C")
+        self._apply("estimate", (), out, threads)
         return self._labels.restore(out) if self._labels else out
 
     def transform(self, y: Any, *, threads: int | None = None) -> Any:

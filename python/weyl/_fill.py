@@ -45,7 +45,8 @@ class Filled(Model, kind="fill"):
         values = self._field(name)
         if values is None:
             raise ValueError("this model has not kept its table; pass the rows to transform")
-        return self._labels.restore(np.array(values)) if self._labels else np.array(values)
+        labels = self._labels
+        return labels.restore(np.array(values, order=labels.order)) if labels else np.array(values)
 
     def _of_rows(self, action: str, y: Any, threads: int | None) -> Any:
         if is_dask(y):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Labels(ABC):
     used: Array  # For each column of the matrix, its place in `columns`.
     rest: Any = None  # A table of the other columns.
     folding: Folding = Folding()  # noqa: RUF009
+    order: ClassVar[Literal["C", "F"]] = "C"  # In which `restore` needs no copy.
 
     @property
     def has_row_names(self) -> bool:

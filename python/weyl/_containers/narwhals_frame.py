@@ -1,6 +1,7 @@
 """Tables without an index, such as those of polars and Arrow, through narwhals."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
@@ -14,6 +15,7 @@ from weyl._containers.labels import Labels, is_all, others
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TableLabels(Labels):
     backend: Any
+    order = "F"
 
     def text_columns(self) -> dict[Any, list[Any]]:
         return {} if self.rest is None else dict(self.rest.to_dict(as_series=False))
@@ -22,11 +24,15 @@ class TableLabels(Labels):
         return self if self.rest is None else replace(self, rest=self.rest[places])
 
     def _table(self, values: Array, names: list[str], **more: Any) -> Any:
-        columns = dict(zip(names, np.ascontiguousarray(values.T), strict=True))
-        return nw.from_dict(more | columns, backend=self.backend)
+        columns = more | dict(zip(names, np.ascontiguousarray(values.T), strict=True))
+        if self.backend.is_pyarrow():  # Several times faster than through narwhals.
+            return nw.from_native(self.backend.to_native_namespace().table(columns))
+        return nw.from_dict(columns, backend=self.backend)
 
     def restore(self, values: Array) -> Any:
         table = self._table(values, self.col_names or [])
+        if self._uses_all:
+            return table.to_native()
         if self.rest is not None:
             table = nw.concat([table, self.rest], how="horizontal")
         return table[:, self.columns].to_native()
@@ -81,28 +87,44 @@ def _parsed(column: Any) -> Any:
     return parsed(column.name, present, lambda rows: column[rows].to_list(), range(len(column)))
 
 
-def _values(frame: Any, dtypes: list[Any], name: str) -> Array:
-    kinds = set(dtypes)
+def _names_and_types(frame: Any) -> tuple[list[str], list[Any]]:
+    """A type is translated once for each run of columns that have it: a schema costs far more."""
+    native = frame.to_native()
+    if is_instance(native, "pyarrow", "Table"):
+        types = native.schema.types
+    elif is_instance(native, "polars", "DataFrame"):
+        types = native.dtypes
+    else:
+        return frame.columns, frame.schema.dtypes()
+    names, dtypes = frame.columns, list[Any]()
+    for _, run in groupby(types):
+        dtypes += [frame.get_column(names[len(dtypes)]).dtype] * len(list(run))
+    return names, dtypes
+
+
+def _values(frame: Any, kinds: set[Any], name: str) -> Array:
     dtype = FLOAT32 if all(kind == nw.Float32 for kind in kinds) else FLOAT64
     if not all(kind.is_float() for kind in kinds):
-        frame = frame.select(nw.all().cast(nw.Float64))
-    if is_instance(native := frame.to_native(), "pyarrow", "Table"):
-        # Whole columns copy several times faster than narwhals interleaves them.
-        return np.array([column.to_numpy() for column in native.columns], dtype).T
-    return as_reals(np.asarray(frame.to_numpy(), dtype), name)
+        frame, kinds = frame.select(nw.all().cast(nw.Float64)), {nw.Float64}
+    if not is_instance(native := frame.to_native(), "pyarrow", "Table"):
+        return as_reals(np.asarray(frame.to_numpy(), dtype), name)
+    # Whole columns copy several times faster than narwhals interleaves them.
+    if hasattr(native, "to_tensor") and all(kind in (nw.Float32, nw.Float64) for kind in kinds):
+        return np.asarray(native.to_tensor(null_to_nan=True, row_major=False).to_numpy(), dtype)
+    return np.array([column.to_numpy() for column in native.columns], dtype).T
 
 
 def split_table(
     frame: Any, name: str, col_names: list[str] | None, booleans: bool
 ) -> tuple[Array, Labels]:
-    schema = frame.schema
-    columns, dtypes = schema.names(), schema.dtypes()
+    columns, dtypes = _names_and_types(frame)
     if not len(frame) or not columns:
         raise ValueError(f"{name} is empty: it has shape {frame.shape}")
-    kinds = {dtype: _kind(dtype) for dtype in set(dtypes)}
+    distinct = {id(dtype): dtype for dtype in dtypes}  # Their own hashes are slow.
+    kinds = {key: _kind(dtype) for key, dtype in distinct.items()}
     index = _index_columns(frame.to_native())
     used, numbers = chosen_columns(
-        [OTHER if column in index else kinds[dtype] for column, dtype in schema.items()],
+        [OTHER if c in index else kinds[id(t)] for c, t in zip(columns, dtypes, strict=True)],
         columns,
         lambda place: _parsed(frame[:, place]),
         name,
@@ -118,7 +140,8 @@ def split_table(
         )
     if not is_all(used, len(columns)):
         frame = frame[:, used.tolist()]
+        distinct = {id(dtypes[place]): dtypes[place] for place in used.tolist()}
     labels = TableLabels(
         index=range(len(frame)), columns=columns, used=used, rest=rest, backend=backend
     )
-    return _values(frame, [dtypes[place] for place in used.tolist()], name), labels
+    return _values(frame, set(distinct.values()), name), labels
