@@ -14,7 +14,7 @@
 #include "io/text/cells/cell.h"
 #include "io/text/cells/number.h"
 
-enum { FEWEST_REPEATS = 5, MOST_CANDIDATES = 8, MOST_ROUNDS = 4, ROWS_PER_POLL = 1024 };
+enum { FEWEST_REPEATS = 5, MOST_CANDIDATES = 8, MOST_ROUNDS = 16, ROWS_PER_POLL = 1024 };
 
 // The void, in standard deviations of the other numbers. Chosen so that -99.99 is far from monthly
 // returns in per cent, and 9 is apart from answers of 1 to 5.
@@ -22,6 +22,8 @@ static const double FAR = 5, APART = 2;
 // Another column that ends within this share of a code shows that data reaches it. Chosen so that
 // among counts 99 always has such neighbours.
 static const double NEAR = 0.1;
+// A detector saturates often, in its few brightest columns. Chosen above usual rates of dropouts.
+static const double CROWDED = 0.1;
 
 weyl_status weyl_parse_codes(const char *list, weyl_attribute *codes, weyl_error *error) {
     *codes = (weyl_attribute){0};
@@ -56,6 +58,11 @@ static bool repeats_a_digit(int64_t whole) {
     return true;
 }
 
+static bool is_integer_limit(double size) {
+    return fabs(size - 0x1p15) <= 2 || size == 0x1p16 - 1 || fabs(size - 0x1p31) <= 2 ||
+           size == 0x1p32 - 1;
+}
+
 /// Repeated digits, the limit of a type, or a huge or negative power of ten.
 static bool looks_like_code(double x) {
     const double size = fabs(x);
@@ -71,10 +78,15 @@ static bool looks_like_code(double x) {
         return repeats_a_digit((int64_t)whole) &&
                (is_about(size, whole + 0.9) || is_about(size, whole + 0.99) ||
                 is_about(size, whole + 0.999) || is_about(size, whole + 0.9999) || x == -999.25);
-    const bool limit = fabs(size - 0x1p15) <= 2 || size == 0x1p16 - 1 || fabs(size - 0x1p31) <= 2 ||
-                       size == 0x1p32 - 1;
-    return limit || repeats_a_digit((int64_t)whole) ||
+    return is_integer_limit(size) || repeats_a_digit((int64_t)whole) ||
            (x <= -1000 && size == pow(10, round(log10(size))));
+}
+
+/// Whether a column that holds nothing else is empty, rather than a constant or saturated.
+static bool empties_a_column(double code) {
+    const double size = fabs(code);
+    const bool nines = size / pow(10, ceil(log10(size))) >= 0.99;
+    return size > 0x1p32 || code <= -99 || (code >= 999 && nines);
 }
 
 /// Codes in some tables, and data in most.
@@ -93,6 +105,7 @@ typedef struct {
 /// What surrounds a candidate in the columns that end at it.
 typedef struct {
     int64_t repeats, others;
+    int64_t alike; ///< The others that end in the same fraction, as prices do.
     double low, high, mean, squares;
 } surroundings;
 
@@ -102,6 +115,7 @@ static void add(surroundings *s, double code, double x) {
         return;
     const double step = x - s->mean;
     s->mean += step / (double)++s->others;
+    s->alike += code != trunc(code) && fabs(remainder(x - code, 1)) < 1e-4;
     s->squares += step * (x - s->mean);
     s->low = x < s->low ? x : s->low;
     s->high = x > s->high ? x : s->high;
@@ -126,6 +140,11 @@ static surroundings survey(const search *s, double code, int64_t count) {
     return found;
 }
 
+/// A code that was found is judged, and replaced, only in such columns.
+static bool ends_at(const search *s, int64_t col, double code) {
+    return s->ranges.low[col] == code || s->ranges.high[col] == code;
+}
+
 typedef enum { DATA, DOUBTFUL, GAP } verdict;
 
 static verdict judge(const search *s, double code, surroundings *found) {
@@ -133,7 +152,7 @@ static verdict judge(const search *s, double code, surroundings *found) {
     int neighbours = 0;
     for (int64_t col = 0; col < s->a.cols; col++) {
         const double ends[] = {s->ranges.low[col], s->ranges.high[col]};
-        if (ends[0] == code || ends[1] == code)
+        if (ends_at(s, col, code))
             s->columns[count++] = col;
         for (int end = 0; end < 2; end++)
             neighbours += ends[end] != code && code != -1 &&
@@ -144,10 +163,14 @@ static verdict judge(const search *s, double code, surroundings *found) {
     }
     *found = survey(s, code, count);
     const bool plain = looks_like_code(code);
+    const bool saturated = is_integer_limit(code) && 2 * count < s->a.cols &&
+                           (double)found->repeats > CROWDED * (double)found->others;
+    bool sure = neighbours == 0 && !saturated && 2 * found->alike <= found->others;
     double spread = sqrt(found->squares / (double)found->others);
     if (found->others == 0) { // It fills its columns, as land does in a field over the sea.
         if (!plain || (code > 0 && code < 999))
             return DATA;
+        sure &= empties_a_column(code);
         found->low = s->low;
         found->high = s->high;
         spread = (s->high - s->low) / FAR;
@@ -157,7 +180,7 @@ static verdict judge(const search *s, double code, surroundings *found) {
     const double distance = void_of(found, code) / spread;
     const bool wrong_sign = code < 0 && found->low >= 0 && found->high > 1;
     if (plain && (distance > FAR || wrong_sign))
-        return found->repeats >= FEWEST_REPEATS && neighbours == 0           ? GAP
+        return found->repeats >= FEWEST_REPEATS && sure                      ? GAP
                : found->repeats >= FEWEST_REPEATS || code < 0 || code >= 999 ? DOUBTFUL
                                                                              : DATA;
     const bool diagonal = s->a.rows == s->a.cols && found->repeats == s->a.rows;
@@ -215,12 +238,6 @@ static weyl_status make_writable(search *s) {
     return WEYL_OK;
 }
 
-/// Whether the data of a column goes past a code that was found, which is then data there.
-static bool passes(const search *s, int64_t col, double code) {
-    const double end = code < 0 ? s->ranges.low[col] : s->ranges.high[col];
-    return fabs(end) > fabs(code) && !looks_like_code(end);
-}
-
 static weyl_status replace(search *s, double code, int64_t *count) {
     const bool by_rows = weyl_stored_by_rows(&s->a);
     weyl_matrix lines = by_rows ? s->a : weyl_transposed(s->a);
@@ -229,7 +246,8 @@ static weyl_status replace(search *s, double code, int64_t *count) {
         if (i % ROWS_PER_POLL == 0)
             WEYL_TRY(weyl_poll(&s->reader->job, NAN));
         for (int64_t j = 0; j < lines.cols; j++) {
-            if (weyl_get(&lines, i, j) != code || (s->columns && passes(s, by_rows ? j : i, code)))
+            if (weyl_get(&lines, i, j) != code ||
+                (s->columns && !ends_at(s, by_rows ? j : i, code)))
                 continue;
             WEYL_TRY(make_writable(s));
             lines.data = s->a.data;
@@ -273,15 +291,16 @@ static weyl_status find_codes(search *s, bool *again) {
     WEYL_TRY(weyl_find_ranges(job, s->a, &scratch, &s->ranges));
     WEYL_ALLOC(s->columns, &scratch, s->a.cols, 1, job->error);
     const int count = find_candidates(s, candidates);
-    *again = false;
+    double outermost = 0;
     for (int i = 0; i < count; i++) {
         verdicts[i] = judge(s, candidates[i], &found[i]);
-        *again |= verdicts[i] == GAP;
-        if (verdicts[i] == GAP)
-            WEYL_TRY(make_gaps(s, candidates[i],
-                               ", being far outside the data; --missing none keeps them"));
+        if (verdicts[i] == GAP && fabs(candidates[i]) > fabs(outermost))
+            outermost = candidates[i];
     }
-    for (int i = 0; i < count && !*again && !table->sparse.offsets; i++)
+    *again = outermost != 0;
+    if (*again)
+        return make_gaps(s, outermost, ", being far outside the data; --missing none keeps them");
+    for (int i = 0; i < count && !table->sparse.offsets; i++)
         if (verdicts[i] == DOUBTFUL)
             WEYL_TRY(weyl_note(&table->notes, &table->memory, job->error,
                                "%s occurs %" PRId64 " time%s, apart from the other values (%.4g to "

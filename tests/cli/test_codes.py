@@ -93,6 +93,33 @@ def test_data_is_not_taken_for_codes():
         assert "--missing" not in " ".join(fields("spectrum", "y.npy")["notes"])
 
 
+@pytest.mark.parametrize(
+    ("column", "code"),
+    [
+        (np.full(120, 65535), 65535),
+        (np.where(np.arange(120) % 3, 30 + Y[:, 0], 65535), 65535),
+        (np.full(120, -77), -77),
+        (np.resize([4.99, 9.99, 14.99, 99.99], 120), 99.99),
+    ],
+)
+def test_saturation_constants_and_prices_stay_data(column, code):
+    np.save("y.npy", np.c_[30 + Y, column])
+    found = fields("denoise", "y.npy", "--noise", "white")
+    assert found["missing"] == 0
+    assert f"give --missing {code}." in found["notes"][0]
+
+
+def test_one_columns_code_is_data_in_another_that_has_its_own():
+    rng = np.random.default_rng(0)
+    y = np.c_[rng.integers(1, 6, (200, 8)), rng.integers(60, 131, 200)].astype(float)
+    y[10:13, 8] = 99
+    gapped = y.copy()
+    y[:8, 0], y[:6, 8] = 99, 999
+    gapped[:8, 0] = gapped[:6, 8] = np.nan
+    np.save("y.npy", y)
+    assert_like_gaps("y.npy", gapped)
+
+
 def test_listed_zeros_of_a_sparse_file_and_wrong_lists():
     y = np.where(GAPS, 0, 25 + Y)
     scipy.sparse.save_npz("y.npz", scipy.sparse.csr_array(y))
