@@ -93,6 +93,9 @@ def test_a_gct_file(description, padding):
     header = "\t".join(["Name", "Description", *NAMES])
     save(f"#1.2{padding}", f"40\t10{padding}", header, *rows)
     assert_reads_y("y.txt")
+    moved = [line.split("\t") for line in (header, *rows)]
+    save("#1.2", "40\t10", *("\t".join([c[0], *c[2:], c[1]]) for c in moved))
+    assert_reads_y("y.txt")
     save("#1.3", "40\t10\t1\t1", header, "\t".join(["dose", "na", *"1234512345"]), *rows)
     assert_reads_y("y.txt")
     save("#1.2", "40\t10", header, *rows[:-1])

@@ -208,21 +208,33 @@ static bool is_needed(const weyl_column_roles *columns, int64_t col) {
     return false;
 }
 
+static bool is_text(const weyl_column_roles *columns, int64_t col) {
+    const weyl_cell_counts *tally = &columns->tallies[col];
+    if ((tally->numbers.count == 0 || columns->label_columns > 1) && columns->frame->names &&
+        is_named(columns->frame->names[col], DESCRIPTIONS))
+        return true;
+    // Labels may be whole numbers here and there, but fractions among words are measurements.
+    return tally->words > tally->numbers.count && tally->words > 10 * tally->numbers.fractions;
+}
+
+/// The labels that a line of sizes leaves uncounted are the columns of text, and then the first.
+static bool is_uncounted(const weyl_column_roles *columns, int64_t col) {
+    int64_t end = columns->label_columns;
+    for (int64_t other = columns->frame->width - 1; other > col && col < end; other--)
+        end -= is_text(columns, other);
+    return col < end;
+}
+
 weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col) {
     const weyl_cell_counts *tally = &columns->tallies[col];
     if (columns->selected)
         return columns->selected[col] ? WEYL_ROLE_DATA : WEYL_ROLE_UNCHOSEN;
-    if ((col == 0 && columns->labels == WEYL_YES) || col < columns->label_columns)
-        return WEYL_ROLE_TEXT;
-    if (tally->numbers.count == 0 && columns->frame->names &&
-        is_named(columns->frame->names[col], DESCRIPTIONS))
+    if ((col == 0 && columns->labels == WEYL_YES) || is_text(columns, col) ||
+        is_uncounted(columns, col))
         return WEYL_ROLE_TEXT;
     if (tally->numbers.count + tally->words == 0)
         return !tally->missing && is_unnamed_margin(columns->frame, col) ? WEYL_ROLE_BLANK
                                                                          : WEYL_ROLE_DATA;
-    // Labels may be whole numbers here and there, but fractions among words are measurements.
-    if (tally->words > tally->numbers.count && tally->words > 10 * tally->numbers.fractions)
-        return WEYL_ROLE_TEXT;
     if (columns->labels == WEYL_NO)
         return WEYL_ROLE_DATA;
     const bool label = (columns->frame->names && is_label_by_name(columns, col)) ||

@@ -39,7 +39,7 @@ typedef struct {
     const char *const *needed; ///< As in weyl_read_options.
     int64_t needed_count;
     bool has_locus;        ///< Names of columns show places in a genome.
-    int64_t label_columns; ///< The first ones that a line of sizes does not count.
+    int64_t label_columns; ///< How many a line of sizes does not count.
 } weyl_column_roles;
 
 weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col);
