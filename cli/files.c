@@ -88,11 +88,13 @@ weyl_status cli_write(const weyl_rows *rows, weyl_error *error) {
 }
 
 weyl_status cli_save(const weyl_schema *type, const void *record, const weyl_model_names names,
-                     weyl_error *error) {
+                     const weyl_table *input, weyl_error *error) {
     if (!cli_settings.save)
         return WEYL_OK;
     WEYL_NPZ(file);
     WEYL_TRY(weyl_store_model(&file, type, record, names, error));
+    if (input && input->unfolded)
+        WEYL_TRY(weyl_store_axes(&file, &input->array, error));
     return cli_save_arrays(&file, error);
 }
 

@@ -22,7 +22,7 @@ weyl_run cli_begin_writing(const char *path);
 /// Writes the output, if one was asked for.
 weyl_status cli_write(const weyl_rows *rows, weyl_error *error);
 
-/// Saves the model, if that was asked for.
+/// Saves the model, if that was asked for, with the axes of `input` unless that is NULL.
 weyl_status cli_save(const weyl_schema *type, const void *record, const weyl_model_names names,
-                     weyl_error *error);
+                     const weyl_table *input, weyl_error *error);
 weyl_status cli_save_arrays(const weyl_npz *file, weyl_error *error);

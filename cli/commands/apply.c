@@ -283,6 +283,8 @@ static weyl_status run(const char *const *operands, void *options, weyl_error *e
     WEYL_TRY(choose_action(&a, operands[0], error));
     WEYL_TRY(plan(&a, error));
     WEYL_TRY(read_for_model(operands[1], a.wanted, a.outcome.cols, a.tables, error));
+    if (a.tables->unfolded)
+        WEYL_TRY(weyl_check_same_variables(&a.model.array, &a.tables->array, error));
     if (own.inverse && a.new_names && !has_column(a.tables, a.wanted[0]))
         a.wanted = NULL; // Components under other names go by position.
     a.in = a.tables->matrix;

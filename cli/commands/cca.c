@@ -149,7 +149,7 @@ static weyl_status run(const char *const *operands, void *values, weyl_error *er
     WEYL_TRY(write_scores(&a, error));
     const weyl_model_names names = {a.tables[X].col_names, a.tables[Y].col_names,
                                     a.tables[CONFOUNDS].col_names};
-    WEYL_TRY(cli_save(&weyl_cca_schema, &a.result, names, error));
+    WEYL_TRY(cli_save(&weyl_cca_schema, &a.result, names, NULL, error));
     weyl_table drawn[] = {a.tables[X], a.tables[Y]};
     drawn[X].matrix = a.matched[X];
     drawn[Y].matrix = a.matched[Y];

@@ -48,7 +48,7 @@ static weyl_status run(const char *const *operands, void *values, weyl_error *er
     const weyl_model_names names = {input.col_names || result.mean ? input.col_names
                                                                    : input.row_names};
     WEYL_TRY(write_matrix(&input, names[0], &result, error));
-    WEYL_TRY(cli_save(&weyl_covariance_schema, &result, names, error));
+    WEYL_TRY(cli_save(&weyl_covariance_schema, &result, names, NULL, error));
     return cli_present(&input, 1, &weyl_covariance_schema, &result, error);
 }
 

@@ -76,40 +76,6 @@ static weyl_status fill_rows(void *result, int64_t first_row, const weyl_matrix 
     return weyl_estimate(result, first_row, block, &silent, error);
 }
 
-static weyl_status add_integers(weyl_npz *file, const char *name, int64_t count, int64_t **values,
-                                weyl_error *error) {
-    const weyl_npy like = {.kind = 'i', .size = sizeof **values, .axes = 1, .shape = {count}};
-    void *room = NULL;
-    WEYL_TRY(weyl_npz_add(file, name, like, &room, error));
-    *values = room;
-    return WEYL_OK;
-}
-
-/// With the axes of an unfolded input, so that Python gives results in its shape.
-static weyl_status save_model(const weyl_table *input, const weyl_denoise_result *result,
-                              weyl_error *error) {
-    WEYL_NPZ(file);
-    const weyl_model_names names = {input->col_names, input->row_names};
-    const weyl_axes *array = &input->array;
-    WEYL_TRY(weyl_store_model(&file, &weyl_denoise_schema, result, names, error));
-    if (!input->unfolded || result->rows != weyl_unfolded_size(array, true) ||
-        result->cols != weyl_unfolded_size(array, false))
-        return cli_save_arrays(&file, error);
-    int64_t *shape = NULL;
-    int64_t *samples = NULL;
-    int64_t count = 0;
-    for (int axis = 0; axis < array->axes; axis++)
-        count += array->is_sample[axis];
-    WEYL_TRY(add_integers(&file, "shape", array->axes, &shape, error));
-    WEYL_TRY(add_integers(&file, "sample_axes", count, &samples, error));
-    for (int axis = 0; axis < array->axes; axis++) {
-        shape[axis] = array->shape[axis];
-        if (array->is_sample[axis])
-            *samples++ = axis;
-    }
-    return cli_save_arrays(&file, error);
-}
-
 static weyl_status denoise_matrix(const weyl_table *input, const weyl_denoise_options *options,
                                   weyl_error *error) {
     __attribute__((cleanup(weyl_denoise_free))) weyl_denoise_result result = {0};
@@ -126,8 +92,8 @@ static weyl_status denoise_matrix(const weyl_table *input, const weyl_denoise_op
                                 .like = input};
     WEYL_TRY(cli_write(&estimate, error));
     WEYL_TRY(write_side_outputs(input, &result, error));
-    if (cli_settings.save)
-        WEYL_TRY(save_model(input, &result, error));
+    const weyl_model_names names = {input->col_names, input->row_names};
+    WEYL_TRY(cli_save(&weyl_denoise_schema, &result, names, input, error));
     WEYL_SCRATCH(scratch);
     WEYL_TRY(cli_spell_notes(&result.notes, &scratch, error));
     return cli_present(input, 1, &weyl_denoise_schema, &result, error);

@@ -39,7 +39,7 @@ static weyl_status run(const char *const *operands, void *values, weyl_error *er
     WEYL_TRY(write_like(cli_settings.output, result.filled, &input, error));
     WEYL_TRY(write_like(own.errors, result.errors, &input, error));
     const weyl_model_names names = {input.col_names, input.row_names};
-    WEYL_TRY(cli_save(&weyl_fill_schema, &result, names, error));
+    WEYL_TRY(cli_save(&weyl_fill_schema, &result, names, &input, error));
     return cli_present(&input, 1, &weyl_fill_schema, &result, error);
 }
 

@@ -118,3 +118,36 @@ weyl_status weyl_find_offsets(const weyl_axes *array, bool fortran, weyl_scratch
     fill_offsets(array, fortran, false, offsets->cols);
     return WEYL_OK;
 }
+
+/// The axes of the variables, but for those of length 1, which do not bear on the order.
+static weyl_axes variables_of(const weyl_axes *array) {
+    weyl_axes variables = {0};
+    for (int axis = 0; axis < array->axes; axis++) {
+        if (array->is_sample[axis] || array->shape[axis] == 1)
+            continue;
+        variables.shape[variables.axes] = array->shape[axis];
+        variables.names[variables.axes++] = array->names[axis];
+    }
+    return variables;
+}
+
+weyl_status weyl_check_same_variables(const weyl_axes *fitted, const weyl_axes *array,
+                                      weyl_error *error) {
+    const weyl_axes a = variables_of(fitted);
+    const weyl_axes b = variables_of(array);
+    if (a.axes < 2 || b.axes < 2) // One of them was unfolded beforehand.
+        return WEYL_OK;
+    bool same = a.axes == b.axes;
+    for (int i = 0; same && i < a.axes; i++) {
+        same = a.shape[i] == b.shape[i];
+        for (int j = 0; j < b.axes; j++)
+            same &= i == j || !a.names[i] || !b.names[j] || strcmp(a.names[i], b.names[j]) != 0 ||
+                    (b.names[i] && strcmp(a.names[i], b.names[i]) == 0);
+    }
+    if (same)
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_DATA,
+                     "the model's variables run over %s, but the file's over %s; save it with the "
+                     "model's axes, in their order",
+                     weyl_list_axes(&a).text, weyl_list_axes(&b).text);
+}

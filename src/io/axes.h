@@ -22,6 +22,10 @@ int64_t weyl_unfolded_size(const weyl_axes *array, bool samples);
 /// The entries from one of those lines to the next in the stored array, or 0 if that varies.
 int64_t weyl_unfolded_stride(const weyl_axes *array, bool fortran, bool samples);
 
+/// Refuses variables that run over other axes than a model's did, or over them in another order.
+weyl_status weyl_check_same_variables(const weyl_axes *fitted, const weyl_axes *array,
+                                      weyl_error *error);
+
 /// Entry (i, j) of the unfolded matrix is entry `rows[i] + cols[j]` of the stored array.
 typedef struct {
     int64_t *rows, *cols;

@@ -111,3 +111,54 @@ def test_matlab_output_has_the_labels(noisy, options):
         np.testing.assert_array_equal(out["data"], np.load("o.npy"), strict=True)
     assert (out["col_names"][0], out["row_names"][-1]) == ("=é€", "s120")
     assert fields("spectrum", "o.mat")["frobenius"] == pytest.approx(np.linalg.norm(out["data"]))
+
+
+def save_field(name="y.nc", order=("time", "lat", "lon")):
+    """Gives the matrix and its columns of sea."""
+    y = planted()[1][:, :36].copy()
+    sea = np.arange(36) % 7 != 1
+    y[:, ~sea] = np.nan
+    field = xr.DataArray(y.reshape(-1, 6, 6), dims=("time", "lat", "lon"), name="t")
+    field.transpose(*order).to_netcdf(name)
+    np.save("sea.npy", y[:, sea])
+    return y, sea
+
+
+FIELD = ("y.nc", "--sample-axes", "time")
+
+
+def test_land_is_left_out_of_a_spectrum_and_a_covariance():
+    sea = save_field()[1]
+    expected = fields("spectrum", "sea.npy")["values"]
+    np.testing.assert_allclose(fields("spectrum", *FIELD)["values"], expected)
+    weyl("covariance", "sea.npy", "-o", "expected.npy")
+    weyl("covariance", *FIELD, "-o", "o.npy")
+    found = np.load("o.npy")
+    np.testing.assert_allclose(found[np.ix_(sea, sea)], np.load("expected.npy"), atol=1e-9)
+    assert np.array_equal(np.isfinite(found), np.outer(sea, sea))
+
+
+@pytest.mark.parametrize("method", ["zca", "cholesky", "pca"])
+def test_land_stays_masked_through_whitening(method):
+    y, sea = save_field()
+    weyl("whiten", "sea.npy", "--method", method, "-o", "expected.npy")
+    weyl("whiten", *FIELD, "--method", method, "--save", "m.npz", "--report", "r.html")
+    weyl("apply", "m.npz", *FIELD, "-o", "o.npy")
+    white = np.load("o.npy").reshape(len(y), -1)
+    kept = white if method == "pca" else white[:, sea]
+    np.testing.assert_allclose(kept, np.load("expected.npy"), atol=1e-8)
+    np.save("white.npy", white)
+    weyl("apply", "m.npz", "white.npy", "--inverse", "-o", "back.npy")
+    np.testing.assert_allclose(np.load("back.npy"), y, atol=1e-8)
+
+
+@pytest.mark.parametrize("command", ["denoise", "fill", "whiten"])
+def test_a_model_keeps_the_axes_and_refuses_others(command):
+    save_field()
+    save_field("swapped.nc", ("time", "lon", "lat"))
+    weyl(command, *FIELD, "--save", "m.npz")
+    model = np.load("m.npz")
+    assert model["shape"].tolist() == [120, 6, 6]
+    assert model["sample_axes"].tolist() == [0]
+    assert model["dim_names"].tolist() == ["time", "lat", "lon"]
+    assert "lon (6), lat (6)" in refusal("apply", "m.npz", "swapped.nc", *FIELD[1:], status=1)

@@ -118,6 +118,36 @@ static weyl_status load_field(weyl_npz *file, const weyl_field *field, char *rec
     return wrong(field->name, error);
 }
 
+static weyl_status load_axes(weyl_npz *file, weyl_axes *array, weyl_error *error) {
+    const weyl_npz_entry *shape = weyl_npz_find(file, "shape");
+    const weyl_npz_entry *samples = weyl_npz_find(file, "sample_axes");
+    const weyl_npz_entry *names = weyl_npz_find(file, "dim_names");
+    int64_t *lengths = NULL;
+    int64_t *chosen = NULL;
+    const char **texts = NULL;
+    if (!samples)
+        return WEYL_OK;
+    if (!is_array(shape, "iu", 1) || !is_array(samples, "iu", 1) ||
+        (names && (!is_array(names, "U", 1) || names->count != shape->count)))
+        return wrong("shape", error);
+    if (shape->count > WEYL_MOST_AXES) // No file that the command reads has as many.
+        return WEYL_OK;
+    WEYL_TRY(load_integers(file, shape, &lengths, error));
+    WEYL_TRY(load_integers(file, samples, &chosen, error));
+    if (names)
+        WEYL_TRY(weyl_npz_texts(file, names, &texts, error));
+    for (; array->axes < shape->count; array->axes++) {
+        array->shape[array->axes] = lengths[array->axes];
+        array->names[array->axes] = texts ? texts[array->axes] : NULL;
+    }
+    for (int64_t i = 0; i < samples->count; i++) {
+        if (chosen[i] < 0 || chosen[i] >= array->axes)
+            return wrong("sample_axes", error);
+        array->is_sample[chosen[i]] = true;
+    }
+    return WEYL_OK;
+}
+
 static weyl_status load_result(weyl_model *model, weyl_error *error) {
     weyl_npz *file = &model->file;
     const weyl_schema *type = model->type;
@@ -140,6 +170,7 @@ static weyl_status load_result(weyl_model *model, weyl_error *error) {
             WEYL_TRY(weyl_npz_texts(file, entry, &names, error));
         model->names[i] = names;
     }
+    WEYL_TRY(load_axes(file, &model->array, error));
     return weyl_check_result(type, record, error);
 }
 

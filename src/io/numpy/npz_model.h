@@ -1,6 +1,7 @@
 // Model files: a result's fields as the arrays of an .npz. docs/python.md has the format.
 #pragma once
 
+#include "io/axes.h"
 #include "io/numpy/npz.h"
 #include "schema/jobs.h"
 #include "weyl/weyl.h"
@@ -12,6 +13,8 @@ typedef const char *const *weyl_model_names[WEYL_MOST_LABELS];
 
 weyl_status weyl_store_model(weyl_npz *file, const weyl_schema *type, const void *record,
                              const weyl_model_names names, weyl_error *error);
+/// The axes of an unfolded input, by which results get its shape.
+weyl_status weyl_store_axes(weyl_npz *file, const weyl_axes *array, weyl_error *error);
 weyl_status weyl_store_stack(weyl_npz *file, const weyl_stack_result *result, weyl_error *error);
 
 /// A model that can be applied to new rows. Its arrays belong to `file`.
@@ -24,6 +27,7 @@ typedef struct {
         const weyl_cca_result *cca;
     };
     weyl_model_names names;
+    weyl_axes array; ///< Of the input that was fitted, or with no axes if it was a matrix.
     weyl_npz file;
 } weyl_model;
 

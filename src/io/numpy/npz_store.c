@@ -99,6 +99,21 @@ weyl_status weyl_store_model(weyl_npz *file, const weyl_schema *type, const void
     return add_fields(file, "", type->fields, record, error);
 }
 
+weyl_status weyl_store_axes(weyl_npz *file, const weyl_axes *array, weyl_error *error) {
+    int64_t samples[WEYL_MOST_AXES];
+    int64_t count = 0;
+    bool named = true;
+    for (int axis = 0; axis < array->axes; axis++) {
+        named &= array->names[axis] != NULL;
+        if (array->is_sample[axis])
+            samples[count++] = axis;
+    }
+    WEYL_TRY(add_numbers(file, "shape", 'i', array->shape, 1, array->axes, error));
+    WEYL_TRY(add_numbers(file, "sample_axes", 'i', samples, 1, count, error));
+    return named ? weyl_npz_add_texts(file, "dim_names", array->names, 1, array->axes, error)
+                 : WEYL_OK;
+}
+
 weyl_status weyl_store_stack(weyl_npz *file, const weyl_stack_result *r, weyl_error *error) {
     WEYL_TRY(weyl_store_model(file, &weyl_stack_schema, r, (weyl_model_names){0}, error));
     const int64_t k = r->largest_rank;
