@@ -53,8 +53,9 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
     spectrum->count = request->size;
     spectrum->whole = true;
     weyl_operator a = *solve->a;
-    bool narrow =
-        request->solver == WEYL_SOLVER_AUTO && weyl_may_narrow(solve, weyl_gram_least_share(&a));
+    // Many vectors from single precision cost more to make orthogonal than it saves.
+    bool narrow = request->solver == WEYL_SOLVER_AUTO && !solve->out->crowded &&
+        weyl_may_narrow(solve, weyl_gram_least_share(&a));
     a.type = narrow ? WEYL_FLOAT32 : a.type;
     weyl_locked locked = {.rest = request->total};
     weyl_eigen eigen;
@@ -74,8 +75,10 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
         narrow = narrow && (double)request->size * demand.smallest >
                                weyl_gram_least_share(&a) * request->total;
         solve->out->rounding = narrow ? weyl_narrow_rounding(request->total) : 0;
+        // A rough fit needs no more digits than one of floats.
+        const weyl_type digits = request->rough && a.type == WEYL_FLOAT64 ? WEYL_FLOAT32 : solve->a->type;
         if (narrow || old == request->size || locked.rest == 0 ||
-            weyl_gram_resolves(a.type, solve->a->type, a.cols, locked.rest, spectrum->squares[old],
+            weyl_gram_resolves(a.type, digits, a.cols, locked.rest, spectrum->squares[old],
                                demand.smallest))
             return keep_vectors(solve, &eigen, &locked, demand.keep);
         if (a.type == WEYL_FLOAT64)

@@ -19,6 +19,7 @@ static const double LANCZOS_SHARE = 0.8;
 // With a wider range of kept squares, A v / s is no longer orthogonal to working precision.
 static const double ORTHOGONAL_RANGE = 1e3;
 static const double ROUGH_RANGE = 1e10; // Orthogonal to five digits, in double precision.
+static const double MANY_RANGE = 1e6; // To ten digits, where more would double the fit's cost.
 static const double NARROW_ORTHOGONAL_RANGE = 1e6; // After single precision: to a tenth.
 
 /// Takes room for a spectrum of up to `request->size` values.
@@ -119,8 +120,13 @@ weyl_status weyl_left_vectors(weyl_job *job, const weyl_operator *a,
         WEYL_TRY(weyl_multiply(job, a, &right, left, NULL));
     if (found->rounding > 0 && squares[0] < NARROW_ORTHOGONAL_RANGE * squares[count - 1])
         return weyl_cholesky_orthonormalize(job, *left);
-    if (!(squares[0] < (found->rough && found->rounding == 0 ? ROUGH_RANGE : ORTHOGONAL_RANGE) *
-                           squares[count - 1]))
+    const bool many = found->solver == WEYL_SOLVER_GRAM && a->type == WEYL_FLOAT64 &&
+                      4 * count > found->spectrum.count;
+    const double range = found->rounding > 0 ? ORTHOGONAL_RANGE
+                         : found->rough      ? ROUGH_RANGE
+                         : many              ? MANY_RANGE
+                                             : ORTHOGONAL_RANGE;
+    if (!(squares[0] < range * squares[count - 1]))
         return weyl_orthonormalize(job, *left, NULL);
     weyl_parallel(job, weyl_parts(job, 16 * (double)(count * left->cols)), normalize_part, left);
     return WEYL_OK;

@@ -163,12 +163,16 @@ weyl_status weyl_diagnose_residual(const weyl_problem *p, const weyl_candidate *
     if (p->spectrum_only || c->law.symmetric || weyl_law_size(&c->law) < WEYL_FEWEST_LINES)
         return WEYL_OK;
     for (int side = 0; side < 2 && sums.second > 0; side++) {
+        double near[2] = {0};
         for (int lag = 0; lag < LAGS; lag++) {
-            const double correlation =
-                sums.products[side][lag] / sums.second + sums.taken[side][lag] / sums.count;
+            const double left = sums.products[side][lag] / sums.second;
+            const double correlation = left + sums.taken[side][lag] / sums.count;
+            near[0] += lag < 2 ? fabs(left) : 0;
+            near[1] += lag < 2 ? fabs(correlation) : 0;
             if (fabs(correlation) > fabs(diagnostics->correlation[side]))
                 diagnostics->correlation[side] = correlation;
         }
+        diagnostics->near_correlation[side] = fmax(near[0], near[1]);
         const double rank = (double)c->fit.estimate.rank;
         const double freedom = sums.count * (1 - rank / c->law.rows) * (1 - rank / c->law.cols);
         diagnostics->serial[side] =

@@ -20,6 +20,26 @@ static double estimate_diagonal(const weyl_problem *p, const weyl_candidate *c,
     return distance;
 }
 
+/** Distances have one positive eigenvalue, with a vector of one sign, and then negative ones
+ * (Schoenberg 1937). Their zero diagonal is true, though no fit of low rank reaches it. */
+static bool holds_distances(const weyl_problem *p, const weyl_candidate *c, const double *given) {
+    enum { TESTED = 4 };
+    const int64_t n = p->y.rows;
+    const weyl_matrix *vectors = c->vectors;
+    if (p->symmetry.graph || c->fit.estimate.rank < 2 || weyl_dot(given, given, n) > 0)
+        return false;
+    const double *first = weyl_row(vectors[WEYL_COLS], 0);
+    const double sum = weyl_sum_of(first, n);
+    for (int64_t i = 0; i < n; i++)
+        if (weyl_is_live(&p->rows, i) && first[i] * sum <= 0)
+            return false;
+    for (int64_t k = 0; k < weyl_min(c->fit.estimate.rank, TESTED); k++)
+        if ((weyl_dot(weyl_row(vectors[WEYL_ROWS], k), weyl_row(vectors[WEYL_COLS], k), n) > 0) !=
+            (k == 0))
+            return false;
+    return true;
+}
+
 weyl_status weyl_impute_diagonal(const weyl_problem *p, weyl_candidate *c) {
     WEYL_SCRATCH(scratch);
     const weyl_rank_estimate *estimate = &c->fit.estimate;
@@ -32,6 +52,8 @@ weyl_status weyl_impute_diagonal(const weyl_problem *p, weyl_candidate *c) {
     WEYL_ALLOC(mask.starts, &scratch, n + 1, 1, p->job->error);
     WEYL_ALLOC_ZEROS(mask.values, &scratch, n, 2, p->job->error);
     WEYL_TRY(weyl_read_diagonal(p->job, &c->input->a, mask.values));
+    if (holds_distances(p, c, mask.values))
+        return WEYL_OK;
     WEYL_TRY(weyl_weigh_components(p, c, &scratch, &weights));
     // By Weyl's inequality, a hundredth of the noise's norm moves no value by more than that.
     if (estimate_diagonal(p, c, &weights, mask.values, mask.values + n) <=

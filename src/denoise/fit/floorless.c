@@ -1,8 +1,11 @@
 #include "denoise/fit/floorless.h"
 
+#include "base/select.h"
 #include "denoise/fit/dependent.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/options.h"
+
+enum { BLOCKS = 4, BLOCK_SIDE = 16 }; // A sample of the entries, for their median.
 
 bool weyl_lacks_floor(const weyl_candidate *c) {
     const weyl_rank_estimate *estimate = &c->fit.estimate;
@@ -49,6 +52,35 @@ static bool shows_no_noise(const weyl_problem *p, const weyl_candidate *c, int64
     return size - nonzero > weyl_most_dependent_lines(size) || p->law.nonzeros <= (double)size;
 }
 
+/** No signal brings more entries near zero than the noise alone would (Anderson 1955), so their
+ * median size limits sigma. The singular values cannot show that: those of a diagonal matrix can
+ * be the same as those of noise. Exact zeros are left out, since they are not measurements. */
+static weyl_status limit_from_entries(const weyl_problem *p, const weyl_candidate *c,
+                                      double *highest) {
+    weyl_operator a = c->a;
+    a.adjust.col_shift = NULL;
+    if (c->input->share > 0 || weyl_is_mostly_zero(p))
+        return WEYL_OK;
+    double x[BLOCKS * BLOCK_SIDE * BLOCK_SIDE];
+    weyl_piece pieces[BLOCKS];
+    const int64_t rows = weyl_min(a.rows, BLOCK_SIDE);
+    const int64_t cols = weyl_min(a.cols, BLOCK_SIDE);
+    const int64_t blocks = weyl_min(weyl_max(a.rows / rows, a.cols / cols), BLOCKS);
+    for (int64_t i = 0; i < blocks; i++)
+        pieces[i] = (weyl_piece){i * (a.rows - rows) / weyl_max(blocks - 1, 1),
+                                 i * (a.cols - cols) / weyl_max(blocks - 1, 1),
+                                 weyl_doubles(x + i * rows * cols, rows, cols)};
+    WEYL_TRY(weyl_read_pieces(p->job, &a, pieces, blocks));
+    int64_t count = 0;
+    for (int64_t i = 0; i < blocks * rows * cols; i++)
+        if (x[i] != 0)
+            x[count++] = fabs(x[i]);
+    if (count > 0) // The median's relative standard error is 1.17 / sqrt(count). Four are allowed.
+        *highest = weyl_select(x, count, count / 2) / WEYL_MEDIAN_SIZE *
+                   (1 + 4 * 1.17 / sqrt((double)count));
+    return WEYL_OK;
+}
+
 weyl_status weyl_refit_without_floor(const weyl_problem *p, weyl_candidate *c) {
     weyl_rank_estimate *estimate = &c->fit.estimate;
     const weyl_spectrum *spectrum = &c->fit.found.spectrum;
@@ -78,7 +110,9 @@ weyl_status weyl_refit_without_floor(const weyl_problem *p, weyl_candidate *c) {
     }
     double *room = NULL;
     WEYL_ALLOC(room, &c->cov_memory, WEYL_STEIN_ROOM, spectrum->count, p->job->error);
-    c->stein = weyl_fit_stein(&c->law, spectrum, room);
+    double highest = INFINITY;
+    WEYL_TRY(limit_from_entries(p, c, &highest));
+    c->stein = weyl_fit_stein(&c->law, spectrum, highest, room);
     const weyl_shrinker shrinker = weyl_shrinker_of(c->rule, &c->law, p->options->delta, false);
     const double threshold = shrinker.threshold * c->stein.sigma;
     WEYL_TRY(set_rank(p,

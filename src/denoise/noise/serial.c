@@ -129,6 +129,9 @@ static weyl_status decorrelate(const weyl_problem *p, int first, weyl_candidate 
         before = rank;
         if (!searching || unmasking)
             continue;
+        // Levels are estimated again on the whole matrix, so a floor is all a pilot has to show.
+        settled |= p->is_pilot && round >= 3 && (old[0].levels || old[1].levels) &&
+                   weyl_floor_misfit(c) <= WEYL_CLOSE_FIT;
         const bool dropped = drop_faint_side(p, c);
         if (dropped ? !weyl_candidate_mixes(c) : weyl_is_hopeless(c, old)) {
             weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
@@ -239,6 +242,11 @@ static weyl_status find_traces(const weyl_problem *p, weyl_candidate *baseline) 
         d->trace[side] = d->serial[side];
         if (d->trace[side] || baseline->cov[side].used < WEYL_SHORTEST_SERIES)
             continue;
+        // The whole residual of so many components would cost as much as the fit did.
+        if (!weyl_has_low_rank(baseline)) {
+            d->trace[side] = d->near_correlation[side] >= FAINT_CORRELATION / 2;
+            continue;
+        }
         double residual[3];
         double whole[3];
         WEYL_TRY(weyl_materialize_input(p, baseline->input, &in_memory));
