@@ -12,7 +12,8 @@ typedef struct {
     bool unequal[2], serial[2]; ///< Among, or along, the rows and the columns.
     double spread[2];           ///< The variance of the lines' log variances, beyond chance.
     double correlation[2];      ///< The largest at lags 1 to 3.
-    /// The sizes at lags 1 and 2 together, with or without what the components took, if more.
+    /// The sizes at lags 1 and 2 together, with or without what the components took, whichever is
+    /// more; or 0 if chance explains that.
     double near_correlation[2];
     double kurtosis;
     bool traced, trace[2]; ///< Whether a closer look was taken, and found any serial correlation.

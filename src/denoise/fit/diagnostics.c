@@ -172,9 +172,10 @@ weyl_status weyl_diagnose_residual(const weyl_problem *p, const weyl_candidate *
             if (fabs(correlation) > fabs(diagnostics->correlation[side]))
                 diagnostics->correlation[side] = correlation;
         }
-        diagnostics->near_correlation[side] = fmax(near[0], near[1]);
         const double rank = (double)c->fit.estimate.rank;
         const double freedom = sums.count * (1 - rank / c->law.rows) * (1 - rank / c->law.cols);
+        const double larger = fmax(near[0], near[1]);
+        diagnostics->near_correlation[side] = larger > 4 / sqrt(freedom) ? larger : 0;
         diagnostics->serial[side] =
             c->cov[side].used >= WEYL_SHORTEST_SERIES &&
             fabs(diagnostics->correlation[side]) >
