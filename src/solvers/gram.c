@@ -55,7 +55,7 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
     weyl_operator a = *solve->a;
     // Many vectors from single precision cost more to make orthogonal than it saves.
     bool narrow = request->solver == WEYL_SOLVER_AUTO && !solve->out->crowded &&
-        weyl_may_narrow(solve, weyl_gram_least_share(&a));
+                  weyl_may_narrow(solve, weyl_gram_least_share(&a));
     a.type = narrow ? WEYL_FLOAT32 : a.type;
     weyl_locked locked = {.rest = request->total};
     weyl_eigen eigen;
@@ -76,7 +76,8 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
                                weyl_gram_least_share(&a) * request->total;
         solve->out->rounding = narrow ? weyl_narrow_rounding(request->total) : 0;
         // A rough fit needs no more digits than one of floats.
-        const weyl_type digits = request->rough && a.type == WEYL_FLOAT64 ? WEYL_FLOAT32 : solve->a->type;
+        const weyl_type digits =
+            request->rough && a.type == WEYL_FLOAT64 ? WEYL_FLOAT32 : solve->a->type;
         if (narrow || old == request->size || locked.rest == 0 ||
             weyl_gram_resolves(a.type, digits, a.cols, locked.rest, spectrum->squares[old],
                                demand.smallest))

@@ -45,7 +45,7 @@ typedef struct {
     double ceiling;         ///< No square after the kept ones is larger.
     weyl_john_statistic concentration; ///< Only for a partial spectrum.
     bool crowded; ///< Whether Lanczos gave up because the components were many, and still rising.
-    bool rough;                        ///< Whether the left vectors need only a few digits.
+    bool rough;   ///< Whether the left vectors need only a few digits.
 } weyl_decomposition;
 
 /// Fills `tails` from the small end, for a whole spectrum, after raising negative squares to zero.

@@ -19,7 +19,7 @@ static const double LANCZOS_SHARE = 0.8;
 // With a wider range of kept squares, A v / s is no longer orthogonal to working precision.
 static const double ORTHOGONAL_RANGE = 1e3;
 static const double ROUGH_RANGE = 1e10; // Orthogonal to five digits, in double precision.
-static const double MANY_RANGE = 1e6; // To ten digits, where more would double the fit's cost.
+static const double MANY_RANGE = 1e6;   // To ten digits, where more would double the fit's cost.
 static const double NARROW_ORTHOGONAL_RANGE = 1e6; // After single precision: to a tenth.
 
 /// Takes room for a spectrum of up to `request->size` values.

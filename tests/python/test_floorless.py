@@ -136,7 +136,19 @@ def test_a_diagonal_matrix_is_kept():
     assert_close(weyl.denoise(y[::-1][:, :80]).matrix(), y[::-1][:, :80])
 
 
-@pytest.mark.parametrize(("dimensions", "sigma"), [(2, 0.001), (10, 0.001), (10, 0.01)])
+@pytest.mark.parametrize("sigma", [0.001, 0.1])
+@pytest.mark.parametrize("options", [{}, {"center": True}])
+def test_noise_is_no_larger_than_most_entries(sigma, options):
+    rng = np.random.default_rng(8)
+    truth = np.diag(np.arange(1.0, 101))
+    y = truth + sigma * rng.standard_normal(truth.shape)
+    result = weyl.denoise(y, **options)
+    assert squared_error(result.matrix(), truth) <= 1.1 * squared_error(y, truth)
+    assert sigma <= result.sigma_limit <= 1.4 * sigma
+
+
+@pytest.mark.parametrize("dimensions", [2, 10])
+@pytest.mark.parametrize("sigma", [0.001, 0.01, 0.1])
 def test_a_distance_matrix_is_no_worse_than_it_came(dimensions, sigma):
     rng = np.random.default_rng(9)
     points = rng.standard_normal((150, dimensions))

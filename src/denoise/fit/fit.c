@@ -17,10 +17,11 @@ weyl_status weyl_fit_candidate(const weyl_problem *p, weyl_candidate *c) {
     // The Gram solver makes a rough fit the same on every machine.
     const bool small = weyl_law_size(&c->law) <= WEYL_SMALL_SIDE;
     // After a round with this many components, Lanczos would only give up.
-    const bool crowded = 10 * c->fit.estimate.rank >= weyl_law_size(&c->law) && !weyl_is_too_large_for_gram(&c->law);
+    const bool crowded =
+        10 * c->fit.estimate.rank >= weyl_law_size(&c->law) && !weyl_is_too_large_for_gram(&c->law);
     const weyl_solver asked = !c->settings.rough && !p->is_pilot ? p->options->solver
-                              : small            ? WEYL_SOLVER_GRAM
-                                                 : WEYL_SOLVER_AUTO;
+                              : small                            ? WEYL_SOLVER_GRAM
+                                                                 : WEYL_SOLVER_AUTO;
     const weyl_solver solver =
         asked == WEYL_SOLVER_AUTO && crowded && c->settings.rank < 0 ? WEYL_SOLVER_GRAM : asked;
     weyl_release(&c->fit_memory);

@@ -6,7 +6,7 @@
 #include "linalg/basis.h"
 #include "operator/extremes.h"
 
-enum { MOST_ROUNDS = 200, FEWEST_SCALED = WEYL_FEWEST_LINES / 2 };
+enum { MOST_ROUNDS = 200, PATIENT_ROUNDS = 30, FEWEST_SCALED = WEYL_FEWEST_LINES / 2 };
 
 // A line with few counts, in fewer entries than this, has no level that a scaling could even out.
 static const double LEAST_LEVEL = 0.7; // Of the noise, over that of Poisson counts.
@@ -100,6 +100,8 @@ static weyl_status sinkhorn_scale(const weyl_problem *p, weyl_candidate *c) {
         error = rebalance(sums[WEYL_COLS].data, a.cols, (double)marked[WEYL_ROWS], used[WEYL_COLS],
                           variances[WEYL_COLS], weights[WEYL_COLS].data);
         error = round == 0 ? INFINITY : error;
+        if (round == PATIENT_ROUNDS && error > DIVERGING && p->options->noise == WEYL_NOISE_AUTO)
+            break;
     }
     if (error > DIVERGING && p->options->noise == WEYL_NOISE_AUTO)
         return WEYL_OK;

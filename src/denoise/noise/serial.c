@@ -242,11 +242,9 @@ static weyl_status find_traces(const weyl_problem *p, weyl_candidate *baseline) 
         d->trace[side] = d->serial[side];
         if (d->trace[side] || baseline->cov[side].used < WEYL_SHORTEST_SERIES)
             continue;
-        // The whole residual of so many components would cost as much as the fit did.
-        if (!weyl_has_low_rank(baseline)) {
-            d->trace[side] = d->near_correlation[side] >= FAINT_CORRELATION / 2;
+        // The whole residual of many components costs as much as the fit, so a sample comes first.
+        if (!weyl_has_low_rank(baseline) && d->near_correlation[side] < FAINT_CORRELATION / 2)
             continue;
-        }
         double residual[3];
         double whole[3];
         WEYL_TRY(weyl_materialize_input(p, baseline->input, &in_memory));

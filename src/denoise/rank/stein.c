@@ -164,9 +164,10 @@ weyl_stein_fit weyl_fit_stein(const weyl_noise_law *law, const weyl_spectrum *sp
     if (v.count == 0)
         return fit;
     const double entries = v.long_side * (double)v.count;
-    const double known = fmin(spectrum->tails[0] / spectrum->squares[0] / entries, pow(highest / v.unit, 2));
-    const double limit =
-        least_limit_from_spacing(&v, fmin(fmin(limit_from_size(&v, 0.25), limit_from_size(&v, 0.5)), known));
+    const double known =
+        fmin(spectrum->tails[0] / spectrum->squares[0] / entries, pow(highest / v.unit, 2));
+    const double limit = least_limit_from_spacing(
+        &v, fmin(fmin(limit_from_size(&v, 0.25), limit_from_size(&v, 0.5)), known));
     // A guess of r times the true variance keeps 1 - (1 - r)^2 of the gain, and harms past r = 2.
     const double share = shrink(&v, limit, fit.weights) / (limit * entries);
     const double variance =
