@@ -1,4 +1,4 @@
-// Lines of the shorter side that repeat others in other units. They hold no fresh noise.
+// Lines of the shorter side that repeat others in other units, or total them: no fresh noise.
 #pragma once
 
 #include "denoise/fit/candidate.h"

@@ -5,13 +5,11 @@
 
 enum { WEYL_CONSTANT_LINE = -1, WEYL_EMPTY_LINE = -2, WEYL_REPEATED_LINE = -3 };
 
-/// A change of units has one term, and two more if its offset must be formed from other lines.
-enum { WEYL_MOST_TERMS = 3 };
-
-/// A line that is a combination of a few live ones.
+/// A line that is a combination of live ones.
 typedef struct {
-    int64_t line, terms, of[WEYL_MOST_TERMS];
-    double factors[WEYL_MOST_TERMS];
+    int64_t line, terms;
+    int64_t *of;
+    double *factors;
 } weyl_repeat;
 
 /// Shorter lines can be copies, or a constant other than zero, by chance.

@@ -20,7 +20,7 @@ static const char *obstacle(const weyl_problem *p, weyl_rule rule, weyl_fit verd
     if (p->missing > 0)
         return "No theorem here covers a matrix with missing values.";
     if (p->rows.repeat_count + p->cols.repeat_count > 0)
-        return "No theorem here covers lines that repeat others in other units. Leave them out to "
+        return "No theorem here covers lines that others determine. Leave them out to "
                "get bounds.";
     if (weyl_has_dependent_lines(p))
         return "Noise in lines that depend on each other is not independent. If the column means "
