@@ -157,3 +157,32 @@ def test_a_stack_that_shares_its_components_gets_a_hint(shared):
         noisy(400, 30).reshape(10, 40, 30) if shared else [noisy(40, 30, seed=i) for i in range(10)]
     )
     assert ("sample_axes" in " ".join(weyl.denoise(stack).notes)) == shared
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+@pytest.mark.parametrize("cols", [9, 30])
+@pytest.mark.parametrize(("summary", "place"), [(np.sum, 0), (np.sum, 9), (np.mean, 9)])
+def test_a_column_of_totals_is_no_component(rank, cols, summary, place):
+    rng = np.random.default_rng(0)
+    y = rng.standard_normal((300, rank)) @ rng.standard_normal((rank, cols))
+    y += 0.5 * rng.standard_normal(y.shape)
+    result = weyl.denoise(np.insert(y, place, summary(y, 1), 1))
+    assert (result.rank, result.fit) == (rank, "good")
+    assert f"column {place + 1}. The numerical rank is at most {cols}" in result.notes[0]
+    parts = weyl.denoise(y).matrix()
+    assert_allclose(result.matrix(), np.insert(parts, place, summary(parts, 1), 1), atol=1e-3)
+
+
+def test_a_rank_that_cuts_the_signal_ends_the_search_for_noise():
+    rng = np.random.default_rng(0)
+    picture = rng.standard_normal((300, 300)).cumsum(0).cumsum(1)
+    picture += (
+        30 * rng.standard_normal((300, 300)) / np.arange(1, 301) @ rng.normal(size=(300, 300))
+    )
+    result, white = (weyl.denoise(picture, rank=30, noise=name) for name in ("auto", "white"))
+    assert_allclose(result.s, white.s)
+    assert result.passes < 2 * white.passes
+    signal = rng.standard_normal((300, 20)) @ rng.standard_normal((20, 300))
+    noise = rng.standard_normal((300, 301))
+    serial = weyl.denoise(signal + noise[:, 1:] + 0.6 * noise[:, :-1], rank=20)
+    assert serial.noise == "correlated"

@@ -21,6 +21,19 @@ bool weyl_lacks_floor(const weyl_candidate *c) {
            (weyl_shows_structure(&c->diagnostics) && 8 * estimate->rank > weyl_law_size(&c->law));
 }
 
+bool weyl_cuts_into_signal(const weyl_candidate *c) {
+    enum { FEWEST = 16 };          // Chosen: the half then has eight values.
+    const double clear_fall = 1.5; // Chosen. Values that fall as 1 / k give 4 over that half.
+    const weyl_spectrum *spectrum = &c->fit.found.spectrum;
+    const int64_t rank = c->settings.rank;
+    if (rank < FEWEST || rank > spectrum->count || weyl_is_whitened(c) || !weyl_lacks_floor(c))
+        return false;
+    for (int64_t k = rank / 2; k < weyl_min(rank, spectrum->count - 1); k++)
+        if (spectrum->squares[k] > clear_fall * spectrum->squares[k + 1])
+            return false;
+    return spectrum->squares[rank / 2] > clear_fall * spectrum->squares[rank - 1];
+}
+
 /// Fits white noise again, with every singular value, and keeps what the first fit's tests found.
 static weyl_status refit(const weyl_problem *p, const weyl_rank_method *method, int64_t rank,
                          weyl_candidate *c) {

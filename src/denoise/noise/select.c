@@ -182,7 +182,7 @@ static weyl_status choose(const weyl_problem *p, weyl_candidate *c) {
     }
     if (!best && !diluted && rank_given) {
         WEYL_TRY(weyl_fit_with_options(p, c));
-        if (is_adequate(c))
+        if (is_adequate(c) || weyl_cuts_into_signal(c))
             return WEYL_OK;
     }
     if (!best)

@@ -1,5 +1,6 @@
 #include "denoise/robust/robust.h"
 
+#include "denoise/fit/floorless.h"
 #include "denoise/options.h"
 #include "denoise/prepare/prepare.h"
 #include "denoise/robust/clean.h"
@@ -49,6 +50,8 @@ static bool is_suspect(const weyl_candidate *c, const weyl_findings *f) {
     if (c->floorless)
         return f->kurtosis > GROSS_KURTOSIS ||
                fmin(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE;
+    if (weyl_cuts_into_signal(c)) // An outlier that matters is one of the components.
+        return f->lone || fmin(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE;
     if (f->lone || fmax(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE)
         return true;
     if (fits_counts(c))
