@@ -57,6 +57,16 @@ def test_new_rows_pass_a_5_percent_limit_that_often(cols, strength, kind):
     assert_allclose(np.mean(outside, 0), 0.055, atol=0.025)
 
 
+@pytest.mark.parametrize(("cols", "rate"), [(40, 1.5), (600, 1), (200, 5)])
+def test_new_rows_of_thin_counts_pass_the_limit_of_q_that_often(cols, rate):
+    rng = np.random.default_rng(1)
+    outside = []
+    for _ in range(12):
+        y = rng.poisson(rate * rng.dirichlet([1] * 3, 360) @ rng.gamma(2, 0.5, (3, cols)))
+        outside.append(np.mean(weyl.denoise(y[:60]).diagnose(y[60:]).q_p_values < 0.05))
+    assert np.mean(outside) == pytest.approx(0.055, abs=0.025)
+
+
 @pytest.mark.parametrize("scale", [1e-150, 1e150])
 def test_units_labels_and_files_change_nothing(scale, tmp_path):
     y = noisy()

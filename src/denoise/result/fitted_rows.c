@@ -4,6 +4,7 @@
 
 #include "base/select.h"
 #include "denoise/apply/row_frame.h"
+#include "denoise/noise/levelled.h"
 #include "denoise/options.h"
 #include "denoise/result/remarks.h"
 #include "linalg/basis.h"
@@ -226,8 +227,9 @@ static weyl_status name_far_rows(const weyl_problem *p, const row_measures *m, d
 
 /** Column levels that were estimated from these rows flatter them: with f degrees of freedom a
  * level's inverse variance is too large by 2 / (f - 2), times the weight that its own column had.
- * One that comes from a total of t counts is too large by 1 / t. */
-static double optimism(const weyl_problem *p, const row_measures *m) {
+ * One that comes from a total of t counts is too large by 1 / t. Levelling takes it from the
+ * squares of those counts, which has both effects. */
+static double optimism(const weyl_problem *p, const weyl_candidate *c, const row_measures *m) {
     const weyl_denoise_result *r = m->result;
     const double freedom = (double)(p->rows.live - m->frame.rank - (r->mean != NULL));
     if (!r->col_noise || weyl_has_covariance(p->options) || freedom < 5)
@@ -244,14 +246,31 @@ static double optimism(const weyl_problem *p, const row_measures *m) {
         inverse_totals += r->col_noise[j] > 0 ? 1 / fmax(p->totals[j] / p->scale, 1) : 0;
     }
     if (m->frame.mean_total > 0)
-        return 1 + inverse_totals / count;
+        return 1 + inverse_totals / count + (weyl_is_levelled(c) ? 2 / (freedom - 2) : 0);
     // Shrunk by w, log variances that chance spreads by e vary by w^2 e / (1 - w).
     const double ratio = fmax(squares / count - pow(sum / count, 2), 0) * freedom / 2;
     const double weight = (sqrt(ratio * (ratio + 4)) - ratio) / 2;
     return 1 + weight * 2 / (freedom - 2);
 }
 
-static void sum_up(const weyl_problem *p, const row_measures *m, weyl_denoise_result *r) {
+/** The variance of Q over its squared mean that the noise alone gives. Given their total, counts
+ * with means m_j add sum(1 / m_j) - n^2 / sum(m_j) to a chi-square's variance (Haldane 1937). */
+static double chance_spread(const weyl_problem *p, const row_measures *m) {
+    const double freedom = m->frame.freedom;
+    if (!(m->frame.mean_total > 0))
+        return 2 / freedom;
+    double count = 0;
+    double inverse_means = 0;
+    for (int64_t j = 0; j < p->y.cols; j++) {
+        count += m->frame.weights[j] > 0;
+        if (m->frame.weights[j] > 0)
+            inverse_means += m->frame.rows / fmax(p->totals[j] / p->scale, 1);
+    }
+    return 2 / freedom + fmax(inverse_means / (count * count) - 1 / m->frame.mean_total, 0);
+}
+
+static void sum_up(const weyl_problem *p, const weyl_candidate *c, const row_measures *m,
+                   weyl_denoise_result *r) {
     double count = 0;
     double q = 0;
     double freed = 0;
@@ -267,9 +286,11 @@ static void sum_up(const weyl_problem *p, const row_measures *m, weyl_denoise_re
     if (count < 2 || !(q > 0))
         return;
     const double spread = (squares * count / (freed * freed) - 1) * count / (count - 1);
-    const double chance = 2 / m->frame.freedom; // It stands unless two standard errors are passed.
-    r->fitted_q = q / count * optimism(p, m);
-    r->fitted_q_spread = spread > chance * (1 + 2 * sqrt(2 / count)) ? spread : chance;
+    const double chance = chance_spread(p, m);
+    // It stands unless two standard errors are passed, but the signal of counts always adds to it.
+    const double margin = m->frame.mean_total > 0 ? 0 : 2 * sqrt(2 / count);
+    r->fitted_q = q / count * optimism(p, c, m);
+    r->fitted_q_spread = spread > chance * (1 + margin) ? spread : chance;
 }
 
 weyl_status weyl_measure_fitted_rows(const weyl_problem *p, const weyl_candidate *c,
@@ -298,6 +319,6 @@ weyl_status weyl_measure_fitted_rows(const weyl_problem *p, const weyl_candidate
             name_far_rows(p, &m, m.freed, m.frame.freedom, "in what the components leave (Q)"));
     if (!thin && m.frame.rank > 0)
         WEYL_TRY(name_far_rows(p, &m, m.leverage, (double)m.frame.rank, "in the scores (T2)"));
-    sum_up(p, &m, r);
+    sum_up(p, c, &m, r);
     return WEYL_OK;
 }
