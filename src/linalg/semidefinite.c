@@ -6,6 +6,7 @@
 #include "linalg/product.h"
 
 enum { FEWEST_DECIMALS = 2, MOST_DECIMALS = 10 }; // Fewer are taken as exact, like 0.5 or 3.
+enum { ROUNDINGS = 256 }; // Chosen: what a sum of 65,000 products gathers, as a random walk.
 
 static bool has_decimals(weyl_matrix a, int decimals) {
     const double factor = pow(10, decimals);
@@ -67,17 +68,10 @@ static bool standardise(weyl_matrix a, weyl_semidefinite *out) {
     return true;
 }
 
-weyl_status weyl_test_semidefinite(weyl_job *job, weyl_scratch *keep, weyl_matrix a,
-                                   weyl_semidefinite *out) {
+/// Sets the verdict and the clear rank, if no eigenvalue may be under `-allowed`.
+static weyl_status factor_within(weyl_job *job, double allowed, weyl_semidefinite *out) {
     WEYL_SCRATCH(scratch);
-    const int64_t n = a.rows;
-    *out = (weyl_semidefinite){.row = -1, .col = -1, .unit_diagonal = true};
-    WEYL_ALLOC(out->deviations, keep, n, 1, job->error);
-    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, n, n, &out->correlation, job->error));
-    if (!read_diagonal(a, out) || !standardise(a, out))
-        return WEYL_OK;
-    // Rounding to a step s has the norm s sqrt(n / 3), by the semicircle law.
-    const double allowed = rounding_of(a, out->deviations) * sqrt((double)n);
+    const int64_t n = out->correlation.rows;
     weyl_matrix factor;
     int64_t pivots = 0;
     WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, n, n, &factor, job->error));
@@ -86,7 +80,24 @@ weyl_status weyl_test_semidefinite(weyl_job *job, weyl_scratch *keep, weyl_matri
         weyl_row(factor, i)[i] += allowed;
     WEYL_TRY(weyl_cholesky(job, factor, 0, &pivots));
     out->verdict = pivots < n ? WEYL_INDEFINITE : WEYL_SEMIDEFINITE;
+    out->clear_rank = 0;
     for (int64_t i = 0; i < pivots; i++) // Halfway from the rounding to 1, in digits.
         out->clear_rank += pow(weyl_row(factor, i)[i], 2) > sqrt(allowed);
     return WEYL_OK;
+}
+
+weyl_status weyl_test_semidefinite(weyl_job *job, weyl_scratch *keep, weyl_matrix a,
+                                   weyl_semidefinite *out) {
+    const int64_t n = a.rows;
+    *out = (weyl_semidefinite){.row = -1, .col = -1, .unit_diagonal = true};
+    WEYL_ALLOC(out->deviations, keep, n, 1, job->error);
+    WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, n, n, &out->correlation, job->error));
+    if (!read_diagonal(a, out) || !standardise(a, out))
+        return WEYL_OK;
+    // Rounding to a step s has the norm s sqrt(n / 3), by the semicircle law.
+    WEYL_TRY(factor_within(
+        job, fmin(ROUNDINGS * weyl_epsilon(a.type), WEYL_PRINTED_ROUNDING) * sqrt((double)n), out));
+    out->rounded = out->verdict != WEYL_SEMIDEFINITE;
+    return out->rounded ? factor_within(job, rounding_of(a, out->deviations) * sqrt((double)n), out)
+                        : WEYL_OK;
 }

@@ -21,9 +21,10 @@ typedef struct {
     double *deviations;      ///< The roots of the diagonal.
     weyl_matrix correlation; ///< Exactly symmetric, with zeros where a deviation is 0.
     bool unit_diagonal;
+    bool rounded;       ///< It is semidefinite only if its digits were cut, or it has faint noise.
     int64_t clear_rank; ///< An estimate of the directions that stand far above the rounding.
 } weyl_semidefinite;
 
-/// It costs one Cholesky factorisation, which ends at the first negative direction.
+/// It costs one or two Cholesky factorisations, which end at the first negative direction.
 weyl_status weyl_test_semidefinite(weyl_job *job, weyl_scratch *keep, weyl_matrix a,
                                    weyl_semidefinite *out);

@@ -149,6 +149,15 @@ static weyl_status copy_table(const opening *o) {
                      WEYL_FEWEST_SAMPLES);
 }
 
+/// As a table of indicators can be, and no sample's covariance is.
+static bool is_diagonal(weyl_matrix a) {
+    for (int64_t i = 0; i < a.rows; i++)
+        for (int64_t j = 0; j < i; j++)
+            if (weyl_row(a, i)[j] != 0)
+                return false;
+    return true;
+}
+
 /// A covariance matrix whose `samples` was forgotten would pass for a square table.
 static weyl_status refuse_covariance(const opening *o) {
     WEYL_SCRATCH(scratch);
@@ -158,12 +167,13 @@ static weyl_status refuse_covariance(const opening *o) {
                                 WEYL_PRINTED_ROUNDING * fabs(weyl_get(&x, 0, 0)))
         return WEYL_OK;
     WEYL_TRY(weyl_test_semidefinite(o->job, &scratch, x, &s));
-    if (s.verdict != WEYL_SEMIDEFINITE || s.clear_rank < 2)
+    if (s.verdict != WEYL_SEMIDEFINITE || s.clear_rank < 2 || is_diagonal(s.correlation))
         return WEYL_OK;
-    return weyl_fail(o->job->error, WEYL_ERR_DATA,
-                     "this is a %s matrix, not a table of observations; give samples, the number "
-                     "of observations behind it",
-                     s.unit_diagonal ? "correlation" : "covariance");
+    return weyl_fail(
+        o->job->error, WEYL_ERR_DATA,
+        "this is a %s matrix, being symmetric and semidefinite; give samples, the number "
+        "of observations behind it, or if it is a table of them, swap two rows",
+        s.unit_diagonal ? "correlation" : "covariance");
 }
 
 static weyl_status open_table(const opening *o) {

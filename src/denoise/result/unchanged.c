@@ -56,7 +56,9 @@ weyl_status weyl_recognise_covariance(weyl_job *job, const weyl_operator *y,
         return WEYL_OK;
     weyl_semidefinite s;
     WEYL_TRY(weyl_test_semidefinite(job, &scratch, dense.data, &s));
-    const bool low_rank = s.clear_rank < weyl_min(LOW_RANK, y->rows / 2 + 1);
+    // Few digits hide the rank of strong correlations, but noise would have spoilt their diagonal.
+    const bool low_rank =
+        !(s.rounded && s.unit_diagonal) && s.clear_rank < weyl_min(LOW_RANK, y->rows / 2 + 1);
     if (s.verdict == WEYL_SEMIDEFINITE && !low_rank)
         *whole = dense.data;
     return WEYL_OK;
