@@ -19,7 +19,7 @@ SUITES = sorted((Path(__file__).parent / "suites").glob("[a-z]*.py"))
 
 def parse_arguments() -> argparse.Namespace:
     listing = "\n".join(
-        f"  {path.stem:10}{ast.get_docstring(ast.parse(path.read_text()))}" for path in SUITES
+        f"  {path.stem:12}{ast.get_docstring(ast.parse(path.read_text()))}" for path in SUITES
     )
     parser = argparse.ArgumentParser(
         prog="bench/run",

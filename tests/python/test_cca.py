@@ -11,7 +11,7 @@ from planted import ROOT
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import weyl
-from weyl.sklearn import CCA
+from weyl.sklearn import CCA, FitWarning
 
 
 def assert_matched(x, y, rho, tolerance=1e-10, score_tolerance=1e-8):
@@ -305,6 +305,14 @@ def test_refusals():
             weyl.cca(x, second, **options)
 
 
+def test_the_estimator_warns_of_rows_that_it_left_out():
+    x, y = np.random.default_rng(0).standard_normal((2, 100, 3))
+    x[5, 1] = np.nan
+    with pytest.warns(FitWarning, match="99 complete rows"):
+        CCA().fit(x, y)
+
+
+@pytest.mark.filterwarnings("ignore::weyl.sklearn.FitWarning")
 @parametrize_with_checks([CCA(), CCA(1, ridge=0.1)])
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -14,7 +14,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import weyl
-from weyl.sklearn import Covariance
+from weyl.sklearn import Covariance, FitWarning
 
 
 def factor_table(rng, rows, cols):
@@ -173,6 +173,25 @@ def test_refusals(x, samples, message):
         weyl.covariance(x, samples=samples)
 
 
+def test_a_table_is_not_taken_for_a_covariance():
+    assert weyl.covariance(np.eye(5)).samples == 5
+    table = np.eye(5) + 1
+    with pytest.warns(FitWarning, match="Constant columns"):
+        Covariance().fit(np.c_[table, np.ones(5)])
+    near(Covariance().fit(table).covariance_, weyl.covariance(table[::-1]).covariance, 1e-9)
+
+
+@pytest.mark.parametrize("decimals", [2, 3, 16])
+def test_denoise_knows_strong_correlations(decimals):
+    rng = np.random.default_rng(9)
+    x = rng.standard_normal((200, 3)) @ rng.standard_normal((3, 60))
+    sample = np.corrcoef((x + 0.02 * rng.standard_normal(x.shape)).T).round(decimals)
+    left = weyl.denoise(sample, center=True)
+    assert np.array_equal(left.matrix(), sample)
+    assert "weyl covariance --samples" in left.notes[0]
+
+
+@pytest.mark.filterwarnings("ignore::weyl.sklearn.FitWarning")
 @parametrize_with_checks([Covariance()])
 def test_estimator_checks(estimator, check):
     check(estimator)

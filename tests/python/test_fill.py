@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from sklearn.utils.estimator_checks import check_estimator
 
 import weyl
-from weyl.sklearn import Imputer
+from weyl.sklearn import FitWarning, Imputer
 
 
 def planted(rng, rows, cols, rank, sigma=1.0):
@@ -104,7 +104,8 @@ def test_empty_lines_stay_missing_but_the_imputer_gives_means():
     for table in (f.matrix(), f.standard_errors(), f.transform(y), f.standard_errors(y)):
         assert np.array_equal(np.isnan(table), empty)
     assert (f.unfilled, "row 5" in f.notes[0], "column 10" in f.notes[1]) == (71, True, True)
-    filled = Imputer().fit_transform(y)
+    with pytest.warns(FitWarning, match="Nothing is observed in column 10"):
+        filled = Imputer().fit_transform(y)
     assert np.isfinite(filled).all()
     assert filled[4, :9] == pytest.approx(np.nanmean(y[:, :9], 0))
 
@@ -161,5 +162,6 @@ def test_bad_tables_are_refused():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.filterwarnings("ignore::weyl.sklearn.FitWarning")
 def test_the_imputer_is_an_estimator():
     check_estimator(Imputer())

@@ -36,6 +36,7 @@ OPTIONS = {
         "ridge": [0.5, "auto"],
         "center": [False],
         "divisor": [1],
+        "components": [2],
     },
     "cca": {
         "components": [1],
@@ -44,6 +45,8 @@ OPTIONS = {
         "confounds": [LEVELS],
         "folds": [3],
         "bootstrap": [3],
+        "shuffle": ["shift"],
+        "groups": [np.arange(SIDE) // 3],
         "center": [False],
     },
     "spectrum": {},
@@ -51,6 +54,7 @@ OPTIONS = {
     "angles": {},
 }
 HOW_IT_RUNS = {"threads", "seed", "progress", "device"}
+WHAT_IS_READ = {"sample_axes", "layer"}  # They have no use with a 2-D array.
 FORMS = {
     "dense": np.asfortranarray,
     "float32": np.float32,
@@ -119,6 +123,8 @@ def assert_heeded(function, content, form, chosen):
             assert any("took over" in note or "by the rule" in note for note in result.notes), asked
         elif name in ("noise", "solver") or isinstance(without, str):
             continue  # The default may have chosen the same.
+        elif name == "permutations" and without.permutations:  # Series are tested unasked.
+            assert result.permutations == value != without.permutations
         elif name in ("delta", "max_rank") and hasattr(result, "bounds") and result.bounds.withheld:
             assert result.bounds.withheld in " ".join(result.summary().split()), asked
         elif name != "rule" or without.rule != value:
@@ -139,14 +145,15 @@ def answer(result):
 def test_the_table_has_every_option(function):
     parameters = inspect.signature(getattr(weyl, function)).parameters.values()
     optional = {p.name for p in parameters if p.default is not p.empty}
-    assert optional - HOW_IT_RUNS == OPTIONS[function].keys()
+    assert optional - HOW_IT_RUNS - WHAT_IS_READ == OPTIONS[function].keys()
 
 
 @pytest.mark.parametrize("content", ["plain", "symmetric", "gaps", "counts"])
 @pytest.mark.parametrize("function", OPTIONS)
 def test_each_option_with_each_kind_of_input(function, content):
     for form in FORMS:
-        if function != "denoise" and (form == "stack" or content == "gaps"):
+        refuses_gaps = content == "gaps" and function in ("compare", "angles")
+        if refuses_gaps or (function != "denoise" and form == "stack"):
             assert ("2-D" if form == "stack" else "missing") in outcome(function, content, form, ())
             continue
         tried = settings(function) if content == "plain" or form == "dense" else []
@@ -202,6 +209,7 @@ def test_the_seed_decides_only_what_the_data_leaves_open():
     assert_close(weyl.spectrum(noisy(), seed=1).values, np.linalg.svd(noisy(), compute_uv=False))
 
 
+@pytest.mark.filterwarnings("ignore::weyl.sklearn.FitWarning")  # The true noise is white.
 @pytest.mark.parametrize("shape", ["series", "row", "column", "square"])
 def test_a_covariance_is_matched_by_label(shape):
     frame = pd.DataFrame(noisy(SIDE, SIDE)).add_prefix("c").add_prefix("r", axis=0)

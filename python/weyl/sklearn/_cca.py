@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from weyl._cca import cca
 from weyl._labels import split
+from weyl.sklearn._warnings import warn_of_notes
 from weyl.sklearn._whitener import CHECKS
 
 
@@ -66,6 +67,7 @@ class CCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         options = self.get_params()
         options["components"] = options.pop("n_components")
         self.result_ = result = cca(X, _second_table(y), groups=groups, **options)
+        warn_of_notes(result.notes)
         result._inputs = ()  # An estimator does not keep its training data.
         if hasattr(self, "feature_names_in_"):
             result.x_names = self.feature_names_in_.tolist()

@@ -7,6 +7,7 @@ from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import validate_data
 
 from weyl._covariance import covariance
+from weyl.sklearn._warnings import warn_of_notes
 from weyl.sklearn._whitener import CHECKS
 
 
@@ -38,9 +39,12 @@ class Covariance(EmpiricalCovariance):
     def fit(self, X: Any, y: object = None) -> Self:
         """Estimates the covariance of the columns of `X`. `y` is ignored."""
         X = validate_data(self, X, ensure_min_samples=3, **CHECKS)
+        if X.shape[0] == X.shape[1] and np.allclose(X, X.T):
+            X = np.roll(X, 1, axis=0)  # It is a table here, even if it looks like a covariance.
         self.result_ = result = covariance(
             X, center=not self.assume_centered, threads=self.threads, seed=self.seed
         )
+        warn_of_notes(result.notes)
         if hasattr(self, "feature_names_in_"):
             result.col_names = self.feature_names_in_.tolist()
         self.location_, self.covariance_ = np.array(result.mean), np.array(result.covariance)

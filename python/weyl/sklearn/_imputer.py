@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from weyl._fill import fill
+from weyl.sklearn._warnings import warn_of_notes
 
 CHECKS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
@@ -32,6 +33,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: object = None) -> Self:
         """Learns how the columns of `X` predict each other. `y` is ignored."""
         self.result_ = fill(validate_data(self, X, **CHECKS), **self.get_params())._for_new_rows
+        warn_of_notes(self.result_.notes)
         if hasattr(self, "feature_names_in_"):
             self.result_.col_names = self.feature_names_in_.tolist()
         mean = self.result_.mean

@@ -1,6 +1,7 @@
 """A pipeline shows no summary, so what needs attention becomes a warning."""
 
 import warnings
+from collections.abc import Iterable
 
 from weyl._denoise import Denoised
 
@@ -19,3 +20,9 @@ def warn_of_fit(result: Denoised) -> None:
         warn(" ".join(["The noise model does not fit.", *result.notes]))
     elif result.rank == 0:
         warn("No component stands out from the noise.")
+
+
+def warn_of_notes(notes: Iterable[str]) -> None:
+    """All but the hint for a wide table: scikit-learn's observations are always the rows."""
+    if message := " ".join(note for note in notes if "transpose the table" not in note):
+        warn(message)

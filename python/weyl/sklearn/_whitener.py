@@ -12,7 +12,7 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from weyl._whiten import whiten
-from weyl.sklearn._warnings import warn
+from weyl.sklearn._warnings import warn, warn_of_notes
 
 # The C library finds what is not finite, in a pass that it makes anyway.
 CHECKS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
@@ -60,6 +60,8 @@ class Whitener(TransformerMixin, BaseEstimator):
             result.col_names = self.feature_names_in_.tolist()
         if not self.ridge and result.rank < (self.n_components or result.cols):
             warn(f"The {result.cols} columns have only {result.rank} directions to whiten.")
+        else:
+            warn_of_notes(result.notes)
         self.rank_, self.mean_, self.components_ = result.rank, result.mean, result.matrix.T
         self._n_features_out = result.components
         return self
