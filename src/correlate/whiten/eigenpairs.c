@@ -8,6 +8,9 @@
 // Of the largest eigenvalue to the smallest. The output's covariance was measured to err by about
 // epsilon times this in norm, which is 1e-9.
 static const double MOST_SPREAD = 4e6;
+// The same where the rows are no more than the columns. Chosen so that epsilon times it is under
+// 1e-10: the components are then the left singular vectors to ten digits.
+static const double MOST_WIDE_SPREAD = 2e5;
 // The least singular value must be this many times the norm of the data's rounding.
 static const double ROUNDING_MARGIN = 4;
 
@@ -47,7 +50,8 @@ static weyl_status is_resolved(const problem *p, bool *resolved) {
     WEYL_TRY(weyl_eigen_values(w->job, &p->eigen, p->count - 1, 1, &least));
     for (int64_t j = 0; j < w->x.cols; j++)
         rounding += pow(w->columns.rounding[j] * w->weight[j], 2);
-    *resolved = least > fmax(largest / MOST_SPREAD, ROUNDING_MARGIN * ROUNDING_MARGIN * rounding);
+    const double spread = w->x.rows > w->x.cols ? MOST_SPREAD : MOST_WIDE_SPREAD;
+    *resolved = least > fmax(largest / spread, ROUNDING_MARGIN * ROUNDING_MARGIN * rounding);
     return WEYL_OK;
 }
 
