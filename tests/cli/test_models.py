@@ -21,9 +21,14 @@ def tables():
     """Two labelled tables with one shared factor, which are also in a.csv and b.csv."""
     rng = np.random.default_rng(0)
     shared = rng.standard_normal((60, 1))
-    save_table("a.csv", shared + rng.standard_normal((60, 4)))
-    save_table("b.csv", shared + rng.standard_normal((60, 3)))
-    return read("a.csv"), read("b.csv")
+    frames = []
+    for path, width in (("a.csv", 4), ("b.csv", 3)):
+        numbers = shared + rng.standard_normal((60, width))
+        save_table(path, numbers)
+        # Only the labels are read back: pandas 2 may change a number's last digit.
+        labelled = read(path)
+        frames.append(pd.DataFrame(numbers, labelled.index, labelled.columns))
+    return tuple(frames)
 
 
 @pytest.mark.parametrize("method", ["zca", "pca", "cholesky"])

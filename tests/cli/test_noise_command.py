@@ -64,7 +64,10 @@ def test_gaps_are_counted_and_filled_in_fitted_and_new_rows():
 
 @pytest.mark.parametrize("name", ["pbmc700_counts.mtx.gz", "tenx_chr21_counts.mtx.gz"])
 def test_single_cell_counts_are_taken_as_counts(name):
-    assert "in counting (Poisson) noise" in summary("denoise", real_table(name))
+    """They vary more than Poisson counts do."""
+    assert "Good: what was removed looks like counting noise" in summary(
+        "denoise", real_table(name)
+    )
 
 
 @pytest.mark.optimised

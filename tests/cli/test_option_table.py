@@ -32,6 +32,10 @@ VALUES = {
     "plot": "out.svg",
     "loadings": "out.loadings.npy",
     "denoise scores": "out.scores.npy",
+    "rates": "out.rates.npy",
+    "embedding": "out.embedding.npy",
+    "outliers": "out.outliers.csv",
+    "errors": "out.errors.npy",
     "color": "year",
     "rule": "hard",
     "noise": "unequal",
@@ -74,7 +78,7 @@ VALUES = {
 MISREAD = {
     "encoding": "no rows of data",
     "transpose": "the model needs",
-    "sample_axes": "the model needs",
+    "sample-axes": "the model needs",
 }
 HOW_IT_RUNS = {"help", "version", "json", "quiet", "threads", "memory", "seed", "device"}
 
