@@ -90,11 +90,8 @@ def assert_same(y, chunked=None, **options):
     assert_close(estimate, expected.matrix(), accuracy)
     assert_close(u * result.s, expected.u * expected.s, 10 * accuracy)
     for name in ("sigma", "observed", "left_cosines", "right_cosines"):
-        assert_close(
-            np.nan_to_num(getattr(result, name)),
-            np.nan_to_num(getattr(expected, name)),
-            10 * accuracy,
-        )
+        pair = (np.nan_to_num(np.array(getattr(r, name), float)) for r in (result, expected))
+        assert_close(*pair, 10 * accuracy)
     return result
 
 
@@ -202,8 +199,10 @@ def test_results_are_lazy_and_new_rows_may_have_gaps(here):
     assert_close(lazy[2], expected.matrix())
     assert_close(lazy[3], expected.scores(y))
     y[5], y[6, :30] = np.nan, np.nan
-    assert_close(result.transform(uneven(y)), expected.transform(y))
-    assert_close(result.transform(y), expected.transform(y))
+    for new in (uneven(y), y):
+        cleaned = np.asarray(result.transform(new))
+        assert np.isnan(cleaned[5]).all()
+        assert_close(np.delete(cleaned, 5, 0), np.delete(expected.transform(y), 5, 0))
     with pytest.raises(ValueError, match="the model has 40 columns"):
         result.transform(counted[:, 1:])
 

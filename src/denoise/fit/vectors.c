@@ -82,8 +82,10 @@ weyl_status weyl_find_vectors(const weyl_problem *p, weyl_candidate *c) {
     weyl_copy(job, c->left_weights, c->vectors[WEYL_COLS]);
     for (int64_t k = 0; k < rank; k++)
         weyl_scale(weyl_row(c->left_weights, k), c->a.cols, 1 / sqrt(squares[k]));
-    return profile_left(job, c, c->settings.rough ? 1 : weyl_tested_step(c, WEYL_ROWS),
-                        &c->fit_memory, &c->left_profile);
+    // Under white noise, the same pass then also serves the search for far rows.
+    const bool every_row = c->settings.rough || (weyl_left_stays_lazy(c) && !weyl_is_whitened(c));
+    return profile_left(job, c, every_row ? 1 : weyl_tested_step(c, WEYL_ROWS), &c->fit_memory,
+                        &c->left_profile);
 }
 
 weyl_status weyl_change_rank(const weyl_problem *p, weyl_candidate *c) {
@@ -102,9 +104,16 @@ weyl_status weyl_line_energies(weyl_job *job, const weyl_candidate *c, int side,
     const weyl_matrix vectors = c->vectors[side];
     if (side == WEYL_ROWS && weyl_has_lazy_left(c)) {
         weyl_profile profile = c->left_profile;
-        if (profile.step != step)
+        if (profile.step != step && profile.step != 1)
             WEYL_TRY(profile_left(job, c, step, keep, &profile));
         *energies = profile.energies;
+        if (profile.step == step)
+            return WEYL_OK;
+        profile.energies.cols = weyl_multiples_below(c->a.rows, step);
+        profile.energies.col_stride *= step;
+        WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, WEYL_ENERGIES, profile.energies.cols,
+                                   energies, job->error));
+        weyl_copy(job, *energies, profile.energies);
         return WEYL_OK;
     }
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, WEYL_ENERGIES, (vectors.cols - 1) / step + 1,

@@ -67,10 +67,18 @@ static void add_components(void *context, int part, int parts) {
 }
 
 /// The same where `u` stays with the workers: it is the rows' scores over `s`.
-static weyl_status add_remote_components(const weyl_problem *p, const weyl_factors *f,
-                                         row_measures *m) {
+static weyl_status add_remote_components(const weyl_problem *p, const weyl_candidate *c,
+                                         const weyl_factors *f, row_measures *m) {
     WEYL_SCRATCH(scratch);
     const int64_t rank = m->frame.rank;
+    if (!weyl_is_whitened(c) && !f->reorthogonalized && !p->rows.mask &&
+        c->left_profile.step == 1 && rank == c->fit.estimate.rank) { // The fit has measured them.
+        const weyl_matrix energies = c->left_profile.energies;
+        memcpy(m->leverage, weyl_row(energies, WEYL_LEVERAGE), (size_t)p->y.rows * sizeof(double));
+        memcpy(m->fitted, weyl_row(energies, WEYL_FITTED), (size_t)p->y.rows * sizeof(double));
+        weyl_scale(m->fitted, p->y.rows, pow(m->frame.unit * p->scale, -2));
+        return WEYL_OK;
+    }
     weyl_matrix weights;
     weyl_profile profile;
     double *squares = NULL;
@@ -307,7 +315,7 @@ weyl_status weyl_measure_fitted_rows(const weyl_problem *p, const weyl_candidate
     m.fitted = m.freed = m.leverage + r->rows; // The one is spent before the other is set.
     m.q = m.fitted + r->rows;
     if (m.frame.rank > 0 && r->u.row_stride == 0)
-        WEYL_TRY(add_remote_components(p, f, &m));
+        WEYL_TRY(add_remote_components(p, c, f, &m));
     else
         weyl_parallel(p->job, weyl_parts(p->job, 16 * (double)(r->rows * m.frame.rank)),
                       add_components, &m);
