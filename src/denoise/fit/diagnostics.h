@@ -21,6 +21,10 @@ weyl_status weyl_log_variances(const weyl_problem *problem, const weyl_candidate
                                const weyl_line_sums *sums, int side, bool predicted, int64_t step,
                                double *logs);
 
+/** A few lines far above all others may be variables of their own, such as a time. They get the
+ * level of the loudest of the rest, and so stay in the estimate as components. Returns how many. */
+int weyl_spare_isolated(double *logs, int64_t count);
+
 /// How logarithms of variances scatter, against what chance gives.
 typedef struct {
     double mean;

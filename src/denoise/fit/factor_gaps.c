@@ -1,5 +1,6 @@
 // Missing values from the low-rank model of src/fill, which also finds the rank and the lines'
 // levels.
+#include "denoise/fit/diagnostics.h"
 #include "denoise/fit/impute.h"
 #include "fill/gaussian.h"
 #include "fill/limits.h"
@@ -45,7 +46,11 @@ static weyl_status adopt_levels(const weyl_problem *p, const weyl_low_rank *m, w
             continue;
         WEYL_ALLOC(variances, &c->cov_memory, s->length, 1, p->job->error);
         for (int64_t i = 0; i < s->length; i++)
-            variances[i] = s->scales[i] != 0 ? pow(s->scales[i], -2) : 1;
+            variances[i] = s->scales[i] != 0 ? -2 * log(s->scales[i]) : NAN;
+        if (p->options->noise == WEYL_NOISE_AUTO)
+            c->input->rank += weyl_spare_isolated(variances, s->length);
+        for (int64_t i = 0; i < s->length; i++)
+            variances[i] = isnan(variances[i]) ? 1 : exp(variances[i]);
         WEYL_TRY(weyl_diagonal_covariance(weyl_lines_of_side(p, side), s->length, variances, NULL,
                                           &c->cov_memory, c->cov + side, p->job->error));
     }

@@ -6,6 +6,9 @@
 #include "denoise/fit/vectors.h"
 #include "linalg/basis.h"
 
+enum { MOST_ISOLATED = 3 };
+static const double ISOLATED = 10; // A ratio of levels. Both are empirical.
+
 weyl_status weyl_sum_residual(weyl_job *job, const weyl_candidate *c, weyl_scratch *keep,
                               weyl_line_sums *sums) {
     const weyl_white_fit *fit = &c->fit;
@@ -97,4 +100,22 @@ weyl_spread weyl_spread_of(const double *logs, int64_t count, double freedom) {
     const double ratio = square / (known - 1) / chance;
     return (weyl_spread){sum / known, (ratio - 1) * chance, ratio,
                          (ratio - 1) / sqrt((2 + fourth / (chance * chance)) / known)};
+}
+
+int weyl_spare_isolated(double *logs, int64_t count) {
+    double loudest[MOST_ISOLATED + 1] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    for (int64_t i = 0; i < count; i++) {
+        double next = logs[i];
+        for (int k = 0; k <= MOST_ISOLATED && next > loudest[MOST_ISOLATED]; k++) {
+            const double lesser = fmin(next, loudest[k]);
+            loudest[k] = fmax(next, loudest[k]);
+            next = lesser;
+        }
+    }
+    int k = (int)weyl_min(MOST_ISOLATED, count / 8);
+    while (k > 0 && !(isfinite(loudest[k]) && loudest[k - 1] - loudest[k] > 2 * log(ISOLATED)))
+        k--;
+    for (int64_t i = 0; k > 0 && i < count; i++)
+        logs[i] = logs[i] > loudest[k] ? loudest[k] : logs[i];
+    return k;
 }

@@ -10,7 +10,6 @@
 
 enum {
     ROUNDS = 6,
-    MOST_ISOLATED = 3,
     ASPECT_PER_SWEEP = 32,
     MOST_SWEEPS = 32,
     FINE_ASPECT = 256,
@@ -18,28 +17,8 @@ enum {
 };
 
 static const double SIGNIFICANT = 3;          // Standard errors.
-static const double ISOLATED = 10;            // A ratio of levels.
 static const double SETTLED = 0.03;           // Changes of the log variances. All are empirical.
 static const double STRONG_CORRELATION = 0.5; // In a residual, which no levels could remove.
-
-/** A few lines far above all others may be variables of their own, such as a time. They get the
- * level of the loudest of the rest, and so stay in the estimate as components. */
-static void spare_isolated(double *logs, int64_t count) {
-    double loudest[MOST_ISOLATED + 1] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
-    for (int64_t i = 0; i < count; i++) {
-        double next = logs[i];
-        for (int k = 0; k <= MOST_ISOLATED && next > loudest[MOST_ISOLATED]; k++) {
-            const double lesser = fmin(next, loudest[k]);
-            loudest[k] = fmax(next, loudest[k]);
-            next = lesser;
-        }
-    }
-    int k = (int)weyl_min(MOST_ISOLATED, count / 8);
-    while (k > 0 && !(isfinite(loudest[k]) && loudest[k - 1] - loudest[k] > 2 * log(ISOLATED)))
-        k--;
-    for (int64_t i = 0; k > 0 && i < count; i++)
-        logs[i] = logs[i] > loudest[k] ? loudest[k] : logs[i];
-}
 
 /// Levels are pulled towards their mean by the share of their spread that chance explains.
 static weyl_status level_side(const weyl_problem *p, const weyl_candidate *c,
@@ -60,7 +39,7 @@ static weyl_status level_side(const weyl_problem *p, const weyl_candidate *c,
     for (int64_t i = 0; old->levels && i < old->length; i++)
         logs[i] += 2 * log(old->levels[i]);
     if (p->options->noise == WEYL_NOISE_AUTO)
-        spare_isolated(logs, old->length);
+        (void)weyl_spare_isolated(logs, old->length);
     const weyl_spread spread = weyl_spread_of(logs, old->length, freedom);
     *new = weyl_white_covariance(lines, old->length);
     if (spread.score <= SIGNIFICANT)
@@ -117,7 +96,6 @@ static weyl_status estimate_line_variances(const weyl_problem *p, double settled
                         {1.15, false},
                         {1.15, false}};
     weyl_reset_candidate(p, WEYL_NOISE_UNEQUAL, c);
-
     for (int round = 0; round < ROUNDS; round++) {
         const int64_t hopeless =
             may_give_up && round > 1 ? 3 * weyl_law_size(&c->law) / 4 + 1 : INT64_MAX;
@@ -129,6 +107,9 @@ static weyl_status estimate_line_variances(const weyl_problem *p, double settled
         }
         if (p->is_pilot && round > 0 && weyl_floor_misfit(c) <= WEYL_NO_FLOOR)
             break; // That is all a pilot has to show.
+        // On a tall matrix, small errors in the levels make a floor come and go between rounds.
+        may_give_up &= !c->fit.found.spectrum.whole || round == 0 ||
+                       weyl_floor_misfit(c) > WEYL_NO_FLOOR;
         // Short lines have too little left to show a level once half of each is fitted.
         double change = 0;
         const bool both = round > 0 || 2 * c->fit.estimate.rank <= weyl_law_size(&c->law);
