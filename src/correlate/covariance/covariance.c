@@ -166,7 +166,7 @@ static weyl_status write_notes(cleaning *c) {
     WEYL_TRY(weyl_note_empty_columns(&r->notes, c->keep, c->in.empty_cols, c->job->error));
     if (first < r->cols)
         WEYL_TRY(NOTE(c,
-                      "Constant columns get a small variance, which is no finding, and no "
+                      "Constant columns get an arbitrary small variance, and no "
                       "correlation: %" PRId64 ", the first being %s.",
                       r->cols - s->cols - c->in.empty_cols,
                       weyl_name_line("column", first, c->options->col_names).text));
@@ -174,7 +174,7 @@ static weyl_status write_notes(cleaning *c) {
         return WEYL_OK;
     return NOTE(c,
                 "The columns depend on each other, and vary in only %" PRId64 " directions. The "
-                "others get a small variance, which is no finding but rules the precision.",
+                "others get an arbitrary small variance, which dominates the precision.",
                 r->rank);
 }
 

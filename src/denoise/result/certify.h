@@ -14,8 +14,8 @@ typedef struct {
 
 /// `weights` are the rule's, for the components of the candidate's whitened matrix.
 weyl_status weyl_certify(const weyl_problem *problem, const weyl_candidate *candidate,
-                         const weyl_findings *findings, const weyl_weights *weights,
-                         weyl_fit verdict, weyl_pending_certificate *pending);
+                         const weyl_findings *found, const weyl_weights *weights, weyl_fit verdict,
+                         weyl_pending_certificate *pending);
 
 /// Carries the certificate over to the final `factors`. Call it before weyl_publish.
 weyl_status weyl_publish_certificate(const weyl_problem *problem, const weyl_factors *factors,
