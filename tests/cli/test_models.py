@@ -57,7 +57,9 @@ def test_components_under_other_names_go_by_position(tables):
     near(read("back.csv"), tables[0])
 
 
-def test_whitening_options(tables):
+@pytest.mark.usefixtures("tables")
+def test_whitening_options():
+    before = Path("a.csv").read_bytes()
     weyl("whiten", "a.csv", "--no-center", "--divisor", "1", "-o", "z.npy")
     near(np.load("z.npy").T @ np.load("z.npy"), np.eye(4))
     assert "Ledoit-Wolf" in summary("whiten", "a.csv", "--ridge", "auto")
@@ -65,7 +67,7 @@ def test_whitening_options(tables):
     assert ".npz" in refusal("whiten", "a.csv", "--save", "b.csv", status=2)
     Path("link.npz").symlink_to("a.csv")
     assert "replace the input" in refusal("whiten", "a.csv", "--save", "link.npz", status=2)
-    near(read("a.csv"), tables[0], 0)
+    assert Path("a.csv").read_bytes() == before
 
 
 def test_published_correlations():
