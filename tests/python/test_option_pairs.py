@@ -13,7 +13,7 @@ import scipy.sparse
 from planted import assert_close, noisy
 
 import weyl
-from weyl.sklearn import Denoiser
+from weyl.sklearn import Denoiser, FitWarning
 
 SIDE = 36  # Every input is this tall, so that one covariance and one confound fit them all.
 LEVELS = np.linspace(1, 1.3, SIDE)
@@ -30,6 +30,8 @@ OPTIONS = {
         "center": [True],
         "row_cov": [LEVELS],
         "col_cov": [LEVELS],
+        "sample_axes": [1],
+        "layer": ["counts"],
     },
     "whiten": {
         "method": ["pca", "cholesky", "zca-cor", "pca-cor"],
@@ -54,7 +56,6 @@ OPTIONS = {
     "angles": {},
 }
 HOW_IT_RUNS = {"threads", "seed", "progress", "device"}
-WHAT_IS_READ = {"sample_axes", "layer"}  # They have no use with a 2-D array.
 FORMS = {
     "dense": np.asfortranarray,
     "float32": np.float32,
@@ -94,7 +95,10 @@ def outcome(function, content, form, chosen):
     """The result, or the message of its refusal."""
     width = 5 if function in ("whiten", "cca", "angles") else SIDE
     seeds = range(2 if function in ("cca", "compare", "angles") else 1)
-    tables = [FORMS[form](numbers(content, seed)[:, :width]) for seed in seeds]
+    tables = [numbers(content, seed)[:, :width] for seed in seeds]
+    if function == "cca":  # Related tables, or every p-value may be 1 whatever the draws.
+        tables[1] = numbers(content, 0)[:, width : 2 * width]
+    tables = map(FORMS[form], tables)
     options = {name: OPTIONS[function][name][i] for name, i in chosen}
     try:
         return getattr(weyl, function)(*tables, threads=1, **options)
@@ -108,6 +112,7 @@ def findings(result):
     fields = result.to_dict()
     (fields.get("bounds") or {}).pop("delta", None)
     echoes = {"rule", "method", "divisor", "ridge", "permutations", "folds", "bootstrap"}
+    echoes |= {"shuffle", "groups"}
     return {name: value for name, value in fields.items() if name not in echoes}
 
 
@@ -145,7 +150,7 @@ def answer(result):
 def test_the_table_has_every_option(function):
     parameters = inspect.signature(getattr(weyl, function)).parameters.values()
     optional = {p.name for p in parameters if p.default is not p.empty}
-    assert optional - HOW_IT_RUNS - WHAT_IS_READ == OPTIONS[function].keys()
+    assert optional - HOW_IT_RUNS == OPTIONS[function].keys()
 
 
 @pytest.mark.parametrize("content", ["plain", "symmetric", "gaps", "counts"])
@@ -160,6 +165,10 @@ def test_each_option_with_each_kind_of_input(function, content):
         for chosen in [(), *((setting,) for setting in tried)]:
             assert_heeded(function, content, form, chosen)
             result, dense = (outcome(function, content, f, chosen) for f in (form, "dense"))
+            if form == "stack" and ("sample_axes", 0) in chosen:  # Then it is one matrix.
+                unfolded = weyl.denoise(np.tile(numbers(content, 0), 2), threads=1)
+                assert_close(np.hstack(result.matrix()), unfolded.matrix(), 1e-6)
+                continue
             if form == "stack" and not isinstance(result, str) and result.noise == "white":
                 white = tuple({("noise", 0), *chosen})  # A stack does not search for a model.
                 dense = outcome(function, content, "dense", white)
@@ -222,7 +231,8 @@ def test_a_covariance_is_matched_by_label(shape):
         assert_close(weyl.denoise(frame, **{option: given}).matrix(), expected.matrix())
         with pytest.raises(ValueError, match=f"{option} lacks .*: {names[0]}"):
             weyl.denoise(frame, **{option: levels[:-1]})
-    assert_close(Denoiser(col_cov=given).fit(frame).components_, expected.vt)
+    with pytest.warns(FitWarning, match="from column to column"):  # The noise is really white.
+        assert_close(Denoiser(col_cov=given).fit(frame).components_, expected.vt)
 
 
 @pytest.mark.parametrize("function", ["denoise", "whiten", "cca", "compare"])
