@@ -195,6 +195,26 @@ def test_counts_without_a_floor_keep_their_treatment_and_their_signal():
     assert np.linalg.norm(result.matrix() - truth) < 0.05 * np.linalg.norm(truth)
 
 
+def power_law(rng, shape, power):
+    left, right = (np.linalg.qr(rng.standard_normal((n, min(shape))))[0] for n in shape)
+    z = left * np.arange(1.0, min(shape) + 1) ** -power @ right.T
+    return z / z.std()
+
+
+@pytest.mark.parametrize("shape", [(300, 200), (1000, 100)])
+@pytest.mark.parametrize("mean", [10, 50])
+@pytest.mark.parametrize(("power", "peaks"), [(0.5, False), (0.75, False), (0.75, True)])
+def test_a_signal_that_fades_is_not_taken_for_a_spread_of_counts(shape, mean, power, peaks):
+    rng = np.random.default_rng(0)
+    z = power_law(rng, shape, power)
+    truth = np.exp(z) if peaks else np.maximum(z + 1, 0)
+    truth *= mean / truth.mean()
+    y = rng.poisson(truth)
+    result = weyl.denoise(y)
+    assert (result.noise, result.fit, result.floorless) == ("counts", "poor", True)
+    assert np.linalg.norm(result.matrix() - truth) < np.linalg.norm(y - truth)
+
+
 @pytest.mark.parametrize("noise", ["poisson", "counts", "sparse"])
 @pytest.mark.parametrize(
     "options", [{}, {"rank": 3}, {"center": True}, {"rule": "hard"}, {"rule": "optshrink"}]

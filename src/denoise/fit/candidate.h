@@ -25,6 +25,7 @@ typedef struct {
     double sigma;      ///< The root mean square of the noise, not whitened.
     double *levels[2]; ///< The same for each line, over `sigma`.
     double dispersion; ///< The noise's variance over the mean of the entries.
+    double poisson;    ///< Like `edge`, for Poisson noise alone, if no more is blamed; or 0.
     bool unclear;      ///< Whether the rank was still rising, or left no floor.
 } weyl_levelling;
 

@@ -4,6 +4,7 @@
 #include "denoise/fit/dependent.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/options.h"
+#include "laws/spike.h"
 
 enum { BLOCKS = 4, BLOCK_SIDE = 16 }; // A sample of the entries, for their median.
 
@@ -32,6 +33,15 @@ bool weyl_cuts_into_signal(const weyl_candidate *c) {
         if (spectrum->squares[k] > clear_fall * spectrum->squares[k + 1])
             return false;
     return spectrum->squares[rank / 2] > clear_fall * spectrum->squares[rank - 1];
+}
+
+int64_t weyl_count_weak(const weyl_candidate *c) {
+    const double variance = c->fit.estimate.measured * c->fit.estimate.measured;
+    int64_t weak = 0;
+    for (int64_t k = 0; k < c->fit.estimate.rank; k++)
+        weak += weyl_spike_square(c->fit.found.spectrum.squares[k] / variance, c->law.rows,
+                                  c->law.cols) < 4 * sqrt(c->law.rows * c->law.cols);
+    return weak;
 }
 
 /// Fits white noise again, with every singular value, and keeps what the first fit's tests found.
@@ -97,10 +107,12 @@ static weyl_status limit_from_entries(const weyl_problem *p, const weyl_candidat
 weyl_status weyl_refit_without_floor(const weyl_problem *p, weyl_candidate *c) {
     weyl_rank_estimate *estimate = &c->fit.estimate;
     const weyl_spectrum *spectrum = &c->fit.found.spectrum;
-    if (!weyl_allows_floorless(p) || !weyl_lacks_floor(c) ||
-        (weyl_is_whitened(c) && !c->input->diluted && !weyl_is_levelled(c)))
+    const bool poisson = c->levelled.poisson > 0; // The lack of a floor has then been shown.
+    if (!poisson && (!weyl_allows_floorless(p) || !weyl_lacks_floor(c) ||
+                     (weyl_is_whitened(c) && !c->input->diluted && !weyl_is_levelled(c))))
         return WEYL_OK;
-    if (c->input->diluted) { // The observed entries keep all that may be signal, at any rank.
+    if (c->input->diluted &&
+        !poisson) { // The observed entries keep all that may be signal, at any rank.
         const weyl_rank_estimate old = *estimate;
         weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
         WEYL_TRY(weyl_whiten_candidate(p, c));
@@ -125,7 +137,8 @@ weyl_status weyl_refit_without_floor(const weyl_problem *p, weyl_candidate *c) {
     WEYL_ALLOC(room, &c->cov_memory, WEYL_STEIN_ROOM, spectrum->count, p->job->error);
     double highest = INFINITY;
     WEYL_TRY(limit_from_entries(p, c, &highest));
-    c->stein = weyl_fit_stein(&c->law, spectrum, highest, room);
+    c->stein =
+        weyl_fit_stein(&c->law, spectrum, highest, poisson ? c->levelled.poisson : INFINITY, room);
     const weyl_shrinker shrinker = weyl_shrinker_of(c->rule, &c->law, p->options->delta, false);
     const double threshold = shrinker.threshold * c->stein.sigma;
     WEYL_TRY(set_rank(p,

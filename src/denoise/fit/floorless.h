@@ -12,3 +12,6 @@ weyl_status weyl_refit_without_floor(const weyl_problem *problem, weyl_candidate
 /** Whether a given rank cuts a signal that goes on, as in compressing a picture: the lower half of
  * its many values falls, but with no step. What is left is then signal, and fits no noise model. */
 bool weyl_cuts_into_signal(const weyl_candidate *candidate);
+
+/// How many components are under twice the least size that can be seen, (mn)^(1/4).
+int64_t weyl_count_weak(const weyl_candidate *candidate);

@@ -5,8 +5,7 @@
 // Between the logarithms of the rows' totals and levels: the one explains half of the other.
 static const double LEAST_CORRELATION = 0.7;
 
-/// Whether rows with more counts have more noise, so that their totals are depths.
-static bool noise_follows_totals(const weyl_problem *p, const weyl_candidate *c) {
+bool weyl_noise_follows_totals(const weyl_problem *p, const weyl_candidate *c) {
     const double *levels = c->cov[WEYL_ROWS].levels;
     double sums[5] = {0}; // Of the logarithms x and y: x, y, x^2, y^2 and x y.
     double count = 0;
@@ -32,6 +31,6 @@ static bool noise_follows_totals(const weyl_problem *p, const weyl_candidate *c)
 
 void weyl_recognise_depth(const weyl_problem *p, weyl_candidate *c) {
     if (p->counts && weyl_estimates_noise(p->options) && c->noise == WEYL_NOISE_UNEQUAL &&
-        noise_follows_totals(p, c))
+        weyl_noise_follows_totals(p, c))
         c->noise = WEYL_NOISE_COUNTS;
 }

@@ -55,5 +55,9 @@ weyl_status weyl_update_side_variances(const weyl_problem *problem, int side, bo
 /// The variance of the logarithms of a side's variances.
 double weyl_level_spread(const weyl_noise_covariance *side);
 
+/** Gives a reset candidate the covariances of Poisson noise. It sets `implied_sigma` unless too few
+ * lines have enough counts. */
+weyl_status weyl_scale_for_poisson(const weyl_problem *problem, weyl_candidate *candidate);
+
 /// Fails with the place of the first negative entry, of which there must be one.
 weyl_status weyl_refuse_negative_count(const weyl_problem *problem);

@@ -4,6 +4,8 @@
 #include "denoise/fit/fit.h"
 #include "denoise/fit/floorless.h"
 #include "denoise/fit/vectors.h"
+#include "denoise/noise/depth.h"
+#include "denoise/noise/levelled_floor.h"
 #include "denoise/noise/levelled_rounds.h"
 #include "denoise/noise/levelled_scales.h"
 #include "denoise/options.h"
@@ -12,7 +14,6 @@
 // Measured on planted and on real counts, graphs and sparse noise.
 static const double FEW_ZEROS = 0.02;    // Up to this share, counts are as good as Gaussian.
 static const double MANY_ZEROS = 0.25;   // From this share on, other numbers may be levelled too.
-static const double POISSON_RATIO = 1.1; // Between the variance and the mean, beyond chance.
 static const double EVEN_DEGREES = 0.05; // Their variance over their squared mean, beyond chance.
 static const double LEAST_FREE = 1e-6;   // Of 1 - h, so that rounding is not taken for an error.
 
@@ -24,28 +25,8 @@ static weyl_noise name_of(const weyl_problem *p, const weyl_candidate *c) {
     // Four standard errors of a variance, and the share of the noise that the fit took.
     const double doubt =
         4 * sqrt(2 / p->nonzeros) + (double)c->fit.estimate.rank / (double)weyl_law_size(&p->law);
-    const bool poisson = fabs(log(c->levelled.dispersion)) < log(POISSON_RATIO) + doubt;
+    const bool poisson = fabs(log(c->levelled.dispersion)) < log(WEYL_POISSON_RATIO) + doubt;
     return poisson && p->greatest > 1 ? WEYL_NOISE_POISSON : WEYL_NOISE_COUNTS;
-}
-
-/** Many components, and a remainder that is wider than noise, mean a signal that goes on below the
- * edge. The levels have taken it for noise, so it gets the weights that need no floor. */
-static weyl_status look_for_floor(const weyl_problem *p, weyl_candidate *c) {
-    const weyl_decomposition *found = &c->fit.found;
-    const int64_t rank = c->fit.estimate.rank;
-    if (weyl_is_mostly_zero(p) || p->law.symmetric || c->input->diluted || p->options->rank >= 0 ||
-        weyl_is_empirical(c->rule) || 8 * rank <= weyl_law_size(&c->law))
-        return WEYL_OK;
-    weyl_rank_estimate tested = weyl_estimate_at_rank(&c->law, &found->spectrum, rank);
-    if (tested.residual == WEYL_RESIDUAL_UNTESTED)
-        weyl_test_sampled_residual(&c->law, &found->spectrum, found->concentration, &tested);
-    if (tested.misfit <= WEYL_NO_FLOOR)
-        return WEYL_OK;
-    c->levelled.unclear = true;
-    c->fit.estimate.misfit = tested.misfit;
-    WEYL_TRY(weyl_refit_without_floor(p, c));
-    c->levelled.sigma *= c->floorless ? c->stein.sigma / c->levelled.edge : 1;
-    return WEYL_OK;
 }
 
 static weyl_status fit_fully(const weyl_problem *p, weyl_candidate *c) {
@@ -61,7 +42,7 @@ static weyl_status fit_fully(const weyl_problem *p, weyl_candidate *c) {
     }
     WEYL_TRY(weyl_fit_candidate(p, c));
     c->input->rank = c->fit.estimate.rank;
-    return look_for_floor(p, c);
+    return weyl_look_for_floor(p, c);
 }
 
 static bool is_called_for(const weyl_problem *p) {
@@ -178,26 +159,51 @@ static bool has_room_for_counts(const weyl_problem *p, const weyl_candidate *c) 
     return 2 * pow(c->stein.sigma_limit, 2) > variance * p->scale;
 }
 
-weyl_status weyl_reconsider_levelling(const weyl_problem *p, weyl_candidate *c) {
+/// Whether a fit under another model leaves the options and the data open to levelling.
+static bool may_reconsider(const weyl_problem *p, const weyl_candidate *c) {
+    return weyl_estimates_noise(p->options) && p->options->rank < 0 && !weyl_is_levelled(c) &&
+           !weyl_candidate_mixes(c) && c->input->mask.count == 0 && !c->input->serial &&
+           !c->diagnostics.serial[WEYL_ROWS] && !c->diagnostics.serial[WEYL_COLS];
+}
+
+/// Whether these may be counts whose signal has no end.
+static bool may_be_endless(const weyl_problem *p, const weyl_candidate *c) {
+    return has_room_for_counts(p, c) && !p->law.symmetric && (c->floorless || weyl_signal_fades(c));
+}
+
+static weyl_status reconsider(const weyl_problem *p, bool compare, weyl_candidate *c) {
     WEYL_CANDIDATE(levelled);
-    const weyl_diagnostics *seen = &c->diagnostics;
-    const bool zeros = p->nonzeros < (1 - MANY_ZEROS) * p->observed;
-    if (!(zeros || has_room_for_counts(p, c)) || !weyl_estimates_noise(p->options) ||
-        p->options->rank >= 0 || weyl_is_whitened(c) || c->input->mask.count > 0 ||
-        c->input->serial || seen->serial[WEYL_ROWS] || seen->serial[WEYL_COLS] ||
-        !(seen->unequal[WEYL_ROWS] || seen->unequal[WEYL_COLS]))
-        return WEYL_OK;
     weyl_branch_candidate(p, c, WEYL_NOISE_WHITE, &levelled);
     WEYL_TRY(weyl_level_in_rounds(p, INT64_MAX, &levelled));
     if (!weyl_is_levelled(&levelled))
         return WEYL_OK;
     WEYL_TRY(fit_fully(p, &levelled));
-    double errors[2];
-    WEYL_TRY(held_out_error(p, c, &levelled, errors));
-    WEYL_TRY(held_out_error(p, &levelled, &levelled, errors + 1));
-    if (errors[1] < errors[0])
+    // Other whole numbers, such as a sensor's, can have any variance beside their mean.
+    bool better =
+        levelled.floorless && levelled.levelled.poisson > 0 &&
+        (p->nonzeros < (1 - FEW_ZEROS) * p->observed || weyl_noise_follows_totals(p, &levelled));
+    if (compare && !better) {
+        double errors[2];
+        WEYL_TRY(held_out_error(p, c, &levelled, errors));
+        WEYL_TRY(held_out_error(p, &levelled, &levelled, errors + 1));
+        better = errors[1] < errors[0];
+    }
+    if (better)
         weyl_move_candidate(c, &levelled);
     return WEYL_OK;
+}
+
+weyl_status weyl_level_endless_counts(const weyl_problem *p, weyl_candidate *c) {
+    return may_reconsider(p, c) && may_be_endless(p, c) ? reconsider(p, false, c) : WEYL_OK;
+}
+
+weyl_status weyl_reconsider_levelling(const weyl_problem *p, weyl_candidate *c) {
+    const bool *unequal = c->diagnostics.unequal;
+    const bool zeros = p->nonzeros < (1 - MANY_ZEROS) * p->observed;
+    if (may_reconsider(p, c) && (zeros || has_room_for_counts(p, c)) && !weyl_is_whitened(c) &&
+        (unequal[WEYL_ROWS] || unequal[WEYL_COLS]))
+        return reconsider(p, true, c);
+    return weyl_level_endless_counts(p, c);
 }
 
 weyl_status weyl_judge_levelled(const weyl_problem *p, const weyl_candidate *c, weyl_fit *fit) {

@@ -11,6 +11,9 @@ weyl_status weyl_try_levelling(const weyl_problem *problem, weyl_candidate *cand
  * levelled fit predicts held-out entries better. */
 weyl_status weyl_reconsider_levelling(const weyl_problem *problem, weyl_candidate *candidate);
 
+/// Replaces another model's fit of counts if, once levelled, their signal has no floor.
+weyl_status weyl_level_endless_counts(const weyl_problem *problem, weyl_candidate *candidate);
+
 /// The verdict on such a fit.
 weyl_status weyl_judge_levelled(const weyl_problem *problem, const weyl_candidate *candidate,
                                 weyl_fit *fit);

@@ -4,6 +4,7 @@
 
 #include "denoise/fit/diagnostics.h"
 #include "denoise/fit/fit.h"
+#include "denoise/fit/floorless.h"
 #include "denoise/fit/leverage_correction.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/levelled_scales.h"
@@ -21,13 +22,14 @@ enum {
 };
 
 // Measured on planted and on real counts, graphs and sparse noise.
-static const double CLEAR = 1.15;        // Times the edge.
-static const double SETTLED = 0.01;      // A change of the log scales of a square matrix.
-static const double STILL_GROWING = 1.1; // A ratio of the last two ranks.
-static const double LEAST_FREE = 0.02;   // Of 1 - h, so that no line's lift is endless.
-static const double EXACT = 1e-9;        // A share of the sum of squares that is not noise.
-static const double FILLED = 0.02;       // A step of the gaps, over the residual's norm.
-static const double RELAXATION = 1.6;    // The most: filling diverges from 2 on.
+static const double CLEAR = 1.15;           // Times the edge.
+static const double SETTLED = 0.01;         // A change of the log scales of a square matrix.
+static const double SETTLED_IF_CLEAR = 0.2; // The same, if no component is weak.
+static const double STILL_GROWING = 1.1;    // A ratio of the last two ranks.
+static const double LEAST_FREE = 0.02;      // Of 1 - h, so that no line's lift is endless.
+static const double EXACT = 1e-9;           // A share of the sum of squares that is not noise.
+static const double FILLED = 0.02;          // A step of the gaps, over the residual's norm.
+static const double RELAXATION = 1.6;       // The most: filling diverges from 2 on.
 
 /// Sparse noise has the edge that the scales give it, but no one bulk, so the rest goes untested.
 static weyl_rank_estimate above_edge(const weyl_noise_law *law, const weyl_spectrum *spectrum,
@@ -282,12 +284,17 @@ static weyl_status alternate(levelling *l, int64_t hopeless) {
         const bool exact = residual_of(c) <= EXACT * c->scan.total;
         if (!held_back && !exact)
             WEYL_TRY(test_neighbours(p, c));
+        // Clear components hardly move with the scales, and the last fit finds any further ones.
+        // Among many zeros those hold too little of the squares to change the scales.
+        const bool clear = weyl_is_mostly_zero(p) && !l->narrow && rank > 0 &&
+                           c->input->mask.count == 0 && weyl_count_weak(c) == 0;
         c->levelled.edge = 0;
         if (!exact && rank <= hopeless &&
             !(c->input->serial && p->options->noise == WEYL_NOISE_AUTO))
             WEYL_TRY(weyl_level_lines(p, &l->estimate, c));
         if (!weyl_is_levelled(c) ||
-            (!held_back && (note_scales(l) < settled || (rank <= last && !cautious))))
+            (!held_back && (note_scales(l) < (clear ? SETTLED_IF_CLEAR : settled) ||
+                            (rank <= last && !cautious))))
             break;
         most = weyl_min(weyl_max(most, 2 * rank + 1), largest);
         round += !held_back;

@@ -60,8 +60,8 @@ static double rebalance(const double *sums, int64_t count, double others, const 
     return error;
 }
 
-/// Sinkhorn's iteration. It sets `implied_sigma` unless too few lines have enough counts.
-static weyl_status sinkhorn_scale(const weyl_problem *p, weyl_candidate *c) {
+/// Sinkhorn's iteration.
+weyl_status weyl_scale_for_poisson(const weyl_problem *p, weyl_candidate *c) {
     WEYL_SCRATCH(scratch);
     weyl_job *job = p->job;
     weyl_operator a = c->input->a;
@@ -183,7 +183,7 @@ static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p
 
 static weyl_status estimate(const weyl_noise_family *family, const weyl_problem *p,
                             weyl_candidate *c) {
-    WEYL_TRY(sinkhorn_scale(p, c));
+    WEYL_TRY(weyl_scale_for_poisson(p, c));
     if (!isnan(c->implied_sigma))
         return WEYL_OK;
     weyl_reset_candidate(p, family->noise, c);

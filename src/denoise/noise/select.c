@@ -7,7 +7,6 @@
 #include "denoise/noise/family.h"
 #include "denoise/noise/levelled.h"
 #include "denoise/options.h"
-#include "laws/spike.h"
 
 static const weyl_noise_family *const FAMILIES[] = {
     &weyl_poisson_noise,           &weyl_unequal_noise,   weyl_serial_noise + WEYL_ROWS,
@@ -50,14 +49,10 @@ static bool has_flat_floor(const weyl_candidate *c) {
            fmax(fabs(correlation[0]), fabs(correlation[1])) < FAINT_STRUCTURE;
 }
 
-/** Whether many components are under twice the least size that can be seen, (mn)^(1/4): the signal
- * then goes on below. The count was measured on real matrices with noise added. */
+/** Whether many components are weak: the signal then goes on below the edge. The count was measured
+ * on real matrices with noise added. */
 static bool fades_into_noise(const weyl_candidate *c, int64_t fewest) {
-    const double variance = c->fit.estimate.measured * c->fit.estimate.measured;
-    int64_t weak = 0;
-    for (int64_t k = 0; k < c->fit.estimate.rank; k++)
-        weak += weyl_spike_square(c->fit.found.spectrum.squares[k] / variance, c->law.rows,
-                                  c->law.cols) < 4 * sqrt(c->law.rows * c->law.cols);
+    const int64_t weak = weyl_count_weak(c);
     return weak >= fewest && 30 * weak >= weyl_law_size(&c->law);
 }
 

@@ -33,8 +33,8 @@ static void judge_floor(const judge_context *c, const weyl_spectrum *spectrum) {
         estimate->residual = WEYL_RESIDUAL_NOT_WHITE;
     if (c->settings.may_lack_floor && c->settings.method == &weyl_sequential_rank &&
         (estimate->residual == WEYL_RESIDUAL_NOT_WHITE || estimate->misfit > WEYL_NO_FLOOR)) {
-        estimate->demand.keep =
-            weyl_max(estimate->rank, weyl_fit_stein(c->law, spectrum, INFINITY, c->room).rank);
+        estimate->demand.keep = weyl_max(
+            estimate->rank, weyl_fit_stein(c->law, spectrum, INFINITY, INFINITY, c->room).rank);
         // Those weights rest on the lowest values, but need three digits fewer of them.
         const int64_t low = spectrum->count - 1 - weyl_most_dependent_lines(spectrum->count);
         estimate->demand.smallest = fmax(1e3 * spectrum->squares[low], c->law->rounding);

@@ -158,7 +158,7 @@ static double shrink(const values *v, double variance, double *eta) {
 }
 
 weyl_stein_fit weyl_fit_stein(const weyl_noise_law *law, const weyl_spectrum *spectrum,
-                              double highest, double *room) {
+                              double highest, double known, double *room) {
     const values v = values_of(law, spectrum, room);
     weyl_stein_fit fit = {.weights = room};
     if (v.count == 0)
@@ -170,8 +170,9 @@ weyl_stein_fit weyl_fit_stein(const weyl_noise_law *law, const weyl_spectrum *sp
         &v, fmin(fmin(limit_from_size(&v, 0.25), limit_from_size(&v, 0.5)), known));
     // A guess of r times the true variance keeps 1 - (1 - r)^2 of the gain, and harms past r = 2.
     const double share = shrink(&v, limit, fit.weights) / (limit * entries);
-    const double variance =
-        limit * pow(fmin(share / FLOOR_SHARE, 1), CAUTION * sqrt((double)v.count / v.long_side));
+    const double variance = fmin(
+        limit * pow(fmin(share / FLOOR_SHARE, 1), CAUTION * sqrt((double)v.count / v.long_side)),
+        pow(known / v.unit, 2));
     shrink(&v, variance, fit.weights);
     for (int64_t i = 0; i < v.count; i++) {
         fit.rank += fit.weights[i] > 0;

@@ -1,6 +1,7 @@
 #include "denoise/robust/robust.h"
 
 #include "denoise/fit/floorless.h"
+#include "denoise/noise/levelled.h"
 #include "denoise/options.h"
 #include "denoise/prepare/prepare.h"
 #include "denoise/robust/clean.h"
@@ -133,6 +134,9 @@ weyl_status weyl_fit_robustly(weyl_problem *p, weyl_model_fitter *fit, weyl_cand
     r->guarded &= has_bulk(p, c);
     if (first || !r->guarded || !(r->asked || is_suspect(c, &r->findings)))
         return WEYL_OK;
+    WEYL_TRY(r->asked ? WEYL_OK : weyl_level_endless_counts(p, c)); // Their peaks are signal.
+    if (weyl_is_levelled(c))
+        return inspect(p, c, &r->findings);
     if (!may_copy) {
         if (r->asked)
             return weyl_refuse_copy(p->job, &p->y, "the robust noise model");
