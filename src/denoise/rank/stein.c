@@ -158,7 +158,7 @@ static double shrink(const values *v, double variance, double *eta) {
 }
 
 weyl_stein_fit weyl_fit_stein(const weyl_noise_law *law, const weyl_spectrum *spectrum,
-                              double highest, double known, double *room) {
+                              double highest, double trusted, double *room) {
     const values v = values_of(law, spectrum, room);
     weyl_stein_fit fit = {.weights = room};
     if (v.count == 0)
@@ -172,7 +172,7 @@ weyl_stein_fit weyl_fit_stein(const weyl_noise_law *law, const weyl_spectrum *sp
     const double share = shrink(&v, limit, fit.weights) / (limit * entries);
     const double variance = fmin(
         limit * pow(fmin(share / FLOOR_SHARE, 1), CAUTION * sqrt((double)v.count / v.long_side)),
-        pow(known / v.unit, 2));
+        pow(trusted / v.unit, 2));
     shrink(&v, variance, fit.weights);
     for (int64_t i = 0; i < v.count; i++) {
         fit.rank += fit.weights[i] > 0;

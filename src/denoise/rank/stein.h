@@ -16,9 +16,9 @@ enum { WEYL_STEIN_ROOM = 5 };
 
 /// The weights stay in `room`. It takes about count^2 divisions.
 /// `highest` is a limit on sigma from elsewhere, or infinite. The weights assume no more than
-/// `known`, a level of noise that the data is known to have, or infinite.
+/// `trusted`, a level of noise that the data is known to have, or infinite.
 weyl_stein_fit weyl_fit_stein(const weyl_noise_law *law, const weyl_spectrum *spectrum,
-                              double highest, double known, double *room);
+                              double highest, double trusted, double *room);
 
 /// Whether the values lie closer together than noise of this level would leave them.
 bool weyl_is_too_crowded(const weyl_noise_law *law, const weyl_spectrum *spectrum, double sigma,

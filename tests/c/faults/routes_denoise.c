@@ -94,6 +94,15 @@ static weyl_matrix mirrored(weyl_matrix a, bool hollow) {
     return y;
 }
 
+/// Counts of full rank, whose singular values fall evenly.
+static weyl_matrix fading_counts(void) {
+    const weyl_matrix y = planted((shape){120, 60, 60}, 100, 3);
+    for (int64_t i = 0; i < y.rows; i++)
+        for (int64_t j = 0; j < y.cols; j++)
+            weyl_set(&y, i, j, fmax(round(weyl_get(&y, i, j) + 50), 0));
+    return y;
+}
+
 static weyl_matrix with_spikes(weyl_matrix a, int count, double size) {
     const weyl_matrix y = affine(a, 1, 0);
     for (int i = 0; i < count; i++)
@@ -210,7 +219,7 @@ static void add_sparse(void) {
         ADD_ROUTE(denoise_matrix, &in, "sparse %u", run);
     }
     const weyl_matrix thin[] = {cases[1], with_gaps(cases[1]),
-                                thinned(draw(COUNTS, (shape){400, 10, 1}).y, 0.5)};
+                                thinned(draw(COUNTS, (shape){400, 10, 1}).y, 0.5), fading_counts()};
     for (unsigned run = 0; run < COUNT(thin); run++) {
         inputs in = {thin[run], weyl_denoise_defaults(), .used = true, .in_blocks = run == 0};
         ADD_ROUTE(denoise_matrix, &in, "levelled counts %u", run);
