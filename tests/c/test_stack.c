@@ -84,13 +84,18 @@ static void assert_same_factors(const weyl_stack_result *all, const weyl_stack_a
     assert_near(compose(u, arrays->s + i * k, vt), compose(one->u, one->s, one->vt), accuracy);
 }
 
-/// A stack's verdict leaves out the tests of single lines, and is otherwise that of one matrix.
-static weyl_fit verdict_as_member(weyl_matrix y, weyl_denoise_options options) {
+static void free_result(void *result) {
+    weyl_denoise_free(result);
+}
+
+/// A stack's white model leaves out the tests of single lines, but looks for outliers.
+static const weyl_denoise_result *as_member(weyl_matrix y, weyl_denoise_options options) {
     weyl_job job;
-    __attribute__((cleanup(weyl_denoise_free))) weyl_denoise_result result = {0};
+    weyl_denoise_result *result = take(1, sizeof *result);
     assert_same(weyl_start(&job, NULL, NULL), WEYL_OK);
-    assert_same(weyl_denoise_member(&job, y, &options, true, &result), WEYL_OK);
-    return result.fit;
+    assert_same(weyl_denoise_member(&job, y, &options, true, result), WEYL_OK);
+    defer(free_result, result);
+    return result;
 }
 
 static void assert_like_one_by_one(weyl_stack y, weyl_denoise_options options, const char *label) {
@@ -105,15 +110,20 @@ static void assert_like_one_by_one(weyl_stack y, weyl_denoise_options options, c
     assert_same(weyl_stack_estimate(all, &out, &options.run, NULL), WEYL_OK);
     const weyl_stack_arrays arrays = arrays_of(all);
     const double accuracy = accuracy_of(all->type);
-    options.noise = WEYL_NOISE_WHITE;
     options.solver = WEYL_SOLVER_EXACT;
+    weyl_denoise_options white = options;
+    white.noise = WEYL_NOISE_WHITE;
     int64_t largest_rank = 0;
     for (int64_t i = 0; i < y.count; i++) {
         describe_case("%s, %" PRId64 " x %" PRId64 ", type %u, center %u, matrix %" PRId64, label,
                       all->rows, all->cols, all->type, options.center, i);
-        const weyl_denoise_result *one = denoise(member(y, i), options);
+        const weyl_denoise_result *alone = as_member(member(y, i), options);
+        assert_same(all->noises[i], alone->noise);
+        assert_same(all->outlier_counts[i], alone->outliers.count);
+        const weyl_denoise_result *one =
+            alone->noise == WEYL_NOISE_ROBUST ? alone : denoise(member(y, i), white);
         assert_same(all->rank[i], one->rank);
-        assert_same(all->fit[i], verdict_as_member(member(y, i), options));
+        assert_same(all->fit[i], alone->fit);
         if (one->unchanged.data)
             assert_true(isnan(all->sigma[i]));
         else

@@ -104,7 +104,7 @@ TEST(dense_graphs_get_their_groups_and_sparse_noise_none) {
     assert_false(r->bounds->proved);
 }
 
-TEST(a_covariance_matrix_or_an_outlier_is_a_poor_fit) {
+TEST(a_covariance_matrix_or_a_kept_outlier_is_a_poor_fit) {
     const weyl_matrix x = noisy(clear_signal((shape){400, 40, 2}), 1);
     const weyl_denoise_result *r = denoise(product(weyl_transposed(x), x), weyl_denoise_defaults());
     assert_same(r->fit, WEYL_FIT_POOR);
@@ -113,7 +113,13 @@ TEST(a_covariance_matrix_or_an_outlier_is_a_poor_fit) {
     const weyl_matrix y = in_wigner_noise(zeros(200, 200));
     weyl_set(&y, 3, 150, 1e4);
     weyl_set(&y, 150, 3, 1e4);
-    r = denoise(y, weyl_denoise_defaults());
+    weyl_denoise_options options = weyl_denoise_defaults();
+    r = denoise(y, options);
+    assert_same(r->rank, 0);
+    assert_same(r->outliers.count, 2);
+    assert_mentions(notes_of(&r->notes), "row 4, column 151");
+    options.noise = WEYL_NOISE_WHITE;
+    r = denoise(y, options);
     assert_same(r->fit, WEYL_FIT_POOR);
     assert_mentions(notes_of(&r->notes), "row 4, column 151");
 }
@@ -149,5 +155,5 @@ RUN_TESTS(CASE(every_solver_keeps_both_signs_and_gives_a_symmetric_estimate),
           CASE(equal_sizes_of_opposite_sign_are_parted_wherever_the_cut_falls),
           CASE(a_zeroed_diagonal_is_estimated), CASE(a_diagonal_that_does_not_settle_is_a_poor_fit),
           CASE(dense_graphs_get_their_groups_and_sparse_noise_none),
-          CASE(a_covariance_matrix_or_an_outlier_is_a_poor_fit), CASE(one_entry_ends_the_symmetry),
-          CASE(a_stack_agrees_with_its_matrices_taken_alone))
+          CASE(a_covariance_matrix_or_a_kept_outlier_is_a_poor_fit),
+          CASE(one_entry_ends_the_symmetry), CASE(a_stack_agrees_with_its_matrices_taken_alone))

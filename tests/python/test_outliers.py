@@ -209,3 +209,34 @@ def test_proved_bounds_hold_under_damage(noise):
             if bounds.proved and (bounds.rank_at_least > RANK or distance > bounds.error):
                 failures.append((name, seed))
     assert len(failures) <= 0.01 * 20 * len(DAMAGE), failures
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_skewed_variables_in_large_units_are_signal(seed):
+    rng, signal, gaussian = drawn(seed, shape=(500, 30))
+    skewed = np.zeros(signal.shape)
+    skewed[:, :4] = rng.lognormal(0, 0.9, (500, 4)) * [10, 30, 100, 300]
+    result, white = (weyl.denoise(gaussian + skewed, noise=noise) for noise in ("auto", "white"))
+    assert len(result.outliers) == 0
+    assert error(result.matrix(), signal + skewed) < 1.05 * error(white.matrix(), signal + skewed)
+    y = gaussian + skewed
+    y[7, 1] = -9999
+    assert [7, 1] in weyl.denoise(y).outliers.tolist()
+
+
+def test_a_few_gross_entries_leave_data_without_a_floor():
+    rng = np.random.default_rng(12)
+    y = rng.standard_normal((200, 200)) * np.geomspace(1, 0.01, 200)
+    y = y @ np.linalg.qr(rng.standard_normal((200, 200)))[0]
+    rows, cols = rng.permutation(200)[:30], rng.permutation(200)[:30]
+    y[rows, cols] += 18 * y.std() * rng.choice([-1, 1], 30)
+    assert weyl.denoise(y).outliers.tolist() == sorted(map(list, zip(rows, cols, strict=True)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_faint_narrow_peaks_among_outliers_get_one_component_each(seed):
+    rng = np.random.default_rng(seed)
+    shapes = np.exp(-((np.arange(250) - np.array([[40], [100], [170]])) ** 2))
+    y = rng.gamma(1, 10, (400, 3)) @ shapes + rng.standard_normal((400, 250))
+    result = weyl.denoise(y + scattered(rng, 0.05, y.shape))
+    assert (result.rank, result.fit) == (3, "good")

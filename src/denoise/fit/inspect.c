@@ -196,6 +196,12 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
     return WEYL_OK;
 }
 
+bool weyl_is_lone(const double leverages[2], int64_t rank, double rows, double cols, bool stacked) {
+    const double least = LONE_OVER_MEAN * (double)rank;
+    return leverages[0] * leverages[1] > (stacked ? WEYL_SPIKE_SHARE : LONE_PRODUCT) &&
+           leverages[0] * rows > least && leverages[1] * cols > least;
+}
+
 weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c,
                                   weyl_findings *found) {
     WEYL_SCRATCH(scratch);
@@ -225,10 +231,8 @@ weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c
     WEYL_TRY(read_lines(p->job, &c->a, side, &chosen, &scratch, &lines));
     WEYL_TRY(read_lines(p->job, &y, side, &chosen, &scratch, &data));
     WEYL_TRY(test_entries(p, c, side, &chosen, summaries[!side].leverages, lines, data, found));
-    const double least = LONE_OVER_MEAN * (double)estimate->rank;
-    found->lone = found->leverages[0] * found->leverages[1] > LONE_PRODUCT &&
-                  found->leverages[0] * c->law.rows > least &&
-                  found->leverages[1] * c->law.cols > least;
+    found->lone =
+        weyl_is_lone(found->leverages, estimate->rank, c->law.rows, c->law.cols, p->spectrum_only);
     return WEYL_OK;
 }
 

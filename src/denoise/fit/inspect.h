@@ -3,6 +3,10 @@
 
 #include "denoise/fit/candidate.h"
 
+/// In a stack, the share of a component in its largest entry from which that may be an outlier.
+/// Small matrices often pass a lower one by chance.
+#define WEYL_SPIKE_SHARE 0.4
+
 typedef struct {
     double kurtosis;
     bool heavy;          ///< Whether that is beyond Gaussian noise's.
@@ -25,6 +29,9 @@ static inline double weyl_far_limit(double entries) {
 static inline double weyl_kurtosis_limit(double entries) {
     return 3.15 + 5 * sqrt(24 / entries);
 }
+
+/// Whether the largest leverages of a row and a column allow a component to be a few entries.
+bool weyl_is_lone(const double leverages[2], int64_t rank, double rows, double cols, bool stacked);
 
 /** It reads a few lines: those with the largest residuals and leverages, and some at even steps.
  * An entry that could become a component raises its line's sum enough to be among them. */

@@ -6,7 +6,7 @@ enum {
     MOST_ROUNDS =
         48, // Noise-free data gains about a digit in two rounds. Others need three to six.
     EXACT_ROUNDS = 8, // Once most residuals are rounding, these bring the replaced entries there.
-    CORE_ROUNDS = 8,  // A core that the fit has not taken up by then is no low-rank signal.
+    CORE_ROUNDS = 12, // What the fit has not taken up by then is no low-rank signal.
     FULL_ROUNDS = 3,  // With every component in use the data has no floor, and more do not help.
 };
 
@@ -34,6 +34,18 @@ static weyl_status update_levels(weyl_cleaning *w, double *change) {
     return WEYL_OK;
 }
 
+/// Whether a loud line is turning into a component, which the mean change of all lines hides.
+static bool is_taking_up_line(const weyl_cleaning *w, int64_t last_rank) {
+    for (int side = 0; side < 2; side++) {
+        const weyl_cleaned_side *s = w->sides + side;
+        for (int64_t i = 0; i < s->length; i++)
+            if (s->earlier[i] > WEYL_LOUDEST && s->leverages[i] > WEYL_FOLLOWED &&
+                (w->rank > last_rank || log(s->earlier[i] / s->levels[i]) > SETTLED_LEVELS))
+                return true;
+    }
+    return false;
+}
+
 /// A diagonal with more far entries than chance gives, or that begins with them, is signal.
 static void spare_diagonal(const weyl_problem *p, weyl_cleaning *w) {
     int64_t count = 0;
@@ -57,6 +69,7 @@ weyl_status weyl_clean(const weyl_problem *p, weyl_cleaning *w) {
         return WEYL_OK;
     double last = w->span;
     for (int round = 0, full = 0, exact = 0; round < MOST_ROUNDS; round++) {
+        const int64_t last_rank = w->rank;
         double change = 0;
         WEYL_TRY(weyl_fit_pseudo_data(w, round == 0));
         WEYL_TRY(weyl_choose_score(w, round > 0));
@@ -71,12 +84,13 @@ weyl_status weyl_clean(const weyl_problem *p, weyl_cleaning *w) {
         const double noise = w->level * w->noise;
         const bool settled =
             round > 0 && fabs(noise / last - 1) < SETTLED_NOISE && change < SETTLED_LEVELS;
+        const bool waiting = w->has_core || w->pending || is_taking_up_line(w, last_rank);
         full +=
             (w->rank == w->most_rank || (w->clustering > WEYL_MOST_CLUSTERING && !w->has_core)) &&
             noise > last / 2;
         exact += w->exact;
         if (full == FULL_ROUNDS || exact == EXACT_ROUNDS ||
-            (settled && !w->exact && (!(w->has_core || w->pending) || round + 1 >= CORE_ROUNDS)))
+            (settled && !w->exact && (!waiting || round + 1 >= CORE_ROUNDS)))
             break;
         w->falling = w->exact || noise < WEYL_FALLING * last;
         last = noise;

@@ -1,6 +1,7 @@
 // Making the pseudo-data, and turning it into a matrix that can stand in for the data.
 #pragma once
 
+#include "denoise/fit/candidate.h"
 #include "denoise/robust/cleaning.h"
 
 /// Iterates until the level settles. `span` is 0 if the data has no spread to measure by.
@@ -14,6 +15,9 @@ void weyl_keep_all_but_far(weyl_cleaning *cleaning, bool counts);
 /** The same for only those far entries that also lie far outside their columns. `*limit` is the
  * least distance that counts, or 0 if they are no isolated errors. */
 weyl_status weyl_keep_all_but_gross(weyl_cleaning *cleaning, bool counts, double *limit);
+
+/// Gives back the far entries that `fitted`, the fit of the pseudo-data, cannot tell from signal.
+weyl_status weyl_confirm_far(weyl_cleaning *cleaning, weyl_candidate *fitted, bool *changed);
 
 /// The pseudo-data with the type, shape, gaps, symmetry and degenerate lines of the data.
 weyl_status weyl_pseudo_data(const weyl_problem *problem, weyl_cleaning *cleaning,

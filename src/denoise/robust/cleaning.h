@@ -12,6 +12,12 @@
 /// a noisy patch. Measured on photographs.
 #define WEYL_MOST_CLUSTERING 0.15
 
+/// A line with over this multiple of the usual level is loud. Empirical.
+#define WEYL_LOUDEST 2
+
+/// A line of this leverage seems quiet, as the fit follows it. Empirical.
+#define WEYL_FOLLOWED 0.4
+
 /// The rows, or the columns. Arrays have an entry for each line, and padding.
 typedef struct {
     const weyl_line_set *set;

@@ -14,9 +14,13 @@
 
 enum { FIRST_WIDTH = 12, SPARE_VECTORS = 3 };
 
-// A line is whitened by at most LOUDEST times this quantile of the levels. A louder one, such as a
-// narrow peak, then becomes a component, which keeps its largest values from passing for outliers.
-static const double USUAL_SHARE = 0.9, LOUDEST = 2;
+// A line is whitened by at most WEYL_LOUDEST times this quantile of the levels. A louder one, such
+// as a narrow peak, then becomes a component, which keeps its largest values from passing for
+// outliers.
+static const double USUAL_SHARE = 0.9;
+
+// The shares of a stray component in one line, and in one entry. Empirical.
+static const double STRAY_LINE = 0.5, STRAY_ENTRY = 0.2;
 
 static const double PEAK_SPAN =
     4; // Times the median line's spread. Gaussian factors seldom give more.
@@ -26,10 +30,11 @@ static void set_scales(weyl_cleaning *w) {
     for (int side = 0; side < 2; side++) {
         const weyl_cleaned_side *s = w->sides + side;
         memcpy(s->scales, s->levels, (size_t)s->length * sizeof *s->scales);
-        const double most = LOUDEST * weyl_quantile(s->scales, s->length, USUAL_SHARE);
+        const double most = WEYL_LOUDEST * weyl_quantile(s->scales, s->length, USUAL_SHARE);
         for (int64_t i = 0; i < s->length; i++) {
             // A line whose fit is still catching up would keep its outliers as a component.
-            const bool lags = w->falling || s->levels[i] < WEYL_FALLING * s->earlier[i];
+            const bool lags = w->falling || (s->levels[i] < WEYL_FALLING * s->earlier[i] &&
+                                             s->leverages[i] <= WEYL_FOLLOWED);
             w->pending |= lags && s->levels[i] > most;
             // The pseudo-data has the earlier level, but on a line of a narrow peak that was
             // signal.
@@ -113,6 +118,33 @@ static weyl_status step(weyl_cleaning *w, const weyl_operator *a, weyl_matrix ve
     return WEYL_OK;
 }
 
+/// Makes component `k` the next of those that are kept.
+static void keep_component(weyl_cleaning *w, const weyl_matrix vectors[2], double *values,
+                           int64_t k) {
+    for (int side = 0; side < 2 && w->rank < k; side++)
+        weyl_copy(w->job, weyl_rows_of(vectors[side], w->rank, 1),
+                  weyl_rows_of(vectors[side], k, 1));
+    values[w->rank++] = values[k];
+}
+
+/** Whether a component is a few entries of one line that the last fit left quiet without following
+ * it. They are errors of that fit, and would let in the line's outliers as signal. */
+static bool is_stray(const weyl_cleaning *w, const weyl_matrix vectors[2], int64_t k) {
+    double product = 1;
+    bool quiet = false;
+    for (int side = 0; side < 2; side++) {
+        const weyl_cleaned_side *s = w->sides + side;
+        const double *x = weyl_row(vectors[side], k);
+        int64_t peak = 0;
+        for (int64_t i = 1; i < s->length; i++)
+            peak = fabs(x[i]) > fabs(x[peak]) ? i : peak;
+        product *= x[peak] * x[peak];
+        quiet |= x[peak] * x[peak] > STRAY_LINE && s->levels[peak] < WEYL_LOUDEST &&
+                 s->leverages[peak] < WEYL_FOLLOWED;
+    }
+    return quiet && product > STRAY_ENTRY;
+}
+
 /// Moves the components above their local edges to the front, and counts them.
 static weyl_status keep_spread_components(weyl_cleaning *w, const weyl_operator *a,
                                           const weyl_matrix vectors[2], double *values) {
@@ -126,9 +158,7 @@ static weyl_status keep_spread_components(weyl_cleaning *w, const weyl_operator 
         if (values[k] <= weyl_local_edge(pair, sums))
             continue;
         weyl_take_from_lines(pair, values[k] * values[k], sums);
-        for (int side = 0; side < 2 && w->rank < k; side++)
-            weyl_copy(w->job, weyl_rows_of(vectors[side], w->rank, 1), pair[side]);
-        values[w->rank++] = values[k];
+        keep_component(w, vectors, values, k);
     }
     return WEYL_OK;
 }
@@ -156,8 +186,10 @@ weyl_status weyl_fit_pseudo_data(weyl_cleaning *w, bool first) {
     w->rank = 0;
     if (first)
         WEYL_TRY(keep_spread_components(w, &a, vectors, values));
-    while (!first && w->rank < weyl_min(w->basis.rows, w->most_rank) && values[w->rank] > edge)
-        w->rank++;
+    for (int64_t k = 0; !first && k < weyl_min(w->basis.rows, w->most_rank) && values[k] > edge;
+         k++)
+        if (!is_stray(w, vectors, k))
+            keep_component(w, vectors, values, k);
     set_factors(w, values, sigma);
     return WEYL_OK;
 }

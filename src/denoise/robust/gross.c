@@ -50,8 +50,11 @@ weyl_status weyl_keep_all_but_gross(weyl_cleaning *w, bool counts, double *limit
     double *limits = NULL;
     double squares[2] = {0, 0}; // Of the others, and of the gross entries.
     double touching[2] = {0, 0};
+    bool *struck = NULL; // The columns with a gross entry beyond twice the far limit.
+    int64_t struck_count = 0, within = 0; // The second counts the far entries short of that.
     double least = INFINITY;
     WEYL_TRY(find_limits(w, &scratch, &limits));
+    WEYL_ALLOC_ZEROS(struck, &scratch, w->y.cols, 1, w->job->error);
     w->far_count = 0;
     for (int64_t i = 0; i < w->y.rows; i++) {
         int8_t *kinds = weyl_kinds_of(w, i);
@@ -64,11 +67,15 @@ weyl_status weyl_keep_all_but_gross(weyl_cleaning *w, bool counts, double *limit
             squares[gross] += kinds[j] == WEYL_FAR    ? pow(distance / w->level, 2)
                               : kinds[j] == WEYL_NEAR ? w->near_square * level * level
                                                       : 0;
+            const bool apart = distance > 2 * w->far * w->level * level;
+            within += !apart && kinds[j] == WEYL_FAR;
             if (!gross) {
                 kinds[j] = kinds[j] == WEYL_GAP ? WEYL_GAP : WEYL_NEAR;
                 continue;
             }
             w->far_count++;
+            struck_count += apart && !struck[j];
+            struck[j] |= apart;
             least = fmin(least, limits[j]);
             touching[WEYL_ROWS] += i > 0 && weyl_kinds_of(w, i - 1)[j] == WEYL_FAR;
             touching[WEYL_COLS] += j > 0 && kinds[j - 1] == WEYL_FAR;
@@ -77,7 +84,10 @@ weyl_status weyl_keep_all_but_gross(weyl_cleaning *w, bool counts, double *limit
     const double count = (double)w->far_count;
     const double density = count / ((double)w->y.rows * (double)w->y.cols);
     const bool isolated = fmin(touching[0], touching[1]) < (TOUCHING + density) * count;
-    *limit = isolated && squares[true] > OVER_REST * squares[false] ? least : 0;
+    // A power tail with a variance has at least three entries from x to 2 x for each one beyond.
+    // A column counts once, and the first not at all, as spikes of the signal keep to a few.
+    const bool foreign = 2 * (struck_count - 1) > within;
+    *limit = isolated && (foreign || squares[true] > OVER_REST * squares[false]) ? least : 0;
     if (*limit > 0)
         weyl_keep_all_but_far(w, counts);
     return WEYL_OK;

@@ -5,7 +5,6 @@
 static const double ON_ITS_OWN = 5; // Standard errors, beyond which a line keeps its own level.
 static const double TRIMMED = 0.9; // Squares are held to this quantile, so that few lines set none.
 static const double DOUBT = 1.5;   // Scatter up to this multiple of chance is ignored. Empirical.
-static const double FOLLOWED = 0.4; // A line of this leverage seems quiet as the fit follows it.
 
 weyl_status weyl_pool_levels(weyl_job *job, double *logs, double variance, weyl_cleaned_side *s,
                              double *change) {
@@ -20,7 +19,7 @@ weyl_status weyl_pool_levels(weyl_job *job, double *logs, double variance, weyl_
     count = 0;
     for (int64_t i = 0; i < s->length; i++) {
         logs[i] = s->observed[i] > 0 ? logs[i] - median : 0;
-        logs[i] = s->leverages[i] > FOLLOWED ? fmax(logs[i], 0) : logs[i];
+        logs[i] = s->leverages[i] > WEYL_FOLLOWED ? fmax(logs[i], 0) : logs[i];
         if (s->observed[i] > 0)
             seen[count++] = logs[i] * logs[i] * s->observed[i] / variance;
     }

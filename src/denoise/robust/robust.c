@@ -61,18 +61,47 @@ static bool is_suspect(const weyl_candidate *c, const weyl_findings *f) {
     return f->heavy || f->farthest > 1 || (c->input->diluted && !fits(c));
 }
 
-/// Fits the pseudo-data, and puts it in the place of `p` and `c` if it fits, or `anyway`.
-static weyl_status try_pseudo_data(weyl_problem blank, weyl_model_fitter *fit, bool anyway,
+/// Whether the data has been fitted, and its components leave noise that the model describes.
+static bool is_explained(const weyl_candidate *c, const weyl_robust_fit *r) {
+    return c->a.backend && fits(c) && c->fit.estimate.sigma > 0 && !r->asked && !c->input->diluted;
+}
+
+/// Whether the data has been fitted, and its own residual speaks only against gross entries.
+static bool is_sound(const weyl_candidate *c, const weyl_robust_fit *r) {
+    return fits_counts(c) || (is_explained(c, r) && !weyl_has_findings(&r->findings));
+}
+
+typedef struct {
+    bool anyway;  ///< Whether to take a fit that is poor, or of high rank.
+    bool confirm; ///< Whether the far entries have yet to be tested against that fit.
+} terms;
+
+/// Fits the pseudo-data, and puts it in the place of `p` and `c` if it meets the terms.
+static weyl_status try_pseudo_data(const weyl_problem *unprepared, weyl_model_fitter *fit, terms t,
                                    weyl_problem *p, weyl_candidate *c, weyl_robust_fit *r) {
     WEYL_CANDIDATE(next);
-    weyl_notes notes = {0};
-    weyl_matrix pseudo;
-    WEYL_TRY(weyl_pseudo_data(p, &r->cleaning, &pseudo));
-    blank.y = weyl_dense(pseudo);
-    blank.notes = &notes;
-    WEYL_TRY(weyl_prepare(&blank, &next.input));
-    WEYL_TRY(fit(&blank, &next));
-    if (!anyway && !fits(&next))
+    weyl_cleaning *w = &r->cleaning;
+    weyl_problem blank;
+    weyl_notes notes;
+    for (bool again = true; again; t.confirm = false) {
+        weyl_matrix pseudo;
+        weyl_candidate_free(&next);
+        next = (weyl_candidate){0};
+        notes = (weyl_notes){0};
+        WEYL_TRY(weyl_pseudo_data(p, w, &pseudo));
+        blank = *unprepared;
+        blank.y = weyl_dense(pseudo);
+        blank.notes = &notes;
+        WEYL_TRY(weyl_prepare(&blank, &next.input));
+        WEYL_TRY(fit(&blank, &next));
+        again = false;
+        if (t.confirm && !next.floorless)
+            WEYL_TRY(weyl_confirm_far(w, &next, &again));
+        if (again && w->far_count == 0) // Nor are the tails heavy, then.
+            return WEYL_OK;
+    }
+    // With more components than the rounds may use, they took signal for noise.
+    if (!t.anyway && (!fits(&next) || next.fit.estimate.rank > w->most_rank))
         return WEYL_OK;
     *p->notes = notes;
     blank.notes = p->notes;
@@ -84,28 +113,29 @@ static weyl_status try_pseudo_data(weyl_problem blank, weyl_model_fitter *fit, b
     return WEYL_OK;
 }
 
-/// Whether the data has been fitted, and its own residual speaks only against gross entries.
-static bool is_sound(const weyl_candidate *c, const weyl_robust_fit *r) {
-    return fits_counts(c) || (c->a.backend && fits(c) && c->fit.estimate.sigma > 0 && !r->asked &&
-                              !weyl_has_findings(&r->findings) && !c->input->diluted);
-}
-
 static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl_problem *p,
                          weyl_candidate *c, weyl_robust_fit *r) {
     weyl_cleaning *w = &r->cleaning;
     WEYL_TRY(weyl_clean(p, w));
+    const bool explained = is_explained(c, r);
+    const bool light = explained && !r->findings.heavy;
+    w->heavy &= !light;
     if (w->span == 0 || (w->far_count == 0 && !w->heavy))
         return WEYL_OK;
     if (w->rank < w->most_rank && (w->exact || w->clustering < WEYL_MOST_CLUSTERING) &&
         !is_sound(c, r)) {
-        if (p->counts && !w->heavy) // They stay counts, for the models of counts.
-            weyl_keep_all_but_far(w, true);
-        WEYL_TRY(try_pseudo_data(*blank, fit, false, p, c, r));
+        if (light || (p->counts && !w->heavy)) // Counts stay counts, for their own models.
+            weyl_keep_all_but_far(w, p->counts);
+        WEYL_TRY(try_pseudo_data(blank, fit, (terms){.confirm = explained}, p, c, r));
     }
     if (r->findings.cleaned || w->far_count == 0)
         return WEYL_OK;
     WEYL_TRY(weyl_keep_all_but_gross(w, p->counts, &r->least_gross));
-    return r->least_gross > 0 ? try_pseudo_data(*blank, fit, true, p, c, r) : WEYL_OK;
+    if (r->least_gross > 0)
+        WEYL_TRY(try_pseudo_data(blank, fit, (terms){true, explained}, p, c, r));
+    if (!r->findings.cleaned)
+        r->least_gross = 0;
+    return WEYL_OK;
 }
 
 weyl_status weyl_fit_robustly(weyl_problem *p, weyl_model_fitter *fit, weyl_candidate *c,

@@ -116,13 +116,17 @@ static weyl_score best_score(const double shares[BINS], double most_gain) {
     static const int powers[] = {8, 2, 1};
     weyl_score best = {8, WIDEST, 1, 0};
     double least = INFINITY;
+    int filled[BINS];
+    int count = 0;
+    for (int bin = 0; bin < BINS; bin++)
+        if (shares[bin] > 0)
+            filled[count++] = bin;
     for (int option = 0; option < 3 * WIDTHS; option++) {
         weyl_score score = {powers[option / WIDTHS], WIDEST * exp2(-(option % WIDTHS) / 3.0), 1, 0};
         double square = 0;
         double slope = 0;
-        for (int bin = 0; bin < BINS; bin++) {
-            if (shares[bin] == 0)
-                continue;
+        for (int at = 0; at < count; at++) {
+            const int bin = filled[at];
             const double z = (bin + 0.5) / BINS_PER_LEVEL;
             const double t = bend(&score, z);
             const double weight = shares[bin] / ((1 + t) * (1 + t));
@@ -219,9 +223,10 @@ weyl_status weyl_choose_score(weyl_cleaning *w, bool swept) {
     }
     double logs[2] = {0, 0};
     for (int bin = 0; bin < BINS; bin++) {
+        if (shares[bin] == 0)
+            continue;
         shares[bin] /= (double)s.count;
-        const double value =
-            shares[bin] > 0 ? log(fmin((bin + 0.5) / BINS_PER_LEVEL, WEYL_MOST_LOGGED)) : 0;
+        const double value = log(fmin((bin + 0.5) / BINS_PER_LEVEL, WEYL_MOST_LOGGED));
         logs[0] += shares[bin] * value;
         logs[1] += shares[bin] * value * value;
     }

@@ -23,8 +23,9 @@ static void keep_unless_gross(const weyl_cleaning *w, int64_t i, int64_t j, weyl
     if (row->kinds[j] == WEYL_GAP)
         return;
     const double span = w->span * w->sides[WEYL_ROWS].spans[i] * w->sides[WEYL_COLS].spans[j];
-    const bool far = row->kinds[j] == WEYL_FAR &&
-                     fabs(row->y[j] - row->guess[j]) > FOLLOWED_REACH * w->far * span;
+    // The guess follows what stood there before, so it may have drifted.
+    const double distance = fmin(fabs(row->y[j] - row->guess[j]), fabs(row->y[j] - w->medians[j]));
+    const bool far = row->kinds[j] == WEYL_FAR && distance > FOLLOWED_REACH * w->far * span;
     row->far_count += far - (row->kinds[j] == WEYL_FAR);
     row->kinds[j] = far ? WEYL_FAR : WEYL_NEAR;
     row->pseudo[j] = far ? row->guess[j] : row->y[j];

@@ -14,9 +14,6 @@
 
 enum { MOST_ENTRIES = 32768, LONGEST_SHORT_SIDE = 128 };
 
-// The share of a component in its largest entry, from which that may be one of a few outliers.
-static const double SPIKE_SHARE = 0.4;
-
 typedef struct {
     weyl_rank_estimate estimate;
     weyl_weights weights;
@@ -172,6 +169,31 @@ static void fit_lane(const weyl_stack_worker *worker, weyl_lanes *l, int lane, i
                                       fit->estimate.demand.smallest);
 }
 
+static double largest_leverage(weyl_matrix vectors) {
+    double largest = 0;
+    for (int64_t i = 0; i < vectors.cols; i++) {
+        double leverage = 0;
+        for (int64_t c = 0; c < vectors.rows; c++)
+            leverage += pow(weyl_get(&vectors, c, i), 2);
+        largest = leverage > largest ? leverage : largest;
+    }
+    return largest;
+}
+
+/// `leverages` are limits from above, which settle it for most matrices.
+static bool is_lone(const weyl_lanes *l, int lane, double leverages[2]) {
+    const weyl_batch *b = &l->batch;
+    const int64_t rank = l->fits[lane].weights.rank;
+    const weyl_matrix vectors[2] = {lane_of(l, b->left, lane, rank, b->rows, b->stride),
+                                    lane_of(l, b->right, lane, rank, b->cols, b->cols)};
+    for (int side = 2; weyl_is_lone(leverages, rank, (double)b->rows, (double)b->cols, true);) {
+        if (--side < 0)
+            return true;
+        leverages[side] = largest_leverage(vectors[side]);
+    }
+    return false;
+}
+
 /// A matrix that may have outliers or heavy tails is left to be fitted alone.
 static void inspect_lane(weyl_lanes *l, int lane) {
     lane_fit *fit = l->fits + lane;
@@ -182,13 +204,17 @@ static void inspect_lane(weyl_lanes *l, int lane) {
         entry(l, b->facts, lane, WEYL_BATCH_FARTHEST) * entry(l, b->facts, lane, WEYL_BATCH_TOTAL);
     bool suspect = farthest > reach * reach ||
                    entry(l, b->facts, lane, WEYL_BATCH_KURTOSIS) > weyl_kurtosis_limit(entries);
+    double leverages[2] = {0, 0};
     for (int64_t c = 0; c < fit->weights.rank; c++) {
         const double left = pow(entry(l, b->peaks, lane, 2 * c), 2);
         const double right = pow(entry(l, b->peaks, lane, 2 * c + 1), 2);
         fit->good &= left <= WEYL_OUTLIER_SHARE || right <= WEYL_OUTLIER_SHARE;
         suspect |= b->cols >= WEYL_FEWEST_LINES &&
-                   (fmax(left, right) > WEYL_SPENT_LEVERAGE || left * right > SPIKE_SHARE);
+                   (fmax(left, right) > WEYL_SPENT_LEVERAGE || left * right > WEYL_SPIKE_SHARE);
+        leverages[0] += left;
+        leverages[1] += right;
     }
+    suspect |= b->cols >= WEYL_FEWEST_LINES && is_lone(l, lane, leverages);
     fit->settled = entry(l, b->facts, lane, WEYL_BATCH_AWKWARD) == 0 && !suspect;
 }
 
