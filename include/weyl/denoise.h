@@ -126,10 +126,10 @@ typedef struct {
      * freedom. */
     double *spectrum;
     int64_t spectrum_count, fitted_rows, fitted_cols;
-    weyl_entry_list outliers; ///< The entries that were not believed, by row.
+    weyl_entry_list outliers; ///< The entries that were replaced as outliers, by row.
     double *outlier_values;   ///< What the input had there, or NULL if there are none.
     /** An entry of a new row that is further than this from its fit, in a column of average noise,
-     * is taken for a gap. NaN or 0: every entry is believed. */
+     * is taken for a gap. NaN or 0: there is no limit. */
     double outlier_limit;
     /** The rows and columns with nothing observed, ascending from 0. Their vectors are 0 and their
      * estimate is NaN. With a negative `empty_row_count`, as in a model file of format 1, such

@@ -51,7 +51,7 @@ class Denoised(Model, kind="denoise"):
     missing: int
     """The number of entries that were filled in."""
     outliers: Array | None
-    """The entries that were not believed, one (row, column) in each row."""
+    """The entries that were replaced as outliers, one (row, column) in each row."""
     outlier_values: Array | None
     """What the input had there."""
     outlier_limit: float | None

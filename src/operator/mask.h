@@ -1,4 +1,4 @@
-// Sets of entries that a fit must not believe: finding them, and putting other values there.
+// Sets of entries that count as unobserved: finding them, and putting other values there.
 #pragma once
 
 #include "operator/finite.h"

@@ -21,8 +21,6 @@ PORTABLE = re.compile(
     r"|Rinternals|R_ext/\w+"
     r"|lzf|matio|netcdf|netcdf_mem|popt|zip|zlib|iconv|strings|xlocale|weyl/\w+)\.h|\w+"
 )
-# They turn a caller's sparse matrix or blocks into an operator.
-OPEN_STORAGE = ("src/denoise/sparse.c", "src/denoise/blocks.c")
 SOURCES = {
     path.relative_to(ROOT).as_posix(): path.read_text()
     for top in ("include", "src", "cli", "python", "r")
@@ -145,11 +143,11 @@ def test_no_folders_include_each_other():
     assert circle_in(between_folders(INCLUDES)) == []
 
 
-def test_only_the_operator_and_entry_points_see_a_storage():
+def test_only_the_operator_sees_a_storage():
     found = [
         (file, header)
         for file, header in INCLUDES
         if re.match("src/operator/(dense|sparse|stream)/", header)
-        and not file.startswith(("src/operator/", *OPEN_STORAGE))
+        and not file.startswith("src/operator/")
     ]
     assert found == []

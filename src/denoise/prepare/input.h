@@ -1,5 +1,5 @@
 // The matrix as a fit sees it: scaled, centred, degenerate lines zeroed, and masked entries
-// replaced. Gaps, a placeholder diagonal, outliers and held-out entries all go in the one mask.
+// replaced. The mask holds the gaps and a placeholder diagonal.
 // Candidates share an input until one of them changes its entries.
 #pragma once
 
@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     weyl_operator a; ///< Its `col_shift` holds the column means.
     weyl_scan scan;  ///< Of `a`.
-    weyl_mask mask;  ///< The entries that the fit does not believe, with the values in their place.
+    weyl_mask mask;  ///< The entries that count as unobserved, with the values in their place.
 
     /// Masked entries carry no noise. Their share of the lines that have any others, and of each
     /// line (or NULL). A symmetric matrix's diagonal is allowed for by its law instead.
@@ -61,5 +61,5 @@ weyl_status weyl_update_input(const weyl_problem *problem, weyl_input *input);
 /// Adds to the means what `scan`, of `input->a`, shows to be left of them.
 void weyl_update_means(const weyl_problem *problem, const weyl_scan *scan, weyl_input *input);
 
-/// Moves a matrix whose entries are dear to read into memory. `*done` is false if it is too large.
+/// Moves a matrix whose entries are slow to read into memory. `*done` is false if it is too large.
 weyl_status weyl_materialize_input(const weyl_problem *problem, weyl_input *input, bool *done);

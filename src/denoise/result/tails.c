@@ -23,8 +23,8 @@ static weyl_status count_spread_components(weyl_job *job, const weyl_candidate *
                                      weyl_rows_of(vectors[1], *rank, 1)};
         const double edge = weyl_local_edge(pair, sums);
         weyl_take_from_lines(pair, square, sums);
-        // A strong component fails only by its own squares, if it is narrow. Faint ones are in
-        // doubt.
+        // A strong component fails only by its own squares, if it is narrow. So only those
+        // within twice the edge of what remains are cut.
         if (sqrt(square) <= edge && sqrt(square) <= 2 * weyl_local_edge(pair, sums))
             break;
     }
