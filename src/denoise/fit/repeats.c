@@ -127,7 +127,7 @@ weyl_status weyl_set_repeats_aside(weyl_problem *p, weyl_candidate *c, bool *aga
     WEYL_TRY(weyl_scan_lines(p->job, &in->a, p->scratch, &in->scan));
     *again = true;
     return weyl_remark(p,
-                       "The fit left out %" PRId64 " %s%s that earlier ones determine, as in other "
+                       "The fit left out %" PRId64 " %s%s that others determine, as in other "
                        "units or a total; the first is %s. The numerical rank is at most %" PRId64
                        ". Their estimates follow from the others'.",
                        count, side == WEYL_ROWS ? "row" : "column", count > 1 ? "s" : "",
