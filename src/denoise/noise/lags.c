@@ -4,7 +4,7 @@
 #include "linalg/basis.h"
 #include "linalg/product.h"
 
-enum { ENOUGH_ENTRIES = 1 << 20 };
+enum { ENOUGH_ENTRIES = 1 << 20, ENOUGH_FOR_TRACE = 1 << 16 }; // Standard errors of 0.001 and 0.004.
 
 /// Adds the sums of x_t x_(t - lag), and the numbers of their terms, over the used lines. NaN is
 /// a gap.
@@ -75,7 +75,8 @@ weyl_status weyl_measure_covariances(const weyl_problem *p, int side, const weyl
     a = side == WEYL_COLS ? a : weyl_operator_transposed(a);
     a.type = WEYL_FLOAT64;
     const weyl_matrix across = c->vectors[!side];
-    const int64_t count = weyl_min(a.rows, ENOUGH_ENTRIES / a.cols + 16);
+    const bool white = !weyl_is_whitened(c);
+    const int64_t count = weyl_min(a.rows, (white ? ENOUGH_FOR_TRACE : ENOUGH_ENTRIES) / a.cols + 16);
     // The series are whitened across. A filter needs neighbours, and so takes the first ones.
     weyl_noise_covariance other = c->cov[!side];
     const bool filtered = other.kind == WEYL_COVARIANCE_SERIAL;
@@ -91,7 +92,13 @@ weyl_status weyl_measure_covariances(const weyl_problem *p, int side, const weyl
         WEYL_TRY(weyl_apply_covariance(job, &other, WEYL_WHITEN_TRANSPOSED, weights));
     else
         a.adjust.row_scale = other.scales;
-    WEYL_TRY(weyl_multiply(job, &a, NULL, &weights, &along));
+    if (white) { // u' A = s v'
+        weyl_copy(job, along, c->vectors[side]);
+        for (int64_t k = 0; k < along.rows; k++)
+            weyl_scale(weyl_row(along, k), along.cols, sqrt(c->fit.found.spectrum.squares[k]));
+    } else {
+        WEYL_TRY(weyl_multiply(job, &a, NULL, &weights, &along));
+    }
     for (int64_t i = 0, run = count == lines ? count : 1; i < count; i += run)
         WEYL_TRY(weyl_read(job, &a, i * lines / count, 0, weyl_rows_of(series, i, run)));
     other.length = count;
