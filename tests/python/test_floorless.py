@@ -192,3 +192,13 @@ def test_pure_noise_of_each_kind_has_rank_zero(seed):
     rng = np.random.default_rng(seed)
     for noise in both_ways(rng, 300, 100), serial(rng, 300, 100, 0.7, 0) * levels(rng, 100, 10):
         assert weyl.denoise(noise).rank == 0
+
+
+def test_outliers_are_found_in_a_signal_whose_details_come_in_patches():
+    rng = np.random.default_rng(12)
+    rough = rng.standard_normal((240, 200)) * (rng.random((240, 200)) < 0.01)
+    truth = lfilter([1], [1, -0.9], lfilter([1], [1, -0.9], rough, 0), 1)
+    y = truth + 0.01 * rng.standard_normal(truth.shape)
+    assert weyl.denoise(y).noise == "white"
+    y.flat[rng.choice(y.size, 200, replace=False)] += 20 * truth.std()
+    assert harm(y, truth) <= 0.1

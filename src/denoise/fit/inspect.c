@@ -202,6 +202,41 @@ bool weyl_is_lone(const double leverages[2], int64_t rank, double rows, double c
            leverages[0] * rows > least && leverages[1] * cols > least;
 }
 
+/** Sets the share of the residuals' fourth powers that comes from entries over twice the size of
+ * the four that lie a few steps away. The large residuals of a signal come in patches. */
+static weyl_status test_isolation(const weyl_problem *p, const weyl_candidate *c, int side,
+                                  const selection *s, weyl_matrix lines, weyl_findings *found) {
+    enum { STEPS = 3 }; // Past the width of a cosmic ray's trace in a spectrum.
+    WEYL_SCRATCH(scratch);
+    const int64_t n = lines.cols;
+    const int64_t rank = c->fit.estimate.rank;
+    weyl_matrix beside[2];
+    double *scores = NULL;
+    WEYL_ALLOC(scores, &scratch, rank + 1, lines.rows, p->job->error);
+    for (int way = 0; way < 2; way++) {
+        selection moved = *s;
+        const int64_t length = c->cov[side].length;
+        for (int64_t t = 0; t < s->count; t++)
+            moved.lines[t] = (s->lines[t] + (way ? STEPS : length - STEPS)) % length;
+        WEYL_TRY(read_lines(p->job, &c->a, side, &moved, &scratch, beside + way));
+        weyl_project_out(p->job, weyl_rows_of(c->vectors[!side], 0, rank), beside[way], scores);
+    }
+    double sums[2] = {0, 0};
+    for (int64_t t = 0; t < lines.rows; t++) {
+        const double *x = weyl_row(lines, t);
+        for (int64_t j = 0; j < n; j++) {
+            const double half = fabs(x[j]) / 2;
+            const bool alone = half > fabs(weyl_row(beside[0], t)[j]) &&
+                               half > fabs(weyl_row(beside[1], t)[j]) &&
+                               (j < STEPS || half > fabs(x[j - STEPS])) &&
+                               (j + STEPS >= n || half > fabs(x[j + STEPS]));
+            sums[alone] += half * half * half * half;
+        }
+    }
+    found->isolated = sums[true] > 0 ? sums[true] / (sums[true] + sums[false]) : 0;
+    return WEYL_OK;
+}
+
 weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c,
                                   weyl_findings *found) {
     WEYL_SCRATCH(scratch);
@@ -231,6 +266,8 @@ weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c
     WEYL_TRY(read_lines(p->job, &c->a, side, &chosen, &scratch, &lines));
     WEYL_TRY(read_lines(p->job, &y, side, &chosen, &scratch, &data));
     WEYL_TRY(test_entries(p, c, side, &chosen, summaries[!side].leverages, lines, data, found));
+    if (c->floorless && found->heavy)
+        WEYL_TRY(test_isolation(p, c, side, &chosen, lines, found));
     found->lone =
         weyl_is_lone(found->leverages, estimate->rank, c->law.rows, c->law.cols, p->spectrum_only);
     return WEYL_OK;

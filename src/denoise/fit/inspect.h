@@ -9,6 +9,7 @@
 
 typedef struct {
     double kurtosis;
+    double isolated;     ///< Without a floor: the share of that from entries that stand alone.
     bool heavy;          ///< Whether that is beyond Gaussian noise's.
     double farthest;     ///< The largest residual that was seen, over weyl_far_limit.
     double leverages[2]; ///< The largest of a row, and of a column.

@@ -4,7 +4,10 @@
 #include "linalg/basis.h"
 #include "linalg/product.h"
 
-enum { ENOUGH_ENTRIES = 1 << 20, ENOUGH_FOR_TRACE = 1 << 16 }; // Standard errors of 0.001 and 0.004.
+enum {
+    ENOUGH_ENTRIES = 1 << 20,
+    ENOUGH_FOR_TRACE = 1 << 16
+}; // Standard errors of 0.001 and 0.004.
 
 /// Adds the sums of x_t x_(t - lag), and the numbers of their terms, over the used lines. NaN is
 /// a gap.
@@ -76,7 +79,8 @@ weyl_status weyl_measure_covariances(const weyl_problem *p, int side, const weyl
     a.type = WEYL_FLOAT64;
     const weyl_matrix across = c->vectors[!side];
     const bool white = !weyl_is_whitened(c);
-    const int64_t count = weyl_min(a.rows, (white ? ENOUGH_FOR_TRACE : ENOUGH_ENTRIES) / a.cols + 16);
+    const int64_t count =
+        weyl_min(a.rows, (white ? ENOUGH_FOR_TRACE : ENOUGH_ENTRIES) / a.cols + 16);
     // The series are whitened across. A filter needs neighbours, and so takes the first ones.
     weyl_noise_covariance other = c->cov[!side];
     const bool filtered = other.kind == WEYL_COVARIANCE_SERIAL;

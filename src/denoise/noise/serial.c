@@ -2,6 +2,7 @@
 // Under auto, the lines of a side that is not correlated may have unequal levels.
 #include <math.h>
 
+#include "denoise/fit/floorless.h"
 #include "denoise/fit/impute.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/family.h"
@@ -183,6 +184,12 @@ static weyl_status search(const weyl_noise_family *family, const weyl_problem *p
         own->lags[0] = part->cov[side].lags[0];
         own->lags[1] = part->cov[side].lags[1];
         own->first_log_variance = part->cov[side].first_log_variance;
+    }
+    // With levels the signal must end clearly, which many components down to the edge do not.
+    const int64_t rank = part->fit.estimate.rank;
+    if (has_levels && 8 * rank >= weyl_law_size(&part->law) && 4 * weyl_count_weak(part) >= rank) {
+        weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
+        return WEYL_OK;
     }
     weyl_pilot_free(&pilot);
     if (!has_levels) {

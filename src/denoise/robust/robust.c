@@ -12,6 +12,8 @@ static const double COUNTS_REACH = 2;
 
 // Without a floor, most residuals have somewhat long tails, so it takes this kurtosis. Empirical.
 static const double GROSS_KURTOSIS = 6;
+// Measured: photographs and EEG give up to 0.2, and 0.55 or more with outliers added.
+static const double LEAST_ISOLATED = 1.0 / 3;
 enum { FLOORLESS_RANK = 16 }; // At most, for that residual. Chosen to keep the test cheap.
 
 void weyl_robust_fit_free(weyl_robust_fit *r) {
@@ -49,7 +51,7 @@ static bool is_suspect(const weyl_candidate *c, const weyl_findings *f) {
     if (c->floorless && c->law.symmetric) // As with distances, near pairs stand out from any fit.
         return false;
     if (c->floorless)
-        return f->kurtosis > GROSS_KURTOSIS ||
+        return (f->kurtosis > GROSS_KURTOSIS && f->isolated > LEAST_ISOLATED) ||
                fmin(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE;
     if (weyl_cuts_into_signal(c)) // An outlier that matters is one of the components.
         return f->lone || fmin(f->leverages[0], f->leverages[1]) > WEYL_SPENT_LEVERAGE;
