@@ -11,6 +11,22 @@
 // Squares within this ratio of the largest have ten good digits, and are locked together.
 static const double LOCKED_RANGE = 1e6;
 
+/// Both sets are orthonormal, and an overlap of e that is taken out leaves them so to e^2.
+static weyl_status join_locked(weyl_job *job, weyl_matrix vectors, int64_t old) {
+    WEYL_SCRATCH(scratch);
+    const weyl_matrix locked = weyl_rows_of(vectors, 0, old);
+    const weyl_matrix rest = weyl_rows_of(vectors, old, vectors.rows - old);
+    double *taken = NULL;
+    if (rest.rows <= old)
+        return weyl_orthonormalize(job, vectors, NULL);
+    WEYL_ALLOC(taken, &scratch, old, rest.rows, job->error);
+    WEYL_TRY(weyl_orthonormalize(job, locked, NULL));
+    WEYL_TRY(weyl_project_out_together(job, locked, rest, taken));
+    return weyl_dot(taken, taken, old * rest.rows) < weyl_epsilon(WEYL_FLOAT64)
+               ? WEYL_OK
+               : weyl_orthonormalize(job, vectors, NULL);
+}
+
 static weyl_status keep_vectors(const weyl_solve *solve, const weyl_eigen *eigen,
                                 const weyl_locked *locked, int64_t count) {
     weyl_decomposition *out = solve->out;
@@ -22,7 +38,7 @@ static weyl_status keep_vectors(const weyl_solve *solve, const weyl_eigen *eigen
                                 weyl_rows_of(out->vectors, old, count - old)));
     if (old > 0) {
         weyl_copy(job, weyl_rows_of(out->vectors, 0, old), weyl_rows_of(locked->vectors, 0, old));
-        WEYL_TRY(weyl_orthonormalize(job, out->vectors, NULL));
+        WEYL_TRY(join_locked(job, out->vectors, old));
     }
     out->solver = WEYL_SOLVER_GRAM;
     out->ceiling = count < out->spectrum.count ? out->spectrum.squares[count] : 0;

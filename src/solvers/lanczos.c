@@ -9,10 +9,7 @@ enum {
     FIRST_CHECK = 3,        // Steps. Fewer give no usable Ritz values.
     LAST_RANK_ESTIMATE = 6, // Steps. It needs every Ritz vector, which soon costs too much.
     FEWEST_LEFT = 10,       // With fewer values past the kept ones, the whole spectrum is cheap.
-    // A count that still rises at a tenth of the values mostly ends at three times that or more.
-    // Measured on photographs, spectra and returns.
-    CROWDED_SHARE = 10,
-    CROWDED_GROWTH = 3,
+    CROWDED_SHARE = 16,     // Once this share of the values is kept, the rank is estimated again.
 };
 
 static const double MARGIN = 1.02 * 1.02;  // A value this close to the limit may be missed.
@@ -185,11 +182,13 @@ static void schedule_check(lanczos *l, double steps_left) {
 static weyl_status check(lanczos *l) {
     WEYL_SCRATCH(scratch);
     const weyl_krylov *k = &l->krylov;
-    const bool counting = k->steps <= LAST_RANK_ESTIMATE && l->components > 3 * (double)k->block;
+    const bool crowded = !l->solve->request->rough &&
+                         l->solve->request->solver == WEYL_SOLVER_AUTO &&
+                         CROWDED_SHARE * (l->wanted + k->locked) >= l->solve->request->size;
+    const bool counting =
+        crowded || (k->steps <= LAST_RANK_ESTIMATE && l->components > 3 * (double)k->block);
     weyl_ritz ritz;
     WEYL_TRY(weyl_ritz_pairs(l->solve, k, &l->locked, l->wanted + 1, counting, &scratch, &ritz));
-    const bool crowded = ritz.wanted > l->wanted && !l->solve->request->rough &&
-                         CROWDED_SHARE * ritz.demand.keep >= l->solve->request->size;
     l->wanted = ritz.wanted;
     const double level = MARGIN * ritz.demand.limit;
     const bool dominated = ritz.values[0] > l->allowed.range * ritz.demand.smallest;
@@ -210,8 +209,6 @@ static weyl_status check(lanczos *l) {
         return WEYL_OK;
     }
     l->components = counting && !dominated ? weyl_ritz_estimate_rank(k, &ritz) : 0;
-    if (crowded)
-        l->components = fmax(l->components, CROWDED_GROWTH * (double)ritz.demand.keep);
     if (l->solve->request->most > 0)
         l->components = fmin(l->components, (double)l->solve->request->most);
     if (ritz.demand.keep + FEWEST_LEFT >= l->solve->request->size ||

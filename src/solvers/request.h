@@ -44,7 +44,7 @@ typedef struct {
     double rounding;        ///< What a narrow copy may have added to the error of a singular value.
     double ceiling;         ///< No square after the kept ones is larger.
     weyl_john_statistic concentration; ///< Only for a partial spectrum.
-    bool crowded; ///< Whether Lanczos gave up because the components were many, and still rising.
+    bool crowded; ///< Whether Lanczos gave up because the components were many.
     bool rough;   ///< Whether the left vectors need only a few digits.
 } weyl_decomposition;
 

@@ -120,9 +120,8 @@ weyl_status weyl_scale_for_poisson(const weyl_problem *p, weyl_candidate *c) {
     return WEYL_OK;
 }
 
-/// Whether the lines' totals are all positive or zero and, were they counts, would rule out white
-/// noise.
-static bool has_uneven_totals(const weyl_problem *p, const weyl_scan *scan) {
+/// The larger relative variance of a side's totals, or NaN if any is negative.
+static double spread_of_totals(const weyl_problem *p, const weyl_scan *scan) {
     double spread = 0;
     for (int side = 0; side < 2; side++) {
         const double *totals = side == WEYL_ROWS ? scan->rows.sums : scan->cols.sums;
@@ -131,14 +130,14 @@ static bool has_uneven_totals(const weyl_problem *p, const weyl_scan *scan) {
         double squares = 0;
         for (int64_t i = 0; i < count; i++) {
             if (totals[i] < 0)
-                return false;
+                return NAN;
             sum += totals[i];
             squares += totals[i] * totals[i];
         }
         const int64_t live = side == WEYL_ROWS ? p->rows.live : p->cols.live;
         spread = fmax(spread, squares * (double)live / (sum * sum) - 1);
     }
-    return spread > 4 * WEYL_FAINT_SPREAD;
+    return spread;
 }
 
 static double priority(const weyl_noise_family *family, const weyl_problem *p,
@@ -177,7 +176,12 @@ static weyl_status neighbours_differ(const weyl_problem *p, bool *differ) {
 static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p, weyl_input *input,
                           weyl_candidate *baseline, bool *promising) {
     (void)family;
-    *promising = baseline || has_uneven_totals(p, &input->scan);
+    const double spread = spread_of_totals(p, &input->scan);
+    // Levels whose variance is e change the misfit by about e M / N. Four times that is allowed.
+    const double reach = 4 * spread * fmax(p->law.rows / p->law.cols, p->law.cols / p->law.rows);
+    *promising = baseline
+                     ? input->diluted || !(baseline->fit.estimate.misfit > WEYL_NO_FLOOR + reach)
+                     : spread > 4 * WEYL_FAINT_SPREAD;
     return *promising ? neighbours_differ(p, promising) : WEYL_OK;
 }
 
