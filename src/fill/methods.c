@@ -114,6 +114,15 @@ static weyl_status run_all(weyl_fill_methods *f, const weyl_pattern *p) {
     return WEYL_OK;
 }
 
+/// Whether one column varies more than all the others together, as one in larger units does.
+static bool has_dominant_column(const weyl_low_rank *m) {
+    const double total = weyl_sum_of(m->spreads, m->a.cols);
+    for (int64_t j = 0; j < m->a.cols; j++)
+        if (2 * m->spreads[j] > total)
+            return true;
+    return false;
+}
+
 weyl_status weyl_try_methods(weyl_fill_methods *f, const weyl_pattern *trial) {
     f->side = f->x.rows < f->x.cols;
     const bool ordered = is_ordered(f, 0) || is_ordered(f, 1);
@@ -135,6 +144,10 @@ weyl_status weyl_try_methods(weyl_fill_methods *f, const weyl_pattern *trial) {
     m->a.adjust.col_shift = f->shift;
     m->sides[0].learns_scales = m->sides[1].learns_scales = true;
     WEYL_TRY(weyl_choose_rank(m, trial));
+    // The columns of a wide table are the Gaussian's draws, and such a one would set its
+    // covariance.
+    if (f->side && has_dominant_column(m))
+        f->wanted[WEYL_FILL_GAUSSIAN] = false;
     if (weyl_is_exact(m))
         WEYL_TRY(weyl_refit_low_rank(m, trial, TOLERANCE));
     return run_all(f, trial);

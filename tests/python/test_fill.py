@@ -165,3 +165,13 @@ def test_bad_tables_are_refused():
 @pytest.mark.filterwarnings("ignore::weyl.sklearn.FitWarning")
 def test_the_imputer_is_an_estimator():
     check_estimator(Imputer())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_column_in_large_units_leaves_the_rest_of_a_wide_table_alone(seed):
+    rng = np.random.default_rng(seed)
+    y, _ = planted(rng, 40, 100, 2, 0.3)
+    gaps = rng.random(y.shape) < 0.1
+    result = weyl.fill(np.c_[np.where(gaps, np.nan, y), np.exp(10 + 2 * rng.standard_normal(40))])
+    assert np.sqrt(np.mean((result.matrix()[:, :-1] - y)[gaps] ** 2)) < 0.4
+    assert 0.2 < np.sqrt(np.mean(result.standard_errors()[:, :-1][gaps] ** 2)) < 0.6
