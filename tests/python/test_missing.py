@@ -200,3 +200,34 @@ def test_a_dask_array_too_large_to_copy_takes_gaps(turn, monkeypatch):
     result = weyl.denoise(da.from_array(y, chunks=110))
     assert result.rank == 2
     np.testing.assert_allclose(result.matrix().compute(), weyl.denoise(y).matrix(), atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(200, 12), (40, 100)])
+@pytest.mark.parametrize(("mean", "step"), [(101325, 0), (1900, 1), (1.7e9, 60)])
+def test_a_column_far_from_zero_does_not_spoil_the_gaps(shape, mean, step):
+    rng = np.random.default_rng(30)
+    truth = rng.standard_normal((shape[0], 2)) @ rng.standard_normal((2, shape[1]))
+    y = truth + 0.3 * rng.standard_normal(shape)
+    y[:, 0] += mean + step * np.arange(shape[0])
+    gaps = rng.random(shape) < 0.1
+    errors = np.where(gaps, weyl.denoise(np.where(gaps, np.nan, y)).matrix() - y, np.nan)
+    assert np.sqrt(np.nanmean(errors[:, 0] ** 2)) < 2 * y[:, 0].std()
+    assert np.sqrt(np.nanmean(errors[:, 1:] ** 2)) < 0.5
+
+
+def test_many_columns_far_from_zero_do_not_spoil_the_gaps():
+    rng = np.random.default_rng(31)
+    y = signal(rng, 200, 12, 2) + 0.3 * rng.standard_normal((200, 12))
+    y[:, :9] += np.geomspace(1e2, 1e5, 9)
+    result = weyl.denoise(with_gaps(rng, y, 0.1))
+    assert result.rank == 3
+    assert np.sqrt(np.mean((result.matrix() - y) ** 2)) < 0.5
+
+
+def test_a_column_far_from_zero_is_found_beside_empty_lines():
+    rng = np.random.default_rng(32)
+    y = signal(rng, 200, 20, 2) + 0.3 * rng.standard_normal((200, 20))
+    y[:, 0] += 101325
+    gapped = with_gaps(rng, y, 0.1)
+    gapped[5] = gapped[:, 4] = np.nan
+    assert np.sqrt(np.nanmean((weyl.denoise(gapped).matrix() - y) ** 2)) < 0.5

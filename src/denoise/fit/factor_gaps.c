@@ -18,16 +18,44 @@ static const double FLOOR_ODDS = 50;
 // A sampled prediction this far from the fit is no worse than the noise of an observed entry.
 static const double SAMPLE_SIGMAS = 4;
 
-/// Puts into each gap what the operator shifts to 0. The shifts are rounded as the entries will be.
-static weyl_status zero_gaps(const weyl_problem *p, const weyl_input *in, weyl_scratch *keep,
-                             weyl_operator *a) {
+// A ratio of two columns' distances from 0, in standard deviations and at least 1. Measured:
+// factors found the means at 35, and not at 170.
+static const double FAR_MEAN = 30;
+
+/** The column means if some lie much farther from 0 than others, as with times or pressures, and
+ * otherwise NULL. They are then a component so uneven that factors would take it for noise. */
+static weyl_status find_far_means(const weyl_problem *p, const weyl_input *in, weyl_scratch *keep,
+                                  const double **far_means) {
+    double *means = NULL;
+    double rows = 0;
+    double nearest = INFINITY;
+    double farthest = 0;
+    WEYL_ALLOC(means, keep, in->a.cols, 1, p->job->error);
+    for (int64_t i = 0; i < in->a.rows; i++)
+        rows += weyl_is_live(&p->rows, i);
+    for (int64_t j = 0; j < in->a.cols; j++) {
+        means[j] = in->scan.cols.sums[j] / rows;
+        if (!weyl_is_live(&p->cols, j))
+            continue;
+        const double variance = in->scan.cols.squares[j] / rows - means[j] * means[j];
+        const double distance = fmax(fabs(means[j]) / sqrt(fmax(variance, 0)), 1);
+        nearest = fmin(nearest, distance);
+        farthest = fmax(farthest, distance);
+    }
+    *far_means = farthest > FAR_MEAN * nearest ? means : NULL;
+    return WEYL_OK;
+}
+
+/// Shifts `a` by `means`, unless NULL, with 0 in the gaps. They are rounded as the entries will be.
+static weyl_status zero_gaps(const weyl_problem *p, const weyl_input *in, const double *means,
+                             weyl_scratch *keep, weyl_operator *a) {
     double *shift = NULL;
     weyl_mask zeros = in->mask;
     WEYL_ALLOC_ZEROS(zeros.values, keep, zeros.count, 1, p->job->error);
-    if (in->a.adjust.col_shift)
+    if (means)
         WEYL_ALLOC(shift, keep, in->a.cols, 1, p->job->error);
     for (int64_t j = 0; shift && j < in->a.cols; j++) {
-        const double mean = in->a.adjust.col_shift[j] / p->scale;
+        const double mean = means[j] / p->scale;
         shift[j] = (in->a.data_type == WEYL_FLOAT32 ? (float)mean : mean) * p->scale;
     }
     for (int64_t at = 0; shift && at < zeros.count; at++)
@@ -126,10 +154,15 @@ weyl_status weyl_impute_by_factors(const weyl_problem *p, bool finds_levels, wey
     weyl_input *in = c->input;
     weyl_pattern real;
     weyl_pattern trial;
+    const double *means = in->a.adjust.col_shift;
+    if (!p->options->center && !in->scan.cols.sums) // A fresh copy has not been scanned.
+        WEYL_TRY(weyl_update_input(p, in));
+    if (!p->options->center)
+        WEYL_TRY(find_far_means(p, in, &scratch, &means));
     WEYL_LOW_RANK(m) = {.job = p->job,
-                        .offset = p->options->center,
+                        .offset = p->options->center || means,
                         .most = p->options->rank >= 0 ? p->options->rank : MOST_RANK};
-    WEYL_TRY(zero_gaps(p, in, &scratch, &m.a));
+    WEYL_TRY(zero_gaps(p, in, means, &scratch, &m.a));
     m.a.adjust.row_scale = c->cov[WEYL_ROWS].scales;
     m.a.adjust.col_scale = c->cov[WEYL_COLS].scales;
     m.sides[0].learns_scales = m.sides[1].learns_scales = finds_levels;
@@ -140,6 +173,8 @@ weyl_status weyl_impute_by_factors(const weyl_problem *p, bool finds_levels, wey
     WEYL_TRY(adopt_values(p, &m, in));
     if (finds_levels)
         WEYL_TRY(adopt_levels(p, &m, c));
+    if (!p->options->center) // The means are a component, unless it was counted with the levels.
+        in->rank = weyl_max(in->rank, m.count);
     return weyl_update_input(p, in);
 }
 
