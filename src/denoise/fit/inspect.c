@@ -258,7 +258,7 @@ weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c
     found->loud &= noisy && !p->spectrum_only;
     if (!noisy)
         return WEYL_OK;
-    selection chosen;
+    selection chosen = {0};
     weyl_matrix lines;
     weyl_matrix data;
     const weyl_operator y = weyl_operator_unadjusted(p->y);
