@@ -37,11 +37,11 @@ bool weyl_is_lone(const double leverages[2], int64_t rank, double rows, double c
 /** It reads a few lines: those with the largest residuals and leverages, and some at even steps.
  * An entry that could become a component raises its line's sum enough to be among them. */
 weyl_status weyl_inspect_residual(const weyl_problem *problem, const weyl_candidate *candidate,
-                                  weyl_findings *findings);
+                                  weyl_findings *found);
 
 /// The same for what at most `rank` of the components leave.
 weyl_status weyl_inspect_at_rank(const weyl_problem *problem, const weyl_candidate *candidate,
-                                 int64_t rank, weyl_findings *findings);
+                                 int64_t rank, weyl_findings *found);
 
 /// Whether a component or a bound may rest on noise that the model does not describe.
 static inline bool weyl_has_findings(const weyl_findings *f) {
