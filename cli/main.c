@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arguments.h"
+#include "files/targets.h"
+#include "options/arguments.h"
+#include "options/settings.h"
 #include "os/command/progress.h"
 #include "os/command/signals.h"
 #include "os/command/startup.h"
-#include "settings.h"
 #include "summary/text.h"
-#include "targets.h"
 #include "weyl/paging.h"
 
 enum { EXIT_DONE, EXIT_FAULT, EXIT_USAGE };

@@ -11,8 +11,8 @@ list(JOIN command_list " " command_list)
 file(CONFIGURE OUTPUT generated/command_list.h
      CONTENT "#define CLI_EACH_COMMAND(X) ${command_list}\n")
 
-file(GLOB command_support CONFIGURE_DEPENDS cli/*.c)
-list(FILTER command_support EXCLUDE REGEX "/main\\.c$")
+file(GLOB command_support CONFIGURE_DEPENDS cli/options/*.c cli/files/*.c cli/labels/*.c
+     cli/results/*.c)
 add_library(weyl_commands OBJECT ${command_support} ${command_files})
 target_include_directories(weyl_commands PUBLIC cli PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(weyl_commands PUBLIC weyl_io PkgConfig::command_libraries Threads::Threads)

@@ -2,15 +2,15 @@
 
 #include "base/matrix.h"
 #include "base/paging.h"
-#include "blame.h"
-#include "command.h"
-#include "diagnosis.h"
-#include "files.h"
+#include "files/blame.h"
+#include "files/files.h"
 #include "io/write.h"
-#include "match.h"
-#include "names.h"
-#include "present.h"
-#include "settings.h"
+#include "labels/match.h"
+#include "labels/names.h"
+#include "options/command.h"
+#include "options/settings.h"
+#include "results/diagnosis.h"
+#include "results/present.h"
 #include "summary/text.h"
 
 enum { CONFOUND_NAMES = 2 };

@@ -1,5 +1,5 @@
-#include "command.h"
-#include "present.h"
+#include "options/command.h"
+#include "results/present.h"
 
 static weyl_status run(const char *const *operands, void *options, weyl_error *error) {
     (void)operands;

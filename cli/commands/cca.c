@@ -1,15 +1,15 @@
 #include "weyl/cca.h"
 
-#include "arguments.h"
 #include "base/matrix.h"
-#include "blame.h"
-#include "files.h"
-#include "groups.h"
-#include "io/text/frame.h"
-#include "match.h"
-#include "names.h"
-#include "present.h"
-#include "settings.h"
+#include "files/blame.h"
+#include "files/files.h"
+#include "io/table/frame.h"
+#include "labels/groups.h"
+#include "labels/match.h"
+#include "labels/names.h"
+#include "options/arguments.h"
+#include "options/settings.h"
+#include "results/present.h"
 
 enum { X, Y, CONFOUNDS, TABLES };
 static const char *const SIDES[TABLES] = {"x", "y", "confound"};

@@ -1,6 +1,6 @@
-#include "command.h"
-#include "pair.h"
-#include "present.h"
+#include "labels/pair.h"
+#include "options/command.h"
+#include "results/present.h"
 
 static weyl_status run(const char *const *operands, void *options, weyl_error *error) {
     CLI_PAIR(pair);

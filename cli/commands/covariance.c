@@ -1,11 +1,11 @@
 #include "weyl/covariance.h"
 
-#include "arguments.h"
-#include "blame.h"
-#include "command.h"
-#include "files.h"
-#include "present.h"
-#include "settings.h"
+#include "files/blame.h"
+#include "files/files.h"
+#include "options/arguments.h"
+#include "options/command.h"
+#include "options/settings.h"
+#include "results/present.h"
 
 typedef enum { COVARIANCE, CORRELATION, PRECISION } form;
 

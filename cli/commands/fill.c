@@ -1,9 +1,9 @@
 #include "weyl/fill.h"
-#include "blame.h"
-#include "command.h"
-#include "files.h"
-#include "present.h"
-#include "settings.h"
+#include "files/blame.h"
+#include "files/files.h"
+#include "options/command.h"
+#include "options/settings.h"
+#include "results/present.h"
 
 typedef struct {
     const char *errors;

@@ -1,6 +1,6 @@
 #include "weyl/simulate.h"
-#include "arguments.h"
-#include "present.h"
+#include "options/arguments.h"
+#include "results/present.h"
 
 static weyl_status run(const char *const *operands, void *options, weyl_error *error) {
     weyl_claim *claim = &((weyl_simulate_options *)options)->claim;

@@ -1,11 +1,11 @@
 #include "weyl/whiten.h"
 #include "base/matrix.h"
-#include "blame.h"
-#include "command.h"
-#include "files.h"
-#include "names.h"
-#include "present.h"
-#include "settings.h"
+#include "files/blame.h"
+#include "files/files.h"
+#include "labels/names.h"
+#include "options/command.h"
+#include "options/settings.h"
+#include "results/present.h"
 
 typedef struct {
     const weyl_whiten_result *model;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "options/command.h"
 
 static void each_option(const cli_command *command, void (*print)(const cli_option *)) {
     static cli_options options;

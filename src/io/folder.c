@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/sparse.h"
-#include "io/features.h"
-#include "io/foreign.h"
+#include "io/access/foreign.h"
+#include "io/arrays/features.h"
+#include "io/cells/cell.h"
 #include "io/read.h"
-#include "io/text/cells/cell.h"
 #include "os/command/files.h"
 
 enum { MATRIX, BARCODES, FEATURES, PARTS };

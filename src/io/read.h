@@ -1,7 +1,7 @@
 // Reading a table from a file of any format.
 #pragma once
 
-#include "io/table.h"
+#include "io/table/table.h"
 
 /** Reads the file or 10x folder at `path`, or standard input for "-". The contents decide the
  * format. Messages begin with the file's name. `options` and `run` may be NULL. On failure `table`

@@ -5,9 +5,9 @@
 #include <strings.h>
 
 #include "base/matrix.h"
-#include "io/mask.h"
-#include "io/text/cells/cell.h"
-#include "io/text/frame.h"
+#include "io/cells/cell.h"
+#include "io/gaps/mask.h"
+#include "io/table/frame.h"
 
 typedef struct {
     const char *extension;

@@ -1,7 +1,7 @@
 // Writing a matrix to a file, a block of rows at a time.
 #pragma once
 
-#include "io/writer.h"
+#include "io/access/writer.h"
 
 /** Checks, before any work, that `path` can be written and that its extension names a format that
  * can hold the result. `input` is NULL, or the table that was read. */

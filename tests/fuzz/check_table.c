@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/cells/cell.h"
 #include "io/read.h"
-#include "io/text/cells/cell.h"
 #include "io/write.h"
 
 void require(bool condition) {

@@ -1,7 +1,7 @@
 // Any bytes give a table that can be written, or a message in UTF-8.
 #pragma once
 
-#include "io/reader.h"
+#include "io/access/reader.h"
 
 void require(bool condition);
 

@@ -1,5 +1,5 @@
 // The check of a MATLAB variable, in both byte orders.
-#include "io/matlab/check.h"
+#include "io/formats/matlab/check.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -8,12 +8,18 @@ import pytest
 from planted import ROOT
 
 PAGE = (ROOT / "docs" / "architecture.md").read_text()
-TABLE = re.search(r"^\| Folder \|.*?\n\n", PAGE, re.MULTILINE | re.DOTALL)[0]
-LEVELS = {
-    folder: level
-    for level, row in enumerate(TABLE.strip().splitlines())
-    for folder in re.findall(r"`(.*?)`", row.split("|")[1])
-}
+
+
+def levels_in(heading):
+    table = re.search(rf"^\| {heading} \|.*?\n\n", PAGE, re.MULTILINE | re.DOTALL)[0]
+    return {
+        folder: level
+        for level, row in enumerate(table.strip().splitlines())
+        for folder in re.findall(r"`(.*?)`", row.split("|")[1])
+    }
+
+
+LEVELS, SUB_LEVELS = levels_in("Folder"), levels_in("Sub-folder")
 # ISO C, the compiler's own, the libraries that weyl links, and string functions of POSIX.
 REGION = "pragma omp (?!simd).*"  # A hint for a loop needs no runtime.
 PORTABLE = re.compile(
@@ -29,8 +35,8 @@ SOURCES = {
 }
 
 
-def layer_of(file):
-    return next((folder for folder in LEVELS if file.startswith(f"{folder}/")), None)
+def layer_of(file, levels=LEVELS):
+    return next((folder for folder in levels if file.startswith(f"{folder}/")), None)
 
 
 def names_in(text):
@@ -93,6 +99,13 @@ def test_each_folder_includes_only_earlier_ones():
     assert {file: layers for file, layers in found.items() if layers} == {}
 
 
+def test_the_sub_folders_of_the_command_are_listed_and_include_only_earlier_ones():
+    folders = {"/".join(f.split("/")[: 2 + f.startswith("src/")]) for f in SOURCES}
+    assert {f for f in folders if re.fullmatch(r"(src/io|cli)/\w+", f)} == set(SUB_LEVELS)
+    pairs = {tuple(layer_of(file, SUB_LEVELS) for file in pair) for pair in INCLUDES}
+    assert [(a, b) for a, b in pairs if a and b and SUB_LEVELS[b] > SUB_LEVELS[a]] == []
+
+
 def test_only_src_os_includes_the_systems_headers_or_opens_a_parallel_region():
     found = [
         (file, name)
@@ -128,7 +141,7 @@ def test_a_circle_is_seen():
         ("src/linalg/new.c", "<denoise/denoise.h>", ["src/denoise"]),
         ("include/weyl/new.h", '"base/status.h"', ["src/base"]),
         ("python/binding/new.c", '"../../cli/main.c"', ["cli"]),
-        ("python/binding/new.c", '"io/table.h"', ["src/io"]),
+        ("python/binding/new.c", '"io/table/table.h"', ["src/io"]),
     ],
 )
 def test_a_wrong_include_is_seen(file, header, forbidden):

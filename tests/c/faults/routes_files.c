@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "../io/files.h"
-#include "io/numpy/npz_model.h"
+#include "io/formats/numpy/npz_model.h"
 #include "io/read.h"
 #include "routes.h"
 #include "schema/jobs.h"

@@ -1,7 +1,7 @@
 // Tables and files that last for one test.
 #pragma once
 
-#include "io/reader.h"
+#include "io/access/reader.h"
 #include "io/write.h"
 #include "support/signals.h"
 

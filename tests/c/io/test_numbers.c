@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "files.h"
-#include "io/text/cells/cell.h"
-#include "io/text/cells/number.h"
+#include "io/cells/cell.h"
+#include "io/cells/number.h"
 
 static void assert_read_as_strtod_does(const char *text) {
     describe_case("%s", text);
