@@ -43,8 +43,10 @@ static void shrink_inverse(double *l, int64_t n, double rows, double *room) {
             mean += j != i ? 2 / (l[i] - l[j]) : 0;
         mean /= rows;
         double weight = l[i];
-        for (; pools > 0 && means[pools - 1] > mean; weight += weights[--pools])
-            mean += (means[pools - 1] - mean) * weights[pools - 1] / (weights[pools - 1] + weight);
+        while (pools > 0 && means[pools - 1] > mean) {
+            weight += weights[--pools];
+            mean += (means[pools] - mean) * weights[pools] / weight;
+        }
         means[pools] = mean;
         weights[pools] = weight;
         ends[pools++] = (double)(i + 1);

@@ -25,17 +25,17 @@ typedef struct {
 
 /// Takes room for a model of `x`, with equal weights and nothing unknown.
 weyl_status weyl_start_gaussian(weyl_job *job, weyl_matrix x, const weyl_mask *gaps,
-                                weyl_scratch *keep, weyl_gaussian *model);
+                                weyl_scratch *keep, weyl_gaussian *g);
 
 /// The M step: the mean and precision of the filled rows.
-weyl_status weyl_fit_gaussian(weyl_gaussian *model);
+weyl_status weyl_fit_gaussian(weyl_gaussian *g);
 
 /// The E step: each gap becomes its conditional mean. If it `learns`, `scale` is estimated too.
-weyl_status weyl_condition_gaussian(weyl_gaussian *model, bool learns);
+weyl_status weyl_condition_gaussian(weyl_gaussian *g, bool learns);
 
 /// The arithmetic of both steps, for the gaps by the lines of `side`.
 double weyl_gaussian_cost(const weyl_pattern *pattern, int side);
 
 /** Fills the NaNs of a small matrix of doubles in place, from the means of its variables, which are
  * the lines of its shorter side. A variable with nothing observed gets 0. */
-weyl_status weyl_fill_by_gaussian(weyl_job *job, weyl_matrix x, int rounds);
+weyl_status weyl_fill_by_gaussian(weyl_job *job, weyl_matrix y, int rounds);

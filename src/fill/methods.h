@@ -20,7 +20,7 @@ typedef struct {
 } weyl_fill_methods;
 
 /// Sets `wanted` to the methods that apply and are affordable, and runs them on the trial.
-weyl_status weyl_try_methods(weyl_fill_methods *methods, const weyl_pattern *trial);
+weyl_status weyl_try_methods(weyl_fill_methods *f, const weyl_pattern *trial);
 
 /// Runs those that are still wanted, on all observed entries.
-weyl_status weyl_refit_methods(weyl_fill_methods *methods, const weyl_pattern *real);
+weyl_status weyl_refit_methods(weyl_fill_methods *f, const weyl_pattern *real);

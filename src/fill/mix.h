@@ -13,11 +13,11 @@ typedef struct {
 } weyl_mix;
 
 /// Mixes the wanted methods up to `last`, from their predictions for `trial`.
-weyl_status weyl_choose_mix(const weyl_fill_methods *methods, const weyl_pattern *trial, int last,
+weyl_status weyl_choose_mix(const weyl_fill_methods *f, const weyl_pattern *trial, int last,
                             weyl_mix *mix);
 
 /// The root mean square error of a mix on the held-out entries, or NaN if there are none.
-double weyl_held_out_error(const weyl_fill_methods *methods, const weyl_pattern *trial,
+double weyl_held_out_error(const weyl_fill_methods *f, const weyl_pattern *trial,
                            const double weights[WEYL_FILL_METHODS]);
 
 /// The weighted sum of entry `at` of each method's array.

@@ -6,7 +6,7 @@
 #include "fill/table.h"
 
 /// Sets the result's `rank`, `mean` and model of a new row. Its shape is set already.
-weyl_status weyl_publish_row_model(const weyl_gapped_table *table, const weyl_fill_methods *methods,
+weyl_status weyl_publish_row_model(const weyl_gapped_table *table, const weyl_fill_methods *f,
                                    const weyl_mix *mix, const weyl_block_set *blocks,
                                    weyl_scratch *keep, weyl_fill_result *result);
 
@@ -16,7 +16,7 @@ typedef struct {
 
 /** Takes a prediction from the model's units to the data's, within its column's limits and the
  * range of `type`. One that no observed entry is `linked` to becomes the column's mean. */
-weyl_prediction weyl_finish_prediction(const weyl_fill_result *model, int64_t col, bool linked,
+weyl_prediction weyl_finish_prediction(const weyl_fill_result *r, int64_t col, bool linked,
                                        weyl_prediction prediction, weyl_type type);
 
 /// Writes NaN where `y` has it, and 0 elsewhere.

@@ -19,7 +19,7 @@ _Noreturn void end_early(const char *file, int line);
 #define cmocka_unit_test_setup_teardown(test, setup, teardown)                                     \
     { #test, test, setup, teardown }
 #define cmocka_run_group_tests(tests, setup, teardown)                                             \
-    run_tests(tests, sizeof tests / sizeof *tests)
+    run_tests(tests, sizeof(tests) / sizeof *(tests))
 #define print_error printf
 #define _fail end_early
 #define skip() end_early(NULL, 0)

@@ -84,7 +84,7 @@ static weyl_status limit_from_entries(const weyl_problem *p, const weyl_candidat
     a.adjust.col_shift = NULL;
     if (c->input->share > 0 || weyl_is_mostly_zero(p))
         return WEYL_OK;
-    double x[BLOCKS * BLOCK_SIDE * BLOCK_SIDE];
+    double x[BLOCKS * BLOCK_SIDE * BLOCK_SIDE] = {0};
     weyl_piece pieces[BLOCKS];
     const int64_t rows = weyl_min(a.rows, BLOCK_SIDE);
     const int64_t cols = weyl_min(a.cols, BLOCK_SIDE);

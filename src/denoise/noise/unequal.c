@@ -108,8 +108,8 @@ static weyl_status estimate_line_variances(const weyl_problem *p, double settled
         if (p->is_pilot && round > 0 && weyl_floor_misfit(c) <= WEYL_NO_FLOOR)
             break; // That is all a pilot has to show.
         // On a tall matrix, small errors in the levels make a floor come and go between rounds.
-        may_give_up &= !c->fit.found.spectrum.whole || round == 0 ||
-                       weyl_floor_misfit(c) > WEYL_NO_FLOOR;
+        may_give_up &=
+            !c->fit.found.spectrum.whole || round == 0 || weyl_floor_misfit(c) > WEYL_NO_FLOOR;
         // Short lines have too little left to show a level once half of each is fitted.
         double change = 0;
         const bool both = round > 0 || 2 * c->fit.estimate.rank <= weyl_law_size(&c->law);

@@ -11,4 +11,4 @@ typedef struct {
 } weyl_noisy_vectors;
 
 /// Each vector keeps its overlap with the truth, so its component's weight stays as it is.
-weyl_status weyl_wiener_filter(weyl_job *job, weyl_noisy_vectors noisy);
+weyl_status weyl_wiener_filter(weyl_job *job, weyl_noisy_vectors v);

@@ -31,14 +31,14 @@ typedef struct {
 static values values_of(const weyl_noise_law *law, const weyl_spectrum *spectrum, double *room) {
     const int64_t n = weyl_count_above(law, spectrum, 0, spectrum->count);
     const int64_t all = spectrum->count;
+    double *squares = room + 4 * all;
     const values v = {n,
                       fmax(law->rows, law->cols),
                       sqrt(spectrum->squares[0]),
                       room + all,
                       room + 2 * all,
                       room + 3 * all,
-                      room + 4 * all};
-    double *squares = v.spare;
+                      squares};
     for (int64_t i = 0; i < n; i++) {
         v.s[i] = sqrt(spectrum->squares[i]) / v.unit;
         v.s[i] = i > 0 ? fmin(v.s[i], v.s[i - 1] * (1 - TIE)) : v.s[i];

@@ -5,4 +5,4 @@
 
 /// Makes `*fit` poor, with a note, if it may have.
 weyl_status weyl_test_tails(const weyl_problem *problem, const weyl_candidate *candidate,
-                            const weyl_findings *findings, weyl_fit *fit);
+                            const weyl_findings *found, weyl_fit *fit);

@@ -6,5 +6,5 @@
 
 /// `factors` are those of the whitened matrix.
 weyl_status weyl_give_verdict(const weyl_problem *problem, const weyl_candidate *candidate,
-                              const weyl_findings *findings, const weyl_factors *factors,
+                              const weyl_findings *found, const weyl_factors *factors,
                               weyl_fit *fit);

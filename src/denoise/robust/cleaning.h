@@ -72,10 +72,10 @@ static inline int8_t *weyl_kinds_of(const weyl_cleaning *w, int64_t row) {
 }
 
 /// Sets everything up to the first `pseudo`. `span` stays 0 if most entries equal their medians.
-weyl_status weyl_start_cleaning(const weyl_problem *problem, weyl_cleaning *cleaning);
+weyl_status weyl_start_cleaning(const weyl_problem *problem, weyl_cleaning *w);
 
 /** Reads rows of the data into lines whose padding, like every line that is set aside, is NaN. */
-void weyl_read_observed(const weyl_cleaning *cleaning, int64_t first, weyl_matrix rows);
+void weyl_read_observed(const weyl_cleaning *w, int64_t first, weyl_matrix rows);
 
 /** Sets a side's levels from their logarithms, each of which has `variance` over its line's
  * `observed` entries. `*change` is the root mean square change of the logarithms. */
@@ -83,20 +83,20 @@ weyl_status weyl_pool_levels(weyl_job *job, double *logs, double variance, weyl_
                              double *change);
 
 /// Fits the components of `pseudo`. The `first` fit keeps only those that no few entries can make.
-weyl_status weyl_fit_pseudo_data(weyl_cleaning *cleaning, bool first);
+weyl_status weyl_fit_pseudo_data(weyl_cleaning *w, bool first);
 
 /// Writes the rows of the fit from `first` on.
-void weyl_write_fit(const weyl_cleaning *cleaning, int64_t first, weyl_matrix rows);
+void weyl_write_fit(const weyl_cleaning *w, int64_t first, weyl_matrix rows);
 
 /// Sets `level`, `score`, the sides' `serial` and what describes them, from a sample of rows.
 /// Neighbours can predict an entry only once `pseudo` has been `swept` of outliers.
-weyl_status weyl_choose_score(weyl_cleaning *cleaning, bool swept);
+weyl_status weyl_choose_score(weyl_cleaning *w, bool swept);
 
 /// Makes new pseudo-data, `kinds` and the sides' `logs`.
-weyl_status weyl_sweep(weyl_cleaning *cleaning);
+weyl_status weyl_sweep(weyl_cleaning *w);
 
 /// Far entries that fill a block are signal that the fit has yet to reach: it lets them in.
-weyl_status weyl_admit_core(weyl_cleaning *cleaning);
+weyl_status weyl_admit_core(weyl_cleaning *w);
 
 /// Decides afresh which entries are far on the few lines that carry a component by themselves.
-weyl_status weyl_settle_peaks(weyl_cleaning *cleaning);
+weyl_status weyl_settle_peaks(weyl_cleaning *w);

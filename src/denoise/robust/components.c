@@ -51,8 +51,7 @@ static weyl_status widen(weyl_cleaning *w, int64_t width) {
     WEYL_SCRATCH(old);
     const weyl_matrix basis = w->basis;
     const double *scales = w->sides[WEYL_COLS].scales;
-    old = w->factor_memory;
-    w->factor_memory = (weyl_scratch){0};
+    old.blocks = weyl_keep(&w->factor_memory);
     WEYL_TRY(weyl_alloc_lines(&w->factor_memory, WEYL_FLOAT64, width, w->y.cols, &w->basis,
                               w->job->error));
     for (int64_t k = 0; k < width; k++) {

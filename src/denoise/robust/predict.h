@@ -9,13 +9,13 @@ typedef struct {
     weyl_matrix left; ///< The pseudo-data less the fit.
 } weyl_prediction;
 
-weyl_status weyl_alloc_prediction(const weyl_cleaning *cleaning, int64_t rows, weyl_scratch *keep,
+weyl_status weyl_alloc_prediction(const weyl_cleaning *w, int64_t rows, weyl_scratch *keep,
                                   weyl_prediction *room);
 
 /** Reads `count` rows from `first` on, and writes from row 1 of `fit` on their fit without each
  * entry of `pseudo`. It sets `left` for the sides that `serial` names. */
-void weyl_predict_rows(const weyl_cleaning *cleaning, weyl_matrix pseudo, int64_t first,
-                       int64_t count, const bool serial[2], const weyl_prediction *room);
+void weyl_predict_rows(const weyl_cleaning *w, weyl_matrix pseudo, int64_t first, int64_t count,
+                       const bool serial[2], const weyl_prediction *room);
 
 /** What is left at the two neighbours along `side` of entry (i, j) of those rows. A louder one is
  * scaled down. None is scaled up, which would raise the line's level further in every round. */

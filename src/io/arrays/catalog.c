@@ -80,13 +80,13 @@ weyl_status weyl_choose_dataset(weyl_reader *reader, const weyl_catalog *catalog
     if (!catalog->first)
         return weyl_fail(error, WEYL_ERR_DATA,
                          "it holds no array of numbers; save the matrix as a plain array");
-    int best = 0;
+    const weyl_dataset *leader = catalog->first;
+    int best = standing(leader);
     int64_t rivals = 0;
-    const weyl_dataset *leader = NULL;
-    for (const weyl_dataset *d = catalog->first; d; d = d->next) {
+    for (const weyl_dataset *d = leader->next; d; d = d->next) {
         if (standing(d) < best)
             continue;
-        rivals = leader && standing(d) == best ? rivals + 1 : 0;
+        rivals = standing(d) == best ? rivals + 1 : 0;
         best = standing(d);
         leader = d;
     }

@@ -116,7 +116,7 @@ static void trace_line(FILE *out, const weyl_series *s, const weyl_ruler *x, con
 
 void weyl_draw_series(FILE *out, const weyl_series *s, const weyl_ruler *x, const weyl_ruler *y) {
     begin_path(out, s,
-               s->peers ? s->peers > 3 * CROWD
+               s->peers ? s->peers > 3L * CROWD
                         : length_of(s) > (s->mark == WEYL_LINE ? 3 * CROWD : CROWD));
     if (s->mark == WEYL_LEVEL)
         fprintf(out, "M%.1f %.1fH%.1f", x->from, weyl_place_on(y, s->at), x->to);
