@@ -68,7 +68,7 @@ weyl_status weyl_impute_diagonal(const weyl_problem *p, weyl_candidate *c) {
         c->skipped = "Estimating the constant diagonal from the other entries";
         return WEYL_OK;
     }
-    WEYL_TRY(weyl_impute(p, c, WEYL_IMPUTE_FULLY, false));
+    WEYL_TRY(weyl_impute(p, c, WEYL_IMPUTE_FULLY));
     WEYL_TRY(weyl_fit_with_options(p, c));
     return weyl_remark(p, "The diagonal is constant, so it was taken for a placeholder and "
                           "estimated from the other entries.");

@@ -187,11 +187,11 @@ static weyl_status fill_once(const weyl_problem *p, weyl_candidate *c, bool may_
     return WEYL_OK;
 }
 
-weyl_status weyl_impute(const weyl_problem *p, weyl_candidate *c, double tolerance, bool resume) {
+weyl_status weyl_impute(const weyl_problem *p, weyl_candidate *c, double tolerance) {
     WEYL_SCRATCH(scratch);
     WEYL_TRY(weyl_extend_mask(p, NULL, &c->input, NULL));
     weyl_input *in = c->input;
-    fill_state state = {resume ? in->rank : 0, resume ? in->residual : NAN, 0, NULL};
+    fill_state state = {.residual = NAN};
     WEYL_ALLOC_ZEROS(state.estimates, &scratch, in->mask.count, 1, p->job->error);
     if (!in->scan.rows.sums)
         WEYL_TRY(weyl_update_input(p, in));
@@ -218,6 +218,5 @@ weyl_status weyl_impute(const weyl_problem *p, weyl_candidate *c, double toleran
     for (int64_t gap = 0; gap < in->mask.count; gap++)
         in->unsettled |= fabs(state.estimates[gap]) > in->largest * p->scale * MAX_FILL_RATIO;
     in->rank = state.rank;
-    in->residual = state.residual;
     return WEYL_OK;
 }

@@ -8,10 +8,9 @@
 #define WEYL_IMPUTE_FULLY 1e-3
 
 /** Fits and imputes under the candidate's covariances, until a step is `tolerance` of the residual.
- * The input becomes the candidate's own. `resume` starts from the last imputation's rank. Do not
- * resume after a change of covariances: a false component, once imputed, sustains itself. */
-weyl_status weyl_impute(const weyl_problem *problem, weyl_candidate *candidate, double tolerance,
-                        bool resume);
+ * The input becomes the candidate's own. It starts from rank 0, as a false component, once
+ * imputed under other covariances, would sustain itself. */
+weyl_status weyl_impute(const weyl_problem *problem, weyl_candidate *candidate, double tolerance);
 
 /** Predicts the missing values at a rank that held-out entries choose, under the candidate's line
  * variances or, if it `finds_levels`, under its own, which the candidate then gets. */

@@ -246,7 +246,7 @@ static weyl_status impute_gaps(const weyl_problem *p, bool has_family, weyl_cand
     if (weyl_has_covariance(p->options))
         WEYL_TRY(use_known_covariances(p, c));
     if (p->law.symmetric || weyl_candidate_mixes(c)) // The factors' noise is independent.
-        return weyl_impute(p, c, WEYL_IMPUTE_FULLY, false);
+        return weyl_impute(p, c, WEYL_IMPUTE_FULLY);
     const bool open = has_family || weyl_noise_is_auto(p) ||
                       (p->options->noise == WEYL_NOISE_AUTO && weyl_is_empirical(c->rule));
     return weyl_impute_by_factors(p, open && !weyl_has_covariance(p->options), c);

@@ -216,14 +216,14 @@ static weyl_status estimate(const weyl_noise_family *family, const weyl_problem 
     if (!c->input->diluted)
         return WEYL_OK;
     // The gaps lack the noise that their neighbours predict, which lowers the correlations.
-    WEYL_TRY(weyl_impute(p, c, WEYL_IMPUTE_ROUGHLY, false));
+    WEYL_TRY(weyl_impute(p, c, WEYL_IMPUTE_ROUGHLY));
     if (c->input->rank > rank || c->input->unsettled) {
         weyl_reset_candidate(p, family->noise, c);
         return WEYL_OK;
     }
     start_lags(family, p, c);
     WEYL_TRY(decorrelate(p, 0, c));
-    return weyl_impute(p, c, WEYL_IMPUTE_FULLY, false);
+    return weyl_impute(p, c, WEYL_IMPUTE_FULLY);
 }
 
 /// A filter would fill in the zeros of a matrix that has little else.

@@ -21,7 +21,6 @@ typedef struct {
     double share, *shares[2];
     bool diluted;    ///< Whether that share changes the noise's spectrum noticeably.
     int64_t rank;    ///< Of the estimate that they were imputed from.
-    double residual; ///< The whitened sum of squares that this left of the other entries.
     bool unsettled;  ///< Whether the imputation failed to converge.
     bool few; ///< Whether they are a few gaps that a sample predicted, and pass for observed.
     /// From weyl_impute_by_factors, and otherwise 0: its expected sum of squared errors, whether
