@@ -1,7 +1,6 @@
 // The whole job: prepare, choose the noise model, shrink, judge, certify, map back, publish.
 #include "denoise/denoise.h"
 
-#include "denoise/apply/empty.h"
 #include "denoise/fit/dependent.h"
 #include "denoise/fit/impute.h"
 #include "denoise/fit/missing_correction.h"
@@ -111,17 +110,17 @@ static weyl_status denoise(void *context) {
     return WEYL_OK;
 }
 
-static weyl_status run(weyl_problem problem, weyl_denoise_result *result) {
+/// `covariance`, unless NULL, is what the result returns unchanged.
+static weyl_status run_once(weyl_problem problem, const weyl_covariance_input *covariance,
+                            weyl_denoise_result *result) {
     WEYL_SCRATCH(scratch);
     WEYL_SCRATCH(keep);
     denoising d = {.problem = problem};
     d.problem.scratch = &scratch;
     d.problem.keep = &keep;
     d.problem.notes = &d.result.notes;
-    weyl_matrix covariance;
     weyl_denoise_options noiseless = *problem.options;
-    WEYL_TRY(weyl_recognise_covariance(problem.job, &problem.y, &noiseless, &scratch, &covariance));
-    if (covariance.data) {
+    if (covariance) {
         noiseless.noise = WEYL_NOISE_WHITE;
         noiseless.sigma = 0;
         d.problem.options = &noiseless;
@@ -129,11 +128,24 @@ static weyl_status run(weyl_problem problem, weyl_denoise_result *result) {
     const double entries = (double)problem.y.rows * (double)problem.y.cols;
     const double work = problem.options->solver == WEYL_SOLVER_EXACT ? 0 : 8 * entries;
     WEYL_TRY(weyl_run_on(problem.job, &problem.y, work, denoise, &d));
-    if (covariance.data)
-        WEYL_TRY(weyl_return_covariance(problem.job, covariance, &keep, &d.result));
+    if (covariance)
+        WEYL_TRY(weyl_return_covariance(problem.job, *covariance, &keep, &d.result));
     *result = d.result;
     result->memory = weyl_keep(&keep);
     return WEYL_OK;
+}
+
+static weyl_status run(weyl_problem problem, weyl_denoise_result *result) {
+    WEYL_SCRATCH(scratch);
+    weyl_covariance_input found;
+    WEYL_TRY(weyl_recognise_covariance(problem.job, &problem.y, problem.options, &scratch, &found));
+    if (!found.whole.data || found.indefinite) {
+        WEYL_TRY(run_once(problem, NULL, result));
+        if (!found.indefinite || weyl_rules_out_correlations(result))
+            return WEYL_OK;
+        weyl_denoise_free(result);
+    }
+    return run_once(problem, &found, result);
 }
 
 weyl_status weyl_denoise_operator(weyl_job *job, weyl_operator y,
@@ -144,9 +156,7 @@ weyl_status weyl_denoise_operator(weyl_job *job, weyl_operator y,
 
 weyl_status weyl_denoise_member(weyl_job *job, weyl_matrix y, const weyl_denoise_options *options,
                                 bool white, weyl_denoise_result *result) {
-    WEYL_TRY(run(
+    return run(
         (weyl_problem){.job = job, .options = options, .y = weyl_dense(y), .spectrum_only = white},
-        result));
-    weyl_blank_empty_vectors(result);
-    return WEYL_OK;
+        result);
 }

@@ -81,8 +81,10 @@ static weyl_status factor_within(weyl_job *job, double allowed, weyl_semidefinit
     WEYL_TRY(weyl_cholesky(job, factor, 0, &pivots));
     out->verdict = pivots < n ? WEYL_INDEFINITE : WEYL_SEMIDEFINITE;
     out->clear_rank = 0;
-    for (int64_t i = 0; i < pivots; i++) // Halfway from the rounding to 1, in digits.
-        out->clear_rank += pow(weyl_row(factor, i)[i], 2) > sqrt(allowed);
+    // Halfway from the rounding to 1, in digits, or a quarter if no digits were cut.
+    const double clear = pow(allowed, out->rounded ? 0.5 : 0.75);
+    for (int64_t i = 0; i < pivots; i++)
+        out->clear_rank += pow(weyl_row(factor, i)[i], 2) > clear;
     return WEYL_OK;
 }
 

@@ -136,6 +136,19 @@ def test_a_noisy_matrix_with_a_positive_diagonal_is_still_denoised(sigma):
     assert (result.rank, result.fit, result.unchanged) == (3, "good", None)
 
 
+def test_pairwise_correlations_and_the_covariance_of_smooth_curves_are_recognised():
+    rng = np.random.default_rng(16)
+    x = factor_table(rng, 100, 50)[0]
+    pairwise = pd.DataFrame(np.where(rng.random(x.shape) < 0.3, np.nan, x)).corr().to_numpy()
+    assert np.linalg.eigvalsh(pairwise)[0] < -0.1
+    waves = np.cos(np.outer(np.arange(30), np.linspace(0, np.pi, 60)))
+    smooth = np.cov((rng.standard_normal((200, 30)) / 3.0 ** np.arange(30) @ waves).T)
+    for matrix in (pairwise, smooth):
+        result = weyl.denoise(matrix)
+        assert np.array_equal(result.matrix(), matrix)
+        assert "weyl covariance --samples" in result.notes[0]
+
+
 def test_labels_files_and_pages(tmp_path):
     x = factor_table(np.random.default_rng(7), 30, 3)[0]
     result = weyl.covariance(pd.DataFrame(x, columns=["a", "<b>", "c"]).assign(site="s"))

@@ -22,6 +22,20 @@ static bool is_mostly_zero(weyl_matrix a) {
     return 4 * zeros >= 3 * a.rows * a.cols;
 }
 
+/// Whether it is symmetric, with ones on its diagonal and fractions, but nothing larger, elsewhere.
+static bool holds_correlations(const weyl_semidefinite *s) {
+    bool fractions = false;
+    for (int64_t i = 0; s->unit_diagonal && i < s->correlation.rows; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            const double size = fabs(weyl_row(s->correlation, i)[j]);
+            if (size > 1 + WEYL_PRINTED_ROUNDING)
+                return false;
+            fractions |= size > 0 && size < 1;
+        }
+    }
+    return fractions;
+}
+
 /// Every leading block of a covariance is one, and noise makes one of the first few indefinite.
 static weyl_status test_corners(weyl_job *job, const weyl_operator *y, bool *possible) {
     *possible = true;
@@ -33,17 +47,17 @@ static weyl_status test_corners(weyl_job *job, const weyl_operator *y, bool *pos
         WEYL_TRY(weyl_read(job, y, 0, 0, corner));
         WEYL_TRY(weyl_test_semidefinite(job, &scratch, corner, &s));
         // A graph's Laplacian is semidefinite too, and may be too large to copy.
-        *possible =
-            s.verdict == WEYL_SEMIDEFINITE && (side == FIRST_CORNER || !is_mostly_zero(corner));
+        *possible = (s.verdict == WEYL_SEMIDEFINITE || holds_correlations(&s)) &&
+                    (side == FIRST_CORNER || !is_mostly_zero(corner));
     }
     return WEYL_OK;
 }
 
 weyl_status weyl_recognise_covariance(weyl_job *job, const weyl_operator *y,
                                       const weyl_denoise_options *o, weyl_scratch *keep,
-                                      weyl_matrix *whole) {
+                                      weyl_covariance_input *found) {
     WEYL_SCRATCH(scratch);
-    *whole = (weyl_matrix){0};
+    *found = (weyl_covariance_input){0};
     if (y->rows != y->cols || o->rule != WEYL_RULE_SHRINK || o->noise != WEYL_NOISE_AUTO ||
         o->sigma >= 0 || o->rank >= 0 || weyl_has_covariance(o))
         return WEYL_OK;
@@ -59,13 +73,19 @@ weyl_status weyl_recognise_covariance(weyl_job *job, const weyl_operator *y,
     // Few digits hide the rank of strong correlations, but noise would have spoilt their diagonal.
     const bool low_rank =
         !(s.rounded && s.unit_diagonal) && s.clear_rank < weyl_min(LOW_RANK, y->rows / 2 + 1);
-    if (s.verdict == WEYL_SEMIDEFINITE && !low_rank)
-        *whole = dense.data;
+    found->indefinite = s.verdict == WEYL_INDEFINITE && holds_correlations(&s);
+    if (found->indefinite || (s.verdict == WEYL_SEMIDEFINITE && !low_rank))
+        found->whole = dense.data;
     return WEYL_OK;
 }
 
-weyl_status weyl_return_covariance(weyl_job *job, weyl_matrix whole, weyl_scratch *keep,
+bool weyl_rules_out_correlations(const weyl_denoise_result *fit) {
+    return fit->rank < weyl_max(weyl_min(LOW_RANK, fit->rows / 4 + 1), fit->rows / LOW_RANK);
+}
+
+weyl_status weyl_return_covariance(weyl_job *job, weyl_covariance_input found, weyl_scratch *keep,
                                    weyl_denoise_result *result) {
+    const weyl_matrix whole = found.whole;
     WEYL_TRY(weyl_alloc_matrix(keep, whole.type, whole.rows, whole.cols, &result->unchanged,
                                job->error));
     weyl_copy(job, result->unchanged, whole);
@@ -76,6 +96,13 @@ weyl_status weyl_return_covariance(weyl_job *job, weyl_matrix whole, weyl_scratc
     *result->bounds = weyl_no_certificate(
         result->bounds->delta, "The errors of a covariance matrix are not independent noise.");
     result->notes = (weyl_notes){0};
+    if (found.indefinite)
+        return weyl_note(&result->notes, keep, job->error,
+                         "This looks like a matrix of pairwise correlations, whose errors are not "
+                         "independent noise, so it is returned unchanged. It is not positive "
+                         "semidefinite, as weyl covariance --samples N needs, so run weyl "
+                         "covariance on the table itself, gaps and all. To denoise it anyway, give "
+                         "a rule, a noise model or the rank.");
     return weyl_note(&result->notes, keep, job->error,
                      "This looks like a covariance or correlation matrix, whose errors are not "
                      "independent noise, so it is returned unchanged. To clean it, run weyl "

@@ -4,12 +4,19 @@
 #include "operator/operator.h"
 #include "weyl/denoise.h"
 
-/** Sets `*whole` to the entries of `y` if it is such a matrix and the options leave the method
- * open; otherwise it gets no data. A matrix of exactly low rank does not count: it has no noise. */
+typedef struct {
+    weyl_matrix whole; ///< Without data if it is neither, or if the options ask for denoising.
+    bool indefinite;   ///< As correlations from pairs of observed entries can be. Fit it first.
+} weyl_covariance_input;
+
+/// A matrix of exactly low rank does not count: it has no noise.
 weyl_status weyl_recognise_covariance(weyl_job *job, const weyl_operator *y,
                                       const weyl_denoise_options *options, weyl_scratch *keep,
-                                      weyl_matrix *whole);
+                                      weyl_covariance_input *found);
 
-/// Turns the fit of `whole` with a sigma of 0 into a result that returns it, and says why.
-weyl_status weyl_return_covariance(weyl_job *job, weyl_matrix whole, weyl_scratch *keep,
+/// Whether the fit of an indefinite one has so few components that it is a signal in noise.
+bool weyl_rules_out_correlations(const weyl_denoise_result *fit);
+
+/// Turns a fit with a sigma of 0 into a result that returns the input, and says why.
+weyl_status weyl_return_covariance(weyl_job *job, weyl_covariance_input found, weyl_scratch *keep,
                                    weyl_denoise_result *result);
