@@ -21,7 +21,7 @@ static inline weyl_matrix weyl_member_of(const weyl_stack *stack, int64_t index)
 /// Arrays have `count` entries, one per matrix. Free it with weyl_stack_free.
 typedef struct {
     int64_t count, rows, cols;
-    int64_t largest_rank;
+    int64_t largest_rank; ///< At least 1 if a line is empty, as NaN in the vectors marks it.
     weyl_type type;
     weyl_noise noise; ///< That of most matrices, as are the next two.
     weyl_rule rule;

@@ -1,5 +1,7 @@
 """Missing values, in the fitted matrix and in new rows."""
 
+import pickle
+
 import numpy as np
 import pytest
 from noises import levels, sample, serial, signal, squared_error, with_gaps
@@ -231,3 +233,29 @@ def test_a_column_far_from_zero_is_found_beside_empty_lines():
     gapped = with_gaps(rng, y, 0.1)
     gapped[5] = gapped[:, 4] = np.nan
     assert np.sqrt(np.nanmean((weyl.denoise(gapped).matrix() - y) ** 2)) < 0.5
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3])
+def test_gaps_do_not_make_outliers_of_a_long_tailed_column(share):
+    rng = np.random.default_rng(1)
+    y = rng.standard_normal((200, 3)) @ rng.standard_normal((3, 12))
+    y += 0.5 * rng.standard_normal(y.shape)
+    y[:, 0] = 1e4 * np.exp(1.5 * rng.standard_normal(200))
+    y[:, 1:][rng.random((200, 11)) < share] = np.nan
+    assert np.abs(weyl.denoise(y).matrix() - y)[:, 0].max() < 0.01 * y[:, 0].std()
+
+
+@pytest.mark.parametrize("spread", [1e-6, 1e-4, 1e-3])
+def test_a_nearly_constant_product_with_gaps_has_rank_one(spread):
+    rng = np.random.default_rng(2)
+    y = np.outer(*(1 + spread * rng.standard_normal(side) for side in (100, 30)))
+    assert weyl.denoise(np.where(rng.random(y.shape) < 0.01, np.nan, y)).rank == 1
+
+
+def test_empty_lines_stay_missing_in_a_stack_of_rank_zero():
+    y = np.random.default_rng(0).standard_normal((3, 40, 20))
+    y[:2, 3] = y[1, :, 5] = np.nan
+    stack = weyl.denoise(y)
+    assert not stack.rank.any()
+    for result in (stack, pickle.loads(pickle.dumps(stack))):
+        assert np.array_equal(result.matrix(), 0 * y, equal_nan=True)

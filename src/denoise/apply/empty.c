@@ -17,10 +17,11 @@ void weyl_blank_empty_lines(const weyl_denoise_result *model, int64_t first_row,
     set_rows(weyl_transposed(out), 0, model->empty_cols, model->empty_col_count, NAN);
 }
 
-void weyl_blank_empty_vectors(const weyl_denoise_result *model) {
-    set_rows(model->u, 0, model->empty_rows, model->empty_row_count, NAN);
-    set_rows(weyl_transposed(model->vt), 0, model->empty_cols, model->empty_col_count, NAN);
-    weyl_blank_empty_lines(model, 0, model->unchanged);
+void weyl_blank_empty_vectors(const weyl_denoise_result *model, const weyl_denoise_result *copy) {
+    set_rows(copy->u, 0, model->empty_rows, model->empty_row_count, NAN);
+    set_rows(weyl_transposed(copy->vt), 0, model->empty_cols, model->empty_col_count, NAN);
+    if (copy->unchanged.data)
+        weyl_blank_empty_lines(model, 0, copy->unchanged);
 }
 
 void weyl_find_empty_rows(weyl_matrix y, bool *empty) {

@@ -19,10 +19,10 @@ typedef struct {
     /// Masked entries carry no noise. Their share of the lines that have any others, and of each
     /// line (or NULL). A symmetric matrix's diagonal is allowed for by its law instead.
     double share, *shares[2];
-    bool diluted;    ///< Whether that share changes the noise's spectrum noticeably.
-    int64_t rank;    ///< Of the estimate that they were imputed from.
-    bool unsettled;  ///< Whether the imputation failed to converge.
-    bool few; ///< Whether they are a few gaps that a sample predicted, and pass for observed.
+    bool diluted;   ///< Whether that share changes the noise's spectrum noticeably.
+    int64_t rank;   ///< Of the estimate that they were imputed from.
+    bool unsettled; ///< Whether the imputation failed to converge.
+    bool few;       ///< Whether they are a few gaps that a sample predicted, and pass for observed.
     /// From weyl_impute_by_factors, and otherwise 0: its expected sum of squared errors, whether
     /// its components end well above the noise, and whether the observed entries form separate
     /// blocks.

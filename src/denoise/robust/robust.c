@@ -121,6 +121,7 @@ static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl
     WEYL_TRY(weyl_clean(p, w));
     const bool explained = is_explained(c, r);
     const bool light = explained && !r->findings.heavy;
+    const bool confirm = explained || (c->input->diluted && !r->asked);
     w->heavy &= !light;
     if (w->span == 0 || (w->far_count == 0 && !w->heavy))
         return WEYL_OK;
@@ -128,13 +129,13 @@ static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl
         !is_sound(c, r)) {
         if (light || (p->counts && !w->heavy)) // Counts stay counts, for their own models.
             weyl_keep_all_but_far(w, p->counts);
-        WEYL_TRY(try_pseudo_data(blank, fit, (terms){.confirm = explained}, p, c, r));
+        WEYL_TRY(try_pseudo_data(blank, fit, (terms){.confirm = confirm}, p, c, r));
     }
     if (r->findings.cleaned || w->far_count == 0)
         return WEYL_OK;
     WEYL_TRY(weyl_keep_all_but_gross(w, p->counts, &r->least_gross));
     if (r->least_gross > 0)
-        WEYL_TRY(try_pseudo_data(blank, fit, (terms){true, explained}, p, c, r));
+        WEYL_TRY(try_pseudo_data(blank, fit, (terms){true, confirm}, p, c, r));
     if (!r->findings.cleaned)
         r->least_gross = 0;
     return WEYL_OK;

@@ -283,7 +283,7 @@ static weyl_status store(const weyl_stack_worker *worker, weyl_lanes *l, int64_t
         }
         const int64_t rank = l->fits[lane].weights.rank;
         worker->result->rank[index] = rank;
-        weyl_members(worker->result)[index] = (weyl_member){weights, vectors, false};
+        weyl_members(worker->result)[index] = (weyl_member){weights, vectors, false, false};
         store_lane(worker, l, lane, index);
         weights += 4 * rank + means;
         vectors += rank * vector_bytes;

@@ -6,8 +6,10 @@
 
 #include "base/arguments.h"
 #include "base/notes.h"
+#include "denoise/apply/empty.h"
 #include "denoise/denoise.h"
 #include "denoise/options.h"
+#include "linalg/basis.h"
 #include "linalg/product.h"
 
 typedef struct {
@@ -34,28 +36,32 @@ static weyl_status denoise_alone(const weyl_stack_worker *worker, int64_t index,
     weyl_member *member = weyl_members(result) + index;
     WEYL_TRY(weyl_denoise_member(job, weyl_member_of(worker->y, index), worker->options,
                                  worker->white, alone));
-    const int64_t rank = result->rank[index] = alone->rank;
+    result->rank[index] = alone->rank;
+    member->marker = alone->rank == 0 && (alone->empty_row_count > 0 || alone->empty_col_count > 0);
+    const int64_t rank = alone->rank + member->marker;
     member->unchanged = alone->unchanged.data;
     WEYL_ALLOC_ZEROS(member->weights, worker->keep,
                      4 * rank + (worker->options->center ? result->cols : 0), 1, job->error);
     const int64_t entries = rank * (result->rows + result->cols) +
                             (member->unchanged ? result->rows * result->cols : 0);
-    member->vectors = weyl_alloc(worker->keep, entries, 1, weyl_type_size(result->type));
+    member->vectors = weyl_alloc_zeros(worker->keep, entries, 1, weyl_type_size(result->type));
     if (!member->vectors)
         return weyl_no_memory(job->error);
     const weyl_member_view to = weyl_view_member(result, index);
-    const size_t bytes = (size_t)rank * sizeof(double);
+    const size_t bytes = (size_t)alone->rank * sizeof(double);
     memcpy(to.weights.observed, alone->observed, bytes);
     memcpy(to.weights.s, alone->s, bytes);
     memcpy(to.weights.left_cosines, alone->left_cosines, bytes);
     memcpy(to.weights.right_cosines, alone->right_cosines, bytes);
     if (to.mean && alone->mean)
         memcpy(to.mean, alone->mean, (size_t)result->cols * sizeof(double));
-    weyl_copy(job, to.u, alone->u);
-    weyl_copy(job, to.vt, alone->vt);
+    weyl_copy(job, weyl_cols_of(to.u, 0, alone->rank), alone->u);
+    weyl_copy(job, weyl_rows_of(to.vt, 0, alone->rank), alone->vt);
     if (member->unchanged)
         weyl_copy(job, weyl_row_major(to.unchanged, result->type, result->rows, result->cols),
                   alone->unchanged);
+    weyl_denoise_result copy = weyl_member_factors(result, index);
+    weyl_blank_empty_vectors(alone, &copy);
     result->sigma[index] = alone->sigma;
     result->threshold[index] = alone->threshold;
     result->expected_mse[index] = alone->expected_mse;
@@ -237,7 +243,7 @@ static weyl_status sum_up(weyl_stack_result *r, weyl_scratch *keep, weyl_error *
     int64_t unchanged = 0;
     int64_t first = 0;
     for (int64_t i = r->count - 1; i >= 0; i--) {
-        r->largest_rank = weyl_max(r->largest_rank, r->rank[i]);
+        r->largest_rank = weyl_max(r->largest_rank, r->rank[i] + weyl_members(r)[i].marker);
         unchanged += weyl_members(r)[i].unchanged;
         poor += r->fit[i] == WEYL_FIT_POOR;
         first = r->fit[i] == WEYL_FIT_POOR ? i : first;

@@ -9,6 +9,8 @@ typedef struct {
     double *weights; ///< As weyl_weights_in lays them out; then the column means, if centred.
     void *vectors;   ///< The left vectors, then the right ones; then the input, if `unchanged`.
     bool unchanged;
+    /// Its rank is 0, and it has one component of weight 0, whose NaNs mark its empty lines.
+    bool marker;
 } weyl_member;
 
 /// What a result's `memory` points to.
@@ -57,7 +59,7 @@ typedef struct {
 static inline weyl_member_view weyl_view_member(const weyl_stack_result *r, int64_t index) {
     const weyl_stack_store *store = r->memory;
     const weyl_member member = store->members[index];
-    const int64_t rank = r->rank[index];
+    const int64_t rank = r->rank[index] + member.marker;
     const int64_t size = (int64_t)weyl_type_size(r->type);
     char *right = (char *)member.vectors + rank * r->rows * size;
     return (weyl_member_view){weyl_weights_in(member.weights, rank),

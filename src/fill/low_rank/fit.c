@@ -56,7 +56,10 @@ static void update_priors(weyl_low_rank *m, double *odds) {
                 variances += weyl_row(s->variances, i)[k];
             }
             s->centres[k] = product / weight;
-            const double spread = fmax(squares - product * s->centres[k], 0x1p-44 * squares);
+            // Without noise, `noise` is only a floor, which a narrow prior would turn into bias.
+            const double spread = weyl_is_exact(m)
+                                      ? squares
+                                      : fmax(squares - product * s->centres[k], 0x1p-44 * squares);
             s->priors[k] = (spread + variances) / (double)s->live;
             odds[k] *= squares / variances;
         }
