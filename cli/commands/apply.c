@@ -5,6 +5,7 @@
 #include "files/blame.h"
 #include "files/files.h"
 #include "io/write.h"
+#include "labels/coordinates.h"
 #include "labels/match.h"
 #include "labels/names.h"
 #include "options/command.h"
@@ -266,7 +267,8 @@ static weyl_status write_result(application *a, weyl_error *error) {
                       a,           a->tables,   a->new_names};
     // Without names, only the model's own order tells which column is which.
     const weyl_table bare = {.matrix = a->out, .transposed = a->tables->transposed};
-    if (a->places && cli_settings.output && !weyl_output_has_names(cli_settings.output)) {
+    if (a->places && !a->tables->unfolded && cli_settings.output &&
+        !weyl_output_has_names(cli_settings.output)) {
         rows.like = &bare;
     } else if (a->places && !a->new_names) {
         rows.cols = a->tables->matrix.cols;
@@ -282,6 +284,7 @@ static weyl_status run(const char *const *operands, void *options, weyl_error *e
     WEYL_TRY(weyl_load_model(operands[0], &loading, &a.model, error));
     WEYL_TRY(choose_action(&a, operands[0], error));
     WEYL_TRY(plan(&a, error));
+    cli_settings.reading.exact = a.model.type == &weyl_fill_schema;
     WEYL_TRY(read_for_model(operands[1], a.wanted, a.outcome.cols, a.tables, error));
     if (a.tables->unfolded)
         WEYL_TRY(weyl_check_same_variables(&a.model.array, &a.tables->array, error));
@@ -290,6 +293,7 @@ static weyl_status run(const char *const *operands, void *options, weyl_error *e
     a.in = a.tables->matrix;
     a.outcome.rows = a.in.rows;
     WEYL_TRY(cli_match_columns(a.tables, a.wanted, a.outcome.cols, &a.in, &a.places, error));
+    WEYL_TRY(cli_match_coordinates(a.tables, &a.model.array, a.wanted, &a.in, &a.places, error));
     WEYL_TRY(read_confounds(&a, error));
     WEYL_TRY(cli_refuse_idle_reading(a.tables, own.confounds ? 2 : 1, error));
     WEYL_TRY(own.diagnose ? diagnose(&a, error) : prepare_result(&a, error));

@@ -140,6 +140,7 @@ static weyl_status run(const char *const *operands, void *values, weyl_error *er
     WEYL_TRY(read_covariance(cli_given("row-cov"), &between_rows, error));
     WEYL_TRY(read_covariance(cli_given("col-cov"), &between_cols, error));
     cli_settings.reading.keep_sparse = true;
+    cli_settings.reading.color = own.color;
     WEYL_TRY(cli_read(operands[0], &input, error));
     if (own.color)
         WEYL_TRY(cli_choose_colors(own.color, &input, error));

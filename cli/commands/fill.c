@@ -32,6 +32,7 @@ static weyl_status run(const char *const *operands, void *values, weyl_error *er
     weyl_fill_options *options = values;
     CLI_TABLE(input);
     __attribute__((cleanup(weyl_fill_free))) weyl_fill_result result = {0};
+    cli_settings.reading.exact = true;
     WEYL_TRY(cli_read_matrix(operands[0], &input, error));
     options->row_names = input.row_names;
     options->col_names = input.col_names;

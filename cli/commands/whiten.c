@@ -44,8 +44,7 @@ static weyl_status run(const char *const *operands, void *values, weyl_error *er
     WEYL_TRY(cli_blame(&input, weyl_whiten(&input.matrix, options, &result, error), error));
     WEYL_TRY(write_rows(&input, &result, error));
     const weyl_model_names names = {input.col_names};
-    WEYL_TRY(cli_save(&weyl_whiten_schema, &result, names, result.incomplete_rows ? NULL : &input,
-                      error));
+    WEYL_TRY(cli_save(&weyl_whiten_schema, &result, names, &input, error));
     return cli_present(&input, 1, &weyl_whiten_schema, &result, error);
 }
 

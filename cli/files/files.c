@@ -26,7 +26,8 @@ weyl_status cli_read(const char *path, weyl_table *table, weyl_error *error) {
     cli_progress("reading", NAN);
     WEYL_TRY(weyl_read_table(path, &cli_settings.reading, &run, table, error));
     cli_progress("computing", NAN);
-    return check_output(table, error);
+    WEYL_TRY(check_output(table, error));
+    return weyl_check_exact_output(cli_settings.output, table, error);
 }
 
 weyl_status cli_read_matrix(const char *path, weyl_table *table, weyl_error *error) {
@@ -93,7 +94,7 @@ weyl_status cli_save(const weyl_schema *type, const void *record, const weyl_mod
         return WEYL_OK;
     WEYL_NPZ(file);
     WEYL_TRY(weyl_store_model(&file, type, record, names, error));
-    if (input && input->unfolded)
+    if (input && (input->unfolded || weyl_variable_axes(&input->array).coordinates[0]))
         WEYL_TRY(weyl_store_axes(&file, &input->array, error));
     return cli_save_arrays(&file, error);
 }

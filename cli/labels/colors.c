@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 #include "base/matrix.h"
-#include "io/cells/cell.h"
-#include "io/cells/number.h"
+#include "io/access/reader.h"
 #include "io/table/frame.h"
 
 enum { NUMBER_BYTES = 24 };
@@ -26,13 +25,8 @@ weyl_status cli_choose_colors(const char *column, weyl_table *table, weyl_error 
     const weyl_frame *frame = table->transposed ? NULL : table->frame;
     const char *const *names = frame ? frame->names : table->col_names;
     const int64_t width = frame ? frame->width : table->matrix.data ? table->matrix.cols : 0;
-    int64_t place = 0;
-    while (place < width && !(names && weyl_compare_names(names[place], column) == 0))
-        place++;
-    int64_t number = 0;
-    if (place == width && weyl_parse_integer(column, &number) && number > 0)
-        place = number - 1;
-    if (place >= width || table->stack.count > 0)
+    const int64_t place = weyl_find_column(column, names, width);
+    if (place < 0 || table->stack.count > 0)
         return weyl_fail(
             error, WEYL_ERR_ARGUMENT,
             "--color is '%.100s', but %.300s has no such column; give a column's name, "

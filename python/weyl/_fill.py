@@ -1,13 +1,15 @@
 """Filling gaps."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from weyl import _core
 from weyl._arrays import Array, is_dask, require_matrix
+from weyl._containers.integers import may_be_rounded, with_exact_integers
 from weyl._inputs import Input
-from weyl._labels import split
+from weyl._labels import Labels, split
 from weyl._model import Model
 from weyl._run import Progress, split_options
 
@@ -40,6 +42,7 @@ class Filled(Model, kind="fill"):
     """Of each column's observed entries."""
 
     _shown = ("rows", "cols", "missing", "held_out_error")
+    _exact: Any = None  # The filled table, if float64 cannot hold it.
 
     def _table(self, name: str) -> Any:
         values = self._field(name)
@@ -53,7 +56,16 @@ class Filled(Model, kind="fill"):
             return self._lazily(action, y, threads)
         values, labels = self._new_rows(y, self.cols)
         out = self._map(action, values, self.cols, threads)
-        return labels.restore(out) if labels else out
+        table = labels.restore(out) if labels else out
+        rounded = action == "transform" and may_be_rounded(values)
+        return with_exact_integers(y, table) if rounded else table
+
+    def __getstate__(self) -> tuple[dict[str, Any], Labels | None]:
+        return self._stored() | {"exact": self._exact}, self._labels
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        self._exact = values.pop("exact", None)
+        super()._restore(values)
 
     @property
     def _for_new_rows(self) -> "Filled":
@@ -65,7 +77,7 @@ class Filled(Model, kind="fill"):
 
     def matrix(self) -> Any:
         """A new array or table like the input: observed entries as they came, gaps predicted."""
-        return self._table("filled")
+        return self._table("filled") if self._exact is None else deepcopy(self._exact)
 
     def standard_errors(self, y: Any = None, *, threads: int | None = None) -> Any:
         """Of each prediction, noise included, and 0 where observed. With `y`, of `transform(y)`."""
@@ -110,5 +122,7 @@ def fill(
     if labels:
         options["row_names"], options["col_names"] = labels.names_for_messages()
     result = Filled(_core.compute("fill", (values,), options, run), labels)
+    if may_be_rounded(values):
+        result._exact = with_exact_integers(y, result.matrix())
     result._inputs = (Input(y, values),)
     return result

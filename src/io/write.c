@@ -65,6 +65,17 @@ weyl_status weyl_check_table_output(const char *path, const weyl_table *input, w
     return choose_format(path, input, input && input->stack.count > 0, &chosen, error);
 }
 
+weyl_status weyl_check_exact_output(const char *path, const weyl_table *input, weyl_error *error) {
+    const format *chosen = path ? format_of(path, input, false) : NULL;
+    if (!chosen || !input->rounded || (input->frame && chosen->write == weyl_write_text))
+        return WEYL_OK;
+    return weyl_fail(error, WEYL_ERR_DATA,
+                     "%.200s has whole numbers of 2^53 or more, which %.200s would round; %s",
+                     input->name, path,
+                     input->frame ? "write .csv or .tsv, or leave them out with --columns"
+                                  : "save it as CSV, or as floats if rounding does no harm");
+}
+
 bool weyl_output_has_names(const char *path) {
     const format *chosen = format_of(path, NULL, false);
     return chosen && chosen->write != weyl_write_npy && chosen->write != weyl_write_market;
@@ -92,8 +103,8 @@ static weyl_axes input_axes(const weyl_rows *rows) {
         return like->array;
     const weyl_matrix a =
         like ? like->matrix : (weyl_matrix){.rows = rows->rows, .cols = rows->cols};
-    return like && like->transposed ? (weyl_axes){2, {a.cols, a.rows}, {false, true}, {0}}
-                                    : (weyl_axes){2, {a.rows, a.cols}, {true, false}, {0}};
+    return like && like->transposed ? (weyl_axes){2, {a.cols, a.rows}, {false, true}, .names = {0}}
+                                    : (weyl_axes){2, {a.rows, a.cols}, {true, false}, .names = {0}};
 }
 
 /// The output has the input's axes, or else those of one side and a last one for the new columns.
@@ -161,8 +172,9 @@ weyl_status weyl_write_table(const char *path, const weyl_rows *rows, const weyl
 
 weyl_status weyl_write_stack(const char *path, const weyl_rows *rows, int64_t count,
                              const weyl_run *run, weyl_error *error) {
-    weyl_writer writer = {.rows = rows,
-                          .array = {3, {count, rows->rows / count, rows->cols}, {true, true}, {0}},
-                          .input_axes = {0, 1, 2}};
+    weyl_writer writer = {
+        .rows = rows,
+        .array = {3, {count, rows->rows / count, rows->cols}, {true, true}, .names = {0}},
+        .input_axes = {0, 1, 2}};
     return write_file(path, writer, true, run, error);
 }

@@ -7,6 +7,9 @@
  * can hold the result. `input` is NULL, or the table that was read. */
 weyl_status weyl_check_table_output(const char *path, const weyl_table *input, weyl_error *error);
 
+/// Refuses an output, unless NULL, that could not hold the input's whole numbers as they came.
+weyl_status weyl_check_exact_output(const char *path, const weyl_table *input, weyl_error *error);
+
 /// Whether the format of `path` has room for the names of columns.
 bool weyl_output_has_names(const char *path);
 

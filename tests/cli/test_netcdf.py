@@ -197,3 +197,21 @@ def test_a_full_disk_leaves_the_old_output(format, name):
     assert "free some space" in refusal("denoise", "y.nc", "-o", name, status=1, preexec_fn=limit)
     assert {path.name for path in Path().iterdir()} == {name, "y.nc"}
     assert Path(name).read_text() == "old"
+
+
+@pytest.mark.parametrize("job", ["denoise", "fill", "whiten"])
+@pytest.mark.parametrize("part", [{}, {"lon": 7}])
+def test_a_model_finds_its_variables_by_their_coordinates(job, part):
+    field = save_field()["sst"].drop_encoding().isel(part, drop=True)
+    field = field.drop_vars("depth").assign_coords(lat=field["lat"] / 3)
+    field[4] = np.nan
+    field.to_netcdf("y.nc")
+    flipped = field[:, ::-1]
+    flipped.assign_coords(lat=flipped["lat"].astype(np.float32)).to_netcdf("flipped.nc")
+    field.assign_coords(lat=field["lat"] + 1).to_netcdf("moved.nc")
+    weyl(job, "y.nc", "--sample-axes=time", "--save", "m.npz")
+    for name in ("y", "flipped"):
+        weyl("apply", "m.npz", f"{name}.nc", "--sample-axes=time", "-o", f"{name}_out.nc")
+    expected, found = (xr.load_dataset(f"{name}_out.nc")["sst"] for name in ("y", "flipped"))
+    np.testing.assert_allclose(found[:, ::-1], expected, atol=1e-9)
+    assert "lat at 0.1" in refusal("apply", "m.npz", "moved.nc", "--sample-axes=time", status=1)

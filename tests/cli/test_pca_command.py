@@ -62,6 +62,9 @@ def test_color_takes_a_column_of_labels_or_numbers(noisy):
     ):
         weyl("denoise", "y.csv", "--report", "r.html", "--color", column)
         assert shown in Path("r.html").read_text()
+    colored = fields("denoise", "y.csv", "--report=r.html", "--color=c7", "-o", "out.csv")
+    assert colored["cols"] == noisy.shape[1] - 1
+    assert pd.read_csv("out.csv")["c7"].equals(pd.read_csv("y.csv")["c7"])
     assert "no such column" in refusal("denoise", "y.csv", "--report=r.html", "--color=x", status=2)
     assert "--report" in refusal("denoise", "y.csv", "--color", "site", status=2)
 

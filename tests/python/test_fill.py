@@ -4,6 +4,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy.signal import lfilter
 from sklearn.utils.estimator_checks import check_estimator
@@ -175,3 +177,31 @@ def test_a_column_in_large_units_leaves_the_rest_of_a_wide_table_alone(seed):
     result = weyl.fill(np.c_[np.where(gaps, np.nan, y), np.exp(10 + 2 * rng.standard_normal(40))])
     assert np.sqrt(np.mean((result.matrix()[:, :-1] - y)[gaps] ** 2)) < 0.4
     assert 0.2 < np.sqrt(np.mean(result.standard_errors()[:, :-1][gaps] ** 2)) < 0.6
+
+
+@pytest.mark.parametrize("kind", ["int64", "Int64", "uint64[pyarrow]", "object", "string"])
+def test_long_integers_come_back_as_they_are(kind):
+    rng = np.random.default_rng(20)
+    frame = pd.DataFrame(hidden(rng, planted(rng, 60, 5, 1)[0], 0.1)[0], columns=list("abcde"))
+    keys = rng.integers(2**53, 2**63, 60)
+    frame["key"] = pd.Series(keys).astype(kind)
+    seen = (np.arange(60) != 7) | (kind == "int64")
+    if not seen.all():
+        frame.loc[7, "key"] = None
+    f = weyl.fill(frame)
+    tables = [f.matrix(), pickle.loads(pickle.dumps(f)).matrix(), f.transform(frame)]
+    assert all(table["key"].dtype == frame["key"].dtype for table in tables)
+    if kind != "object":
+        arrow = pa.Table.from_pandas(frame)
+        tables += [weyl.fill(table).matrix() for table in (arrow, pl.from_arrow(arrow))]
+    for table in tables:
+        assert np.array_equal(np.array([int(str(key)) for key in table["key"]])[seen], keys[seen])
+
+
+def test_an_array_of_long_integers_keeps_its_type():
+    y = np.random.default_rng(21).integers(-(2**62), 2**62, (40, 6))
+    assert weyl.fill(y).matrix().tolist() == y.tolist()
+    gaps = np.eye(40, 6, dtype=bool)
+    filled = weyl.fill(np.ma.MaskedArray(y, gaps)).matrix()
+    assert filled[~gaps].tolist() == y[~gaps].tolist()
+    assert filled.count() == y.size

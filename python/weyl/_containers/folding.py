@@ -71,7 +71,7 @@ class Folding:
         sides = [math.prod(self.lengths(axes)) for axes in (self.sample_axes, self.variable_axes)]
         named = {(str(axis), (side,)) for axis, side in enumerate(shape)}
         if (
-            sides != [values["rows"], values["cols"]]
+            sides != [values["rows"] + values.get("incomplete_rows", 0), values["cols"]]
             or len(self.dim_names) not in (0, len(shape))
             or not {(axis, np.shape(names)) for axis, names in self.coordinates.items()} <= named
         ):

@@ -114,7 +114,7 @@ def _decoded(data: Any) -> Any:
 
 
 def _wanted_names(fitted: Folding, axes: list[int], col_names: Any) -> list[list[str] | None]:
-    if len(axes) == 1:
+    if len(axes) == 1 and (col_names or len(fitted.variable_axes) != 1):
         return [col_names]
     return [fitted.coordinates.get(str(axis)) for axis in fitted.variable_axes]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,10 @@ def names_of(index: Any) -> list[str] | None:
 
 
 def _plain(name: str) -> str:
-    """Without the spaces that the command drops, or its apostrophe before a formula."""
-    return re.sub(r"^'(?=[-=+@\s])", "", name).strip()
+    """Without the command's changes: to spaces, before a formula, and to a number's spelling."""
+    name = re.sub(r"^'(?=[-=+@\s])", "", name).strip()
+    is_number = re.fullmatch(r"-?(0|[1-9]\d{0,20})(\.\d{1,20})?(e[-+]\d\d)?", name)
+    return format(Decimal(name).normalize(), "f") if is_number else name
 
 
 def places_of(wanted: list[str], names: list[str], lack: str) -> Array:

@@ -102,10 +102,19 @@ def _names_and_types(frame: Any) -> tuple[list[str], list[Any]]:
     return names, dtypes
 
 
+def _as_doubles(frame: Any) -> Any:
+    if not is_instance(native := frame.to_native(), "pyarrow", "Table"):
+        return frame.select(nw.all().cast(nw.Float64))
+    import pyarrow as pa
+
+    doubles = pa.schema([(name, pa.float64()) for name in native.column_names])
+    return nw.from_native(native.cast(doubles, safe=False))  # Or it refuses integers past 2^53.
+
+
 def _values(frame: Any, kinds: set[Any], name: str) -> Array:
     dtype = FLOAT32 if all(kind == nw.Float32 for kind in kinds) else FLOAT64
     if not all(kind.is_float() for kind in kinds):
-        frame, kinds = frame.select(nw.all().cast(nw.Float64)), {nw.Float64}
+        frame, kinds = _as_doubles(frame), {nw.Float64}
     if not is_instance(native := frame.to_native(), "pyarrow", "Table"):
         return as_reals(np.asarray(frame.to_numpy(), dtype), name)
     # Whole columns copy several times faster than narwhals interleaves them.

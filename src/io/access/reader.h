@@ -56,6 +56,9 @@ weyl_status weyl_require_path(weyl_reader *reader);
 weyl_status weyl_select_columns(const char *list, const char *const *names, int64_t count,
                                 bool *selected, weyl_error *error);
 
+/// The column with that name, or else that number from 1; or -1. `names` may be NULL.
+int64_t weyl_find_column(const char *text, const char *const *names, int64_t count);
+
 /// Applies --columns, or else `usual_columns`, to the table's `places` and `col_names`, and counts
 /// the columns that are kept.
 weyl_status weyl_choose_columns(weyl_reader *reader, int64_t cols, int64_t *kept);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "io/access/reader.h"
+#include "io/cells/cell.h"
 
 typedef struct {
     const char *const *names;
@@ -31,6 +32,13 @@ static int64_t by_number(const columns *among, const char *text, const char *end
     for (; text < end && *text >= '0' && *text <= '9' && number <= among->count; text++)
         number = 10 * number + (*text - '0');
     return text == end && number <= among->count ? number - 1 : -1;
+}
+
+int64_t weyl_find_column(const char *text, const char *const *names, int64_t count) {
+    for (int64_t col = 0; names && col < count; col++)
+        if (weyl_compare_names(names[col], text) == 0)
+            return col;
+    return by_number(&(columns){names, count}, text, text + strlen(text));
 }
 
 static bool select_item(const columns *among, finder *find, const char *text, const char *end,

@@ -130,6 +130,17 @@ static weyl_status convert(weyl_reader *reader, conversion *c) {
     return weyl_poll(job, 1);
 }
 
+void weyl_check_rounding(weyl_reader *reader, const weyl_npy *a, const double *codes, int count) {
+    const bool wide = reader->options.exact && a->size == 8 && a->kind != 'f';
+    for (int64_t i = 0; wide && i < (int64_t)weyl_npy_count(a) && !reader->table->rounded; i++) {
+        const double value = entry_at(a, i);
+        bool large = fabs(value) >= WEYL_EXACT_INTEGERS;
+        for (int code = 0; large && code < count; code++)
+            large = value != codes[code];
+        reader->table->rounded = large;
+    }
+}
+
 weyl_status weyl_arrange_axes(weyl_reader *reader, const weyl_npy *a) {
     const weyl_read_options *options = &reader->options;
     weyl_error *error = reader->job.error;
@@ -195,6 +206,7 @@ static weyl_status adopt(weyl_reader *reader, const weyl_npy *a, bool lasting) {
     const weyl_type type = weyl_npy_type(a);
     conversion c = {.from = *a, .to = {.data = (void *)a->data, .type = type}, .job = &reader->job};
     WEYL_TRY(weyl_arrange_axes(reader, a));
+    weyl_check_rounding(reader, a, NULL, 0);
     if (table->unfolded)
         return unfold(reader, &c, lasting);
     const int64_t count = a->axes == 3 ? a->shape[0] : 1;

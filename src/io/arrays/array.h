@@ -42,6 +42,9 @@ weyl_status weyl_check_array(const weyl_npy *a, weyl_error *error);
 /// Checks the size against the limit, and points `data` at room in the table's `contents`.
 weyl_status weyl_alloc_array(weyl_reader *reader, weyl_npy *a);
 
+/// Sets the table's `rounded`, if its options ask. `codes` stand for gaps.
+void weyl_check_rounding(weyl_reader *reader, const weyl_npy *a, const double *codes, int count);
+
 /** Sets the table's `array` from a checked one and --sample-axes. Adopting does this too, so only a
  * reader that wants an early refusal needs it. */
 weyl_status weyl_arrange_axes(weyl_reader *reader, const weyl_npy *a);

@@ -122,6 +122,8 @@ weyl_status weyl_unpack(weyl_reader *reader, const weyl_packing *packing, weyl_n
                          packing->scale, packing->offset);
     if (!weyl_is_scaled(packing) && packing->code_count == 0 && !has_range(packing))
         return WEYL_OK;
+    if (!weyl_is_scaled(packing))
+        weyl_check_rounding(reader, a, packing->codes, packing->code_count);
     const bool single = a->kind == 'f' ? a->size == 4 : packing->single && a->size <= 2;
     const weyl_npy stored = *a;
     const bool mapped = (uintptr_t)a->data - (uintptr_t)reader->source.data < reader->source.size;

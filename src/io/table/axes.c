@@ -120,12 +120,13 @@ weyl_status weyl_find_offsets(const weyl_axes *array, bool fortran, weyl_scratch
 }
 
 /// The axes of the variables, but for those of length 1, which do not bear on the order.
-static weyl_axes variables_of(const weyl_axes *array) {
+weyl_axes weyl_variable_axes(const weyl_axes *array) {
     weyl_axes variables = {0};
     for (int axis = 0; axis < array->axes; axis++) {
         if (array->is_sample[axis] || array->shape[axis] == 1)
             continue;
         variables.shape[variables.axes] = array->shape[axis];
+        variables.coordinates[variables.axes] = array->coordinates[axis];
         variables.names[variables.axes++] = array->names[axis];
     }
     return variables;
@@ -133,8 +134,8 @@ static weyl_axes variables_of(const weyl_axes *array) {
 
 weyl_status weyl_check_same_variables(const weyl_axes *fitted, const weyl_axes *array,
                                       weyl_error *error) {
-    const weyl_axes a = variables_of(fitted);
-    const weyl_axes b = variables_of(array);
+    const weyl_axes a = weyl_variable_axes(fitted);
+    const weyl_axes b = weyl_variable_axes(array);
     if (a.axes < 2 || b.axes < 2) // One of them was unfolded beforehand.
         return WEYL_OK;
     bool same = a.axes == b.axes;

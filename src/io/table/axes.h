@@ -10,7 +10,8 @@ typedef struct {
     int axes;
     int64_t shape[WEYL_MOST_AXES];
     bool is_sample[WEYL_MOST_AXES];
-    const char *names[WEYL_MOST_AXES]; ///< Each may be NULL.
+    const char *names[WEYL_MOST_AXES];              ///< Each may be NULL.
+    const char *const *coordinates[WEYL_MOST_AXES]; ///< Along each, as text, or NULL.
 } weyl_axes;
 
 /// Sets `is_sample` from `list`, the text of --sample-axes.
@@ -21,6 +22,9 @@ int64_t weyl_unfolded_size(const weyl_axes *array, bool samples);
 
 /// The entries from one of those lines to the next in the stored array, or 0 if that varies.
 int64_t weyl_unfolded_stride(const weyl_axes *array, bool fortran, bool samples);
+
+/// Those that are not sample axes, and are longer than 1.
+weyl_axes weyl_variable_axes(const weyl_axes *array);
 
 /// Refuses variables that run over other axes than a model's did, or over them in another order.
 weyl_status weyl_check_same_variables(const weyl_axes *fitted, const weyl_axes *array,

@@ -7,6 +7,9 @@
 #include "weyl/sparse.h"
 #include "weyl/stack.h"
 
+/// A double holds every whole number below this.
+#define WEYL_EXACT_INTEGERS 0x1p53
+
 typedef enum { WEYL_DETECT, WEYL_YES, WEYL_NO } weyl_choice;
 
 /// All zeros is the default. Strings are as the user typed them: a wrong one is WEYL_ERR_ARGUMENT.
@@ -21,7 +24,9 @@ typedef struct {
     weyl_choice header;      ///< Whether the first row holds names.
     weyl_choice labels;      ///< Whether the first column holds labels. No: all numbers are data.
     bool transpose;          ///< The file's columns are the observations.
-    bool keep_sparse;        ///< Otherwise a sparse matrix is made dense.
+    bool exact;        ///< Whole numbers that a double may round are sought, and kept if text.
+    const char *color; ///< A column of a text table, by name or number, that is not data.
+    bool keep_sparse;  ///< Otherwise a sparse matrix is made dense.
     bool shared;  ///< With other files, so an option that this format has no use for is no error.
     int64_t room; ///< Most bytes that the contents may take. 0: as many as can be held.
     /// The columns that a model needs, or NULL: they are data, and a row of them is a header.
@@ -41,11 +46,12 @@ typedef struct {
     const char *const *colors, *color_name; ///< For a report, if the command chose them.
     weyl_notes notes;                       ///< What was not used as numbers, and why.
     bool transposed;                        ///< `matrix` is the transpose of what the file holds.
-    weyl_axes array;                ///< As the file has it. `axes` is 0 for text and sparse files.
-    bool has_sample_axes;           ///< --sample-axes applied to this file.
-    bool has_codes;                 ///< Some gaps are numbers in the file, such as -9999.
-    bool unfolded;                  ///< `matrix` is an array of more than two axes.
-    const int64_t *places;          ///< Per column of numbers, its column in the file, or NULL.
+    weyl_axes array;       ///< As the file has it. `axes` is 0 for text and sparse files.
+    bool has_sample_axes;  ///< --sample-axes applied to this file.
+    bool has_codes;        ///< Some gaps are numbers in the file, such as -9999.
+    bool rounded;          ///< With `exact`: it has whole numbers that `matrix` may have rounded.
+    bool unfolded;         ///< `matrix` is an array of more than two axes.
+    const int64_t *places; ///< Per column of numbers, its column in the file, or NULL.
     const struct weyl_frame *frame; ///< Private: what a text table holds besides numbers.
     weyl_source source;             ///< Private: what `matrix` points into, if it is read in place.
     weyl_source netcdf;             ///< Private: the file, if its coordinates can be written again.

@@ -5,6 +5,7 @@
 
 #include "io/arrays/catalog.h"
 #include "io/cells/cell.h"
+#include "io/cells/number.h"
 #include "io/formats/netcdf/file.h"
 
 enum { LONGEST_PATH = 1024, SLAB_ENTRIES = 1 << 21 };
@@ -144,6 +145,41 @@ static weyl_status read_labels(weyl_reader *reader, const weyl_netcdf_variable *
     return WEYL_OK;
 }
 
+/// Times and packed numbers are left out: their values mean nothing without their attributes.
+static bool is_plain_coordinate(const weyl_netcdf_variable *c) {
+    char units[NC_MAX_NAME + 1] = "";
+    size_t size = 0;
+    if (!NC(inq_attlen)(c->group, c->id, "units", &size) && size < sizeof units)
+        (void)NC(get_att_text)(c->group, c->id, "units", units);
+    const weyl_packing packing = weyl_find_packing(weyl_netcdf_numbers, c, &c->array, NAN);
+    return c->array.kind && c->array.axes == 1 && !strstr(units, " since ") &&
+           !weyl_is_scaled(&packing);
+}
+
+static weyl_status read_coordinates(weyl_reader *reader, const weyl_netcdf_variable *v, int axis) {
+    WEYL_SCRATCH(scratch);
+    weyl_table *table = reader->table;
+    weyl_netcdf_variable c;
+    const int64_t count = v->array.shape[axis];
+    double *values = NULL;
+    const char **texts = NULL;
+    char *text = NULL;
+    if (!weyl_netcdf_find(v->group, table->array.names[axis], &c) || !is_plain_coordinate(&c) ||
+        c.dimensions[0] != v->dimensions[axis])
+        return v->array.axes > 2 ? read_labels(reader, v, axis, &table->array.coordinates[axis])
+                                 : WEYL_OK;
+    WEYL_ALLOC(values, &scratch, count, 1, reader->job.error);
+    WEYL_ALLOC(texts, &table->memory, count, 1, reader->job.error);
+    WEYL_ALLOC_ZEROS(text, &table->memory, count, WEYL_LONGEST_NUMBER + 1, reader->job.error);
+    WEYL_TRY(checked(reader, NC(get_var_double)(c.group, c.id, values)));
+    for (int64_t i = 0; i < count; i++) {
+        texts[i] = text;
+        text = weyl_double_to_chars(text, values[i]) + 1;
+    }
+    table->array.coordinates[axis] = texts;
+    return WEYL_OK;
+}
+
 // A slab of whole chunks at a time, so that the job can report progress and be cancelled.
 static weyl_status read_numbers(weyl_reader *reader, const weyl_netcdf_variable *v, weyl_npy *a) {
     size_t start[WEYL_MOST_AXES] = {0};
@@ -203,6 +239,10 @@ weyl_status weyl_read_netcdf(weyl_reader *reader) {
         WEYL_TRY(read_labels(reader, &v, 0, &table->row_names));
         WEYL_TRY(read_labels(reader, &v, 1, &table->col_names));
     }
+    const bool may_turn = a.axes == 2 && (reader->options.transpose || reader->options.sample_axes);
+    for (int axis = 0; axis < a.axes && !reader->options.columns; axis++)
+        if (!table->array.is_sample[axis] || may_turn)
+            WEYL_TRY(read_coordinates(reader, &v, axis));
     WEYL_TRY(weyl_adopt_array(reader, &a));
     table->netcdf = reader->source;
     reader->source = (weyl_source){0};

@@ -118,6 +118,18 @@ static weyl_status load_field(weyl_npz *file, const weyl_field *field, char *rec
     return wrong(field->name, error);
 }
 
+static weyl_status load_coordinates(weyl_npz *file, weyl_axes *array, int axis, weyl_error *error) {
+    const weyl_array_name name = weyl_coordinates_name(axis);
+    const weyl_npz_entry *entry = weyl_npz_find(file, name.text);
+    const char **texts = NULL;
+    if (entry && (!is_array(entry, "U", 1) || entry->count != array->shape[axis]))
+        return wrong(name.text, error);
+    if (entry)
+        WEYL_TRY(weyl_npz_texts(file, entry, &texts, error));
+    array->coordinates[axis] = texts;
+    return WEYL_OK;
+}
+
 static weyl_status load_axes(weyl_npz *file, weyl_axes *array, weyl_error *error) {
     const weyl_npz_entry *shape = weyl_npz_find(file, "shape");
     const weyl_npz_entry *samples = weyl_npz_find(file, "sample_axes");
@@ -139,6 +151,7 @@ static weyl_status load_axes(weyl_npz *file, weyl_axes *array, weyl_error *error
     for (; array->axes < shape->count; array->axes++) {
         array->shape[array->axes] = lengths[array->axes];
         array->names[array->axes] = texts ? texts[array->axes] : NULL;
+        WEYL_TRY(load_coordinates(file, array, array->axes, error));
     }
     for (int64_t i = 0; i < samples->count; i++) {
         if (chosen[i] < 0 || chosen[i] >= array->axes)

@@ -1,6 +1,8 @@
 // Model files: a result's fields as the arrays of an .npz. docs/python.md has the format.
 #pragma once
 
+#include <stdio.h>
+
 #include "io/formats/numpy/npz.h"
 #include "io/table/axes.h"
 #include "schema/jobs.h"
@@ -10,6 +12,16 @@ enum { WEYL_MOST_LABELS = 3 };
 
 /// The lists of names in a model, in the order of its schema's `labels`. Each may be NULL.
 typedef const char *const *weyl_model_names[WEYL_MOST_LABELS];
+
+typedef struct {
+    char text[32];
+} weyl_array_name;
+
+static inline weyl_array_name weyl_coordinates_name(int axis) {
+    weyl_array_name name;
+    (void)snprintf(name.text, sizeof name.text, "coordinates.%d", axis);
+    return name;
+}
 
 weyl_status weyl_store_model(weyl_npz *file, const weyl_schema *type, const void *record,
                              const weyl_model_names names, weyl_error *error);

@@ -107,6 +107,9 @@ weyl_status weyl_store_axes(weyl_npz *file, const weyl_axes *array, weyl_error *
         named &= array->names[axis] != NULL;
         if (array->is_sample[axis])
             samples[count++] = axis;
+        else if (array->coordinates[axis])
+            WEYL_TRY(weyl_npz_add_texts(file, weyl_coordinates_name(axis).text,
+                                        array->coordinates[axis], 1, array->shape[axis], error));
     }
     WEYL_TRY(add_numbers(file, "shape", 'i', array->shape, 1, array->axes, error));
     WEYL_TRY(add_numbers(file, "sample_axes", 'i', samples, 1, count, error));

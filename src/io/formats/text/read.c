@@ -6,6 +6,7 @@
 #include "base/matrix.h"
 #include "base/notes.h"
 #include "io/formats/text/body.h"
+#include "io/formats/text/digits.h"
 #include "io/formats/text/layout/layout.h"
 #include "io/formats/text/layout/roles.h"
 
@@ -268,7 +269,10 @@ static weyl_status prepare_columns(reading *r, weyl_scratch *scratch) {
                                      options->transpose ? NULL : options->needed,
                                      options->needed_count,
                                      weyl_has_locus(r->frame),
-                                     r->layout.stated.label_columns};
+                                     r->layout.stated.label_columns,
+                                     -1};
+    if (options->color && !options->transpose && !options->sample_axes && !options->columns)
+        r->columns.color = weyl_find_column(options->color, r->frame->names, width);
     return WEYL_OK;
 }
 
@@ -297,6 +301,8 @@ weyl_status weyl_read_text(weyl_reader *reader) {
                          stated->line, stated->rows, r.body.rows);
     WEYL_TRY(prepare_columns(&r, &scratch));
     WEYL_TRY(read_body(&r));
+    if (reader->options.exact)
+        WEYL_TRY(weyl_keep_digits(r.body.start, r.frame, table, &reader->job));
     WEYL_TRY(name_lines(&r, table, error));
     WEYL_TRY(weyl_note_roles(r.frame, r.roles, table, error));
     WEYL_TRY(note_body(&r, table, error));

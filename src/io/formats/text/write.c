@@ -102,13 +102,25 @@ static void end_row(buffer *text) {
         text->data[text->size - 1] = '\n';
 }
 
+/// The digits that an entry was read from, if it still has their value; or NULL.
+static const char *digits_of(const writing *w, int64_t row, int64_t col, int64_t number) {
+    const char *const *column = w->frame.digits ? w->frame.digits[col] : NULL;
+    const char *digits = column ? column[w->first_row + row] : NULL;
+    double value = 0;
+    return digits && weyl_parse_real(digits, &value) && value == weyl_get(&w->block, row, number)
+               ? digits
+               : NULL;
+}
+
 static bool append_row(const writing *w, int64_t row, buffer *text) {
     const char delimiter = w->writer->delimiter;
     for (int64_t col = 0, number = 0; col < w->frame.width; col++) {
         const char **cells = w->frame.text[col];
-        if (!(cells ? append_text(text, cells[w->first_row + row], delimiter)
-                    : append_number(text, &w->block, row, number++, delimiter)))
+        const char *cell = cells ? cells[w->first_row + row] : digits_of(w, row, col, number);
+        if (!(cell ? append_text(text, cell, delimiter)
+                   : append_number(text, &w->block, row, number, delimiter)))
             return false;
+        number += !cells;
     }
     end_row(text);
     return true;

@@ -235,12 +235,13 @@ weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col) {
     if (tally->numbers.count + tally->words == 0)
         return !tally->missing && is_unnamed_margin(columns->frame, col) ? WEYL_ROLE_BLANK
                                                                          : WEYL_ROLE_DATA;
+    const weyl_role plain = col == columns->color ? WEYL_ROLE_COLOR : WEYL_ROLE_DATA;
     if (columns->labels == WEYL_NO)
-        return WEYL_ROLE_DATA;
+        return plain;
     const bool label = (columns->frame->names && is_label_by_name(columns, col)) ||
                        (col == 0 && counts_rows(columns)) || is_date(columns, col) ||
                        is_locus(columns, col);
-    return label && !is_needed(columns, col) ? WEYL_ROLE_LABEL : WEYL_ROLE_DATA;
+    return label && !is_needed(columns, col) ? WEYL_ROLE_LABEL : plain;
 }
 
 static weyl_status note_role(const weyl_frame *frame, const weyl_role *roles, weyl_role role,
@@ -267,6 +268,8 @@ weyl_status weyl_note_roles(const weyl_frame *frame, const weyl_role *roles, wey
     WEYL_TRY(note_role(frame, roles, WEYL_ROLE_LABEL,
                        "an index, ID, time or locus is a label (--labels no makes it data)", table,
                        error));
+    WEYL_TRY(note_role(frame, roles, WEYL_ROLE_COLOR,
+                       "it gives the colours (--columns can make it data too)", table, error));
     return note_role(frame, roles, WEYL_ROLE_UNCHOSEN, "not among the columns chosen", table,
                      error);
 }

@@ -26,6 +26,7 @@ typedef enum {
     WEYL_ROLE_TEXT,
     WEYL_ROLE_LABEL,    ///< Numbers that identify rows: an index, ID, date or axis.
     WEYL_ROLE_UNCHOSEN, ///< Left out by --columns.
+    WEYL_ROLE_COLOR,    ///< Numbers that --color names.
     WEYL_ROLE_BLANK,    ///< No name and no cells, as a delimiter at the end of each row gives.
 } weyl_role;
 
@@ -40,6 +41,7 @@ typedef struct {
     int64_t needed_count;
     bool has_locus;        ///< Names of columns show places in a genome.
     int64_t label_columns; ///< How many a line of sizes does not count.
+    int64_t color;         ///< The column that --color names, or -1.
 } weyl_column_roles;
 
 weyl_role weyl_role_of(const weyl_column_roles *columns, int64_t col);
