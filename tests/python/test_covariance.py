@@ -142,7 +142,7 @@ def test_pairwise_correlations_and_the_covariance_of_smooth_curves_are_recognise
     pairwise = pd.DataFrame(np.where(rng.random(x.shape) < 0.3, np.nan, x)).corr().to_numpy()
     assert np.linalg.eigvalsh(pairwise)[0] < -0.1
     waves = np.cos(np.outer(np.arange(30), np.linspace(0, np.pi, 60)))
-    smooth = np.cov((rng.standard_normal((200, 30)) / 3.0 ** np.arange(30) @ waves).T)
+    smooth = np.cov((rng.standard_normal((200, 30)) / np.arange(1, 31) ** 3.5 @ waves).T)
     for matrix in (pairwise, smooth):
         result = weyl.denoise(matrix)
         assert np.array_equal(result.matrix(), matrix)
