@@ -2,14 +2,15 @@
 
 #include <math.h>
 
+#include "correlate/algebra.h"
 #include "correlate/whiten/axes.h"
 #include "linalg/eigen.h"
+#include "linalg/product.h"
 
 // Of the largest eigenvalue to the smallest. The output's covariance was measured to err by about
 // epsilon times this in norm, which is 1e-9.
 static const double MOST_SPREAD = 4e6;
-// The same where the rows are no more than the columns. Chosen so that epsilon times it is under
-// 1e-10: the components are then the left singular vectors to ten digits.
+// Past this, a table with no more rows than columns needs `invert_axes` to be white to ten digits.
 static const double MOST_WIDE_SPREAD = 2e5;
 // The least singular value must be this many times the norm of the data's rounding.
 static const double ROUNDING_MARGIN = 4;
@@ -19,6 +20,7 @@ typedef struct {
     weyl_operator rows; ///< The transposed, weighted table, if it is wide.
     weyl_eigen eigen;
     int64_t count;
+    bool inexact; ///< Whether the axes need `invert_axes`.
 } problem;
 
 static weyl_status form_products(problem *p, weyl_scratch *keep, weyl_matrix gram) {
@@ -41,7 +43,7 @@ static weyl_status form_products(problem *p, weyl_scratch *keep, weyl_matrix gra
     return weyl_gram(w->job, &p->rows, p->eigen.a);
 }
 
-static weyl_status is_resolved(const problem *p, bool *resolved) {
+static weyl_status is_resolved(problem *p, bool *resolved) {
     const weyl_whitening *w = p->w;
     double largest = 0;
     double least = 0;
@@ -50,8 +52,9 @@ static weyl_status is_resolved(const problem *p, bool *resolved) {
     WEYL_TRY(weyl_eigen_values(w->job, &p->eigen, p->count - 1, 1, &least));
     for (int64_t j = 0; j < w->x.cols; j++)
         rounding += pow(w->columns.rounding[j] * w->weight[j], 2);
-    const double spread = w->x.rows > w->x.cols ? MOST_SPREAD : MOST_WIDE_SPREAD;
-    *resolved = least > fmax(largest / spread, ROUNDING_MARGIN * ROUNDING_MARGIN * rounding);
+    p->inexact = w->x.rows <= w->x.cols && least * MOST_WIDE_SPREAD <= largest;
+    *resolved = least > fmax(largest / MOST_SPREAD, ROUNDING_MARGIN * ROUNDING_MARGIN * rounding) &&
+                (!p->inexact || (p->rows.backend && weyl_is_pca(w->options->method)));
     return WEYL_OK;
 }
 
@@ -81,6 +84,25 @@ static weyl_status find_axes(const problem *p, weyl_matrix *axes) {
         for (int64_t k = 0; w->weight[j] == 0 && k < p->count; k++)
             weyl_row(*axes, k)[j] = 0;
     weyl_fix_signs(&(weyl_triplets){.right = *axes});
+    return WEYL_OK;
+}
+
+/** The pseudo-inverse of axes Z whose Z Z' - I is under 1e-9, as its transpose Z + (I - Z Z') Z.
+ * So small a correction needs only single precision. */
+static weyl_status invert_axes(weyl_whitening *w, weyl_matrix axes, weyl_matrix *inverse) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix defect;
+    WEYL_TRY(weyl_row_products(w->job, &scratch, axes, &defect));
+    for (int64_t k = 0; k < axes.rows; k++) {
+        weyl_scale(weyl_row(defect, k), axes.rows, -1);
+        weyl_row(defect, k)[k] += 1;
+    }
+    WEYL_TRY(
+        weyl_alloc_lines(w->scratch, WEYL_FLOAT64, axes.rows, axes.cols, inverse, w->job->error));
+    WEYL_TRY(weyl_product(w->job, WEYL_FLOAT32, *inverse, defect, axes, NULL));
+    for (int64_t k = 0; k < axes.rows; k++)
+        weyl_kernels_for(w->job, WEYL_FLOAT64)
+            ->accumulate(weyl_row(*inverse, k), weyl_row(axes, k), axes.cols);
     return WEYL_OK;
 }
 
@@ -121,8 +143,10 @@ weyl_status weyl_whiten_by_eigenpairs(weyl_whitening *w, weyl_matrix gram, bool 
         w->per_unit[j] *= w->weight[j];
         w->unit[j] = w->weight[j] > 0 ? w->unit[j] / w->weight[j] : 0;
     }
-    w->forward = weyl_transposed(axes);
     w->back = axes;
+    if (p.inexact)
+        WEYL_TRY(invert_axes(w, w->back, &axes));
+    w->forward = weyl_transposed(axes);
     if (weyl_is_pca(w->options->method))
         return WEYL_OK;
     WEYL_TRY(recombine(w, axes, w->gains, &w->forward));
