@@ -36,31 +36,63 @@ static void reflect(const weyl_reflection *step, int64_t first_row, double *y) {
         reflect_rows(*step, first_row + i, first_row, y);
 }
 
-/** Bisection on Sturm counts, for `groups` vectors of eigenvalues at once, which hides the latency
- * of the division. couplings[i] is the square of the entry that joins i - 1 and i. */
-INLINE void bisect(const int groups, const weyl_tridiagonal *t, const double *couplings,
-                   double step, int64_t first, vector_f64 *values) {
-    for (int g = 0; g < groups; g++)
-        values[g] = (vector_f64){0};
-    for (int bit = 0; bit < 54; bit++) {
-        vector_f64 pivot[4];
-        mask_f64 below[4] = {{0}};
-        for (int g = 0; g < groups; g++)
-            pivot[g] = splat_f64(INFINITY);
-        for (int64_t i = 0; i < t->n; i++) {
+// Two steps of the recurrence lose at most the least coupling, 2^-156, so this many cannot
+// underflow.
+enum { STURM_STEPS = 8 };
+
+typedef uint64_t bits_f64 __attribute__((vector_size(VECTOR_BYTES)));
+
+/** Counts the eigenvalues below each of `values`, as the changes of sign among the leading minors
+ * p_i = (d_i - x) p_(i-1) - c_i p_(i-2), where c_i is the square of the entry that joins i - 1 and
+ * i. Several `groups` of values at once hide the latency. */
+INLINE void count_below(const int groups, const weyl_tridiagonal *t, const double *couplings,
+                        const vector_f64 *values, bits_f64 *below) {
+    const uint64_t exponent = 0x7FFULL << 52;
+    vector_f64 minor[4];
+    vector_f64 before[4];
+    for (int g = 0; g < groups; g++) {
+        minor[g] = splat_f64(1);
+        before[g] = splat_f64(0);
+        below[g] = (bits_f64){0};
+    }
+    for (int64_t first = 0; first < t->n; first += STURM_STEPS) {
+        for (int64_t i = first; i < weyl_min(first + STURM_STEPS, t->n); i++) {
             UNROLLED
             for (int g = 0; g < groups; g++) {
-                pivot[g] = t->diagonal[i] - values[g] - couplings[i] / pivot[g];
-                below[g] -= (mask_f64)pivot[g] < 0; // The sign bit, so that -0 counts.
+                vector_f64 carried = couplings[i] * before[g];
+                KEEP_IN_REGISTER(carried); // So that the other product is the one that is fused.
+                before[g] = minor[g];
+                minor[g] = (t->diagonal[i] - values[g]) * minor[g] - carried;
+                below[g] += ((bits_f64)minor[g] ^ (bits_f64)before[g]) >> 63;
             }
         }
+        UNROLLED
+        for (int g = 0; g < groups; g++) {
+            const vector_f64 size = magnitude_f64(minor[g]) + magnitude_f64(before[g]);
+            const vector_f64 inverse = (vector_f64)(~(bits_f64)size & exponent); // A power of 2.
+            minor[g] *= inverse;
+            before[g] *= inverse;
+        }
+    }
+}
+
+/// Bisection for `groups` vectors of eigenvalues, all of which lie within `step` of zero.
+INLINE void bisect(const int groups, const weyl_tridiagonal *t, const double *couplings,
+                   double step, int64_t first, vector_f64 *found) {
+    vector_f64 values[4] = {{0}};
+    for (int bit = 0; bit < 54; bit++) {
+        bits_f64 below[4];
+        count_below(groups, t, couplings, values, below);
         step /= 2;
+        UNROLLED
         for (int64_t g = 0; g < groups; g++) {
             const vector_f64 place = lane_numbers_f64() + (double)(first + g * DOUBLE_LANES);
-            const vector_f64 above = (double)t->n - __builtin_convertvector(below[g], vector_f64);
+            const vector_f64 above =
+                (double)t->n - __builtin_convertvector((mask_f64)below[g], vector_f64);
             values[g] += choose_f64(above > place, splat_f64(step), splat_f64(-step));
         }
     }
+    memcpy(found, values, (size_t)groups * sizeof *values);
 }
 
 static void eigenvalues(const weyl_tridiagonal *t, int64_t first, int64_t count, double *values,

@@ -1,6 +1,7 @@
-// Copies, products, Gram-Schmidt and Cholesky's factor, against plain arithmetic.
+// Copies, products, Gram-Schmidt, Cholesky's factor and eigenvalues, against plain arithmetic.
 #include "correlate/algebra.h"
 #include "linalg/cosine.h"
+#include "linalg/eigen.h"
 #include "support/results.h"
 
 static const double ROUNDING = 1e-13;
@@ -107,7 +108,7 @@ TEST(the_inverse_of_choleskys_factor_whitens) {
 }
 
 TEST(a_wide_tables_components_are_its_left_singular_vectors) {
-    for (int draw = 0; draw < 20; draw++, release_all()) {
+    for (int draw = 0; draw < 60; draw++, release_all()) {
         const int64_t rows = whole_number(2, 30);
         const shape size = {rows, rows + whole_number(0, 90), rows};
         const weyl_matrix x = with_spectrum(size, geometric(1, pow(10, -uniform(1, 5)), rows));
@@ -147,7 +148,37 @@ TEST(the_cosine_transform_is_its_matrix_at_every_length) {
     }
 }
 
-RUN_TESTS(CASE(the_cosine_transform_is_its_matrix_at_every_length),
+// Blocks of Toeplitz's (d, e), whose values are d + 2 e cos(k pi / (size + 1)). Couplings of zero
+// and repeated or graded values make the Sturm sequence as small as it can be.
+TEST(eigenvalues_are_right_however_close_or_graded) {
+    for (int draw = 0; draw < 60; draw++, release_all()) {
+        WEYL_SCRATCH(scratch);
+        weyl_job *job = any_job();
+        const int64_t size = whole_number(1, 9);
+        const int64_t n = size * whole_number(1, 40);
+        const double e = draw % 2 ? 0 : pow(10, -uniform(0, 20));
+        const double decay = draw % 3 ? 1 : pow(10, -uniform(0, 3));
+        double *expected = take(2 * n, sizeof *expected);
+        weyl_eigen eigen;
+        assert_same(weyl_eigen_alloc(job, &scratch, n, &eigen), WEYL_OK);
+        for (int64_t i = 0; i < n; i++) {
+            const int64_t block = i / size;
+            const double d = pow(decay, (double)block);
+            for (int64_t j = 0; j < n; j++)
+                weyl_row(eigen.a, i)[j] =
+                    d * (i == j ? 1 : e * (llabs(i - j) == 1)) * (j / size == block);
+            expected[i] = d * (1 + 2 * e * cos((double)(i % size + 1) * M_PI / (double)(size + 1)));
+        }
+        weyl_sort(expected, n);
+        assert_same(weyl_eigen_reduce(job, &eigen), WEYL_OK);
+        assert_same(weyl_eigen_values(job, &eigen, 0, n, expected + n), WEYL_OK);
+        for (int64_t i = 0; i < n; i++)
+            assert_at_most(fabs(expected[n + i] - expected[n - 1 - i]), 4e-15);
+    }
+}
+
+RUN_TESTS(CASE(eigenvalues_are_right_however_close_or_graded),
+          CASE(the_cosine_transform_is_its_matrix_at_every_length),
           CASE(a_copy_adjusts_each_entry_and_writes_no_other),
           CASE(skipping_zeros_and_reading_in_place_leave_a_product_as_it_is),
           CASE(gram_schmidt_is_orthonormal_however_dependent_the_vectors),
