@@ -6,6 +6,8 @@ enum {
     USUAL_BLOCK = 6,          // Vectors in a pass that is bound by its arithmetic.
     FEWEST_STEPS = 6,         // Of Lanczos, with its check that nothing was missed.
     WIDEST_EARLY_GRAM = 4096, // A pass holds two such Gram matrices, of 134 MB each.
+    CACHED_ENTRIES = 1 << 22, // As floats, half of a usual third cache.
+    CACHED_BLOCK = 4, // There a read costs less, and a narrower block needs fewer vectors in all.
 };
 
 weyl_costs weyl_dense_costs(const weyl_operator *a) {
@@ -20,7 +22,7 @@ weyl_costs weyl_dense_costs(const weyl_operator *a) {
 }
 
 double weyl_eigen_cost(double size) {
-    return 4.0 / 3 * size * size * size / 0.4 + 1000 * size * size;
+    return 4.0 / 3 * size * size * size / 0.4 + 400 * size * size;
 }
 
 static double forming_cost(const weyl_operator *a) {
@@ -68,5 +70,8 @@ int weyl_first_block(const weyl_job *job, const weyl_operator *a) {
     if (paced_block(a) > USUAL_BLOCK && 8L * paced_block(a) < a->cols)
         return paced_block(a);
     const int block = weyl_costs_of(a).block;
-    return block > 0 ? block : weyl_kernels_for(job, a->type)->block;
+    if (block > 0)
+        return block;
+    const int widest = weyl_kernels_for(job, a->type)->block;
+    return a->rows * a->cols <= CACHED_ENTRIES ? (int)weyl_min(widest, CACHED_BLOCK) : widest;
 }

@@ -19,7 +19,7 @@ static const double NARROW_SPREAD = 1e5;   // Of squares. A vector errs by 2^-23
 static const double SINGLE_PRECISION_RANGE = 1e5; // Of the locked squares' sum over the rest.
 
 // The images of the basis may take a sixteenth of the matrix's memory, or this much.
-static const double SPARE_BYTES = 2560 << 10;
+static const double SPARE_BYTES = 1536 << 10;
 
 typedef struct {
     double estimate; ///< The error allowed in the estimate, relative to its norm.
@@ -182,11 +182,12 @@ static void schedule_check(lanczos *l, double steps_left) {
 static weyl_status check(lanczos *l) {
     WEYL_SCRATCH(scratch);
     const weyl_krylov *k = &l->krylov;
-    const bool crowded = !l->solve->request->rough &&
-                         l->solve->request->solver == WEYL_SOLVER_AUTO &&
-                         CROWDED_SHARE * (l->wanted + k->locked) >= l->solve->request->size;
-    const bool counting =
-        crowded || (k->steps <= LAST_RANK_ESTIMATE && l->components > 3 * (double)k->block);
+    const bool crowded =
+        !l->solve->request->rough && l->solve->request->solver == WEYL_SOLVER_AUTO &&
+        CROWDED_SHARE * (fmax((double)l->wanted, l->components) + (double)k->locked) >=
+            (double)l->solve->request->size;
+    const bool counting = crowded || k->steps == FIRST_CHECK ||
+                          (k->steps <= LAST_RANK_ESTIMATE && l->components > 3 * (double)k->block);
     weyl_ritz ritz;
     WEYL_TRY(weyl_ritz_pairs(l->solve, k, &l->locked, l->wanted + 1, counting, &scratch, &ritz));
     l->wanted = ritz.wanted;
@@ -262,7 +263,7 @@ static weyl_status run(lanczos *l, uint64_t stream) {
     l->allowed.range = k->narrow.copy.backend ? NARROW_SPREAD : TOLERANCES[k->a.type].range;
     l->next_check = FIRST_CHECK;
     l->wanted = 0;
-    l->components = INFINITY;
+    l->components = 0;
     WEYL_TRY(weyl_krylov_start(k, l->locked.vectors, stream));
     while (l->outcome == CONTINUE) {
         WEYL_TRY(weyl_krylov_step(k));

@@ -86,7 +86,9 @@ weyl_status weyl_probe(weyl_job *job, const weyl_operator *a, weyl_decomposition
     weyl_random_direction(weyl_random_bits(job->run.seed, PROBE_STREAM), length, numbers);
     weyl_avoid_dead_columns(a, probes);
     weyl_project_out(job, found->vectors, probes, taken);
-    WEYL_TRY(weyl_multiply(job, a, &probes, NULL, &back));
+    weyl_operator probed = *a;
+    probed.type = found->rounding > 0 ? WEYL_FLOAT32 : a->type;
+    WEYL_TRY(weyl_multiply(job, &probed, &probes, NULL, &back));
     weyl_project_out(job, found->vectors, back, taken);
     const double value = weyl_dot(back.data, back.data, length) *
                          weyl_dot(numbers, numbers, length) /

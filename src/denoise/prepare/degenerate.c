@@ -175,7 +175,11 @@ static uint64_t cell_of(grid g, double x) {
 }
 
 /// The hashes of the cells within the tolerance of a point, its own first. Gives their number.
-static int cells_near(grid g, double x, double y, uint64_t hashes[4]) {
+static inline int cells_near(grid g, double x, double y, uint64_t hashes[4]) {
+    if (g.tolerance == 0) {
+        hashes[0] = weyl_random_bits(cell_of(g, x), cell_of(g, y));
+        return 1;
+    }
     uint64_t cells[2][2];
     int counts[2];
     for (int axis = 0; axis < 2; axis++) {
@@ -211,7 +215,8 @@ static weyl_status moments_repeat(weyl_job *job, const weyl_operator *a, weyl_mo
         if (!weyl_is_live(rows, i))
             continue;
         uint64_t hashes[4];
-        for (int k = cells_near(g, moments.squares[i], level_of(a, moments, i), hashes); k-- > 0;) {
+        const double level = g.tolerance > 0 ? level_of(a, moments, i) : moments.sums[i] + 0.0;
+        for (int k = cells_near(g, moments.squares[i], level, hashes); k-- > 0;) {
             const uint32_t tag = (uint32_t)(hashes[k] >> 32) | 1;
             uint64_t slot = hashes[k] & (size - 1);
             while (tags[slot] != 0 && tags[slot] != tag)
@@ -305,7 +310,7 @@ static weyl_status find_constants(constancy *c, bool by_chance, weyl_scratch *ke
     bool asked = by_chance;
     for (int64_t i = 0; i < c->a->rows; i++) {
         double value = NAN;
-        if (weyl_is_live(rows, i))
+        if (may_be_constant(c->a, c->moments, i) && weyl_is_live(rows, i))
             WEYL_TRY(constant_value(c, i, &value));
         if (isnan(value))
             continue;
