@@ -57,6 +57,7 @@ with_prcomp_fields <- function(r) {
 }
 
 finish <- function(job, fields, labels, frame = NULL) {
+  fields <- renumbered(fields, 1)
   fields[names(labels)] <- labels
   r <- structure(fields, job = job, frame = frame, class = c(paste0("weyl_", job), "weyl"))
   label <- function(names, rows, cols) {

@@ -12,6 +12,16 @@ print.weyl <- function(x, ...) {
   invisible(x)
 }
 
+no_method <- function(generic, object) {
+  weyl_error("a result of ", attr(object, "job"), " has no ", generic, " method")
+}
+
+fitted.weyl <- function(object, ...) no_method("fitted", object)
+
+predict.weyl <- function(object, ...) no_method("predict", object)
+
+plot.weyl <- function(x, ...) no_method("plot", x)
+
 fitted.weyl_denoise <- function(object, ..., threads = NULL) {
   values <- apply_action(object, "estimate", list(), object$rows, object$cols, threads)
   like_input(values, object$row_names, object$col_names, attr(object, "frame"))
@@ -85,6 +95,27 @@ plot.weyl_denoise <- function(x, ...) {
   settings <- list(ylab = "Singular value", threshold = x$threshold)
   plot_values(x$observed, if (same_units) x$s, c("observed", "estimate"), settings, ...)
   invisible(x)
+}
+
+require_components <- function(x, count) {
+  if (x$rank < count) {
+    weyl_error("the rank is ", x$rank, ", and this plot needs ", count, "; give denoise that rank")
+  }
+}
+
+biplot.weyl_denoise <- function(x, choices = 1:2, ...) {
+  require_components(x, max(choices))
+  kept <- function(a, empty) {
+    if (is.null(rownames(a))) rownames(a) <- seq_len(nrow(a))
+    a[setdiff(seq_len(nrow(a)), empty), , drop = FALSE]
+  }
+  shown <- list(sdev = x$sdev, x = kept(x$x, x$empty_rows), rotation = kept(x$rotation, x$empty_cols))
+  biplot(structure(shown, class = "prcomp"), choices, ...)
+}
+
+screeplot.weyl_denoise <- function(x, main = deparse1(substitute(x)), ...) {
+  require_components(x, 1)
+  screeplot(list(sdev = x$sdev), main = main, ...)
 }
 
 plot.weyl_covariance <- function(x, ...) {

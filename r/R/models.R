@@ -34,7 +34,32 @@ read_fields <- function(fields, folder, prefix = "") {
 
 HEADER <- list(list(name = "format_version", kind = "integer"), list(name = "kind", kind = "text"))
 
+# What Python and the command add about an array's axes. R only carries these files along.
+AXES_FILES <- "^(shape|sample_axes|dim_names|masked_(rows|cols)|layer|coordinates[.][0-9]+)[.]npy$"
+
+check_path <- function(path) {
+  if (!is.character(path) || length(path) != 1 || is.na(path) || !nzchar(path)) {
+    weyl_error("the path must be one file name")
+  }
+}
+
+# A full disk gives R only a warning, or nothing, so the archive is read back.
+write_archive <- function(model, schema, archive, folder) {
+  write_fields(HEADER, list(format_version = schema$format, kind = attr(model, "job")), folder)
+  write_fields(c(schema$fields, schema$labels), library_fields(model), folder)
+  axes <- attr(model, "axes")
+  for (name in names(axes)) writeBin(axes[[name]], file.path(folder, name))
+  files <- list.files(folder)
+  zip::zip(archive, files, compression_level = 0, root = folder)
+  unlink(file.path(folder, files))
+  loaded <- read_model(archive, folder)
+  if (!setequal(list.files(folder), files) || !identical(attr(loaded, "axes"), axes)) {
+    stop("it does not read back as it was written")
+  }
+}
+
 save_model <- function(model, path) {
+  check_path(path)
   schema <- if (inherits(model, "weyl")) schema_of(attr(model, "job"))
   if (length(schema$labels) == 0) weyl_error("this is not a result that can be saved")
   folder <- tempfile()
@@ -45,10 +70,9 @@ save_model <- function(model, path) {
   beside <- tempfile(".weyl", normalizePath(dirname(path)))
   on.exit(unlink(c(folder, beside), recursive = TRUE))
   if (!dir.create(beside, showWarnings = FALSE, mode = "0700")) weyl_error("cannot write ", path)
-  write_fields(HEADER, list(format_version = schema$format, kind = attr(model, "job")), folder)
-  write_fields(c(schema$fields, schema$labels), unclass(model), folder)
   archive <- file.path(beside, "model.npz")
-  zip::zip(archive, list.files(folder), compression_level = 0, root = folder)
+  failed <- function(cause) weyl_error("cannot write ", path, ": ", conditionMessage(cause))
+  tryCatch(write_archive(model, schema, archive, folder), error = failed, warning = failed)
   if (file.exists(path)) Sys.chmod(archive, file.mode(path), use_umask = FALSE)
   if (!suppressWarnings(file.rename(archive, path))) weyl_error("cannot write ", path)
   invisible(path)
@@ -74,10 +98,14 @@ read_model <- function(path, folder) {
       stop(name, " has the wrong length")
     }
   }
-  finish(header$kind, fields, labels)
+  axes <- sapply(list.files(folder, AXES_FILES), simplify = FALSE, function(name) {
+    readBin(file.path(folder, name), "raw", file.size(file.path(folder, name)))
+  })
+  structure(finish(header$kind, fields, labels), axes = if (length(axes) > 0) axes)
 }
 
 load_model <- function(path) {
+  check_path(path)
   if (!file.exists(path)) weyl_error("there is no file ", path)
   folder <- tempfile()
   on.exit(unlink(folder, recursive = TRUE))

@@ -37,6 +37,16 @@ options_of <- function(job) {
   )[own, ]
 }
 
+# The library counts these lines from 0, and R from 1.
+renumbered <- function(fields, by) {
+  for (name in c("empty_rows", "empty_cols")) {
+    if (is.numeric(fields[[name]])) fields[[name]] <- fields[[name]] + by
+  }
+  fields
+}
+
+library_fields <- function(model) renumbered(unclass(model), -1)
+
 # `labels` are the names of rows and columns, for the library's messages and for the result.
 run_job <- function(job, inputs, options, labels, threads) {
   known <- schema_of(job)$options
@@ -46,8 +56,10 @@ run_job <- function(job, inputs, options, labels, threads) {
     weyl_error(job, " takes these options, by name: ", toString(own))
   }
   for (name in intersect(names(options), own[kinds[own] == "matrix"])) {
-    if (!is.null(options[[name]])) options[[name]] <- table_of(options[[name]])$values
+    wanted <- switch(name, row_cov = labels$row_names, col_cov = labels$col_names)
+    if (!is.null(options[[name]])) options[[name]] <- matched_covariance(options[[name]], name, wanted)
   }
+  if (is.numeric(options[["divisor"]])) options$divisor <- as.character(options$divisor)
   values <- lapply(inputs, `[[`, "values")
   result <- checked(.Call(C_compute, job, values, c(options, labels), threads))
   unused <- unlist(lapply(inputs, `[[`, "note"))
@@ -58,5 +70,6 @@ run_job <- function(job, inputs, options, labels, threads) {
 
 apply_action <- function(model, action, inputs, rows, cols, threads) {
   job <- attr(model, "job")
-  checked(.Call(C_apply, job, unclass(model), action, inputs, as.integer(c(rows, cols)), threads))
+  shape <- as.integer(c(rows, cols))
+  checked(.Call(C_apply, job, library_fields(model), action, inputs, shape, threads))
 }

@@ -34,6 +34,7 @@ denoise(y, ..., threads = NULL)
   \item{fit}{\code{"good"} if the model, and so \code{bounds}, can be believed; else \code{"poor"}.}
   \item{u, s, vt, mean}{The factors of the estimate.}
   \item{outliers}{A matrix of the rows and columns of the entries that were not believed.}
+  \item{empty_rows, empty_cols}{The numbers of those with nothing observed.}
   \item{sdev, rotation, center, x}{As in \code{\link{prcomp}}.}
   \item{notes}{Sentences to read.}
   \code{fitted} gives the estimate, as a data frame if \code{y} was one.

@@ -1,4 +1,5 @@
 // What R calls. A result is a plain list, so it needs no finaliser and saveRDS keeps it whole.
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,10 +28,11 @@ static bool may_proceed(void *context, const char *stage, double fraction) {
 }
 
 static void set_run(SEXP threads, weyl_run *run) {
-    run->threads = Rf_isNull(threads) ? 0 : Rf_asInteger(threads);
-    run->progress = may_proceed;
-    if (!Rf_isNull(threads) && run->threads < 1)
+    const double count = Rf_isNumeric(threads) && Rf_length(threads) == 1 ? Rf_asReal(threads) : 0;
+    if (!Rf_isNull(threads) && !(count >= 1 && count <= INT_MAX && count == (int)count))
         Rf_error("threads must be a whole number, 1 or more");
+    run->threads = (int)count;
+    run->progress = may_proceed;
 }
 
 /// False if the user interrupted the work.

@@ -8,6 +8,9 @@ stopifnot(identical(dimnames(fitted(r)), dimnames(y)), identical(rownames(r$x), 
 stopifnot(all.equal(predict(r, y[, 20:1]), predict(r, y)))
 stopifnot(all.equal(predict(r, y[3, ])[1, ], predict(r, y)[3, ], check.attributes = FALSE))
 
+variances <- setNames(1:20, colnames(y))
+stopifnot(all.equal(denoise(y, col_cov = rev(variances))$s, denoise(y, col_cov = variances)$s))
+
 frame <- data.frame(site = factor(1:2), y[, 1:9], day = as.Date("2020-01-01") + 1:80, y[, 10:20])
 clean <- fitted(denoise(frame))
 stopifnot(identical(dimnames(clean), dimnames(frame)), identical(clean[c(1, 11)], frame[c(1, 11)]))
@@ -48,7 +51,8 @@ refused(denoise(y, rank = 1.5), "whole number")
 refused(denoise(y, rank = 1:2), "single value")
 refused(denoise(y, center = NA), "TRUE or FALSE")
 refused(denoise(y, ranks = 1), "takes these options")
-refused(denoise(y, threads = 0), "threads")
+for (wrong in list(0, 1.5, 1:2, "2", NA)) refused(denoise(y, threads = wrong), "threads")
+refused(predict(whiten(y)), "newdata")
 refused(predict(r, y[, -2]), "lack these columns: c2")
 refused(predict(r, unname(y[, -2])), "19 columns")
 for (field in c("u", "s", "vt", "projection")) {
@@ -57,9 +61,25 @@ for (field in c("u", "s", "vt", "projection")) {
   refused(fitted(broken), field)
 }
 
+holed <- y
+holed[1, ] <- holed[, 20] <- NA
+empty <- denoise(holed, rank = 2, rule = "hard")
+stopifnot(empty$empty_rows == 1, empty$empty_cols == 20, whiten(holed)$empty_cols == 20)
+stopifnot(identical(is.na(fitted(empty)), is.na(holed)))
+pdf(NULL)
+biplot(empty)
+refused(biplot(r), "the rank is 1")
+invisible(dev.off())
+refused(fitted(whiten(y)), "no fitted method")
+
+row <- frame[3, rev(names(frame))]
+row$c4 <- NA
+filled <- predict(fill(frame), row)
+stopifnot(identical(filled[names(row) != "c4"], row[names(row) != "c4"]), abs(filled$c4 - y[3, 4]) < 1.5)
+
 path <- tempfile(fileext = ".npz")
 gappy <- replace(y, c(5, 300), NA)
-models <- list(r, denoise(replace(y, 9, 99)), denoise(counts), whiten(y), fill(gappy),
+models <- list(r, denoise(replace(y, 9, 99)), denoise(counts), whiten(y), fill(gappy), empty,
                covariance(y), cca(y[, 1:3], y[, 4:6], confounds = y[, 7]))
 for (model in models) {
   save_model(model, path)
@@ -67,6 +87,14 @@ for (model in models) {
   kept <- setdiff(names(model), "row_names")
   stopifnot(identical(class(loaded), class(model)))
   stopifnot(all.equal(unclass(loaded)[kept], unclass(model)[kept], tolerance = 0))
+}
+if (file.exists("/dev/full")) { # A disk that fills up while one array is written.
+  before <- readBin(path, "raw", file.size(path))
+  full <- quote(if (basename(path) == "vt.npy") file.symlink("/dev/full", path))
+  suppressMessages(trace("write_npy", full, where = asNamespace("weyl"), print = FALSE))
+  refused(save_model(r, path), "cannot write")
+  suppressMessages(untrace("write_npy", where = asNamespace("weyl")))
+  stopifnot(identical(readBin(path, "raw", file.size(path)), before))
 }
 bytes <- readBin(path, "raw", file.size(path))
 writeBin(bytes[1:500], path)

@@ -57,6 +57,16 @@ def test_each_job_gives_the_same_model_file_in_both(tmp_path):
                     np.testing.assert_array_equal(found[key], expected[key], key)
 
 
+def test_a_cube_keeps_its_axes_and_empty_lines_through_r(tmp_path):
+    cube = noisy(90, 24).reshape(90, 4, 6)
+    cube[:, 0, 2] = np.nan
+    model = weyl.denoise(cube, sample_axes=0)
+    model.save(tmp_path / "m.npz")
+    code = "m <- load_model('m.npz'); cat(m$empty_cols); save_model(m, 'm.npz')"
+    assert run_r(code, tmp_path) == "3"
+    np.testing.assert_array_equal(weyl.load(tmp_path / "m.npz").matrix(), model.matrix())
+
+
 def test_a_released_model_gives_the_same_numbers(tmp_path):
     path = Path(__file__).parent / "format1" / "denoise.npz"
     printed = run_r(f"cat(sprintf('%.17g', t(fitted(load_model('{path}')))))", tmp_path)
