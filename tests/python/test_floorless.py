@@ -94,6 +94,33 @@ def test_random_walks_are_signal(shape, sigma):
     assert squared_error(result.matrix(), walks) <= 0.03 * np.sum(walks**2)
 
 
+@pytest.mark.parametrize("shape", [(500, 100), (2000, 30), (1000, 12), (60, 40)])
+@pytest.mark.parametrize("axes", [[0], [1], [0, 1]])
+@pytest.mark.parametrize("sigma", [0.01, 0.3])
+def test_random_walks_under_faint_noise_are_no_worse_than_they_came(shape, axes, sigma):
+    rng = np.random.default_rng(13)
+    truth = rng.standard_normal(shape)
+    for axis in axes:
+        truth = truth.cumsum(axis)
+    assert harm(truth + sigma * rng.standard_normal(shape), truth) <= 1.02
+
+
+def test_noise_as_large_as_the_steps_of_random_walks_is_removed():
+    rng = np.random.default_rng(14)
+    truth = rng.standard_normal((500, 100)).cumsum(axis=1)
+    y = truth + rng.standard_normal(truth.shape)
+    assert squared_error(weyl.denoise(y).matrix(), truth) <= 1.05 * oracle_error(y, truth)
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_a_smooth_signal_in_a_few_lines_is_not_taken_for_their_noise(wide):
+    rng = np.random.default_rng(15)
+    truth = signal(rng, 400, 80, 3)
+    truth[:, ::5] += np.geomspace(1, 8, 16) * serial(rng, 400, 16, 0.4, 0)
+    y = truth + levels(rng, 80, 3) * rng.standard_normal(truth.shape)
+    assert (harm(y.T, truth.T) if wide else harm(y, truth)) <= 0.8
+
+
 @pytest.mark.parametrize("cols", [10, 30])
 @pytest.mark.parametrize("wide", [False, True])
 def test_columns_repeated_in_other_units_get_the_estimate_in_those_units(cols, wide):

@@ -178,8 +178,8 @@ weyl_status weyl_diagnose_residual(const weyl_problem *p, const weyl_candidate *
         diagnostics->near_correlation[side] = larger > 4 / sqrt(freedom) ? larger : 0;
         diagnostics->serial[side] =
             c->cov[side].used >= WEYL_SHORTEST_SERIES &&
-            fabs(diagnostics->correlation[side]) >
-                fmax(0.1, 4 / sqrt(freedom)) + weyl_correlation_from_gaps(c, side);
+            fabs(diagnostics->correlation[side]) > fmax(WEYL_LEAST_CORRELATION, 4 / sqrt(freedom)) +
+                                                       weyl_correlation_from_gaps(c, side);
     }
     return test_lines(p, c, diagnostics);
 }

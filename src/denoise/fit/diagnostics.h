@@ -3,6 +3,9 @@
 
 #include "denoise/fit/candidate.h"
 
+/// A smaller correlation between neighbours in a residual is passed over. Empirical.
+#define WEYL_LEAST_CORRELATION 0.1
+
 weyl_status weyl_diagnose_residual(const weyl_problem *problem, const weyl_candidate *candidate,
                                    weyl_diagnostics *diagnostics);
 

@@ -105,14 +105,19 @@ static weyl_status limit_from_entries(const weyl_problem *p, const weyl_candidat
 }
 
 weyl_status weyl_refit_without_floor(const weyl_problem *p, weyl_candidate *c) {
+    if (c->levelled.poisson > 0) // The lack of a floor has then been shown.
+        return weyl_weigh_without_floor(p, c->levelled.poisson, c);
+    if (!weyl_allows_floorless(p) || !weyl_lacks_floor(c) ||
+        (weyl_is_whitened(c) && !c->input->diluted && !weyl_is_levelled(c)))
+        return WEYL_OK;
+    return weyl_weigh_without_floor(p, INFINITY, c);
+}
+
+weyl_status weyl_weigh_without_floor(const weyl_problem *p, double trusted, weyl_candidate *c) {
     weyl_rank_estimate *estimate = &c->fit.estimate;
     const weyl_spectrum *spectrum = &c->fit.found.spectrum;
-    const bool poisson = c->levelled.poisson > 0; // The lack of a floor has then been shown.
-    if (!poisson && (!weyl_allows_floorless(p) || !weyl_lacks_floor(c) ||
-                     (weyl_is_whitened(c) && !c->input->diluted && !weyl_is_levelled(c))))
-        return WEYL_OK;
-    if (c->input->diluted &&
-        !poisson) { // The observed entries keep all that may be signal, at any rank.
+    if (c->input->diluted && isinf(trusted)) {
+        // The observed entries keep all that may be signal, at any rank.
         const weyl_rank_estimate old = *estimate;
         weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
         WEYL_TRY(weyl_whiten_candidate(p, c));
@@ -137,8 +142,7 @@ weyl_status weyl_refit_without_floor(const weyl_problem *p, weyl_candidate *c) {
     WEYL_ALLOC(room, &c->cov_memory, WEYL_STEIN_ROOM, spectrum->count, p->job->error);
     double highest = INFINITY;
     WEYL_TRY(limit_from_entries(p, c, &highest));
-    c->stein =
-        weyl_fit_stein(&c->law, spectrum, highest, poisson ? c->levelled.poisson : INFINITY, room);
+    c->stein = weyl_fit_stein(&c->law, spectrum, highest, trusted, room);
     const weyl_shrinker shrinker = weyl_shrinker_of(c->rule, &c->law, p->options->delta, false);
     const double threshold = shrinker.threshold * c->stein.sigma;
     WEYL_TRY(set_rank(p,

@@ -9,6 +9,10 @@ bool weyl_lacks_floor(const weyl_candidate *candidate);
 /// If so, and it has or can get its whole spectrum, gives it the weights that need no floor.
 weyl_status weyl_refit_without_floor(const weyl_problem *problem, weyl_candidate *candidate);
 
+/// The same whatever the fit shows, with weights that assume no more noise than `trusted`.
+weyl_status weyl_weigh_without_floor(const weyl_problem *problem, double trusted,
+                                     weyl_candidate *candidate);
+
 /** Whether a given rank cuts a signal that goes on, as in compressing a picture: the lower half of
  * its many values falls, but with no step. What is left is then signal, and fits no noise model. */
 bool weyl_cuts_into_signal(const weyl_candidate *candidate);

@@ -23,6 +23,10 @@ struct weyl_noise_family {
                             weyl_candidate *candidate);
     /// Under auto, whether the fitted candidate is plausible for this family. May be NULL.
     bool (*is_plausible)(const weyl_candidate *candidate);
+    /// Under auto, a last test that reads entries, for a candidate that passed the rest. May be
+    /// NULL.
+    weyl_status (*confirm)(const weyl_problem *problem, const weyl_candidate *candidate,
+                           bool *holds);
     /// If not NULL, a named family must leave white noise, and this prepares the fit if none does.
     weyl_status (*fall_back)(const weyl_problem *problem, weyl_candidate *candidate);
 };

@@ -1,13 +1,15 @@
 #include "denoise/noise/lags.h"
 
 #include "denoise/fit/diagnostics.h"
+#include "laws/spike.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
 
 enum {
     ENOUGH_ENTRIES = 1 << 20,
-    ENOUGH_FOR_TRACE = 1 << 16
-}; // Standard errors of 0.001 and 0.004.
+    ENOUGH_FOR_TRACE = 1 << 16, // Standard errors of 0.001 and 0.004.
+    RUNS = 4,                   // Of neighbouring lines, in a sample.
+};
 
 /// Adds the sums of x_t x_(t - lag), and the numbers of their terms, over the used lines. NaN is
 /// a gap.
@@ -173,4 +175,71 @@ weyl_status weyl_update_lags(const weyl_problem *p, int side, bool opening, cons
                              weyl_noise_covariance *next) {
     WEYL_TRY(measure_lags(p, side, c, next));
     return opening ? measure_first_variance(p, side, c, next) : WEYL_OK;
+}
+
+typedef struct {
+    double sum, squares;
+} products;
+
+static void add_products(const double *x, const double *y, int64_t count, double *room,
+                         products *p) {
+    for (int64_t i = 0; i < count; i++)
+        room[i] = x[i] * y[i];
+    p->sum += weyl_dot(x, y, count);
+    p->squares += weyl_dot(room, room, count);
+}
+
+/// Takes from each of the fit's shorter lines its estimate under the rule `shrink`.
+static weyl_status subtract_estimate(weyl_job *job, const weyl_candidate *c, weyl_matrix lines) {
+    WEYL_SCRATCH(scratch);
+    const weyl_matrix vectors = weyl_rows_of(c->fit.found.vectors, 0, c->fit.estimate.rank);
+    weyl_matrix scores;
+    WEYL_TRY(
+        weyl_alloc_matrix(&scratch, WEYL_FLOAT64, vectors.rows, lines.rows, &scores, job->error));
+    weyl_dots(job, lines, vectors, scores.data);
+    for (int64_t k = 0; k < vectors.rows; k++) {
+        const double observed = sqrt(c->fit.found.spectrum.squares[k]) / c->fit.estimate.measured;
+        const weyl_spike spike = weyl_spike_of(observed, c->law.rows, c->law.cols);
+        weyl_scale(weyl_row(scores, k), scores.cols,
+                   -spike.value * spike.left * spike.right / observed);
+    }
+    return weyl_product(job, WEYL_FLOAT64, lines, weyl_transposed(scores), vectors, &lines);
+}
+
+weyl_status weyl_removes_correlated(const weyl_problem *p, const weyl_candidate *c,
+                                    bool *correlated) {
+    WEYL_SCRATCH(scratch);
+    const weyl_operator *a = &c->fit.tall;
+    const double *down = c->cov[c->fit.transposed].levels;
+    const double *across = c->cov[!c->fit.transposed].levels;
+    const int64_t n = a->cols;
+    const int64_t run = weyl_min(a->rows / RUNS, ENOUGH_FOR_TRACE / RUNS / n + 2);
+    weyl_matrix lines;
+    weyl_piece pieces[RUNS];
+    double *room = NULL;
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, RUNS * run, n, &lines, p->job->error));
+    WEYL_ALLOC(room, &scratch, n, 1, p->job->error);
+    for (int64_t r = 0; r < RUNS; r++)
+        pieces[r] =
+            (weyl_piece){r * (a->rows - run) / (RUNS - 1), 0, weyl_rows_of(lines, r * run, run)};
+    WEYL_TRY(weyl_read_pieces(p->job, a, pieces, RUNS));
+    WEYL_TRY(subtract_estimate(p->job, c, lines));
+    products sides[2] = {0};
+    double total = 0;
+    for (int64_t i = 0; i < lines.rows; i++) {
+        double *x = weyl_row(lines, i);
+        const double level = down ? down[pieces[i / run].row + i % run] : 1;
+        for (int64_t j = 0; j < n; j++)
+            x[j] *= (across ? across[j] : 1) * (level / c->fit.estimate.measured);
+        total += weyl_dot(x, x, n);
+        add_products(x, x + 1, n - 1, room, sides);
+        if (i % run > 0)
+            add_products(x, weyl_row(lines, i - 1), n, room, sides + 1);
+    }
+    // Smooth components take noise with them and leave a negative correlation, which is no fault.
+    *correlated = false;
+    for (int side = 0; side < 2; side++)
+        *correlated |=
+            sides[side].sum > fmax(WEYL_LEAST_CORRELATION * total, 4 * sqrt(sides[side].squares));
+    return WEYL_OK;
 }

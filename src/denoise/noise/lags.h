@@ -13,3 +13,7 @@ weyl_status weyl_measure_covariances(const weyl_problem *problem, int side,
  * for the variance of its first entry. `next` starts as a copy of the candidate's covariance. */
 weyl_status weyl_update_lags(const weyl_problem *problem, int side, bool opening,
                              const weyl_candidate *candidate, weyl_noise_covariance *next);
+
+/// Whether neighbours are alike in what a fit with levels leaves, in the caller's units.
+weyl_status weyl_removes_correlated(const weyl_problem *problem, const weyl_candidate *candidate,
+                                    bool *correlated);

@@ -6,6 +6,7 @@
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/family.h"
 #include "denoise/noise/levelled.h"
+#include "denoise/noise/walks.h"
 #include "denoise/options.h"
 
 static const weyl_noise_family *const FAMILIES[] = {
@@ -79,6 +80,10 @@ static bool improves_on(const weyl_candidate *c, const weyl_candidate *baseline)
     // clearly.
     if (weyl_candidate_mixes(c) && (c->cov[WEYL_ROWS].levels || c->cov[WEYL_COLS].levels) &&
         (fades_into_noise(c, 2) || weyl_shows_structure(&c->diagnostics)))
+        return false;
+    // Filters along both sides can imitate a texture, but for its uneven contrast.
+    if (weyl_mixes_lines(c->cov + WEYL_ROWS) && weyl_mixes_lines(c->cov + WEYL_COLS) &&
+        c->diagnostics.unequal[WEYL_ROWS] && c->diagnostics.unequal[WEYL_COLS])
         return false;
     if (weyl_lacks_floor(baseline) && has_flat_floor(c) && !is_spiky(baseline))
         return true;
@@ -155,8 +160,10 @@ static weyl_status compare(const weyl_problem *p, weyl_candidate *c, weyl_candid
         all->tried[i] |= promising;
         const bool plausible =
             weyl_is_whitened(next) && (!family->is_plausible || family->is_plausible(next));
-        const bool accepted =
+        bool accepted =
             plausible && (baseline ? improves_on(next, baseline) : weyl_is_convincing(next));
+        if (accepted && family->confirm)
+            WEYL_TRY(family->confirm(p, next, &accepted));
         if (accepted && (!*best || is_better(next, *best)))
             *best = next;
         else if (baseline || !plausible)
@@ -182,6 +189,12 @@ static weyl_status choose(const weyl_problem *p, weyl_candidate *c) {
     }
     if (!best)
         WEYL_TRY(weyl_fit_estimating_rank(p, c));
+    if (!best && !is_adequate(c) && !diluted && weyl_allows_floorless(p)) {
+        weyl_walks walks;
+        WEYL_TRY(weyl_find_walks(p, c->input, &walks));
+        if (walks.found && walks.sigma < c->fit.estimate.measured)
+            return weyl_weigh_without_floor(p, walks.sigma, c);
+    }
     if (!best && !is_adequate(c))
         WEYL_TRY(compare(p, c, c, &all, &best));
     if (best)

@@ -6,6 +6,7 @@
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/family.h"
 #include "denoise/noise/frequency.h"
+#include "denoise/noise/lags.h"
 #include "denoise/noise/pilot.h"
 
 enum {
@@ -176,5 +177,15 @@ static weyl_status estimate(const weyl_noise_family *family, const weyl_problem 
     return estimate_line_variances(p, SETTLED, p->options->noise == WEYL_NOISE_AUTO, c);
 }
 
+/** Levels can pass off a signal that lives in a few lines as their noise, and whitening then hides
+ * it from the tests. So what is removed must be uncorrelated in the caller's units too. */
+static weyl_status confirm(const weyl_problem *p, const weyl_candidate *c, bool *holds) {
+    bool correlated = false;
+    WEYL_TRY(weyl_removes_correlated(p, c, &correlated));
+    *holds = !correlated;
+    return WEYL_OK;
+}
+
 const weyl_noise_family weyl_unequal_noise = {WEYL_NOISE_UNEQUAL, .priority = priority,
-                                              .screen = screen, .estimate = estimate};
+                                              .screen = screen, .estimate = estimate,
+                                              .confirm = confirm};
