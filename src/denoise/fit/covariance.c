@@ -179,6 +179,36 @@ static void whiten_whole(const filter_row rows[3], int64_t length, double *x) {
     x[0] *= rows[0].own;
 }
 
+typedef struct {
+    const weyl_noise_covariance *side;
+    weyl_covariance_map map;
+    weyl_matrix vectors;
+    filter_row rows[3];
+} mapping;
+
+static void map_part(void *context, int part, int parts) {
+    const mapping *m = context;
+    const weyl_noise_covariance *side = m->side;
+    const int64_t first = weyl_split(m->vectors.rows, WEYL_MOST_LANES, part, parts);
+    const weyl_matrix vectors = weyl_rows_of(
+        m->vectors, first, weyl_split(m->vectors.rows, WEYL_MOST_LANES, part + 1, parts) - first);
+    const bool whitens = side->kind == WEYL_COVARIANCE_SERIAL && m->map == WEYL_WHITEN;
+    if (whitens && vectors.col_stride != 1) {
+        whiten_together(side, m->rows, weyl_transposed(vectors));
+        return;
+    }
+    for (int64_t i = 0; i < vectors.rows; i++) {
+        double *x = weyl_row(vectors, i);
+        if (whitens && !side->scales && side->length > 1)
+            whiten_whole(m->rows, side->length, x);
+        else if (side->kind == WEYL_COVARIANCE_SERIAL)
+            filter(side, m->rows, m->map, x);
+        for (int64_t j = 0; side->kind == WEYL_COVARIANCE_DIAGONAL && j < side->length; j++)
+            x[j] *=
+                m->map == WEYL_COLOUR && side->scales[j] != 0 ? side->levels[j] : side->scales[j];
+    }
+}
+
 static weyl_status map_dense(weyl_job *job, const weyl_noise_covariance *side,
                              weyl_covariance_map map, weyl_matrix vectors) {
     WEYL_SCRATCH(scratch);
@@ -197,22 +227,10 @@ weyl_status weyl_apply_covariance(weyl_job *job, const weyl_noise_covariance *si
                                   weyl_covariance_map map, weyl_matrix vectors) {
     if (side->kind == WEYL_COVARIANCE_DENSE)
         return map_dense(job, side, map, vectors);
-    filter_row rows[3];
-    filter_rows(side->lags, rows);
-    rows[0].own = exp(-side->first_log_variance / 2);
-    const bool whitens = side->kind == WEYL_COVARIANCE_SERIAL && map == WEYL_WHITEN;
-    if (whitens && vectors.col_stride != 1) {
-        whiten_together(side, rows, weyl_transposed(vectors));
-        return weyl_poll(job, NAN);
-    }
-    for (int64_t i = 0; i < vectors.rows; i++) {
-        double *x = weyl_row(vectors, i);
-        if (whitens && !side->scales && side->length > 1)
-            whiten_whole(rows, side->length, x);
-        else if (side->kind == WEYL_COVARIANCE_SERIAL)
-            filter(side, rows, map, x);
-        for (int64_t j = 0; side->kind == WEYL_COVARIANCE_DIAGONAL && j < side->length; j++)
-            x[j] *= map == WEYL_COLOUR && side->scales[j] != 0 ? side->levels[j] : side->scales[j];
-    }
+    mapping m = {side, map, .vectors = vectors};
+    filter_rows(side->lags, m.rows);
+    m.rows[0].own = exp(-side->first_log_variance / 2);
+    weyl_parallel(job, weyl_parts(job, 16 * (double)vectors.rows * (double)vectors.cols), map_part,
+                  &m);
     return weyl_poll(job, NAN);
 }

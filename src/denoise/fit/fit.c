@@ -27,7 +27,8 @@ weyl_status weyl_fit_candidate(const weyl_problem *p, weyl_candidate *c) {
     weyl_release(&c->fit_memory);
     c->diagnostics = (weyl_diagnostics){0};
     c->floorless = false;
-    c->settings.may_lack_floor = !weyl_is_whitened(c) && weyl_allows_floorless(p);
+    c->settings.may_lack_floor =
+        !weyl_is_whitened(c) && weyl_allows_floorless(p) && !p->needs_floor;
     c->settings.noise_is_complete = c->input->share == 0;
     WEYL_TRY(weyl_fit_white(p->job, &c->a, &c->scan, &c->law, &c->settings, solver, &c->fit_memory,
                             &c->fit));

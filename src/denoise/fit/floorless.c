@@ -23,11 +23,11 @@ bool weyl_lacks_floor(const weyl_candidate *c) {
 }
 
 bool weyl_cuts_into_signal(const weyl_candidate *c) {
-    enum { FEWEST = 16 };          // Chosen: the half then has eight values.
     const double clear_fall = 1.5; // Chosen. Values that fall as 1 / k give 4 over that half.
     const weyl_spectrum *spectrum = &c->fit.found.spectrum;
     const int64_t rank = c->settings.rank;
-    if (rank < FEWEST || rank > spectrum->count || weyl_is_whitened(c) || !weyl_lacks_floor(c))
+    if (rank < WEYL_MANY_COMPONENTS || rank > spectrum->count || weyl_is_whitened(c) ||
+        !weyl_lacks_floor(c))
         return false;
     for (int64_t k = rank / 2; k < weyl_min(rank, spectrum->count - 1); k++)
         if (spectrum->squares[k] > clear_fall * spectrum->squares[k + 1])
@@ -136,6 +136,10 @@ weyl_status weyl_weigh_without_floor(const weyl_problem *p, double trusted, weyl
         WEYL_TRY(set_rank(p, nonzero, c));
         *estimate = weyl_estimate_at_rank(&c->law, spectrum, nonzero);
         c->diagnostics = (weyl_diagnostics){0};
+        return WEYL_OK;
+    }
+    if (p->needs_floor) {
+        c->floorless = true;
         return WEYL_OK;
     }
     double *room = NULL;

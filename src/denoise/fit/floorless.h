@@ -3,6 +3,8 @@
 
 #include "denoise/fit/fit.h"
 
+enum { WEYL_MANY_COMPONENTS = 16 }; ///< Chosen: half of them, eight values, show a trend.
+
 /// Whether the candidate's components leave no floor on which its noise level could rest.
 bool weyl_lacks_floor(const weyl_candidate *candidate);
 

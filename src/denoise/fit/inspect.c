@@ -63,20 +63,13 @@ typedef struct {
     int64_t count, lines[4 * MOST_IN_GROUP];
 } selection;
 
-static bool is_selected(const selection *s, int64_t count, int64_t line) {
-    for (int64_t t = 0; t < count; t++)
-        if (s->lines[t] == line)
-            return true;
-    return false;
-}
-
-/// Adds the lines with the largest positive keys.
-static void select_largest(const double *keys, int64_t length, int64_t wanted, selection *s) {
-    int64_t *top = s->lines + s->count;
+/// Marks the further lines with the largest positive keys.
+static void mark_largest(const double *keys, int64_t length, int64_t wanted, bool *marks) {
+    int64_t top[MOST_IN_GROUP];
     int64_t count = 0;
     double least = 0;
     for (int64_t i = 0; i < length; i++) {
-        if (!(keys[i] > least) || is_selected(s, s->count, i))
+        if (!(keys[i] > least) || marks[i])
             continue;
         int64_t at = count < wanted ? count++ : count - 1;
         for (; at > 0 && keys[top[at - 1]] < keys[i]; at--)
@@ -84,29 +77,32 @@ static void select_largest(const double *keys, int64_t length, int64_t wanted, s
         top[at] = i;
         least = count == wanted ? keys[top[count - 1]] : 0;
     }
-    s->count += count;
+    for (int64_t t = 0; t < count; t++)
+        marks[top[t]] = true;
 }
 
-static void select_lines(const weyl_candidate *c, int side, const line_summary *lines,
+/// `marks` has a false for each line.
+static void select_lines(const weyl_candidate *c, int side, const line_summary *lines, bool *marks,
                          selection *s) {
     const int64_t length = c->cov[side].length;
     const int64_t group =
         weyl_min(weyl_max(GROUP_ENTRIES / c->cov[!side].length, FEWEST_IN_GROUP), MOST_IN_GROUP);
-    s->count = 0;
     for (int64_t k = 0;
          side == WEYL_ROWS && weyl_has_lazy_left(c) && k < weyl_min(c->fit.estimate.rank, group);
          k++)
-        if (!is_selected(s, s->count, (int64_t)c->left_profile.peak_places[k]))
-            s->lines[s->count++] = (int64_t)c->left_profile.peak_places[k];
-    select_largest(lines->leverages, length, group, s);
-    select_largest(lines->residuals, length, group, s);
+        marks[(int64_t)c->left_profile.peak_places[k]] = true;
+    mark_largest(lines->leverages, length, group, marks);
+    mark_largest(lines->residuals, length, group, marks);
     if (c->cov[side].levels) // An outlier may have passed for the noise of its lines.
-        select_largest(c->cov[side].levels, length, group, s);
+        mark_largest(c->cov[side].levels, length, group, marks);
     for (int64_t t = 0; t < group; t++) {
         const int64_t line = (2 * t + 1) * length / (2 * group);
-        if (weyl_uses_line(c->cov + side, line) && !is_selected(s, s->count, line))
-            s->lines[s->count++] = line;
+        marks[line] |= weyl_uses_line(c->cov + side, line);
     }
+    s->count = 0;
+    for (int64_t i = 0; i < length; i++)
+        if (marks[i])
+            s->lines[s->count++] = i;
 }
 
 static weyl_status read_lines(weyl_job *job, const weyl_operator *a, int side, const selection *s,
@@ -114,11 +110,14 @@ static weyl_status read_lines(weyl_job *job, const weyl_operator *a, int side, c
     weyl_piece pieces[4 * MOST_IN_GROUP];
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, s->count, side == WEYL_ROWS ? a->cols : a->rows,
                                lines, job->error));
-    for (int64_t t = 0; t < s->count; t++) {
-        const weyl_piece piece = {s->lines[t], 0, weyl_rows_of(*lines, t, 1)};
-        pieces[t] = side == WEYL_ROWS ? piece : weyl_piece_transposed(piece);
+    int64_t count = 0;
+    for (int64_t t = 0, run = 1; t < s->count; t += run) { // Neighbours are read together.
+        for (run = 1; t + run < s->count && s->lines[t + run] == s->lines[t] + run;)
+            run++;
+        const weyl_piece piece = {s->lines[t], 0, weyl_rows_of(*lines, t, run)};
+        pieces[count++] = side == WEYL_ROWS ? piece : weyl_piece_transposed(piece);
     }
-    return weyl_read_pieces(job, a, pieces, s->count);
+    return weyl_read_pieces(job, a, pieces, count);
 }
 
 /// Rounded noise thins out towards its extremes, and clipped noise piles up at one. NaN is ignored.
@@ -168,18 +167,21 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
         double *y = weyl_row(data, t);
         if (c->law.symmetric)
             y[s->lines[t]] = NAN;
-        double seen = 0, sum = 0, peak = 0;
+        int64_t unseen = 0;
+        double sum = 0, squares = 0, peak = 0;
         for (int64_t j = 0; j < n; j++) {
             if (isnan(y[j] + weights[j])) {
                 y[j] = NAN;
+                unseen++;
                 continue;
             }
             const double square = x[j] * x[j] * weights[j] * weight;
-            seen++;
             sum += square;
-            fourth += square * square;
+            squares += square * square;
             peak = square > peak ? square : peak;
         }
+        const double seen = (double)(n - unseen);
+        fourth += squares;
         count += seen;
         second += sum;
         // Against the rest of its own line, as the normal square with the tail of Student's t.
@@ -258,11 +260,13 @@ weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c
     found->loud &= noisy && !p->spectrum_only;
     if (!noisy)
         return WEYL_OK;
-    selection chosen = {0};
+    selection chosen;
+    bool *marks = NULL;
+    WEYL_ALLOC_ZEROS(marks, &scratch, c->cov[side].length, 1, p->job->error);
     weyl_matrix lines;
     weyl_matrix data;
     const weyl_operator y = weyl_operator_unadjusted(p->y);
-    select_lines(c, side, summaries + side, &chosen);
+    select_lines(c, side, summaries + side, marks, &chosen);
     WEYL_TRY(read_lines(p->job, &c->a, side, &chosen, &scratch, &lines));
     WEYL_TRY(read_lines(p->job, &y, side, &chosen, &scratch, &data));
     WEYL_TRY(test_entries(p, c, side, &chosen, summaries[!side].leverages, lines, data, found));

@@ -186,6 +186,12 @@ static weyl_status choose(const weyl_problem *p, weyl_candidate *c) {
         WEYL_TRY(weyl_fit_with_options(p, c));
         if (is_adequate(c) || weyl_cuts_into_signal(c))
             return WEYL_OK;
+        // So many components leave little signal, and their fit can serve as the baseline.
+        if (p->options->rank >= WEYL_MANY_COMPONENTS && weyl_has_low_rank(c)) {
+            WEYL_TRY(compare(p, c, c, &all, &best));
+            if (!best)
+                return WEYL_OK;
+        }
     }
     if (!best)
         WEYL_TRY(weyl_fit_estimating_rank(p, c));

@@ -157,6 +157,23 @@ static weyl_status fit_and_test(const weyl_problem *p, weyl_candidate *c) {
     return WEYL_OK;
 }
 
+/// Rounds for the levels of the side that is not serial, with the correlations as they are.
+static weyl_status level_other_side(const weyl_problem *p, weyl_candidate *c) {
+    const int side = is_serial(c, WEYL_ROWS);
+    bool settled = false;
+    for (int round = 0; round < LEVEL_ROUNDS && !settled; round++) {
+        weyl_noise_covariance next;
+        WEYL_TRY(weyl_fit_roughly(p, round > 0 ? 1.15 : WEYL_ROUGH_FACTOR,
+                                  ROUGH_RANK << weyl_min(round + 1, 2), c));
+        if (c->fit.estimate.residual == WEYL_RESIDUAL_NONE)
+            break;
+        settled = true;
+        WEYL_TRY(weyl_update_side_variances(p, side, round == 0 || round == 2, c, &next, &settled));
+        c->cov[side] = next;
+    }
+    return WEYL_OK;
+}
+
 /// The correlations that fit a part of the matrix mostly fit all of it, with no further round.
 static weyl_status search(const weyl_noise_family *family, const weyl_problem *p,
                           weyl_candidate *c) {
@@ -192,11 +209,11 @@ static weyl_status search(const weyl_noise_family *family, const weyl_problem *p
         return WEYL_OK;
     }
     weyl_pilot_free(&pilot);
-    if (!has_levels) {
-        WEYL_TRY(fit_and_test(p, c));
-        if (!weyl_is_whitened(c) || weyl_is_convincing(c))
-            return WEYL_OK;
-    }
+    if (has_levels)
+        WEYL_TRY(level_other_side(p, c));
+    WEYL_TRY(fit_and_test(p, c));
+    if (!weyl_is_whitened(c) || weyl_is_convincing(c))
+        return WEYL_OK;
     WEYL_TRY(decorrelate(p, 1, c));
     return fit_and_test(p, c);
 }
@@ -250,7 +267,10 @@ static weyl_status find_traces(const weyl_problem *p, weyl_candidate *baseline) 
         if (d->trace[side] || baseline->cov[side].used < WEYL_SHORTEST_SERIES)
             continue;
         // The whole residual of many components costs as much as the fit, so a sample comes first.
-        if (!weyl_has_low_rank(baseline) && d->near_correlation[side] < FAINT_CORRELATION / 2)
+        // It is final if they are most of all there are.
+        d->trace[side] = d->near_correlation[side] >= FAINT_CORRELATION / 2;
+        if (d->trace[side] ? 2 * baseline->fit.estimate.rank > weyl_law_size(&p->law)
+                           : !weyl_has_low_rank(baseline))
             continue;
         double residual[3];
         double whole[3];

@@ -84,7 +84,7 @@ weyl_status weyl_update_side_variances(const weyl_problem *p, int side, bool pre
 }
 
 /// If it `may_give_up`, `c` is left white once no further round can make the levels fit.
-static weyl_status estimate_line_variances(const weyl_problem *p, double settled, bool may_give_up,
+static weyl_status estimate_line_variances(const weyl_problem *p, bool may_give_up,
                                            weyl_candidate *c) {
     // Predicted variances free a line that has become a component, but alone they settle badly.
     static const struct {
@@ -106,8 +106,18 @@ static weyl_status estimate_line_variances(const weyl_problem *p, double settled
             weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
             break;
         }
-        if (p->is_pilot && round > 0 && weyl_floor_misfit(c) <= WEYL_NO_FLOOR)
-            break; // That is all a pilot has to show.
+        // A floor is all a pilot has to show, but no levels make up for a residual whose power
+        // depends on frequency.
+        const bool shown = p->is_pilot && round > 0 && weyl_floor_misfit(c) <= WEYL_NO_FLOOR;
+        bool flat = true;
+        if (shown || (p->is_pilot && round == 1)) {
+            WEYL_TRY(weyl_gather_left(p->job, c));
+            WEYL_TRY(weyl_is_flat_in_frequency(p->job, c, &flat));
+        }
+        if (!flat)
+            weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
+        if (shown || !flat)
+            break;
         // On a tall matrix, small errors in the levels make a floor come and go between rounds.
         may_give_up &=
             !c->fit.found.spectrum.whole || round == 0 || weyl_floor_misfit(c) > WEYL_NO_FLOOR;
@@ -120,7 +130,7 @@ static weyl_status estimate_line_variances(const weyl_problem *p, double settled
             weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
             break;
         }
-        if (!rounds[round].predicted && change <= settled)
+        if (!rounds[round].predicted && change <= SETTLED)
             break;
     }
     return WEYL_OK;
@@ -157,6 +167,17 @@ static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p
     return WEYL_OK;
 }
 
+/// Whether a long line is all zeros in a part of the matrix. One level cannot describe it.
+static bool has_silent_line(const weyl_candidate *part) {
+    const weyl_scan *scan = &part->input->scan;
+    const int side = part->cov[WEYL_COLS].used <= part->cov[WEYL_ROWS].used;
+    const double *squares = side == WEYL_ROWS ? scan->rows.squares : scan->cols.squares;
+    for (int64_t i = 0; i < part->cov[side].length; i++)
+        if (squares[i] == 0 && weyl_uses_line(part->cov + side, i))
+            return true;
+    return false;
+}
+
 static weyl_status estimate(const weyl_noise_family *family, const weyl_problem *p,
                             weyl_candidate *c) {
     (void)family;
@@ -164,17 +185,14 @@ static weyl_status estimate(const weyl_noise_family *family, const weyl_problem 
     weyl_candidate *part = &pilot.candidate;
     WEYL_TRY(weyl_start_pilot(p, c->input, &pilot));
     if (part->input) {
-        WEYL_TRY(estimate_line_variances(&pilot.problem, SETTLED, true, part));
-        bool flat = part->noise == WEYL_NOISE_UNEQUAL;
-        if (flat) {
-            WEYL_TRY(weyl_gather_left(p->job, part));
-            WEYL_TRY(weyl_is_flat_in_frequency(p->job, part, &flat));
-        }
-        if (!flat)
+        if (has_silent_line(part))
+            return WEYL_OK;
+        WEYL_TRY(estimate_line_variances(&pilot.problem, true, part));
+        if (part->noise != WEYL_NOISE_UNEQUAL)
             return WEYL_OK;
         weyl_pilot_free(&pilot);
     }
-    return estimate_line_variances(p, SETTLED, p->options->noise == WEYL_NOISE_AUTO, c);
+    return estimate_line_variances(p, p->options->noise == WEYL_NOISE_AUTO, c);
 }
 
 /** Levels can pass off a signal that lives in a few lines as their noise, and whitening then hides

@@ -42,9 +42,9 @@ static double variogram(weyl_matrix series, int64_t lag, double *steps, double *
             steps[t] = x[t + lag] - x[t];
         const double own = weyl_dot(steps, steps, length);
         sum += own;
-        squares = hypot(squares, own);
+        squares += own * own;
     }
-    *count = pow(sum / squares, 2);
+    *count = sum * sum / squares;
     return sum / (4 * (double)(series.rows * length));
 }
 
@@ -52,6 +52,9 @@ static weyl_walks test_series(weyl_matrix series, double *steps) {
     double count = 0;
     double unused = 0;
     const double first = variogram(series, 1, steps, &count);
+    // If the variogram does not even double, walks would add little to the floor.
+    if (!(variogram(series, weyl_min(series.cols / 2, LONGEST_LAG), steps, &unused) > 2 * first))
+        return (weyl_walks){0};
     double before = first;
     double noise = 0, noise_error = 0;
     double slope = 0, precision = 0, chi_square = 0; // Running sums, in units of `first`.

@@ -22,7 +22,8 @@ typedef struct {
     weyl_scratch *scratch; ///< Lasts as long as the job.
     weyl_scratch *keep;    ///< Goes to the result.
     weyl_notes *notes;
-    bool is_pilot;      ///< Whether it is a part of a larger problem.
+    bool is_pilot;    ///< Whether it is a part of a larger problem.
+    bool needs_floor; ///< Whether a fit without a floor will be discarded, and so needs no weights.
     bool spectrum_only; ///< For a stack's white model: no tests of single lines.
 
     weyl_operator y;      ///< The caller's matrix, as it is.

@@ -96,21 +96,27 @@ weyl_status weyl_tabulate_tests(weyl_noise_law *law, weyl_scratch *keep, weyl_er
     return WEYL_OK;
 }
 
+/// The noise that k components absorb, over what they leave, if its variance is this.
+static double absorbed_share(const weyl_noise_law *law, const weyl_spectrum *spectrum, int64_t k,
+                             double variance) {
+    const double inverse = 1 / variance;
+    double absorbed = 0;
+    for (int64_t i = 0; i < k; i++)
+        absorbed += 1 / weyl_spike_square(spectrum->squares[i] * inverse, law->rows - (double)k,
+                                          law->cols - (double)k);
+    return absorbed;
+}
+
 /// The noise variance that k components leave, corrected for the noise that they absorb.
 static double residual_variance(const weyl_noise_law *law, const weyl_spectrum *spectrum,
                                 int64_t k) {
-    const double a = law->rows - (double)k;
-    const double b = law->cols - (double)k;
     const double entries = weyl_residual_freedom(law, k);
     if (entries <= 0 || spectrum->tails[k] <= law->rounding)
         return 0;
     const double plain = spectrum->tails[k] / entries;
     double variance = plain;
     for (int round = 0; round < MOST_CORRECTIONS; round++) {
-        const double inverse = 1 / variance;
-        double absorbed = 0;
-        for (int64_t i = 0; i < k; i++)
-            absorbed += 1 / weyl_spike_square(spectrum->squares[i] * inverse, a, b);
+        const double absorbed = absorbed_share(law, spectrum, k, variance);
         const double change = plain * (1 + absorbed) - variance;
         variance += change;
         if (change * absorbed <= 1e-9 * variance) // The next change is about `absorbed` times this.
@@ -127,6 +133,12 @@ bool weyl_exceeds_noise(const weyl_noise_law *law, const weyl_spectrum *spectrum
     const double uncorrected =
         spectrum->squares[k] * weyl_residual_freedom(law, k) / spectrum->tails[k];
     if (uncorrected > highest * (1 + (double)k / sqrt(a * b)))
+        return true;
+    // The correction rises with the variance, so one made at the highest that would do settles
+    // more.
+    if (uncorrected > highest &&
+        uncorrected >
+            highest * (1 + absorbed_share(law, spectrum, k, spectrum->squares[k] / highest)))
         return true;
     const bool final = law->tests || law->symmetric || fmin(a, b) > SMALL_SIDE;
     if (final && uncorrected <= highest)

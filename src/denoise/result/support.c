@@ -22,11 +22,11 @@ static weyl_support support_of(const weyl_problem *p) {
 static weyl_status publish_leverage(const weyl_problem *p, weyl_denoise_result *r) {
     double of_row = 0;
     WEYL_ALLOC_ZEROS(r->col_leverage, p->keep, r->cols, 1, p->job->error);
-    for (int64_t j = 0; j < r->cols; j++) {
-        for (int64_t k = 0; k < r->rank; k++)
+    for (int64_t k = 0; k < r->rank; k++)
+        for (int64_t j = 0; j < r->cols; j++)
             r->col_leverage[j] += weyl_get(&r->projection, j, k) * weyl_get(&r->vt, k, j);
+    for (int64_t j = 0; j < r->cols; j++)
         of_row += r->col_leverage[j] / (double)weyl_max(p->rows.live, 1);
-    }
     for (int64_t j = 0; j < r->cols; j++)
         r->col_leverage[j] =
             fmin(fmax(of_row + (1 - of_row) * r->col_leverage[j], 0), MOST_LEVERAGE);
