@@ -260,7 +260,7 @@ weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c
     found->loud &= noisy && !p->spectrum_only;
     if (!noisy)
         return WEYL_OK;
-    selection chosen;
+    selection chosen = {0};
     bool *marks = NULL;
     WEYL_ALLOC_ZEROS(marks, &scratch, c->cov[side].length, 1, p->job->error);
     weyl_matrix lines;

@@ -267,9 +267,11 @@ static weyl_status find_traces(const weyl_problem *p, weyl_candidate *baseline) 
         if (d->trace[side] || baseline->cov[side].used < WEYL_SHORTEST_SERIES)
             continue;
         // The whole residual of many components costs as much as the fit, so a sample comes first.
-        // It is final if they are most of all there are.
+        // It is final if they are most of all there are, unless strong correlation along the
+        // other side has made it less precise than it seems.
         d->trace[side] = d->near_correlation[side] >= FAINT_CORRELATION / 2;
-        if (d->trace[side] ? 2 * baseline->fit.estimate.rank > weyl_law_size(&p->law)
+        if (d->trace[side] ? 2 * baseline->fit.estimate.rank > weyl_law_size(&p->law) &&
+                                 fabs(d->correlation[!side]) < WEAK_CORRELATION
                            : !weyl_has_low_rank(baseline))
             continue;
         double residual[3];
