@@ -215,6 +215,60 @@ def test_a_signal_that_fades_is_not_taken_for_a_spread_of_counts(shape, mean, po
     assert np.linalg.norm(result.matrix() - truth) < np.linalg.norm(y - truth)
 
 
+def log_linear(rng, shape, rank, spread, mean):
+    logs = rng.standard_normal((shape[0], rank)) @ rng.standard_normal((rank, shape[1]))
+    truth = np.exp(spread * logs / np.sqrt(rank))
+    return truth * mean / truth.mean()
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.4])
+@pytest.mark.parametrize(
+    ("shape", "rank", "spread", "mean"),
+    [
+        ((300, 200), 2, 1, 1000),
+        ((600, 80), 5, 1, 3),
+        ((100, 400), 2, 2, 30),
+        ((1500, 30), 5, 1.5, 30),
+        ((200, 150), 5, 2.5, 3),
+        ((300, 200), 20, 1, 100),
+    ],
+)
+def test_rates_of_low_rank_in_the_logarithms_are_not_removed(shape, rank, spread, mean, share):
+    rng = np.random.default_rng(0)
+    truth = log_linear(rng, shape, rank, spread, mean)
+    y = np.where(rng.random(shape) < share, np.nan, rng.poisson(truth))
+    seen = ~np.isnan(y)
+    result = weyl.denoise(y if share else sparse.csr_array(y))
+    error = np.sum((result.matrix() - truth)[seen] ** 2)
+    assert error < 1.15 * np.sum((y - truth)[seen] ** 2)
+    assert len(result.outliers) == 0
+
+
+@pytest.mark.parametrize("share", [0.1, 0.4])
+def test_a_signal_that_fades_is_kept_among_gaps(share):
+    rng = np.random.default_rng(0)
+    truth = 100 * np.maximum(power_law(rng, (300, 200), 0.75) + 1, 0)
+    y = np.where(rng.random(truth.shape) < share, np.nan, rng.poisson(truth))
+    result = weyl.denoise(y)
+    assert np.sum((result.matrix() - truth)[~np.isnan(y)] ** 2) < np.nansum((y - truth) ** 2)
+
+
+@pytest.mark.parametrize("share", [0, 0.3])
+@pytest.mark.parametrize("spread", ["gamma", "lognormal", "spikes"])
+def test_an_independent_spread_of_counts_is_still_removed(spread, share):
+    rng = np.random.default_rng(0)
+    truth = rates(rng, 300, 200, 3, 30)
+    factors = {
+        "gamma": rng.gamma(4, 0.25, truth.shape),
+        "lognormal": rng.lognormal(-0.5, 1, truth.shape),
+        "spikes": np.where(rng.random(truth.shape) < 2e-4, 100, 1),
+    }
+    y = np.where(rng.random(truth.shape) < share, np.nan, rng.poisson(truth * factors[spread]))
+    result = weyl.denoise(y)
+    assert not result.floorless
+    assert np.mean((result.matrix() - truth) ** 2) < 0.2 * np.nanmean((y - truth) ** 2)
+
+
 @pytest.mark.parametrize("noise", ["poisson", "counts", "sparse"])
 @pytest.mark.parametrize(
     "options", [{}, {"rank": 3}, {"center": True}, {"rule": "hard"}, {"rule": "optshrink"}]

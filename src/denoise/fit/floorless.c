@@ -36,7 +36,8 @@ bool weyl_cuts_into_signal(const weyl_candidate *c) {
 }
 
 int64_t weyl_count_weak(const weyl_candidate *c) {
-    const double variance = c->fit.estimate.measured * c->fit.estimate.measured;
+    // Gaps take their share out of the level that is measured, and raise the limit by as much.
+    const double variance = pow(c->fit.estimate.measured / (1 - c->input->share), 2);
     int64_t weak = 0;
     for (int64_t k = 0; k < c->fit.estimate.rank; k++)
         weak += weyl_spike_square(c->fit.found.spectrum.squares[k] / variance, c->law.rows,
@@ -129,7 +130,7 @@ weyl_status weyl_weigh_without_floor(const weyl_problem *p, double trusted, weyl
     }
     // Zeros from dependent lines are no sign of a low level, and the fit is repeated without them.
     if (!spectrum->whole || estimate->residual == WEYL_RESIDUAL_NONE ||
-        weyl_unmet_dependence(p, c) > 0)
+        (!(c->levelled.poisson > 0) && weyl_unmet_dependence(p, c) > 0))
         return WEYL_OK;
     const int64_t nonzero = weyl_count_above(&c->law, spectrum, 0, spectrum->count);
     if (shows_no_noise(p, c, nonzero)) {

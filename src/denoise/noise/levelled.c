@@ -3,7 +3,7 @@
 
 #include "denoise/fit/fit.h"
 #include "denoise/fit/floorless.h"
-#include "denoise/fit/vectors.h"
+#include "denoise/noise/count_risk.h"
 #include "denoise/noise/depth.h"
 #include "denoise/noise/levelled_floor.h"
 #include "denoise/noise/levelled_rounds.h"
@@ -105,38 +105,18 @@ weyl_status weyl_try_levelling(const weyl_problem *p, weyl_candidate *c) {
 
 /** The sum of squared errors of predicting each entry from the others, in the units of `levelled`.
  * Leaving out an entry divides its residual by (1 - h_i)(1 - h_j), for its lines' leverages h. */
-static weyl_status held_out_error(const weyl_problem *p, weyl_candidate *c,
+static weyl_status held_out_error(const weyl_problem *p, const weyl_candidate *c,
                                   const weyl_candidate *levelled, double *error) {
     WEYL_SCRATCH(scratch);
-    weyl_rough_estimate estimate = {0};
-    weyl_weights w;
+    weyl_rough_estimate estimate;
     double *scales[2];
     double *sums[2];
-    WEYL_TRY(weyl_gather_left(p->job, c));
-    WEYL_TRY(weyl_weigh_components(p, c, &scratch, &w));
-    for (int side = 0; side < 2; side++) {
-        const int64_t count = c->cov[side].length;
-        weyl_matrix *factor = estimate.factors + side;
-        WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, w.rank + (c->mean != NULL), count, factor,
-                                  p->job->error));
-        WEYL_ALLOC(scales[side], &scratch, 2, count, p->job->error);
-        estimate.lifts[side] = scales[side] + count;
-        for (int64_t i = 0; i < count; i++) {
-            const double level = c->cov[side].levels ? c->cov[side].levels[i] : 1;
-            double free = 1;
-            for (int64_t k = 0; k < w.rank; k++) {
-                const double x = weyl_row(c->vectors[side], k)[i];
-                free -= x * x * w.s[k] / w.observed[k];
-                weyl_row(*factor, k)[i] = x * sqrt(w.s[k]) * level;
-            }
-            if (c->mean)
-                weyl_row(*factor, w.rank)[i] = side == WEYL_ROWS ? 1 : c->mean[i];
-            scales[side][i] = levelled->cov[side].scales[i] / fmax(free, LEAST_FREE);
-            estimate.lifts[side][i] = 1;
-        }
-    }
-    WEYL_TRY(weyl_sum_noise(p, c, &estimate, scales, &scratch, sums));
-    *error = weyl_dot(sums[WEYL_COLS], estimate.lifts[WEYL_COLS], p->y.cols);
+    WEYL_TRY(weyl_shrunk_estimate(p, c, &scratch, &estimate, scales));
+    for (int side = 0; side < 2; side++)
+        for (int64_t i = 0; i < c->cov[side].length; i++)
+            scales[side][i] = levelled->cov[side].scales[i] / fmax(scales[side][i], LEAST_FREE);
+    WEYL_TRY(weyl_sum_noise(p, c->input, &estimate, scales, &scratch, sums));
+    *error = weyl_sum_of(sums[WEYL_COLS], p->y.cols);
     return WEYL_OK;
 }
 
@@ -162,13 +142,15 @@ static bool has_room_for_counts(const weyl_problem *p, const weyl_candidate *c) 
 /// Whether a fit under another model leaves the options and the data open to levelling.
 static bool may_reconsider(const weyl_problem *p, const weyl_candidate *c) {
     return weyl_estimates_noise(p->options) && p->options->rank < 0 && !weyl_is_levelled(c) &&
-           !weyl_candidate_mixes(c) && c->input->mask.count == 0 && !c->input->serial &&
-           !c->diagnostics.serial[WEYL_ROWS] && !c->diagnostics.serial[WEYL_COLS];
+           !weyl_candidate_mixes(c) && (c->input->mask.count == 0 || p->counts) &&
+           !c->input->serial && !c->diagnostics.serial[WEYL_ROWS] &&
+           !c->diagnostics.serial[WEYL_COLS];
 }
 
 /// Whether these may be counts whose signal has no end.
 static bool may_be_endless(const weyl_problem *p, const weyl_candidate *c) {
-    return has_room_for_counts(p, c) && !p->law.symmetric && (c->floorless || weyl_signal_fades(c));
+    return has_room_for_counts(p, c) && !p->law.symmetric &&
+           (c->floorless || weyl_signal_fades(c) || (c->input->diluted && weyl_lacks_floor(c)));
 }
 
 static weyl_status reconsider(const weyl_problem *p, bool compare, weyl_candidate *c) {
@@ -197,13 +179,25 @@ weyl_status weyl_level_endless_counts(const weyl_problem *p, weyl_candidate *c) 
     return may_reconsider(p, c) && may_be_endless(p, c) ? reconsider(p, false, c) : WEYL_OK;
 }
 
+/// White noise with a floor is independent, and Poisson's own variance is no excess.
+static bool may_remove_rates(const weyl_problem *p, const weyl_candidate *c) {
+    if (weyl_is_levelled(c))
+        return c->levelled.dispersion > WEYL_POISSON_RATIO && !(c->levelled.poisson > 0);
+    return weyl_estimates_noise(p->options) && weyl_is_whitened(c);
+}
+
 weyl_status weyl_reconsider_levelling(const weyl_problem *p, weyl_candidate *c) {
     const bool *unequal = c->diagnostics.unequal;
     const bool zeros = p->nonzeros < (1 - MANY_ZEROS) * p->observed;
     if (may_reconsider(p, c) && (zeros || has_room_for_counts(p, c)) && !weyl_is_whitened(c) &&
         (unequal[WEYL_ROWS] || unequal[WEYL_COLS]))
-        return reconsider(p, true, c);
-    return weyl_level_endless_counts(p, c);
+        WEYL_TRY(reconsider(p, true, c));
+    else
+        WEYL_TRY(weyl_level_endless_counts(p, c));
+    bool removes = false;
+    if (may_remove_rates(p, c))
+        WEYL_TRY(weyl_removes_rates(p, c->input, p, c, &removes));
+    return removes ? weyl_remove_only_poisson(p, c) : WEYL_OK;
 }
 
 weyl_status weyl_judge_levelled(const weyl_problem *p, const weyl_candidate *c, weyl_fit *fit) {

@@ -8,7 +8,7 @@
 weyl_status weyl_try_levelling(const weyl_problem *problem, weyl_candidate *candidate);
 
 /** Replaces a white fit of counts, or of numbers with many zeros, that leaves unequal lines, if a
- * levelled fit predicts held-out entries better. */
+ * levelled fit predicts held-out entries better; and any fit of counts that removes their rates. */
 weyl_status weyl_reconsider_levelling(const weyl_problem *problem, weyl_candidate *candidate);
 
 /// Replaces another model's fit of counts if, once levelled, their signal has no floor.

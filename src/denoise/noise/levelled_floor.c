@@ -4,6 +4,7 @@
 #include "denoise/noise/levelled_floor.h"
 
 #include "denoise/fit/floorless.h"
+#include "denoise/noise/count_risk.h"
 #include "denoise/noise/family.h"
 #include "denoise/options.h"
 #include "linalg/basis.h"
@@ -12,6 +13,8 @@
 // rates that fall as a power of their rank have about one weak component in 40.
 static const double MOST_MISFIT = 0.1;
 enum { FEWEST_WEAK = 4, LINES_PER_WEAK = 50 };
+enum { FEWEST_MANY = 8 }; // Fewer components can be the outliers of a narrow table.
+enum { MOST_STEPS = 6 };  // Of lowering the level.
 // Over Poisson's variance. Under this, removing it all does about as well as leaving the input,
 // so the whole spectrum is not worth its cost.
 static const double HARMFUL_EXCESS = 2;
@@ -24,19 +27,14 @@ bool weyl_signal_fades(const weyl_candidate *c) {
 /// The level that Poisson noise has in the levelled matrix: its variances are the counts' means.
 static weyl_status poisson_level(const weyl_problem *p, const weyl_candidate *c, double *level) {
     WEYL_SCRATCH(scratch);
-    weyl_operator a = c->input->a;
-    weyl_matrix x;
-    weyl_matrix sums;
-    a.adjust.col_shift = NULL;
-    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, 1, a.cols, &x, p->job->error));
-    WEYL_TRY(weyl_alloc_lines(&scratch, WEYL_FLOAT64, 1, a.rows, &sums, p->job->error));
-    for (int64_t j = 0; j < a.cols; j++)
-        weyl_row(x, 0)[j] = pow(c->cov[WEYL_COLS].scales[j], 2);
-    WEYL_TRY(weyl_multiply(p->job, &a, &x, &sums, NULL));
-    double total = 0;
-    for (int64_t i = 0; i < a.rows; i++)
-        total += weyl_row(sums, 0)[i] * pow(c->cov[WEYL_ROWS].scales[i], 2);
-    *level = sqrt(total * p->scale / c->law.rows / c->law.cols);
+    double *weights[2];
+    for (int side = 0; side < 2; side++) {
+        WEYL_ALLOC(weights[side], &scratch, c->cov[side].length, 1, p->job->error);
+        for (int64_t i = 0; i < c->cov[side].length; i++)
+            weights[side][i] = pow(c->cov[side].scales[i], 2);
+    }
+    WEYL_TRY(weyl_sum_variances(p, c->input, weights, level));
+    *level = sqrt(*level / c->law.rows / c->law.cols);
     return WEYL_OK;
 }
 
@@ -54,6 +52,9 @@ static weyl_status test_crowding(const weyl_problem *p, weyl_candidate *c, bool 
     WEYL_SCRATCH(scratch);
     const weyl_spectrum *spectrum = &c->fit.found.spectrum;
     double *room = NULL;
+    *crowded = c->input->diluted; // Gaps spread any values apart, so noise cannot be shown.
+    if (*crowded)
+        return WEYL_OK;
     if (!spectrum->whole) {
         c->settings.whole = true;
         WEYL_TRY(weyl_fit_candidate(p, c));
@@ -63,24 +64,74 @@ static weyl_status test_crowding(const weyl_problem *p, weyl_candidate *c, bool 
     return WEYL_OK;
 }
 
-/// The levels follow the signal that they took for noise, most of all in lines with high peaks.
-static weyl_status use_poisson_scales(const weyl_problem *p, weyl_candidate *c) {
+static weyl_status refit_without_floor(const weyl_problem *p, weyl_candidate *c) {
+    c->fit.estimate.residual = WEYL_RESIDUAL_NOT_WHITE;
+    WEYL_TRY(weyl_refit_without_floor(p, c));
+    c->levelled.sigma *= c->floorless ? c->stein.sigma / c->levelled.edge : 1;
+    return WEYL_OK;
+}
+
+/** Takes the product of the lines' totals for the variance. That sums to Poisson's variance however
+ * uneven the rates are, and leaves no line out. */
+static weyl_status scale_by_totals(const weyl_problem *p, weyl_candidate *c) {
+    WEYL_SCRATCH(scratch);
+    weyl_operator a = c->input->a;
+    weyl_scan scan;
+    a.adjust.col_shift = NULL;
+    a.purpose = WEYL_SCAN_ALL;
+    WEYL_TRY(weyl_scan_lines(p->job, &a, &scratch, &scan));
+    for (int side = 0; side < 2; side++) {
+        const double *sums = side == WEYL_ROWS ? scan.rows.sums : scan.cols.sums;
+        const int64_t count = c->cov[side].length;
+        double *variances = NULL;
+        WEYL_ALLOC(variances, &c->cov_memory, count, 1, p->job->error);
+        for (int64_t i = 0; i < count; i++)
+            variances[i] = fmax(sums[i], p->scale); // Filled gaps can be negative.
+        WEYL_TRY(weyl_diagonal_covariance(weyl_lines_of_side(p, side), count, variances, NULL,
+                                          &c->cov_memory, c->cov + side, p->job->error));
+    }
+    return WEYL_OK;
+}
+
+weyl_status weyl_remove_only_poisson(const weyl_problem *p, weyl_candidate *c) {
     WEYL_CANDIDATE(next);
-    weyl_branch_candidate(p, c, c->noise, &next);
-    WEYL_TRY(weyl_scale_for_poisson(p, &next));
-    const double sigma = next.implied_sigma;
-    if (isnan(sigma))
+    const double misfit = c->fit.estimate.misfit;
+    double sigma = 0;
+    if (weyl_is_too_large_for_gram(&c->law)) {
+        c->levelled.unclear = true;
+        c->skipped = weyl_is_levelled(c) ? c->skipped : "The fit of counts without a floor";
         return WEYL_OK;
+    }
+    weyl_branch_candidate(p, c, weyl_is_levelled(c) ? c->noise : WEYL_NOISE_COUNTS, &next);
+    WEYL_TRY(weyl_scale_for_poisson(p, &next));
+    if (isnan(next.implied_sigma) ||
+        next.cov[0].used + next.cov[1].used < p->rows.live + p->cols.live)
+        WEYL_TRY(scale_by_totals(p, &next));
+    WEYL_TRY(weyl_whiten_candidate(p, &next));
+    WEYL_TRY(poisson_level(p, &next, &sigma));
     next.levelled = (weyl_levelling){sigma,
-                                     sigma,
+                                     sigma / sqrt(1 - c->input->share),
                                      {(double *)next.cov[0].levels, (double *)next.cov[1].levels},
                                      .dispersion = 1,
                                      .poisson = sigma,
                                      .unclear = true};
-    WEYL_TRY(weyl_whiten_candidate(p, &next));
     next.settings.whole = true;
     WEYL_TRY(weyl_fit_candidate(p, &next));
+    next.fit.estimate.misfit = misfit;
     weyl_move_candidate(c, &next);
+    // The weights suit the scaled matrix. Where peaks are high, they can remove too much of those.
+    for (int step = 0; step < MOST_STEPS; step++) {
+        weyl_count_risk risk;
+        c->levelled.sigma = sigma / sqrt(1 - c->input->share);
+        WEYL_TRY(refit_without_floor(p, c));
+        if (!c->floorless || p->needs_floor)
+            break;
+        WEYL_TRY(weyl_measure_count_risk(p, c, &risk));
+        if (!(risk.shared > 0 && risk.removed > 2 * risk.shared))
+            break;
+        // What is removed follows the variance, and this share of it has the least risk.
+        c->levelled.poisson = c->stein.sigma * sqrt(risk.shared / risk.removed);
+    }
     return WEYL_OK;
 }
 
@@ -88,27 +139,24 @@ weyl_status weyl_look_for_floor(const weyl_problem *p, weyl_candidate *c) {
     if (weyl_is_mostly_zero(p) || p->law.symmetric || p->options->rank >= 0 ||
         weyl_is_empirical(c->rule))
         return WEYL_OK;
+    const bool fades = weyl_signal_fades(c);
+    const bool many = 8 * c->fit.estimate.rank > weyl_law_size(&c->law);
     double poisson = INFINITY;
-    if (p->counts && p->options->sigma < 0 && weyl_signal_fades(c))
+    if (p->counts && p->options->sigma < 0 &&
+        (fades || (many && c->fit.estimate.rank >= FEWEST_MANY)))
         WEYL_TRY(poisson_level(p, c, &poisson));
     const double excess = pow(c->fit.estimate.measured / poisson, 2);
     const bool spread = excess > WEYL_POISSON_RATIO;
     bool crowded = false;
-    if (!spread && (c->input->diluted || 8 * c->fit.estimate.rank <= weyl_law_size(&c->law)))
+    if (!spread && (c->input->diluted || !many))
         return WEYL_OK;
-    if (spread && fmax(excess, c->levelled.dispersion) > HARMFUL_EXCESS &&
+    if (spread && fades && fmax(excess, c->levelled.dispersion) > HARMFUL_EXCESS &&
         !weyl_is_too_large_for_gram(&c->law))
         WEYL_TRY(test_crowding(p, c, &crowded));
     const double misfit = misfit_of(c);
-    if (!crowded && misfit <= (spread ? MOST_MISFIT : WEYL_NO_FLOOR))
+    if (!crowded && misfit <= (spread && fades ? MOST_MISFIT : WEYL_NO_FLOOR))
         return WEYL_OK;
     c->levelled.unclear = true;
-    c->levelled.poisson = spread ? poisson : 0;
-    if (spread && !weyl_is_too_large_for_gram(&c->law))
-        WEYL_TRY(use_poisson_scales(p, c));
     c->fit.estimate.misfit = misfit;
-    c->fit.estimate.residual = WEYL_RESIDUAL_NOT_WHITE;
-    WEYL_TRY(weyl_refit_without_floor(p, c));
-    c->levelled.sigma *= c->floorless ? c->stein.sigma / c->levelled.edge : 1;
-    return WEYL_OK;
+    return spread ? weyl_remove_only_poisson(p, c) : refit_without_floor(p, c);
 }

@@ -127,7 +127,7 @@ static weyl_status unmix(levelling *l) {
     double *scales[2] = {(double *)c->cov[0].scales, (double *)c->cov[1].scales};
     double *sums[2];
     double *logs = NULL;
-    WEYL_TRY(weyl_sum_noise(l->p, c, &l->estimate, scales, &scratch, sums));
+    WEYL_TRY(weyl_sum_noise(l->p, c->input, &l->estimate, scales, &scratch, sums));
     WEYL_ALLOC(logs, &scratch, count, 1, l->p->job->error);
     for (int64_t i = 0; i < count; i++)
         logs[i] = sums[side][i] > 0 ? log(sums[side][i]) : NAN;
@@ -312,7 +312,7 @@ static weyl_status measure_noise(levelling *l) {
     double *masks[2] = {p->rows.mask, p->cols.mask};
     double **levels = c->levelled.levels;
     double totals[2] = {0, 0};
-    WEYL_TRY(weyl_sum_noise(p, c, &l->estimate, masks, &c->cov_memory, levels));
+    WEYL_TRY(weyl_sum_noise(p, c->input, &l->estimate, masks, &c->cov_memory, levels));
     for (int side = 0; side < 2; side++) {
         const weyl_line_set *lines = weyl_lines_of_side(p, side);
         const double *missing = c->input->shares[side];
@@ -336,6 +336,8 @@ weyl_status weyl_level_in_rounds(const weyl_problem *p, int64_t hopeless, weyl_c
         .narrow = fmax(p->law.rows, p->law.cols) > NARROW * (double)weyl_law_size(&p->law)};
     if (c->input->mask.count > 0)
         WEYL_TRY(weyl_extend_mask(p, NULL, &c->input, NULL));
+    if (!c->input->scan.cols.sums) // A fresh copy has not been scanned.
+        WEYL_TRY(weyl_update_input(p, c->input));
     WEYL_TRY(start(&l));
     WEYL_TRY(alternate(&l, hopeless));
     return weyl_is_levelled(c) ? measure_noise(&l) : WEYL_OK;

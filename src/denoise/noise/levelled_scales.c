@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#include "denoise/fit/fit.h"
+#include "denoise/fit/vectors.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
 #include "operator/nonzeros.h"
@@ -19,13 +21,13 @@ static const double BY_CHANCE = 4;      // That ratio's excess, times the entrie
 static const double LEAST_RADIUS = 0.1; // Over the mean of r. A forest's own radius is 0.
 static const double ROUNDING = 1e-12;   // Of a sum of squares, which is found by a subtraction.
 
-static weyl_status sum_squares(const weyl_problem *p, const weyl_candidate *c,
+static weyl_status sum_squares(const weyl_problem *p, const weyl_input *input,
                                const weyl_rough_estimate *e, double *const scales[2],
                                weyl_scratch *keep, weyl_nonzero_sums *sums) {
     WEYL_SCRATCH(scratch);
     weyl_job *job = p->job;
     const int64_t rank = e->factors[0].rows;
-    weyl_operator a = c->input->a;
+    weyl_operator a = input->a;
     a.adjust = (weyl_adjust){a.adjust.scale, .row_scale = scales[0], .col_scale = scales[1]};
     weyl_matrix scaled[2];
     weyl_matrix gram;
@@ -59,21 +61,49 @@ static weyl_status sum_squares(const weyl_problem *p, const weyl_candidate *c,
     return WEYL_OK;
 }
 
-weyl_status weyl_sum_noise(const weyl_problem *p, const weyl_candidate *c,
+weyl_status weyl_sum_noise(const weyl_problem *p, const weyl_input *input,
                            const weyl_rough_estimate *estimate, double *const scales[2],
                            weyl_scratch *keep, double *sums[2]) {
     weyl_nonzero_sums all;
-    WEYL_TRY(sum_squares(p, c, estimate, scales, keep, &all));
+    WEYL_TRY(sum_squares(p, input, estimate, scales, keep, &all));
     sums[0] = all.cross[0];
     sums[1] = all.cross[1];
     return WEYL_OK;
 }
 
-static double sum_of(const double *x, int64_t count) {
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += x[i];
-    return sum;
+weyl_status weyl_shrunk_estimate(const weyl_problem *p, const weyl_candidate *c, weyl_scratch *keep,
+                                 weyl_rough_estimate *estimate, double *frees[2]) {
+    WEYL_SCRATCH(scratch);
+    weyl_matrix vectors[2] = {c->vectors[0], c->vectors[1]};
+    weyl_weights w;
+    WEYL_TRY(weyl_weigh_components(p, c, &scratch, &w));
+    if (weyl_has_lazy_left(c))
+        WEYL_TRY(weyl_fit_vectors(p->job, &c->fit, w.rank, &scratch, vectors, vectors + 1));
+    *estimate = (weyl_rough_estimate){0};
+    for (int side = 0; side < 2; side++) {
+        const int64_t count = c->cov[side].length;
+        const double *levels = c->cov[side].levels;
+        weyl_matrix *factor = estimate->factors + side;
+        WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, w.rank + (c->mean != NULL), count, factor,
+                                  p->job->error));
+        WEYL_ALLOC(frees[side], keep, 2, count, p->job->error);
+        estimate->lifts[side] = frees[side] + count;
+        for (int64_t i = 0; i < count; i++) {
+            frees[side][i] = estimate->lifts[side][i] = 1;
+            if (c->mean)
+                weyl_row(*factor, w.rank)[i] = side == WEYL_ROWS ? 1 : c->mean[i];
+        }
+        for (int64_t k = 0; k < w.rank; k++) {
+            const double *x = weyl_row(vectors[side], k);
+            const double root = sqrt(w.s[k]);
+            const double kept = w.s[k] > 0 ? w.s[k] / w.observed[k] : 0;
+            for (int64_t i = 0; i < count; i++) {
+                frees[side][i] -= x[i] * x[i] * kept;
+                weyl_row(*factor, k)[i] = x[i] * root * (levels ? levels[i] : 1);
+            }
+        }
+    }
+    return WEYL_OK;
 }
 
 /// tau, and the mean of r on each side. A step cannot go back along its entry, hence the fourths.
@@ -82,7 +112,7 @@ static double squared_radius(const weyl_problem *p, const weyl_candidate *c,
     double product = 1;
     for (int side = 0; side < 2; side++) {
         const double *r = sums->cross[side];
-        const double total = sum_of(r, c->cov[side].length);
+        const double total = weyl_sum_of(r, c->cov[side].length);
         means[side] = total / (double)weyl_lines_of_side(p, side)->live;
         product *= fmax((weyl_dot(r, r, c->cov[side].length) - sums->fourth) / total,
                         LEAST_RADIUS * means[side]);
@@ -107,7 +137,7 @@ static weyl_status set_covariances(const weyl_problem *p, const weyl_nonzero_sum
             const double scale = balance[from][i];
             variances[i] = scale > 0 ? (tau + r - least) / unit / scale / scale : 0;
         }
-        c->levelled.edge *= sqrt(sum_of(variances, count) / (double)lines->live);
+        c->levelled.edge *= sqrt(weyl_sum_of(variances, count) / (double)lines->live);
         WEYL_TRY(weyl_diagonal_covariance(lines, count, variances, NULL, &c->cov_memory,
                                           c->cov + side, p->job->error));
     }
@@ -132,7 +162,7 @@ weyl_status weyl_level_lines(const weyl_problem *p, const weyl_rough_estimate *e
         WEYL_SCRATCH(scratch);
         weyl_nonzero_sums sums;
         double means[2];
-        WEYL_TRY(sum_squares(p, c, estimate, balance, &scratch, &sums));
+        WEYL_TRY(sum_squares(p, c->input, estimate, balance, &scratch, &sums));
         const double tau = squared_radius(p, c, &sums, means);
         if (!isnormal(tau)) { // No noise is left.
             c->levelled.edge = 0;

@@ -11,9 +11,15 @@ typedef struct {
     weyl_scratch memory;
 } weyl_rough_estimate;
 
+/** The estimate of a candidate that does not mix lines, with lifts of 1. `frees` gets 1 - h for
+ * each line's leverage h. All the memory is from `keep`. */
+weyl_status weyl_shrunk_estimate(const weyl_problem *problem, const weyl_candidate *candidate,
+                                 weyl_scratch *keep, weyl_rough_estimate *estimate,
+                                 double *frees[2]);
+
 /** Sets `sums` to the sum of squares in each row and column of the residual, if its lines are
  * multiplied by `scales`. They include the lifts. */
-weyl_status weyl_sum_noise(const weyl_problem *problem, const weyl_candidate *candidate,
+weyl_status weyl_sum_noise(const weyl_problem *problem, const weyl_input *input,
                            const weyl_rough_estimate *estimate, double *const scales[2],
                            weyl_scratch *keep, double *sums[2]);
 

@@ -1,7 +1,9 @@
 #include "denoise/robust/robust.h"
 
 #include "denoise/fit/floorless.h"
+#include "denoise/noise/count_risk.h"
 #include "denoise/noise/levelled.h"
+#include "denoise/noise/levelled_floor.h"
 #include "denoise/options.h"
 #include "denoise/prepare/prepare.h"
 #include "denoise/robust/clean.h"
@@ -105,6 +107,11 @@ static weyl_status try_pseudo_data(const weyl_problem *unprepared, weyl_model_fi
     // With more components than the rounds may use, they took signal for noise.
     if (!t.anyway && (!fits(&next) || next.fit.estimate.rank > w->most_rank))
         return WEYL_OK;
+    bool rates = false; // The peaks of counts can be signal.
+    if (!r->asked)
+        WEYL_TRY(weyl_removes_rates(p, c->input, &blank, &next, &rates));
+    if (rates)
+        return weyl_remove_only_poisson(p, c);
     *p->notes = notes;
     blank.notes = p->notes;
     blank.counts = p->counts;
@@ -131,7 +138,7 @@ static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl
             weyl_keep_all_but_far(w, p->counts);
         WEYL_TRY(try_pseudo_data(blank, fit, (terms){.confirm = confirm}, p, c, r));
     }
-    if (r->findings.cleaned || w->far_count == 0)
+    if (r->findings.cleaned || w->far_count == 0 || weyl_is_levelled(c))
         return WEYL_OK;
     WEYL_TRY(weyl_keep_all_but_gross(w, p->counts, &r->least_gross));
     if (r->least_gross > 0)

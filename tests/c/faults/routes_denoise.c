@@ -103,6 +103,19 @@ static weyl_matrix fading_counts(void) {
     return y;
 }
 
+/// Counts of low rank in their logarithms.
+static weyl_matrix peaked_counts(void) {
+    const weyl_matrix y = sample(40, 30);
+    for (int64_t i = 0; i < y.rows; i++)
+        for (int64_t j = 0; j < y.cols; j++) {
+            const double u = (double)(i * 17 % 40) / 10 - 2;
+            const double v = (double)(j * 7 % 30) / 8 - 2;
+            const double rate = 5 * exp(1.5 * u * v);
+            weyl_set(&y, i, j, fmax(round(rate + sqrt(rate) * (double)whole_number(-1, 1)), 0));
+        }
+    return y;
+}
+
 static weyl_matrix with_spikes(weyl_matrix a, int count, double size) {
     const weyl_matrix y = affine(a, 1, 0);
     for (int i = 0; i < count; i++)
@@ -219,7 +232,8 @@ static void add_sparse(void) {
         ADD_ROUTE(denoise_matrix, &in, "sparse %u", run);
     }
     const weyl_matrix thin[] = {cases[1], with_gaps(cases[1]),
-                                thinned(draw(COUNTS, (shape){400, 10, 1}).y, 0.5), fading_counts()};
+                                thinned(draw(COUNTS, (shape){400, 10, 1}).y, 0.5), fading_counts(),
+                                with_gaps(peaked_counts())};
     for (unsigned run = 0; run < COUNT(thin); run++) {
         inputs in = {thin[run], weyl_denoise_defaults(), .used = true, .in_blocks = run == 0};
         ADD_ROUTE(denoise_matrix, &in, "levelled counts %u", run);
