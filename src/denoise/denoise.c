@@ -1,4 +1,4 @@
-// The whole job: prepare, choose the noise model, shrink, judge, certify, map back, publish.
+// The whole job: prepare, choose the noise model, shrink, test, certify, map back, publish.
 #include "denoise/denoise.h"
 
 #include "denoise/fit/dependent.h"

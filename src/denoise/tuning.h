@@ -11,6 +11,8 @@ enum {
     WEYL_SMALL_SIDE = 256,
 };
 
+/// The chance that a test of the whole matrix fails on noise alone: that of WEYL_TW_99.
+#define WEYL_FALSE_ALARM 0.01
 /// The misfit above which a spectrum has no flat floor of noise. Empirical.
 #define WEYL_NO_FLOOR 0.15
 /// The misfit of a model that needs no comparison with others. Empirical.

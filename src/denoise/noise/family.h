@@ -20,7 +20,7 @@ struct weyl_noise_family {
     /// Sets the covariances of a reset candidate, or leaves them white if the family does not
     /// apply.
     weyl_status (*estimate)(const weyl_noise_family *family, const weyl_problem *problem,
-                            weyl_candidate *candidate);
+                            const weyl_candidate *baseline, weyl_candidate *candidate);
     /// Under auto, whether the fitted candidate is plausible for this family. May be NULL.
     bool (*is_plausible)(const weyl_candidate *candidate);
     /// Under auto, a last test that reads entries, for a candidate that passed the rest. May be
@@ -46,12 +46,8 @@ static inline bool weyl_is_convincing(const weyl_candidate *candidate) {
            weyl_has_low_rank(candidate);
 }
 
-/** One round of estimating a variance for each line, from the candidate's current fit.
- * @param change  Receives the root mean square change of the log variances. */
-weyl_status weyl_update_line_variances(const weyl_problem *problem, bool predicted, bool both_sides,
-                                       weyl_candidate *candidate, double *change);
-
-/** The same for one side, into `next`. It clears `*settled` unless the variances hardly moved. */
+/** One round of estimating a variance for each line of one side, from the candidate's current fit,
+ * into `next`. It clears `*settled` unless the variances hardly moved. */
 weyl_status weyl_update_side_variances(const weyl_problem *problem, int side, bool predicted,
                                        weyl_candidate *candidate, weyl_noise_covariance *next,
                                        bool *settled);

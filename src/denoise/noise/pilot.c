@@ -135,7 +135,7 @@ double weyl_floor_misfit(const weyl_candidate *c) {
 
 // Errors of variance e in the log variances raise the misfit by about e on the longer side, and by
 // e M / N on the shorter, where the noise's own spectrum is that much narrower.
-bool weyl_is_hopeless(const weyl_candidate *c, const weyl_noise_covariance old[2]) {
+bool weyl_cannot_reach_floor(const weyl_candidate *c, const weyl_noise_covariance old[2]) {
     double reach = WEYL_NO_FLOOR;
     for (int side = 0; side < 2; side++)
         reach += old[side].kind != c->cov[side].kind && weyl_mixes_lines(old + side)

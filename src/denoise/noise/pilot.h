@@ -33,4 +33,4 @@ double weyl_floor_misfit(const weyl_candidate *candidate);
 
 /** Whether a rough fit, made under the covariances `old`, is so far from a floor that the rounds
  * after the one that gave the candidate's own cannot reach it. */
-bool weyl_is_hopeless(const weyl_candidate *candidate, const weyl_noise_covariance old[2]);
+bool weyl_cannot_reach_floor(const weyl_candidate *candidate, const weyl_noise_covariance old[2]);

@@ -186,7 +186,8 @@ static weyl_status screen(const weyl_noise_family *family, const weyl_problem *p
 }
 
 static weyl_status estimate(const weyl_noise_family *family, const weyl_problem *p,
-                            weyl_candidate *c) {
+                            const weyl_candidate *baseline, weyl_candidate *c) {
+    (void)baseline;
     WEYL_TRY(weyl_scale_for_poisson(p, c));
     if (!isnan(c->implied_sigma))
         return WEYL_OK;

@@ -106,13 +106,14 @@ static bool is_better(const weyl_candidate *c, const weyl_candidate *best) {
 
 /// Estimates and fits a family on the input of `from`. `c` stays white if it does not apply.
 static weyl_status try_family(const weyl_problem *p, const weyl_noise_family *family,
-                              const weyl_candidate *from, weyl_candidate *c) {
+                              const weyl_candidate *from, const weyl_candidate *baseline,
+                              weyl_candidate *c) {
     bool applies = true;
     weyl_branch_candidate(p, from, family->noise, c);
     if (family->mixes_lines)
         WEYL_TRY(weyl_materialize_input(p, c->input, &applies));
     if (applies)
-        WEYL_TRY(family->estimate(family, p, c));
+        WEYL_TRY(family->estimate(family, p, baseline, c));
     const bool fitted = c->settings.method == &weyl_sequential_rank;
     return weyl_is_whitened(c) && !fitted ? weyl_fit_estimating_rank(p, c) : WEYL_OK;
 }
@@ -156,7 +157,7 @@ static weyl_status compare(const weyl_problem *p, weyl_candidate *c, weyl_candid
         if (promising && family->screen)
             WEYL_TRY(family->screen(family, p, c->input, baseline, &promising));
         if (promising)
-            WEYL_TRY(try_family(p, family, c, next));
+            WEYL_TRY(try_family(p, family, c, baseline, next));
         all->tried[i] |= promising;
         const bool plausible =
             weyl_is_whitened(next) && (!family->is_plausible || family->is_plausible(next));
@@ -247,9 +248,9 @@ static weyl_status use_named(const weyl_problem *p, weyl_candidate *c) {
         if (!is_named(p, FAMILIES[i]))
             continue;
         if (!FAMILIES[i]->fall_back)
-            return FAMILIES[i]->estimate(FAMILIES[i], p, c);
+            return FAMILIES[i]->estimate(FAMILIES[i], p, NULL, c);
         tested = FAMILIES[i];
-        WEYL_TRY(try_family(p, tested, c, &next));
+        WEYL_TRY(try_family(p, tested, c, NULL, &next));
         if (weyl_is_whitened(&next) && weyl_residual_is_white(&next, WEYL_NO_FLOOR) &&
             (!best.input || next.fit.estimate.rank < best.fit.estimate.rank))
             weyl_move_candidate(&best, &next);

@@ -108,7 +108,7 @@ static bool drop_faint_side(const weyl_problem *p, weyl_candidate *c) {
     return true;
 }
 
-/// Rounds of fitting and updating, from round `first` on. `c` is left white if it is hopeless.
+/// Rounds of fitting and updating, from round `first` on. `c` is left white if they cannot fit.
 static weyl_status decorrelate(const weyl_problem *p, int first, weyl_candidate *c) {
     static const double factors[] = {1.5, WEYL_ROUGH_FACTOR, 1.15};
     const bool searching = weyl_may_give_up(p, c->input);
@@ -134,7 +134,7 @@ static weyl_status decorrelate(const weyl_problem *p, int first, weyl_candidate 
         settled |= p->is_pilot && round >= 3 && (old[0].levels || old[1].levels) &&
                    weyl_floor_misfit(c) <= WEYL_CLOSE_FIT;
         const bool dropped = drop_faint_side(p, c);
-        if (dropped ? !weyl_candidate_mixes(c) : weyl_is_hopeless(c, old)) {
+        if (dropped ? !weyl_candidate_mixes(c) : weyl_cannot_reach_floor(c, old)) {
             weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
             break;
         }
@@ -219,7 +219,8 @@ static weyl_status search(const weyl_noise_family *family, const weyl_problem *p
 }
 
 static weyl_status estimate(const weyl_noise_family *family, const weyl_problem *p,
-                            weyl_candidate *c) {
+                            const weyl_candidate *baseline, weyl_candidate *c) {
+    (void)baseline;
     const int64_t rank = c->input->rank;
     for (int side = 0; side < 2; side++)
         if (family->side != !side && c->cov[side].used < WEYL_SHORTEST_SERIES)

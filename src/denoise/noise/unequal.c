@@ -10,7 +10,7 @@
 #include "denoise/noise/pilot.h"
 
 enum {
-    ROUNDS = 6,
+    ROUNDS = 5,
     ASPECT_PER_SWEEP = 32,
     MOST_SWEEPS = 32,
     FINE_ASPECT = 256,
@@ -53,8 +53,10 @@ static weyl_status level_side(const weyl_problem *p, const weyl_candidate *c,
     return weyl_diagonal_covariance(lines, old->length, logs, NULL, keep, new, p->job->error);
 }
 
-weyl_status weyl_update_line_variances(const weyl_problem *p, bool predicted, bool both_sides,
-                                       weyl_candidate *c, double *change) {
+/// Sets the levels of `to` from the fit of `c`, which may be the same candidate. `*change`
+/// receives the root mean square change of the log variances.
+static weyl_status level_from(const weyl_problem *p, const weyl_candidate *c, bool predicted,
+                              bool both_sides, weyl_candidate *to, double *change) {
     WEYL_SCRATCH(scratch);
     weyl_line_sums sums;
     weyl_noise_covariance sides[2] = {c->cov[0], c->cov[1]};
@@ -65,9 +67,9 @@ weyl_status weyl_update_line_variances(const weyl_problem *p, bool predicted, bo
     for (int side = 0; side < 2; side++)
         if (both_sides || c->cov[side].used <= c->cov[!side].used)
             WEYL_TRY(
-                level_side(p, c, &sums, side, predicted, &c->cov_memory, sides + side, change));
-    c->cov[0] = sides[0];
-    c->cov[1] = sides[1];
+                level_side(p, c, &sums, side, predicted, &to->cov_memory, sides + side, change));
+    to->cov[0] = sides[0];
+    to->cov[1] = sides[1];
     return WEYL_OK;
 }
 
@@ -83,56 +85,59 @@ weyl_status weyl_update_side_variances(const weyl_problem *p, int side, bool pre
     return WEYL_OK;
 }
 
-/// If it `may_give_up`, `c` is left white once no further round can make the levels fit.
-static weyl_status estimate_line_variances(const weyl_problem *p, bool may_give_up,
-                                           weyl_candidate *c) {
+/// The first levels come from a white fit: `baseline` or, if that is NULL, a rough one.
+static weyl_status start_levels(const weyl_problem *p, const weyl_candidate *baseline,
+                                weyl_candidate *c) {
+    double change = 0;
+    weyl_reset_candidate(p, WEYL_NOISE_UNEQUAL, c);
+    if (!baseline)
+        WEYL_TRY(weyl_fit_roughly(p, 1, FIRST_RANK, c));
+    const weyl_candidate *white = baseline ? baseline : c;
+    // Short lines have too little left to show a level once half of each is fitted.
+    const bool both = 2 * white->fit.estimate.rank <= weyl_law_size(&white->law);
+    return level_from(p, white, true, both, c, &change);
+}
+
+/// The further rounds. Under auto, `c` is left white once none of them can make the levels fit.
+static weyl_status refine_levels(const weyl_problem *p, weyl_candidate *c) {
     // Predicted variances free a line that has become a component, but alone they settle badly.
     static const struct {
         double factor;
         bool predicted;
-    } rounds[ROUNDS] = {{1, true},
-                        {WEYL_ROUGH_FACTOR, false},
+    } rounds[ROUNDS] = {{WEYL_ROUGH_FACTOR, false},
                         {WEYL_ROUGH_FACTOR, true},
                         {WEYL_ROUGH_FACTOR, false},
                         {1.15, false},
                         {1.15, false}};
-    weyl_reset_candidate(p, WEYL_NOISE_UNEQUAL, c);
-    for (int round = 0; round < ROUNDS; round++) {
-        const int64_t hopeless =
-            may_give_up && round > 1 ? 3 * weyl_law_size(&c->law) / 4 + 1 : INT64_MAX;
-        WEYL_TRY(
-            weyl_fit_roughly(p, rounds[round].factor, weyl_min(FIRST_RANK << round, hopeless), c));
-        if (c->fit.estimate.rank >= hopeless) {
-            weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
-            break;
-        }
+    bool may_give_up = p->options->noise == WEYL_NOISE_AUTO;
+    bool fails = false;
+    for (int round = 0; round < ROUNDS && !fails; round++) {
+        const int64_t too_high =
+            may_give_up && round > 0 ? 3 * weyl_law_size(&p->law) / 4 + 1 : INT64_MAX;
+        WEYL_TRY(weyl_fit_roughly(p, rounds[round].factor,
+                                  weyl_min(FIRST_RANK << (round + 1), too_high), c));
+        const bool floor = weyl_floor_misfit(c) <= WEYL_NO_FLOOR;
         // A floor is all a pilot has to show, but no levels make up for a residual whose power
         // depends on frequency.
-        const bool shown = p->is_pilot && round > 0 && weyl_floor_misfit(c) <= WEYL_NO_FLOOR;
         bool flat = true;
-        if (shown || (p->is_pilot && round == 1)) {
+        if (p->is_pilot && (floor || round == 0)) {
             WEYL_TRY(weyl_gather_left(p->job, c));
             WEYL_TRY(weyl_is_flat_in_frequency(p->job, c, &flat));
         }
-        if (!flat)
-            weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
-        if (shown || !flat)
+        fails = !flat || c->fit.estimate.rank >= too_high;
+        if (fails || (p->is_pilot && floor))
             break;
         // On a tall matrix, small errors in the levels make a floor come and go between rounds.
-        may_give_up &=
-            !c->fit.found.spectrum.whole || round == 0 || weyl_floor_misfit(c) > WEYL_NO_FLOOR;
-        // Short lines have too little left to show a level once half of each is fitted.
+        may_give_up &= !c->fit.found.spectrum.whole || !floor;
         double change = 0;
-        const bool both = round > 0 || 2 * c->fit.estimate.rank <= weyl_law_size(&c->law);
         const weyl_noise_covariance old[2] = {c->cov[0], c->cov[1]};
-        WEYL_TRY(weyl_update_line_variances(p, rounds[round].predicted, both, c, &change));
-        if (may_give_up && round > 0 && weyl_is_hopeless(c, old)) {
-            weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
-            break;
-        }
+        WEYL_TRY(level_from(p, c, rounds[round].predicted, true, c, &change));
+        fails = may_give_up && weyl_cannot_reach_floor(c, old);
         if (!rounds[round].predicted && change <= SETTLED)
             break;
     }
+    if (fails)
+        weyl_reset_candidate(p, WEYL_NOISE_WHITE, c);
     return WEYL_OK;
 }
 
@@ -179,7 +184,7 @@ static bool has_silent_line(const weyl_candidate *part) {
 }
 
 static weyl_status estimate(const weyl_noise_family *family, const weyl_problem *p,
-                            weyl_candidate *c) {
+                            const weyl_candidate *baseline, weyl_candidate *c) {
     (void)family;
     WEYL_PILOT(pilot);
     weyl_candidate *part = &pilot.candidate;
@@ -187,12 +192,14 @@ static weyl_status estimate(const weyl_noise_family *family, const weyl_problem 
     if (part->input) {
         if (has_silent_line(part))
             return WEYL_OK;
-        WEYL_TRY(estimate_line_variances(&pilot.problem, true, part));
+        WEYL_TRY(start_levels(&pilot.problem, NULL, part));
+        WEYL_TRY(refine_levels(&pilot.problem, part));
         if (part->noise != WEYL_NOISE_UNEQUAL)
             return WEYL_OK;
         weyl_pilot_free(&pilot);
     }
-    return estimate_line_variances(p, p->options->noise == WEYL_NOISE_AUTO, c);
+    WEYL_TRY(start_levels(p, baseline, c));
+    return refine_levels(p, c);
 }
 
 /** Levels can pass off a signal that lives in a few lines as their noise, and whitening then hides

@@ -14,11 +14,11 @@ typedef struct {
     weyl_rank_settings settings;
     weyl_rank_estimate *estimate;
     double *room; ///< For Stein's identity.
-} judge_context;
+} rank_search;
 
 /** Whether the components may be the top of a signal that goes on below the edge: they are many,
  * and the last three are close to it. Both limits allow for values that fall as 1 / k. */
-static bool runs_into_noise(const judge_context *c, const weyl_spectrum *spectrum) {
+static bool runs_into_noise(const rank_search *c, const weyl_spectrum *spectrum) {
     const int64_t k = c->estimate->rank;
     return c->settings.method == &weyl_sequential_rank && c->settings.noise_is_complete &&
            k >= weyl_max(3, weyl_law_size(c->law) / 20) && !weyl_is_too_large_for_gram(c->law) &&
@@ -26,7 +26,7 @@ static bool runs_into_noise(const judge_context *c, const weyl_spectrum *spectru
 }
 
 /// The values of such a signal can have the width of noise's, but lie too close together.
-static void judge_floor(const judge_context *c, const weyl_spectrum *spectrum) {
+static void test_floor(const rank_search *c, const weyl_spectrum *spectrum) {
     weyl_rank_estimate *estimate = c->estimate;
     if (estimate->residual == WEYL_RESIDUAL_WHITE && runs_into_noise(c, spectrum) &&
         weyl_is_too_crowded(c->law, spectrum, estimate->measured, c->room))
@@ -41,11 +41,11 @@ static void judge_floor(const judge_context *c, const weyl_spectrum *spectrum) {
     }
 }
 
-static weyl_demand judge(void *context, const weyl_spectrum *spectrum) {
-    const judge_context *c = context;
+static weyl_demand demand_of(void *context, const weyl_spectrum *spectrum) {
+    const rank_search *c = context;
     *c->estimate = weyl_estimate_rank(c->law, spectrum, &c->settings);
     if (spectrum->whole)
-        judge_floor(c, spectrum);
+        test_floor(c, spectrum);
     return c->estimate->demand;
 }
 
@@ -77,14 +77,14 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
     fit->tall.gram = scan->gram;
     // A rough fit depends on its route, so it takes the one that it would take in memory.
     fit->tall.pass_cost = settings->rough || scan->gram.data ? 0 : weyl_costs_of(a).pass;
-    judge_context context = {law, *settings, &fit->estimate, NULL};
+    rank_search context = {law, *settings, &fit->estimate, NULL};
     WEYL_ALLOC(context.room, &scratch, WEYL_STEIN_ROOM, weyl_law_size(law), job->error);
     weyl_request request = {
         .size = weyl_law_size(law),
         .total = scan->total,
         .solver = solver,
         .whole = settings->whole || settings->method->needs_all_values,
-        .judge = judge,
+        .judge = demand_of,
         .with_images = true,
         .context = &context,
         .rough = settings->rough,

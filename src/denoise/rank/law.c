@@ -11,8 +11,6 @@ enum {
     MOST_CORRECTIONS = 20, // Of the variance. Each gains a factor of about k / sqrt(mn).
 };
 
-static const double FALSE_ALARM = 0.01; // That of WEYL_TW_99.
-
 /// Limits on what an a x b matrix of white noise shows.
 struct weyl_noise_test {
     double highest_top, lowest_top; ///< Of the top square over the variance.
@@ -69,7 +67,7 @@ static struct weyl_noise_test test_after(const weyl_noise_law *law, int64_t k) {
 /// Tracy-Widom's limit is out of reach on a short side, where the exact tail takes over.
 static bool is_rare_on_short_side(double a, double b, double top) {
     const double least = fmin(a, b);
-    return least <= SMALL_SIDE && least >= 2 && weyl_top_share_tail(a, b, top) < FALSE_ALARM;
+    return least <= SMALL_SIDE && least >= 2 && weyl_top_share_tail(a, b, top) < WEYL_FALSE_ALARM;
 }
 
 weyl_noise_law weyl_noise_law_of(double rows, double cols, weyl_type type, double total) {

@@ -17,7 +17,6 @@ enum {
     ROWS_PER_FAR = 20, // More than one in so many are a group, not strays.
 };
 
-static const double FALSE_ALARM = 0.01;   // For the whole table, as in the test of the rank.
 static const double UPPER_DECILE = 1.282; // Of the standard normal law.
 // A difference of sums of squares is trusted while their rounding is under this share of it.
 static const double MOST_ROUNDING = 1e-4;
@@ -201,7 +200,7 @@ static double far_limit(const double *values, int64_t count, double freedom) {
     const double median = weyl_select(sample, decile, size / 2);
     const double spread = fmax((cbrt(upper / median) - 1) / UPPER_DECILE, sqrt(2 / (9 * freedom)));
     // The spread has a relative standard error of 1.3 / sqrt(size); two of those are allowed.
-    const double scores = sqrt(2 * log((double)count / FALSE_ALARM));
+    const double scores = sqrt(2 * log((double)count / WEYL_FALSE_ALARM));
     return median * pow(1 + spread * scores * (1 + 2.6 / sqrt((double)size)), 3);
 }
 
