@@ -124,6 +124,16 @@ weyl_operator weyl_operator_unadjusted(weyl_operator a);
 /// `a`, in double precision, without the directions in the rows of `vectors`.
 weyl_operator weyl_operator_deflated(weyl_operator a, weyl_matrix vectors);
 
+static inline bool weyl_is_adjusted(const weyl_adjust *adjust) {
+    return adjust->scale != 0 || adjust->row_shift || adjust->col_shift || adjust->row_scale ||
+           adjust->col_scale;
+}
+
+/// Whether the entries of `a` are those of `data`, in memory and as they are.
+static inline bool weyl_is_plain_view(const weyl_operator *a, weyl_matrix data) {
+    return data.data && a->data.data == data.data && !weyl_is_adjusted(&a->adjust);
+}
+
 static inline double weyl_overall_scale(const weyl_adjust *adjust) {
     return adjust->scale != 0 ? adjust->scale : 1;
 }

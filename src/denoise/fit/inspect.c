@@ -1,5 +1,7 @@
 #include "denoise/fit/inspect.h"
 
+#include <string.h>
+
 #include "denoise/fit/diagnostics.h"
 #include "denoise/fit/vectors.h"
 #include "linalg/basis.h"
@@ -63,22 +65,18 @@ typedef struct {
     int64_t count, lines[4 * MOST_IN_GROUP];
 } selection;
 
-/// Marks the further lines with the largest positive keys.
-static void mark_largest(const double *keys, int64_t length, int64_t wanted, bool *marks) {
-    int64_t top[MOST_IN_GROUP];
-    int64_t count = 0;
-    double least = 0;
-    for (int64_t i = 0; i < length; i++) {
-        if (!(keys[i] > least) || marks[i])
-            continue;
-        int64_t at = count < wanted ? count++ : count - 1;
-        for (; at > 0 && keys[top[at - 1]] < keys[i]; at--)
-            top[at] = top[at - 1];
-        top[at] = i;
-        least = count == wanted ? keys[top[count - 1]] : 0;
+/// Marks the further line with the largest positive key in each of `runs` equal runs of lines.
+static void mark_largest(const double *keys, int64_t length, int64_t runs, bool *marks) {
+    for (int64_t run = 1, i = 0; run <= runs; run++) {
+        int64_t top = 0;
+        double most = 0;
+        for (const int64_t end = run * length / runs; i < end; i++) {
+            const double key = marks[i] ? 0 : keys[i];
+            top = key > most ? i : top;
+            most = key > most ? key : most;
+        }
+        marks[top] |= most > 0;
     }
-    for (int64_t t = 0; t < count; t++)
-        marks[top[t]] = true;
 }
 
 /// `marks` has a false for each line.
@@ -167,21 +165,17 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
         double *y = weyl_row(data, t);
         if (c->law.symmetric)
             y[s->lines[t]] = NAN;
-        int64_t unseen = 0;
-        double sum = 0, squares = 0, peak = 0;
+        double seen = 0, sum = 0, peak = 0;
+#pragma omp simd reduction(+ : seen, sum, fourth) reduction(max : peak)
         for (int64_t j = 0; j < n; j++) {
-            if (isnan(y[j] + weights[j])) {
-                y[j] = NAN;
-                unseen++;
-                continue;
-            }
-            const double square = x[j] * x[j] * weights[j] * weight;
+            y[j] += 0 * weights[j]; // NaN if that is.
+            const double shown = x[j] * x[j] * weights[j] * weight;
+            const double square = y[j] == y[j] ? shown : 0;
+            seen += y[j] == y[j] ? 1 : 0;
             sum += square;
-            squares += square * square;
+            fourth += square * square;
             peak = square > peak ? square : peak;
         }
-        const double seen = (double)(n - unseen);
-        fourth += squares;
         count += seen;
         second += sum;
         // Against the rest of its own line, as the normal square with the tail of Student's t.
@@ -268,7 +262,13 @@ weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c
     const weyl_operator y = weyl_operator_unadjusted(p->y);
     select_lines(c, side, summaries + side, marks, &chosen);
     WEYL_TRY(read_lines(p->job, &c->a, side, &chosen, &scratch, &lines));
-    WEYL_TRY(read_lines(p->job, &y, side, &chosen, &scratch, &data));
+    if (weyl_is_plain_view(&c->a, y.data)) {
+        WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, lines.rows, lines.cols, &data,
+                                   p->job->error));
+        memcpy(data.data, lines.data, (size_t)(lines.rows * lines.cols) * sizeof(double));
+    } else {
+        WEYL_TRY(read_lines(p->job, &y, side, &chosen, &scratch, &data));
+    }
     WEYL_TRY(test_entries(p, c, side, &chosen, summaries[!side].leverages, lines, data, found));
     if (c->floorless && found->heavy)
         WEYL_TRY(test_isolation(p, c, side, &chosen, lines, found));

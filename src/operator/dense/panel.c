@@ -3,21 +3,18 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_adjusted(const weyl_adjust *adjust) {
-    return adjust->scale != 0 || adjust->row_shift || adjust->col_shift || adjust->row_scale ||
-           adjust->col_scale;
-}
+#include "base/paging.h"
 
 /// Adjusts `block`, which lies at (row, col) in `a`, into `out`.
-static void read_block(const weyl_kernels *kernels, const weyl_operator *a, int64_t row,
-                       int64_t col, weyl_matrix block, weyl_matrix out) {
+static inline void read_block(const weyl_kernels *kernels, const weyl_operator *a, int64_t row,
+                              int64_t col, weyl_matrix block, weyl_matrix out) {
     weyl_adjust adjust = weyl_adjust_from(a->adjust, row, col);
     if (out.col_stride != 1) {
         block = weyl_transposed(block);
         out = weyl_transposed(out);
         adjust = weyl_adjust_transposed(adjust);
     }
-    kernels->pack(out.data, out.row_stride, &block, is_adjusted(&adjust) ? &adjust : NULL);
+    kernels->pack(out.data, out.row_stride, &block, weyl_is_adjusted(&adjust) ? &adjust : NULL);
 }
 
 /// read_block, but short runs that lie far apart in a paged matrix are copied from its file.
@@ -47,6 +44,11 @@ static void read_sparingly(const weyl_kernels *kernels, const weyl_operator *a, 
 weyl_status weyl_dense_read(const weyl_operator *a, const weyl_job *job, int64_t row, int64_t col,
                             const weyl_matrix *out) {
     const weyl_kernels *kernels = weyl_kernels_for(job, out->type);
+    if (a->beside.cols == 0 && !weyl_paged(a->data.data)) {
+        read_block(kernels, a, row, col, weyl_block_of(a->data, row, col, out->rows, out->cols),
+                   *out);
+        return WEYL_OK;
+    }
     const int threads = (job->parent ? job->parent : job)->run.threads;
     const int64_t own = weyl_max(weyl_min(a->data.cols - col, out->cols), 0);
     if (own > 0)
@@ -63,7 +65,7 @@ weyl_status weyl_dense_read(const weyl_operator *a, const weyl_job *job, int64_t
 weyl_status weyl_alloc_panels(const weyl_operator *a, weyl_job *job, weyl_scratch *scratch,
                               int parts, int64_t height, bool aligned, weyl_panels **panels) {
     const bool by_rows = weyl_stored_by_rows(&a->data);
-    const bool copied = aligned || a->type != a->data.type || is_adjusted(&a->adjust) ||
+    const bool copied = aligned || a->type != a->data.type || weyl_is_adjusted(&a->adjust) ||
                         a->deflated.rows > 0 || a->beside.cols > 0 ||
                         (by_rows ? a->data.col_stride : a->data.row_stride) != 1;
     height = weyl_min(height, weyl_round_up(a->rows, WEYL_MOST_LANES));
