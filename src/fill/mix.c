@@ -6,6 +6,9 @@
 enum { METHODS = WEYL_FILL_METHODS };
 
 static const double COVERAGE = 0.95;
+// Runs that were cut are easier than the real ones, so more of them must be covered. Measured on
+// real tables.
+static const double CUT_MARGIN = 0.03;
 static const double NORMAL_QUANTILE = 1.96;
 static const double LEAST_WEIGHT = 0.02; // A smaller share changes the error by under 0.1%.
 
@@ -54,7 +57,7 @@ static void find_weights(const weyl_fill_methods *f, const weyl_pattern *trial, 
     }
 }
 
-/// The factor with which 1.96 standard errors cover 95% of the held-out entries.
+/// The factor with which 1.96 standard errors should cover 95% of the gaps.
 static weyl_status calibrate(const weyl_fill_methods *f, const weyl_pattern *trial, weyl_mix *mix) {
     WEYL_SCRATCH(scratch);
     const weyl_mask *gaps = trial->sides;
@@ -66,7 +69,8 @@ static weyl_status calibrate(const weyl_fill_methods *f, const weyl_pattern *tri
             ratios[count++] = fabs(weyl_mixed(mix->weights, f->values, at) - gaps->values[at]) /
                               sqrt(weyl_mixed(mix->weights, f->variances, at));
     weyl_sort(ratios, count);
-    mix->calibration = ratios[(int64_t)(COVERAGE * (double)count)] / NORMAL_QUANTILE;
+    const double coverage = COVERAGE + CUT_MARGIN * trial->cut;
+    mix->calibration = ratios[(int64_t)(coverage * (double)count)] / NORMAL_QUANTILE;
     return WEYL_OK;
 }
 

@@ -40,7 +40,7 @@ static weyl_status transpose(weyl_job *job, weyl_pattern *p, weyl_scratch *keep)
 weyl_status weyl_pattern_of(weyl_job *job, weyl_mask gaps, int64_t rows, int64_t cols,
                             weyl_scratch *keep, weyl_pattern *pattern) {
     gaps.values = NULL;
-    *pattern = (weyl_pattern){{rows, cols}, {gaps}, 0};
+    *pattern = (weyl_pattern){{rows, cols}, {gaps}, 0, 0};
     if (gaps.count == 0)
         WEYL_ALLOC_ZEROS(pattern->sides[0].starts, keep, rows + 1, 1, job->error);
     return transpose(job, pattern, keep);
@@ -75,6 +75,7 @@ typedef struct {
     int64_t *left[2]; ///< The observed entries of each line.
     int64_t live[2], observed;
     int64_t *places, count; ///< Of the held entries: row times columns, plus column.
+    double cut;
 } drawing;
 
 static bool is_live(const drawing *d, int side, int64_t line) {
@@ -123,10 +124,17 @@ static void draw(drawing *d, uint64_t seed, int64_t wanted) {
     const int side = runs[1] < runs[0]; // That of the longer runs.
     int64_t lengths[SAMPLED_RUNS + 1];
     const int64_t sampled = sample_runs(d, side, runs[side], SAMPLED_RUNS, lengths);
+    const int64_t longest = weyl_max(wanted / FEWEST_RUNS, 1);
+    double entries = 0;
+    for (int64_t n = 0; n < sampled; n++) {
+        entries += (double)lengths[n];
+        d->cut += (double)weyl_max(lengths[n] - longest, 0);
+    }
+    d->cut /= fmax(entries, 1);
     for (int64_t n = 0; n < DRAWS_PER_ENTRY * wanted && d->count < wanted; n++) {
         const uint64_t stream = weyl_random_bits(seed, (uint64_t)n);
         const int64_t real = sampled ? lengths[weyl_random_bits(stream, 0) % (uint64_t)sampled] : 1;
-        const int64_t length = weyl_max(weyl_min(real, wanted / FEWEST_RUNS), 1);
+        const int64_t length = weyl_max(weyl_min(real, longest), 1);
         int64_t at[2];
         at[side] = (int64_t)(weyl_random_bits(stream, 1) % (uint64_t)sizes[side]);
         const int64_t end =
@@ -194,7 +202,7 @@ weyl_status weyl_hold_out(weyl_job *job, const weyl_operator *a, const weyl_patt
         }
     }
     WEYL_TRY(read_held(job, a, &d, &all));
-    *trial = (weyl_pattern){{a->rows, a->cols}, {all}, d.count};
+    *trial = (weyl_pattern){{a->rows, a->cols}, {all}, d.count, d.cut};
     return transpose(job, trial, keep);
 }
 

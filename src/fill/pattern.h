@@ -12,6 +12,7 @@ typedef struct {
      * NaN for a real gap. Otherwise it is NULL. */
     weyl_mask sides[2];
     int64_t held;
+    double cut; ///< The share of the real gaps that lies past the length of the longest held run.
 } weyl_pattern;
 
 static inline int64_t weyl_gaps_in(const weyl_mask *gaps, int64_t line) {
