@@ -105,7 +105,8 @@ def fill(
     ----------
     y
         A matrix or table as for `denoise`, with NaN in its gaps. It is never changed. A row or
-        column with nothing observed stays missing. Sparse and Dask arrays are made dense in memory.
+        column with nothing observed stays missing. A sparse matrix is made dense. A Dask array
+        gives Dask arrays, and past 1 GiB its model is fitted to a sample of its rows.
     ordered
         "rows", "cols" or "both", if neighbours there are neighbours in time, wavelength or space.
     sample_axes, layer, threads, seed, progress, device
@@ -117,6 +118,10 @@ def fill(
         If nothing is observed, an entry is infinite, or an option cannot be used.
     """
     options, run = split_options(locals())
+    if is_dask(y) and y.ndim == 2 and sample_axes is None and layer is None:
+        from weyl._dask.filled import LazyFilled
+
+        return LazyFilled(y, options, run)
     values, labels = split(y, sample_axes=sample_axes, layer=layer)
     require_matrix(values)
     if labels:

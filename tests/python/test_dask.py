@@ -14,7 +14,7 @@ from noises import levels, rates, sample, signal
 from planted import assert_close, noisy, output_of
 
 import weyl
-from weyl._dask import workers
+from weyl._dask import filled, workers
 
 
 @pytest.fixture(scope="module")
@@ -333,3 +333,25 @@ def test_query_planning(monkeypatch):
         print(result.rank)
     """)
     assert printed == "3"
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_fill_is_lazy_and_needs_only_a_sample_of_a_large_array(here, monkeypatch, wide):
+    rng = np.random.default_rng(5)
+    truth = rng.standard_normal((3000, 3)) @ rng.standard_normal((3, 30))
+    y = truth + 0.3 * rng.standard_normal(truth.shape)
+    y[rng.random(y.shape) < 0.2] = y[7] = y[:, 4] = y[:-20, 9] = np.nan
+    y, truth = (y.T, truth.T) if wide else (y, truth)
+    expected, chunked = weyl.fill(y), da.from_array(y, 700)
+    assert_close(np.nan_to_num(weyl.fill(chunked).matrix().compute()), np.nan_to_num(expected.matrix()))
+    monkeypatch.setattr(workers, "COPY_BYTES", 0)
+    monkeypatch.setattr(filled, "SAMPLE_ENTRIES", 9000)
+    result = weyl.fill(chunked)
+    found, errors = dask.compute(result.matrix(), result.standard_errors())
+    for name in ("rows", "cols", "missing", "unfilled"):
+        assert getattr(result, name) == getattr(expected, name)
+    assert np.array_equal(found[~np.isnan(y)], y[~np.isnan(y)])
+    assert np.array_equal(errors > 0, np.isnan(y) & ~np.isnan(expected.matrix()))
+    assert np.nansum((found - truth) ** 2) < 1.1 * np.nansum((expected.matrix() - truth) ** 2)
+    if not wide:
+        assert_close(pickle.loads(pickle.dumps(result)).transform(y[:5])[:, :4], found[:5, :4])

@@ -261,3 +261,12 @@ def test_ill_conditioned_columns_keep_every_direction(method, condition):
     assert np.abs(z.T @ z - np.eye(60)).max() < 1e-14 * condition
     gains = np.linalg.svd(model.matrix, compute_uv=False)
     assert np.abs(gains[::-1] * values - 1).max() < 1e-14 * condition
+
+
+@pytest.mark.parametrize("method", ["zca", "pca"])
+def test_the_report_has_correlations_beside_an_empty_column(method, tmp_path):
+    x = np.random.default_rng(0).standard_normal((50, 6))
+    x[:, 2] = x[7, 0] = np.nan
+    weyl.whiten(x, method).report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "Correlations of the output" in page

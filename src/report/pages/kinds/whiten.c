@@ -46,16 +46,31 @@ static weyl_matrix some_columns(weyl_matrix a) {
     return weyl_transposed(weyl_thinned(weyl_transposed(a), MOST_COLS));
 }
 
+/// Makes `x` a copy with 0 in the empty columns, which then correlate with nothing.
+static weyl_status zero_empty_columns(weyl_page *page, const weyl_whiten_result *r,
+                                      weyl_matrix *x) {
+    const weyl_matrix rows = *x;
+    WEYL_TRY(weyl_alloc_matrix(page->scratch, rows.type, rows.rows, rows.cols, x, page->job->error));
+    weyl_copy(page->job, *x, rows);
+    for (int64_t at = 0; at < r->empty_col_count; at++)
+        for (int64_t i = 0; i < x->rows; i++)
+            weyl_set(x, i, r->empty_cols[at], 0);
+    return WEYL_OK;
+}
+
 static weyl_status draw_correlations(weyl_page *page, const weyl_whiten_result *r) {
     weyl_error *error = page->job->error;
     weyl_named_table complete = {.data = page->inputs[0].matrix};
     int64_t left_out = 0;
+    if (r->empty_col_count > 0)
+        WEYL_TRY(zero_empty_columns(page, r, &complete.data));
     if (r->incomplete_rows > 0)
         WEYL_TRY(weyl_keep_complete_rows(page->job, page->scratch, &complete, 1, 1, &left_out));
     const weyl_matrix x = weyl_thinned(complete.data, MOST_ROWS);
     weyl_whiten_result part = *r;
     part.matrix = some_columns(r->matrix);
     part.components = part.matrix.cols;
+    part.empty_col_count = 0;
     weyl_matrix raw;
     weyl_matrix white;
     WEYL_TRY(
@@ -102,7 +117,7 @@ static weyl_status draw(weyl_page *page, const void *record) {
     if (r->components == 0)
         return WEYL_OK;
     weyl_section(page, "Columns");
-    if (page->inputs[0].matrix.data && r->empty_col_count <= 0)
+    if (page->inputs[0].matrix.data)
         WEYL_TRY(draw_correlations(page, r));
     const weyl_report_input matrix = {.matrix = r->matrix, .row_names = page->inputs[0].col_names};
     return weyl_draw_matrix(page, "The whitening matrix", &matrix, true);
