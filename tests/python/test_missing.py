@@ -259,3 +259,12 @@ def test_empty_lines_stay_missing_in_a_stack_of_rank_zero():
     assert not stack.rank.any()
     for result in (stack, pickle.loads(pickle.dumps(stack))):
         assert np.array_equal(result.matrix(), 0 * y, equal_nan=True)
+
+
+@pytest.mark.parametrize("shape", [(20000, 30), (30, 20000)])
+def test_a_long_thin_matrix_with_gaps_gets_no_false_components(shape):
+    rng = np.random.default_rng(1)
+    y = rng.standard_normal((shape[0], 3)) @ rng.standard_normal((3, shape[1]))
+    y += rng.standard_normal(shape)
+    y[rng.random(shape) < 0.3] = np.nan
+    assert weyl.denoise(y).rank == weyl.fill(y).rank == 3

@@ -23,6 +23,9 @@ static const double LEAST_GAIN = 0.01;
 // A component's odds are the product over both sides of its squared means over its variances. They
 // are 1 at the edge of the noise's spectrum (Nakajima et al. 2013), and 4 about 6% above it.
 static const double CLEAR_ODDS = 4;
+// In a long, thin matrix, sweeps wear a false component down too slowly for its odds to tell.
+// Measured: its factor of them from the long side stalls under 0.18 at any shape.
+static const double FAINT_ODDS = 0.2;
 static const double SIGNIFICANT = 2; // Standard errors of a difference in held-out error.
 
 static void update_noise(weyl_low_rank *m) {
@@ -162,13 +165,25 @@ static void score(const weyl_low_rank *m, held_errors *e) {
     }
 }
 
+static bool is_faint(const weyl_low_rank *m, int64_t k) {
+    const weyl_factor_side *s = m->sides + (m->sides[1].live > m->sides[0].live);
+    double squares = 0;
+    double variances = 0;
+    for (int64_t i = 0; i < s->length; i++) {
+        squares += pow(weyl_row(s->factors, i)[k], 2);
+        variances += weyl_row(s->variances, i)[k];
+    }
+    return squares < FAINT_ODDS * variances;
+}
+
 /// Drops the last components if they clearly harm, or are weak and do not clearly help.
 static void cut_rank(weyl_low_rank *m, const held_errors *e, const double *odds) {
     int64_t best = m->count;
     bool weak = true;
     for (int64_t k = m->count - 1; k >= m->offset; k--) {
         const double margin = SIGNIFICANT * sqrt(e->squares[k]);
-        weak = weak && odds[k] < CLEAR_ODDS && e->sums[k] <= margin / 2;
+        weak = weak && (is_faint(m, k) ? e->sums[k] <= margin
+                                       : odds[k] < CLEAR_ODDS && e->sums[k] <= margin / 2);
         if (weak || (e->sums[k] < -margin && e->sums[k] < e->sums[best]))
             best = k;
     }
@@ -230,16 +245,17 @@ weyl_status weyl_choose_rank(weyl_low_rank *m, const weyl_pattern *trial) {
         WEYL_TRY(settle_stage(m, odds));
         score(m, &e);
         const int64_t gained = m->count - count;
-        m->exhausted = gained < added;
+        const bool faint = gained > 0 && is_faint(m, m->count - 1);
+        m->exhausted = gained < added || faint;
         // Many components of one size hide each other, so that the first of them gain little.
-        const bool crowded = gained == added && odds[m->count - 1] >= CLEAR_ODDS && stage < 2;
+        const bool crowded = !m->exhausted && odds[m->count - 1] >= CLEAR_ODDS && stage < 2;
         if (gained <= 0 || !(crowded || e.total < (1 - LEAST_GAIN) * error))
             break;
         batch = weyl_max(FIRST_BATCH / 2, gained == added ? m->count : gained);
     }
     const int64_t grown = m->count;
     cut_rank(m, &e, odds);
-    m->exhausted &= m->count == grown || odds[m->count] < CLEAR_ODDS;
+    m->exhausted &= m->count == grown || odds[m->count] < CLEAR_ODDS || is_faint(m, m->count);
     return measure_excess(m);
 }
 
