@@ -205,3 +205,10 @@ def test_an_array_of_long_integers_keeps_its_type():
     filled = weyl.fill(np.ma.MaskedArray(y, gaps)).matrix()
     assert filled[~gaps].tolist() == y[~gaps].tolist()
     assert filled.count() == y.size
+
+
+def test_a_noisy_table_that_is_nearly_all_gaps_still_gets_its_components():
+    rng = np.random.default_rng(1)
+    truth = rng.standard_normal((1500, 5)) / np.arange(1, 6) ** 0.5 @ rng.standard_normal((5, 200))
+    y, gaps = hidden(rng, truth + 2 * rng.standard_normal(truth.shape), 0.9)
+    assert np.mean((weyl.fill(y).matrix() - truth)[gaps] ** 2) < 0.47 * np.mean(truth**2)

@@ -9,6 +9,7 @@
 enum {
     FIRST_BATCH = 6,
     FRESH_SWEEPS = 2, // Steps of power iteration that a new component gets before it is judged.
+    MOST_EXTRA_SWEEPS = 6, // Measured with up to 97% of gaps: more gain little.
     STAGE_SWEEPS = 12,
     MOST_SWEEPS = 300,
     PROBES = 512, // Gaps at which a sweep's change is measured.
@@ -211,14 +212,18 @@ static weyl_status measure_excess(weyl_low_rank *m) {
     return WEYL_OK;
 }
 
+/// New components find their directions more slowly the more gaps there are to each observed entry.
 static weyl_status settle_stage(weyl_low_rank *m, double *odds) {
-    for (int round = 0; m->fresh > 0 && round < FRESH_SWEEPS; round++)
+    const double entries = (double)m->sides[0].live * (double)m->sides[1].live;
+    const double seen = fmax(weyl_sum_of(m->sides[0].seen, m->a.rows), 1);
+    const int extra = (int)fmin(entries / seen - 1, MOST_EXTRA_SWEEPS);
+    for (int round = 0; m->fresh > 0 && round < FRESH_SWEEPS + extra; round++)
         WEYL_TRY(sweep(m, false, false, odds));
     m->fresh = 0;
     for (int round = 0; round < STAGE_SWEEPS; round++) {
         const double before = m->noise;
-        WEYL_TRY(sweep(m, round > 0, true, odds));
-        if (round > 0 && fabs(m->noise - before) <= STAGE_CHANGE * before)
+        WEYL_TRY(sweep(m, round > extra, true, odds));
+        if (round > extra && fabs(m->noise - before) <= STAGE_CHANGE * before)
             break;
     }
     return WEYL_OK;
