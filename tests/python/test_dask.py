@@ -343,7 +343,9 @@ def test_fill_is_lazy_and_needs_only_a_sample_of_a_large_array(here, monkeypatch
     y[rng.random(y.shape) < 0.2] = y[7] = y[:, 4] = y[:-20, 9] = np.nan
     y, truth = (y.T, truth.T) if wide else (y, truth)
     expected, chunked = weyl.fill(y), da.from_array(y, 700)
-    assert_close(np.nan_to_num(weyl.fill(chunked).matrix().compute()), np.nan_to_num(expected.matrix()))
+    assert_close(
+        np.nan_to_num(weyl.fill(chunked).matrix().compute()), np.nan_to_num(expected.matrix())
+    )
     monkeypatch.setattr(workers, "COPY_BYTES", 0)
     monkeypatch.setattr(filled, "SAMPLE_ENTRIES", 9000)
     result = weyl.fill(chunked)

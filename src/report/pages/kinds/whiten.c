@@ -50,7 +50,8 @@ static weyl_matrix some_columns(weyl_matrix a) {
 static weyl_status zero_empty_columns(weyl_page *page, const weyl_whiten_result *r,
                                       weyl_matrix *x) {
     const weyl_matrix rows = *x;
-    WEYL_TRY(weyl_alloc_matrix(page->scratch, rows.type, rows.rows, rows.cols, x, page->job->error));
+    WEYL_TRY(
+        weyl_alloc_matrix(page->scratch, rows.type, rows.rows, rows.cols, x, page->job->error));
     weyl_copy(page->job, *x, rows);
     for (int64_t at = 0; at < r->empty_col_count; at++)
         for (int64_t i = 0; i < x->rows; i++)
