@@ -35,7 +35,7 @@ typedef struct {
     double read;      ///< Of one small read.
     int block;        ///< The most vectors that one pass serves at full speed; 0: the kernels' own.
     bool cheap_reads; ///< Whether small reads cost about what they do in memory.
-    bool row_vectors_dear;   ///< Whether a vector along the longer side is dear to hold or fetch.
+    bool row_vectors_costly; ///< Whether a vector along the longer side is slow to hold or fetch.
     bool row_vectors_remote; ///< Whether it would cross a network.
     bool may_materialize;    ///< Whether weyl_materialize gives a matrix.
     bool prefers_transposed; ///< Of a square matrix: whether passes over its transpose are quicker.

@@ -239,7 +239,7 @@ static weyl_status take_shortcuts(lanczos *l) {
     // Forming the left vectors from more images than this would cost half a pass.
     const double most =
         fmin(bytes / (double)weyl_type_size(type), costs.stored / 2) / (double)k->a.rows;
-    if (!request->with_images || costs.row_vectors_dear ||
+    if (!request->with_images || costs.row_vectors_costly ||
         most < weyl_expected_dimension(&k->a, (int)k->block, 0))
         return WEYL_OK;
     WEYL_TRY(weyl_alloc_lines(&l->shortcuts, WEYL_FLOAT64, k->block, k->a.rows, &k->image,

@@ -139,7 +139,7 @@ static bool piles_up(const double *x, int64_t count, double sign) {
 
 /// `data` holds the lines as they came. Its entries that say nothing of the noise become NaN.
 static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, int side,
-                                const selection *s, const double *leverages, weyl_matrix lines,
+                                const selection *s, const line_summary *across, weyl_matrix lines,
                                 weyl_matrix data, weyl_findings *found) {
     WEYL_SCRATCH(scratch);
     const int64_t rank = c->fit.estimate.rank;
@@ -151,7 +151,10 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
     for (int64_t j = 0; j < n; j++)
         weights[j] = !weyl_uses_line(c->cov + !side, j)
                          ? NAN
-                         : 1 / fmax(1 - leverages[j], 1 - WEYL_SPENT_LEVERAGE);
+                         : 1 / fmax(1 - across->leverages[j], 1 - WEYL_SPENT_LEVERAGE);
+    // Without a floor no model has levelled the long lines, and a loud one is no outlier.
+    for (int64_t j = 0; c->floorless && j < n; j++)
+        weights[j] /= fmax(across->residuals[j], 1);
     const double variance = pow(c->fit.estimate.measured, 2) / (1 - c->input->share);
     double count = 0, second = 0, fourth = 0, largest = 0;
     for (int64_t t = 0; t < lines.rows; t++) {
@@ -269,7 +272,7 @@ weyl_status weyl_inspect_residual(const weyl_problem *p, const weyl_candidate *c
     } else {
         WEYL_TRY(read_lines(p->job, &y, side, &chosen, &scratch, &data));
     }
-    WEYL_TRY(test_entries(p, c, side, &chosen, summaries[!side].leverages, lines, data, found));
+    WEYL_TRY(test_entries(p, c, side, &chosen, summaries + !side, lines, data, found));
     if (c->floorless && found->heavy)
         WEYL_TRY(test_isolation(p, c, side, &chosen, lines, found));
     found->lone =

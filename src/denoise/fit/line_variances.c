@@ -9,6 +9,22 @@
 enum { MOST_ISOLATED = 3 };
 static const double ISOLATED = 10; // A ratio of levels. Both are empirical.
 
+/// The residual's sums from the further components, all of which are in memory.
+static weyl_status sum_further_components(weyl_job *job, const weyl_candidate *c,
+                                          weyl_scratch *keep, weyl_line_sums *sums) {
+    const weyl_spectrum *spectrum = &c->fit.found.spectrum;
+    const int64_t rank = c->fit.estimate.rank;
+    for (int side = 0; side < 2; side++) {
+        weyl_matrix energies;
+        WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, WEYL_ENERGIES, c->vectors[side].cols,
+                                   &energies, job->error));
+        weyl_sum_energies(weyl_rows_of(c->vectors[side], rank, spectrum->count - rank),
+                          spectrum->squares + rank, 1, energies);
+        sums->squares[side] = weyl_row(energies, WEYL_FITTED);
+    }
+    return WEYL_OK;
+}
+
 weyl_status weyl_sum_residual(weyl_job *job, const weyl_candidate *c, weyl_scratch *keep,
                               weyl_line_sums *sums) {
     const weyl_white_fit *fit = &c->fit;
@@ -16,13 +32,15 @@ weyl_status weyl_sum_residual(weyl_job *job, const weyl_candidate *c, weyl_scrat
     if (weyl_epsilon(c->a.type) * c->scan.total <
         1e-4 * fit->found.spectrum.tails[fit->estimate.rank])
         return WEYL_OK;
+    sums->of_residual = true;
+    if (fit->found.spectrum.whole && c->stored_vectors == fit->found.spectrum.count)
+        return sum_further_components(job, c, keep, sums);
     const weyl_operator residual =
         weyl_operator_deflated(fit->tall, weyl_rows_of(fit->found.vectors, 0, fit->estimate.rank));
     weyl_scan scan;
     WEYL_TRY(weyl_scan_lines(job, &residual, keep, &scan));
     sums->squares[fit->transposed] = scan.rows.squares;
     sums->squares[!fit->transposed] = scan.cols.squares;
-    sums->of_residual = true;
     return WEYL_OK;
 }
 

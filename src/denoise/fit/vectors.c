@@ -19,7 +19,7 @@ static weyl_status store_vectors(weyl_job *job, weyl_candidate *c) {
     c->left_weights = (weyl_matrix){0};
     const int64_t rank = c->fit.estimate.rank;
     // A fit that has no floor goes on to need the further vectors that the solver has kept.
-    c->stored_vectors = weyl_costs_of(&c->a).row_vectors_dear || weyl_has_low_rank(c)
+    c->stored_vectors = weyl_costs_of(&c->a).row_vectors_costly || weyl_has_low_rank(c)
                             ? rank
                             : weyl_max(rank, c->fit.estimate.demand.keep);
     WEYL_TRY(weyl_fit_vectors(job, &c->fit, c->stored_vectors, &c->fit_memory,
@@ -40,7 +40,7 @@ static double spread_of_squares(const weyl_candidate *c) {
 bool weyl_left_stays_lazy(const weyl_candidate *c) {
     // Mapping them back would copy them three times, and a stream's memory is short.
     const weyl_costs costs = weyl_costs_of(&c->a);
-    return costs.row_vectors_remote || (costs.row_vectors_dear && weyl_is_whitened(c) &&
+    return costs.row_vectors_remote || (costs.row_vectors_costly && weyl_is_whitened(c) &&
                                         spread_of_squares(c) < WIDEST_EXACT_SPREAD);
 }
 
@@ -57,7 +57,7 @@ static bool is_better_lazy(const weyl_candidate *c) {
         c->input->mask.count > 0 || weyl_candidate_mixes(c); // Those steps read the vectors.
     const weyl_costs costs = weyl_costs_of(&c->a);
     const bool large =
-        costs.row_vectors_dear ||
+        costs.row_vectors_costly ||
         (rank * c->a.rows >= LAZY_ENTRIES && costs.stored >= (double)c->a.rows * (double)c->a.cols);
     if (needed || !large || c->a.rows < LAZY_ASPECT * c->a.cols || rank == 0)
         return false;

@@ -101,7 +101,7 @@ static weyl_status subtract_image(weyl_job *job, const weyl_operator *a, weyl_ma
                                   double *q) {
     WEYL_SCRATCH(scratch);
     weyl_matrix image;
-    if (weyl_costs_of(a).row_vectors_dear && a->rows >= a->cols) {
+    if (weyl_costs_of(a).row_vectors_costly && a->rows >= a->cols) {
         weyl_profile profile;
         double *ones = NULL;
         WEYL_ALLOC(ones, &scratch, basis.rows, 1, job->error);

@@ -219,7 +219,7 @@ static weyl_costs costs(const weyl_operator *a) {
                  (bytes / stream->source.bytes_per_second + (remote ? ROUND_TRIP_SECONDS : 0));
     costs.read = WEYL_OPERATIONS_PER_SECOND * (remote ? ROUND_TRIP_SECONDS : CALL_SECONDS);
     costs.cheap_reads = false;
-    costs.row_vectors_dear = true;
+    costs.row_vectors_costly = true;
     costs.row_vectors_remote = remote;
     costs.may_materialize = bytes <= copy_limit(a);
     costs.prefers_transposed = weyl_blocks_are_columns(a);
