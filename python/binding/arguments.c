@@ -41,7 +41,8 @@ static const Py_buffer *hold(py_holder *holder, PyObject *array, int flags, int 
         return NULL;
     const Py_buffer *view = &holder->first->view;
     const char *format = view->format + strspn(view->format, PY_LITTLE_ENDIAN ? "@=<" : "@=>");
-    const int code = *format == 'l' && view->itemsize == 4 ? 'i' : *format; // As on Windows.
+    // On Windows a long is an int. There and on Apple's Arm, NumPy's long double is a double.
+    const int code = *format == 'l' && view->itemsize == 4 ? 'i' : *format == 'g' ? 'd' : *format;
     if (view->ndim == dimensions && strlen(format) == 1 && strchr(formats, code) &&
         view->itemsize == (strchr("fi", code) ? 4 : 8) && is_aligned(view))
         return view;

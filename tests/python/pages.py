@@ -32,7 +32,7 @@ def parsed(text):
 
 def page_of(result, folder, *data):
     result.report(folder / "r.html", *data)
-    return parsed((folder / "r.html").read_text())
+    return parsed((folder / "r.html").read_text("utf-8"))
 
 
 def words(element):
