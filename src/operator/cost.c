@@ -3,7 +3,6 @@
 #include <math.h>
 
 enum {
-    USUAL_BLOCK = 6,          // Vectors in a pass that is bound by its arithmetic.
     FEWEST_STEPS = 6,         // Of Lanczos, with its check that nothing was missed.
     WIDEST_EARLY_GRAM = 4096, // A pass holds two such Gram matrices, of 134 MB each.
     CACHED_ENTRIES = 1 << 22, // As floats, half of a usual third cache.
@@ -37,7 +36,7 @@ double weyl_gram_cost(const weyl_operator *a) {
 /// Where passes are dear, each carries as many vectors as take about as long as it does.
 static int paced_block(const weyl_operator *a) {
     const double vectors = fmin(a->pass_cost / weyl_costs_of(a).product, WEYL_WIDEST_BLOCK);
-    return (int)weyl_max((int64_t)vectors / USUAL_BLOCK * USUAL_BLOCK, USUAL_BLOCK);
+    return (int)weyl_max((int64_t)vectors / WEYL_USUAL_BLOCK * WEYL_USUAL_BLOCK, WEYL_USUAL_BLOCK);
 }
 
 double weyl_product_cost(const weyl_operator *a) {
@@ -67,7 +66,7 @@ double weyl_expected_dimension(const weyl_operator *a, int block, double compone
 }
 
 int weyl_first_block(const weyl_job *job, const weyl_operator *a) {
-    if (paced_block(a) > USUAL_BLOCK && 8L * paced_block(a) < a->cols)
+    if (paced_block(a) > WEYL_USUAL_BLOCK && 8L * paced_block(a) < a->cols)
         return paced_block(a);
     const int block = weyl_costs_of(a).block;
     if (block > 0)

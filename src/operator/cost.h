@@ -32,3 +32,4 @@ double weyl_expected_dimension(const weyl_operator *a, int block, double compone
 double weyl_bulk_width(const weyl_operator *a);
 
 enum { WEYL_WIDEST_BLOCK = 24 };
+enum { WEYL_USUAL_BLOCK = 6 }; ///< Vectors in a pass that is bound by its arithmetic.

@@ -157,19 +157,22 @@ static weyl_status finish(lanczos *l, const weyl_ritz *ritz, double level) {
 
 static bool gram_is_cheaper(const lanczos *l, double components) {
     const weyl_krylov *k = &l->krylov;
-    const double done = weyl_lanczos_cost(&k->a, (double)weyl_krylov_dimension(k));
+    const weyl_operator a = weyl_priced_as(l->solve, &k->a);
+    const weyl_operator first = weyl_priced_as(l->solve, l->solve->a);
+    const double done = weyl_lanczos_cost(&a, (double)weyl_krylov_dimension(k));
     const double expected =
-        weyl_lanczos_cost(&k->a, expected_dimension(l, components, l->solve->request->rough));
+        weyl_lanczos_cost(&a, expected_dimension(l, components, l->solve->request->rough));
     return l->solve->request->solver == WEYL_SOLVER_AUTO &&
-           fmax(expected - done, (l->spent + done) / 1.5) > weyl_gram_cost(l->solve->a);
+           fmax(expected - done, (l->spent + done) / 1.5) > weyl_gram_cost(&first);
 }
 
 /// Checks come every step while they cost little, and otherwise when the end is thought near.
 static void schedule_check(lanczos *l, double steps_left) {
     const weyl_krylov *k = &l->krylov;
     const double dimension = (double)weyl_krylov_dimension(k);
+    const weyl_operator a = weyl_priced_as(l->solve, &k->a);
     const double step_cost =
-        (double)k->block * (weyl_product_cost(&k->a) + 4 * (double)k->a.cols * dimension);
+        (double)k->block * (weyl_product_cost(&a) + 4 * (double)k->a.cols * dimension);
     const double check_cost = 3 * weyl_eigen_cost(dimension + 12);
     const double caution = check_cost < step_cost / 8 ? 0.5 : 1;
     // This wait balances the cost of the checks against that of the steps past the end.
@@ -281,7 +284,7 @@ weyl_status weyl_solve_lanczos(const weyl_solve *solve) {
     lanczos l = {
         .solve = solve,
         .allowed = TOLERANCES[a->type],
-        .krylov = {.job = solve->job, .a = *a, .block = weyl_first_block(solve->job, a)},
+        .krylov = {.job = solve->job, .a = *a, .block = weyl_block_for(solve)},
         .locked = {.rest = solve->request->total},
         .outcome = RESTART,
     };

@@ -35,18 +35,20 @@ static bool favours_lanczos(const weyl_solve *solve) {
     // Lanczos takes norms of A'A x, whose squares are fourth powers of the singular values.
     if (fabs(log2(solve->request->total)) > WIDEST_EXPONENT && solve->request->total > 0)
         return false;
-    const weyl_operator *a = solve->a;
+    const weyl_operator priced = weyl_priced_as(solve, solve->a);
+    const weyl_operator *a = &priced;
     if (solve->request->whole || solve->request->solver != WEYL_SOLVER_AUTO)
         return !solve->request->whole && solve->request->solver == WEYL_SOLVER_LANCZOS;
     weyl_operator narrow = *a;
     narrow.type = WEYL_FLOAT32;
-    const bool copied = weyl_may_narrow(solve, WEYL_LANCZOS_LEAST_SHARE);
-    const double dimension =
-        weyl_expected_dimension(a, weyl_first_block(solve->job, a), WEYL_USUAL_RANK);
+    const bool exact = !solve->request->rough;
+    const bool copied = exact && weyl_may_narrow(solve, WEYL_LANCZOS_LEAST_SHARE);
+    const double dimension = weyl_expected_dimension(a, weyl_block_for(solve), WEYL_USUAL_RANK);
     return weyl_lanczos_cost(copied ? &narrow : a, dimension) +
                (copied ? weyl_narrow_copy_cost(a) : 0) <
-           LANCZOS_SHARE *
-               weyl_gram_cost(weyl_may_narrow(solve, weyl_gram_least_share(a)) ? &narrow : a);
+           LANCZOS_SHARE * weyl_gram_cost(exact && weyl_may_narrow(solve, weyl_gram_least_share(a))
+                                              ? &narrow
+                                              : a);
 }
 
 weyl_status weyl_decompose(weyl_job *job, const weyl_operator *a, const weyl_request *request,

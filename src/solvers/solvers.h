@@ -17,6 +17,17 @@ typedef struct {
     double narrow_share; ///< See weyl_narrow_share.
 } weyl_solve;
 
+/** The operator whose costs choose the route. A rough answer depends on its route, so there it is a
+ * plain matrix of the same shape, whatever the storage. */
+static inline weyl_operator weyl_priced_as(const weyl_solve *solve, const weyl_operator *a) {
+    return solve->request->rough ? weyl_dense(weyl_doubles(NULL, a->rows, a->cols)) : *a;
+}
+
+/// For the same reason, a rough fit has one block on every processor.
+static inline int weyl_block_for(const weyl_solve *solve) {
+    return solve->request->rough ? WEYL_USUAL_BLOCK : weyl_first_block(solve->job, solve->a);
+}
+
 /// Lanczos in single precision gives the residual's sum of squares to 1e-6 down to this share.
 #define WEYL_LANCZOS_LEAST_SHARE 1e-3
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import scipy.sparse
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from planted import assert_close, noisy, output_of
 
@@ -42,6 +42,8 @@ def test_every_format_gives_the_dense_result(layout, kind):
     center=st.booleans(),
     solver=st.sampled_from(["auto", "gram", "exact"]),
 )
+# At this size the rough fits run Lanczos.
+@example(shape=(257, 290), share=0.05, layout="csr", dtype=np.float64, center=False, solver="auto")
 def test_options_mean_the_same_as_for_a_dense_matrix(shape, share, layout, dtype, center, solver):
     y = thinned(*shape, share).astype(dtype)
     sparse = scipy.sparse.csr_array(y).asformat(layout)
