@@ -1,4 +1,4 @@
-"""Unequal noise beside white noise; counts and missing values beside NumPy"""
+"""Other noises beside Gram and eigh; counts and missing values beside NumPy"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,10 +6,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.signal import lfilter
 
 import weyl
-from bench.cases import Array
+from bench.cases import Array, Dense
 from bench.harness import Ratio, Settings, best_time, print_table
+from bench.peers import peer_time
 
 Factors = tuple[Array, Array]
 
@@ -38,6 +40,12 @@ class Case:
             right
         )[0].T
         noise = rng.standard_normal(signal.shape)
+        if "serial" in self.kind:
+            noise = lfilter([0.8], [1, -0.6], noise, axis=0)
+        if self.kind in OUTLIERS:
+            noise += (rng.random(noise.shape) < OUTLIERS[self.kind]) * rng.choice(
+                [-30, 30], noise.shape
+            )
         for axis, spread in enumerate(SPREADS.get(self.kind, ())):
             levels = rng.permutation(np.geomspace(1, spread, signal.shape[axis]))
             noise *= np.expand_dims(levels / np.sqrt(np.mean(levels**2)), 1 - axis)
@@ -54,8 +62,12 @@ SPREADS = {
     "columns 30-fold": (1, 30),
     "rows 30-fold": (30, 1),
     "both 30-fold": (30, 30),
+    "serial": (),
+    "serial, columns 10-fold": (1, 10),
 }
-UNEQUAL = [Case(kind, 4000, 2000, 20) for kind in SPREADS]
+OUTLIERS = {"0.03% outliers": 0.0003, "1% outliers": 0.01, "10% outliers": 0.1}
+WHITE = Dense(3000, 1000, 10)  # The peer ignores the noise, and takes as long in any.
+OTHER_NOISES = [Case(kind, WHITE.rows, WHITE.cols, WHITE.rank) for kind in (*SPREADS, *OUTLIERS)]
 RACES = [
     Case(kind, *size)
     for kind in ("counts", "30% missing")
@@ -114,13 +126,12 @@ def numpy_missing(y: Array) -> Factors:
     return left, right
 
 
-def against_white(settings: Settings) -> Iterator[list[Any]]:
-    for case in settings.chosen(UNEQUAL):
-        plain = Case("white", case.rows, case.cols, case.rank)
-        white, own = (
-            settings.own(c.name, partial(weyl.denoise, c.draw()[0]), c.fault) for c in (plain, case)
-        )
-        yield [case.name, own, white, f"{own / white:.1f}"]
+def against_gram(settings: Settings) -> Iterator[list[Any]]:
+    for case in settings.chosen(OTHER_NOISES):
+        y = case.draw()[0]
+        own = settings.own(case.name, partial(weyl.denoise, y), case.fault)
+        peer = peer_time(settings, "Gram and eigh", WHITE, WHITE.draw())
+        yield [case.name, own, peer, Ratio(peer / own)]
 
 
 def against_numpy(settings: Settings) -> Iterator[list[Any]]:
@@ -139,9 +150,9 @@ def against_numpy(settings: Settings) -> Iterator[list[Any]]:
 
 def run(settings: Settings) -> None:
     print_table(
-        "Unequal noise, with no options",
-        ["case", "weyl", "in white noise", "times as long"],
-        against_white(settings),
+        "Other noise, with no options",
+        ["case", "weyl", "Gram and eigh", "ratio"],
+        against_gram(settings),
     )
     print_table(
         "Counts and missing values: weyl has no options, NumPy is told the model",
