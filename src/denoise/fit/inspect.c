@@ -17,6 +17,9 @@ enum {
 // Beyond sampling error, what errors in the fit add to a line's sum of squares. Empirical.
 static const double LOUDNESS_SLACK = 0.02;
 
+// Times the mean variance. Lines up to this keep the kurtosis of Gaussian noise under twice 3.
+static const double LOUD_LINE = 2;
+
 // A lone entry has leverages whose product is over the first, each the second times its side's
 // mean.
 static const double LONE_PRODUCT = 0.25, LONE_OVER_MEAN = 4;
@@ -154,7 +157,7 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
                          : 1 / fmax(1 - across->leverages[j], 1 - WEYL_SPENT_LEVERAGE);
     // Without a floor no model has levelled the long lines, and a loud one is no outlier.
     for (int64_t j = 0; c->floorless && j < n; j++)
-        weights[j] /= fmax(across->residuals[j], 1);
+        weights[j] /= fmax(across->residuals[j] / LOUD_LINE, 1);
     const double variance = pow(c->fit.estimate.measured, 2) / (1 - c->input->share);
     double count = 0, second = 0, fourth = 0, largest = 0;
     for (int64_t t = 0; t < lines.rows; t++) {

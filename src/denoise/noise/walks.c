@@ -8,7 +8,7 @@
 enum {
     ENTRIES = 1 << 14, // They give the first slopes to 2%.
     FEWEST_SERIES = 32,
-    LONGEST_LAG = 1 << 10,
+    LONGEST_LAG = 1 << 9, // Series are read up to four times this.
 };
 
 // The slopes of the octaves count as equal unless their chi-square passes this, plus 2 for each
