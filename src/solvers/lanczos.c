@@ -215,13 +215,17 @@ static weyl_status check(lanczos *l) {
     l->components = counting && !dominated ? weyl_ritz_estimate_rank(k, &ritz) : 0;
     if (l->solve->request->most > 0)
         l->components = fmin(l->components, (double)l->solve->request->most);
-    if (ritz.demand.keep + FEWEST_LEFT >= l->solve->request->size ||
-        gram_is_cheaper(l, fmax(l->components, (double)(ritz.demand.keep - k->locked)))) {
+    const bool many =
+        gram_is_cheaper(l, fmax(l->components, (double)(ritz.demand.keep - k->locked)));
+    // Strong components that are not yet resolved inflate the first estimate, so it is repeated.
+    const bool early = many && !l->solve->request->rough && k->steps == FIRST_CHECK &&
+                       l->components > (double)ritz.count;
+    if (ritz.demand.keep + FEWEST_LEFT >= l->solve->request->size || (many && !early)) {
         l->solve->out->crowded = crowded;
         l->outcome = GIVE_UP;
         return WEYL_OK;
     }
-    schedule_check(l, steps_left);
+    schedule_check(l, early ? 0 : steps_left);
     return dominated ? lock_dominant(l, &ritz) : WEYL_OK;
 }
 
