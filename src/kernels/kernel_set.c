@@ -52,6 +52,7 @@
 enum { DOUBLE_LANES = VECTOR_BYTES / 8 };
 
 #include "kernels/loops/eigen.inc"
+#include "kernels/loops/gather.inc"
 #include "kernels/loops/invert.inc"
 #include "kernels/loops/nonzeros.inc"
 #include "kernels/loops/pack_tiles.inc"
@@ -72,6 +73,7 @@ const weyl_kernel_tables KERNEL_SET = {
     .of = {KERNELS(WEYL_FLOAT64, double, _f64), KERNELS(WEYL_FLOAT32, float, _f32)},
     .eigen = {.reflect = reflect, .eigenvalues = eigenvalues, .eigenvectors = eigenvectors},
     .pull = {.leave_out = leave_out, .pull = pull_row},
+    .gather_lines = gather_lines,
     .invert_definite = invert_definite,
     .sum_nonzeros = sum_nonzeros,
 };

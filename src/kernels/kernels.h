@@ -98,6 +98,10 @@ typedef struct {
     weyl_kernels of[2]; ///< By weyl_type.
     weyl_eigen_kernels eigen;
     weyl_pull_kernels pull;
+    /** Fills `to` with the given `lines` of `copied`, and adds those of `summed` to `sums`. All
+     * hold doubles, and both outputs are padded as by weyl_padded. */
+    void (*gather_lines)(const int64_t *lines, int64_t length, weyl_lines to, weyl_lines copied,
+                         double *sums, weyl_lines summed);
     /** Inverts a small positive definite matrix in place, reading its lower triangle. `stride` is
      * from weyl_padded, and `work` holds two such lines. The padding must have been initialised. */
     void (*invert_definite)(double *a, int64_t n, int64_t stride, double *work);

@@ -37,24 +37,32 @@ static room room_of(const solving *s, int part) {
                   weyl_rows_of(s->rooms, first + 3 * k + GATHERED, VECTORS)};
 }
 
-static void add_gathered(const solving *s, const room *r, int64_t count) {
-    const weyl_matrix lines = weyl_rows_of(r->gathered, 0, count);
-    const weyl_matrix weights = weyl_transposed(lines);
-    if (count > 0)
-        s->tables->of[WEYL_FLOAT64].combine(weyl_lines_of(r->gram), &weights, weyl_lines_of(lines),
-                                            lines.cols, true, NULL);
+/// Adds some lines of V to the room's V'V, and their variances to its sums.
+static void add_lines(const solving *s, const room *r, const int64_t *lines, int64_t count) {
+    const weyl_factor_side *other = s->model->sides + !s->side;
+    for (int64_t first = 0; first < count; first += GATHERED) {
+        const weyl_matrix v = weyl_rows_of(r->gathered, 0, weyl_min(GATHERED, count - first));
+        const weyl_matrix weights = weyl_transposed(v);
+        s->tables->gather_lines(lines + first, v.cols, weyl_lines_of(v),
+                                weyl_lines_of(other->factors), weyl_row(r->vectors, VARIANCES),
+                                weyl_lines_of(other->variances));
+        s->tables->of[WEYL_FLOAT64].combine(weyl_lines_of(r->gram), &weights, weyl_lines_of(v),
+                                            v.cols, true, NULL);
+    }
 }
 
-static void gather(const solving *s, const room *r, int64_t line, int64_t *count) {
-    const weyl_factor_side *other = s->model->sides + !s->side;
-    const int64_t k = s->model->count;
-    memcpy(weyl_row(r->gathered, *count), weyl_row(other->factors, line),
-           (size_t)k * sizeof(double));
-    s->tables->of[WEYL_FLOAT64].accumulate(weyl_row(r->vectors, VARIANCES),
-                                           weyl_row(other->variances, line), k);
-    if (++*count == GATHERED) {
-        add_gathered(s, r, *count);
-        *count = 0;
+static void add_observed(const solving *s, const room *r, const int64_t *gaps, int64_t count) {
+    const int64_t length = s->model->sides[!s->side].length;
+    int64_t lines[GATHERED];
+    for (int64_t j = 0, at = 0; j < length;) {
+        int64_t found = 0;
+        for (; j < length && found < GATHERED; j++) {
+            const bool gap = at < count && gaps[at] == j;
+            lines[found] = j;
+            found += !gap;
+            at += gap;
+        }
+        add_lines(s, r, lines, found);
     }
 }
 
@@ -66,16 +74,7 @@ static void invert_for(const solving *s, const room *r, const int64_t *gaps, int
     double *variances = weyl_row(r->vectors, VARIANCES);
     memset(r->gram.data, 0, (size_t)(k * r->gram.row_stride) * sizeof(double));
     memset(variances, 0, (size_t)k * sizeof(double));
-    int64_t gathered = 0;
-    for (int64_t at = 0; complement && at < count; at++)
-        gather(s, r, gaps[at], &gathered);
-    for (int64_t j = 0, at = 0; !complement && j < length; j++) {
-        if (at < count && gaps[at] == j)
-            at++;
-        else
-            gather(s, r, j, &gathered);
-    }
-    add_gathered(s, r, gathered);
+    (complement ? add_lines : add_observed)(s, r, gaps, count);
     for (int64_t i = 0; complement && i < k; i++) {
         double *restrict row = weyl_row(r->gram, i);
         const double *restrict total = weyl_row(s->total, i);
