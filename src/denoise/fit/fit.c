@@ -88,6 +88,11 @@ weyl_status weyl_weigh_components(const weyl_problem *p, const weyl_candidate *c
 weyl_status weyl_fit_roughly(const weyl_problem *p, double factor, int64_t most,
                              weyl_candidate *c) {
     WEYL_TRY(weyl_whiten_candidate(p, c));
+    return weyl_refit_roughly(p, factor, most, c);
+}
+
+weyl_status weyl_refit_roughly(const weyl_problem *p, double factor, int64_t most,
+                               weyl_candidate *c) {
     c->settings.rough = true;
     c->settings.method = &weyl_rough_rank;
     c->settings.threshold = factor;

@@ -17,6 +17,10 @@ weyl_status weyl_fit_estimating_rank(const weyl_problem *problem, weyl_candidate
 weyl_status weyl_fit_roughly(const weyl_problem *problem, double factor, int64_t most,
                              weyl_candidate *candidate);
 
+/// The same for a candidate that is whitened already.
+weyl_status weyl_refit_roughly(const weyl_problem *problem, double factor, int64_t most,
+                               weyl_candidate *candidate);
+
 /// Whitens, then fits under the options: their sigma, rank and rule.
 weyl_status weyl_fit_with_options(const weyl_problem *problem, weyl_candidate *candidate);
 

@@ -52,6 +52,9 @@ weyl_status weyl_update_side_variances(const weyl_problem *problem, int side, bo
                                        weyl_candidate *candidate, weyl_noise_covariance *next,
                                        bool *settled);
 
+/// Whether a component lies so much in one line that only a predicted variance shows its noise.
+bool weyl_has_line_component(const weyl_candidate *candidate);
+
 /// The variance of the logarithms of a side's variances.
 double weyl_level_spread(const weyl_noise_covariance *side);
 

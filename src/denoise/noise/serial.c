@@ -157,19 +157,24 @@ static weyl_status fit_and_test(const weyl_problem *p, weyl_candidate *c) {
     return WEYL_OK;
 }
 
-/// Rounds for the levels of the side that is not serial, with the correlations as they are.
+/// Rounds for the levels of the side that is not serial. They all scale one filtered copy.
 static weyl_status level_other_side(const weyl_problem *p, weyl_candidate *c) {
     const int side = is_serial(c, WEYL_ROWS);
-    bool settled = false;
-    for (int round = 0; round < LEVEL_ROUNDS && !settled; round++) {
+    WEYL_TRY(weyl_whiten_candidate(p, c));
+    for (int round = 0; round < LEVEL_ROUNDS; round++) {
         weyl_noise_covariance next;
-        WEYL_TRY(weyl_fit_roughly(p, round > 0 ? 1.15 : WEYL_ROUGH_FACTOR,
-                                  ROUGH_RANK << weyl_min(round + 1, 2), c));
+        bool settled = true;
+        WEYL_TRY(weyl_refit_roughly(p, round > 0 ? 1.15 : WEYL_ROUGH_FACTOR,
+                                    ROUGH_RANK << weyl_min(round + 1, 2), c));
         if (c->fit.estimate.residual == WEYL_RESIDUAL_NONE)
             break;
-        settled = true;
-        WEYL_TRY(weyl_update_side_variances(p, side, round == 0 || round == 2, c, &next, &settled));
+        const bool predicted = round == 0 || (round == 2 && weyl_has_line_component(c));
+        WEYL_TRY(weyl_update_side_variances(p, side, predicted, c, &next, &settled));
         c->cov[side] = next;
+        if (settled)
+            break;
+        *(side == WEYL_ROWS ? &c->a.adjust.row_scale : &c->a.adjust.col_scale) = next.scales;
+        WEYL_TRY(weyl_scan_lines(p->job, &c->a, &c->matrix_memory, &c->scan));
     }
     return WEYL_OK;
 }

@@ -19,6 +19,7 @@ enum {
 
 static const double SIGNIFICANT = 3;          // Standard errors.
 static const double SETTLED = 0.03;           // Changes of the log variances. All are empirical.
+static const double LINE_SHARE = 0.25;        // Of a component.
 static const double STRONG_CORRELATION = 0.5; // In a residual, which no levels could remove.
 
 /// Levels are pulled towards their mean by the share of their spread that chance explains.
@@ -85,6 +86,14 @@ weyl_status weyl_update_side_variances(const weyl_problem *p, int side, bool pre
     return WEYL_OK;
 }
 
+bool weyl_has_line_component(const weyl_candidate *c) {
+    for (int64_t k = 0; k < c->fit.estimate.rank; k++)
+        for (int side = 0; side < 2; side++)
+            if (weyl_dominant_line(c, side, k, LINE_SHARE) >= 0)
+                return true;
+    return false;
+}
+
 /// The first levels come from a white fit: `baseline` or, if that is NULL, a rough one.
 static weyl_status start_levels(const weyl_problem *p, const weyl_candidate *baseline,
                                 weyl_candidate *c) {
@@ -131,9 +140,10 @@ static weyl_status refine_levels(const weyl_problem *p, weyl_candidate *c) {
         may_give_up &= !c->fit.found.spectrum.whole || !floor;
         double change = 0;
         const weyl_noise_covariance old[2] = {c->cov[0], c->cov[1]};
-        WEYL_TRY(level_from(p, c, rounds[round].predicted, true, c, &change));
+        const bool predicted = rounds[round].predicted && weyl_has_line_component(c);
+        WEYL_TRY(level_from(p, c, predicted, true, c, &change));
         fails = may_give_up && weyl_cannot_reach_floor(c, old);
-        if (!rounds[round].predicted && change <= SETTLED)
+        if (!predicted && change <= SETTLED)
             break;
     }
     if (fails)
