@@ -112,3 +112,14 @@ weyl_status weyl_whiten_candidate(const weyl_problem *p, weyl_candidate *c) {
     c->law.rounding *= c->input->scan.total > 0 ? c->scan.total / c->input->scan.total : 1;
     return WEYL_OK;
 }
+
+weyl_status weyl_level_copy(const weyl_problem *p, int side, weyl_candidate *c) {
+    if (c->mean && side == WEYL_ROWS) // The means are weighted by these levels.
+        return weyl_whiten_candidate(p, c);
+    const double before = c->scan.total;
+    *(side == WEYL_ROWS ? &c->a.adjust.row_scale : &c->a.adjust.col_scale) = c->cov[side].scales;
+    c->settings = weyl_rank_defaults();
+    WEYL_TRY(weyl_scan_lines(p->job, &c->a, &c->matrix_memory, &c->scan));
+    c->law.rounding *= c->scan.total / before;
+    return WEYL_OK;
+}

@@ -76,6 +76,10 @@ void weyl_move_candidate(weyl_candidate *to, weyl_candidate *from);
 /// Sets `a`, `mean`, `scan` and `law` from the covariances, and `settings` to the defaults.
 weyl_status weyl_whiten_candidate(const weyl_problem *problem, weyl_candidate *candidate);
 
+/// The same without a new copy, after new levels for a side that was white when the other was
+/// filtered.
+weyl_status weyl_level_copy(const weyl_problem *problem, int side, weyl_candidate *candidate);
+
 /// A copy of the matrix less the candidate's means, not whitened, in the order that its filters
 /// need.
 weyl_status weyl_read_centred(const weyl_problem *problem, const weyl_candidate *candidate,

@@ -173,6 +173,19 @@ static weyl_status compare(const weyl_problem *p, weyl_candidate *c, weyl_candid
     return WEYL_OK;
 }
 
+/// If the floor of the white fit is that of random walks, only the noise on top of them is removed.
+static weyl_status keep_walks(const weyl_problem *p, weyl_candidate *c, bool *kept) {
+    weyl_walks walks;
+    WEYL_TRY(weyl_find_walks(p, c->input, &walks));
+    *kept = walks.found && walks.sigma < c->fit.estimate.measured;
+    if (*kept)
+        WEYL_TRY(weyl_weigh_without_floor(p, walks.sigma, c));
+    return *kept && c->floorless
+               ? weyl_remark(p, "The series look like random walks, which are kept as signal. Only "
+                                "white noise on top of them is removed.")
+               : WEYL_OK;
+}
+
 /// The baseline is white noise or, among many gaps, the model under which they were imputed.
 static weyl_status choose(const weyl_problem *p, weyl_candidate *c) {
     __attribute__((cleanup(free_candidates))) candidates all = {0};
@@ -197,10 +210,10 @@ static weyl_status choose(const weyl_problem *p, weyl_candidate *c) {
     if (!best)
         WEYL_TRY(weyl_fit_estimating_rank(p, c));
     if (!best && !is_adequate(c) && !diluted && weyl_allows_floorless(p)) {
-        weyl_walks walks;
-        WEYL_TRY(weyl_find_walks(p, c->input, &walks));
-        if (walks.found && walks.sigma < c->fit.estimate.measured)
-            return weyl_weigh_without_floor(p, walks.sigma, c);
+        bool kept = false;
+        WEYL_TRY(keep_walks(p, c, &kept));
+        if (kept)
+            return WEYL_OK;
     }
     if (!best && !is_adequate(c))
         WEYL_TRY(compare(p, c, c, &all, &best));

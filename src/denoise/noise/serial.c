@@ -144,12 +144,10 @@ static weyl_status decorrelate(const weyl_problem *p, int first, weyl_candidate 
     return WEYL_OK;
 }
 
-/// Fits in full, and leaves `c` white if its residual is not flat in frequency.
-static weyl_status fit_and_test(const weyl_problem *p, weyl_candidate *c) {
+/// Fits the whitened matrix, and leaves `c` white if its residual is not flat in frequency.
+static weyl_status test_whitened(const weyl_problem *p, weyl_candidate *c) {
     bool flat = true;
-    if (!weyl_is_whitened(c))
-        return WEYL_OK;
-    WEYL_TRY(weyl_fit_estimating_rank(p, c));
+    WEYL_TRY(weyl_fit_candidate(p, c));
     if (c->fit.estimate.residual == WEYL_RESIDUAL_WHITE)
         WEYL_TRY(weyl_is_flat_in_frequency(p->job, c, &flat));
     if (!flat)
@@ -157,13 +155,20 @@ static weyl_status fit_and_test(const weyl_problem *p, weyl_candidate *c) {
     return WEYL_OK;
 }
 
+static weyl_status fit_and_test(const weyl_problem *p, weyl_candidate *c) {
+    if (!weyl_is_whitened(c))
+        return WEYL_OK;
+    WEYL_TRY(weyl_whiten_candidate(p, c));
+    return test_whitened(p, c);
+}
+
 /// Rounds for the levels of the side that is not serial. They all scale one filtered copy.
 static weyl_status level_other_side(const weyl_problem *p, weyl_candidate *c) {
     const int side = is_serial(c, WEYL_ROWS);
-    WEYL_TRY(weyl_whiten_candidate(p, c));
-    for (int round = 0; round < LEVEL_ROUNDS; round++) {
+    bool settled = false;
+    for (int round = 0; round < LEVEL_ROUNDS && !settled; round++) {
         weyl_noise_covariance next;
-        bool settled = true;
+        settled = true;
         WEYL_TRY(weyl_refit_roughly(p, round > 0 ? 1.15 : WEYL_ROUGH_FACTOR,
                                     ROUGH_RANK << weyl_min(round + 1, 2), c));
         if (c->fit.estimate.residual == WEYL_RESIDUAL_NONE)
@@ -171,11 +176,9 @@ static weyl_status level_other_side(const weyl_problem *p, weyl_candidate *c) {
         const bool predicted = round == 0 || (round == 2 && weyl_has_line_component(c));
         WEYL_TRY(weyl_update_side_variances(p, side, predicted, c, &next, &settled));
         c->cov[side] = next;
-        if (settled)
-            break;
-        *(side == WEYL_ROWS ? &c->a.adjust.row_scale : &c->a.adjust.col_scale) = next.scales;
-        WEYL_TRY(weyl_scan_lines(p->job, &c->a, &c->matrix_memory, &c->scan));
+        WEYL_TRY(weyl_level_copy(p, side, c));
     }
+    c->settings = weyl_rank_defaults();
     return WEYL_OK;
 }
 
@@ -214,9 +217,10 @@ static weyl_status search(const weyl_noise_family *family, const weyl_problem *p
         return WEYL_OK;
     }
     weyl_pilot_free(&pilot);
+    WEYL_TRY(weyl_whiten_candidate(p, c));
     if (has_levels)
         WEYL_TRY(level_other_side(p, c));
-    WEYL_TRY(fit_and_test(p, c));
+    WEYL_TRY(test_whitened(p, c));
     if (!weyl_is_whitened(c) || weyl_is_convincing(c))
         return WEYL_OK;
     WEYL_TRY(decorrelate(p, 1, c));
