@@ -240,3 +240,73 @@ def test_faint_narrow_peaks_among_outliers_get_one_component_each(seed):
     y = rng.gamma(1, 10, (400, 3)) @ shapes + rng.standard_normal((400, 250))
     result = weyl.denoise(y + scattered(rng, 0.05, y.shape))
     assert (result.rank, result.fit) == (3, "good")
+
+
+def floorless(seed, shape=(400, 60)):
+    """A generator, a signal whose values fall into the noise, and the signal in Gaussian noise."""
+    rng = np.random.default_rng(seed)
+    left, right = (np.linalg.qr(rng.standard_normal((side, min(shape))))[0] for side in shape)
+    signal = left * np.geomspace(3000, 3, min(shape)) @ right.T
+    return rng, signal, signal + rng.standard_normal(shape)
+
+
+@pytest.mark.parametrize("share", [0.002, 0.02, 0.1])
+@pytest.mark.parametrize("turned", [False, True])
+def test_outliers_in_data_without_a_floor_are_replaced_by_regression(share, turned):
+    rng, signal, gaussian = floorless(13)
+    struck = rng.random(signal.shape) < share
+    y = gaussian + struck * rng.choice([-1, 1], signal.shape) * rng.uniform(100, 600, signal.shape)
+    turn = np.transpose if turned else np.asarray
+    result = weyl.denoise(turn(y))
+    assert result.outliers.tolist() == np.argwhere(turn(struck)).tolist()
+    # The true covariance leaves an entry this variance, given all others in its row.
+    least = np.mean(1 / np.diag(np.linalg.inv(np.cov(gaussian.T))))
+    assert error(turn(result.matrix())[struck], signal[struck]) < 2 * least
+    assert error(turn(result.matrix())[~struck], signal[~struck]) < 1.05
+
+
+@pytest.mark.parametrize("scale", [1e-150, 1, 1e150])
+def test_codes_leave_data_without_a_floor_among_gaps_and_constant_lines(scale):
+    rng, signal, y = floorless(14)
+    y[rng.random(y.shape) < 0.05] = np.nan
+    y[:, 20] = 3
+    places = [[row, 7] for row in range(100, 112)] + [[300, 8], [300, 9]]
+    y[tuple(np.transpose(places))] = -9999
+    assert weyl.denoise(y * scale).outliers.tolist() == places
+
+
+# Cauchy noise costs at least 2, and one draw of so few components varies by a fifth.
+@pytest.mark.parametrize(("freedom", "limit"), [(3, 0.8), (1, 3.5)])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_heavy_innovations_of_serial_noise_cost_as_little_as_heavy_entries(freedom, limit, axis):
+    rng, signal, _ = drawn(15, shape=(300, 200))
+    heavy = rng.standard_t(freedom, signal.shape) / freedom**0.5
+    y, gaussian = (
+        signal + lfilter([0.6], [1, -0.8], noise, axis=axis)
+        for noise in (heavy, rng.standard_normal(signal.shape))
+    )
+    result = weyl.denoise(y)
+    assert result.rank == RANK
+    assert excess(result, gaussian, signal) < limit
+
+
+@pytest.mark.parametrize(("rank", "axes"), [(4, [0]), (4, [1]), (30, [0]), (80, [0, 1])])
+def test_a_permuted_diagonal_is_signal(rank, axes):
+    rng = np.random.default_rng(16)
+    signal = np.zeros((ROWS, COLS))
+    signal[range(rank), range(rank)] = np.linspace(200, 100, rank)
+    for axis in axes:
+        signal = rng.permutation(signal, axis=axis)
+    result = weyl.denoise(signal + rng.standard_normal(signal.shape))
+    assert len(result.outliers) == 0
+    assert error(result.matrix(), signal) < 1.02
+
+
+@pytest.mark.parametrize("width", [0.3, 1])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_tallest_narrow_peaks_are_signal(width, seed):
+    rng = np.random.default_rng(seed)
+    shapes = np.exp(-(((np.arange(250) - np.array([[40], [100], [170]])) / width) ** 2))
+    signal = rng.gamma(1, 40, (400, 3)) @ shapes
+    result = weyl.denoise(signal + rng.standard_normal(signal.shape))
+    assert (result.rank, len(result.outliers)) == (3, 0)

@@ -45,6 +45,11 @@ int64_t weyl_count_weak(const weyl_candidate *c) {
     return weak;
 }
 
+bool weyl_fades_into_noise(const weyl_candidate *c, int64_t fewest) {
+    const int64_t weak = weyl_count_weak(c);
+    return weak >= fewest && 30 * weak >= weyl_law_size(&c->law);
+}
+
 /// Fits white noise again, with every singular value, and keeps what the first fit's tests found.
 static weyl_status refit(const weyl_problem *p, const weyl_rank_method *method, int64_t rank,
                          weyl_candidate *c) {

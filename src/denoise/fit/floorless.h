@@ -21,3 +21,7 @@ bool weyl_cuts_into_signal(const weyl_candidate *candidate);
 
 /// How many components are under twice the least size that can be seen, (mn)^(1/4).
 int64_t weyl_count_weak(const weyl_candidate *candidate);
+
+/** Whether many components are weak: the signal then goes on below the edge. The count was measured
+ * on real matrices with noise added. */
+bool weyl_fades_into_noise(const weyl_candidate *candidate, int64_t fewest);

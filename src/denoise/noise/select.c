@@ -50,13 +50,6 @@ static bool has_flat_floor(const weyl_candidate *c) {
            fmax(fabs(correlation[0]), fabs(correlation[1])) < FAINT_STRUCTURE;
 }
 
-/** Whether many components are weak: the signal then goes on below the edge. The count was measured
- * on real matrices with noise added. */
-static bool fades_into_noise(const weyl_candidate *c, int64_t fewest) {
-    const int64_t weak = weyl_count_weak(c);
-    return weak >= fewest && 30 * weak >= weyl_law_size(&c->law);
-}
-
 // A model that only comes nearer is refused: on a signal of high rank, such as a photograph, it
 // does so by taking signal for noise. So it must leave a tenth of the baseline's misfit.
 static bool improves_on(const weyl_candidate *c, const weyl_candidate *baseline) {
@@ -73,13 +66,13 @@ static bool improves_on(const weyl_candidate *c, const weyl_candidate *baseline)
     // than chance allows, or white noise leaves a floor too.
     const bool white_floor = old->residual == WEYL_RESIDUAL_WHITE && old->misfit <= WEYL_NO_FLOOR;
     if (c->noise != WEYL_NOISE_POISSON && weyl_lacks_floor(baseline) &&
-        (white_floor ? fades_into_noise(c, 2)
-                     : c->fit.estimate.misfit > 0 && fades_into_noise(c, 4)))
+        (white_floor ? weyl_fades_into_noise(c, 2)
+                     : c->fit.estimate.misfit > 0 && weyl_fades_into_noise(c, 4)))
         return false;
     // A filter and levels together can imitate a recording such as EEG, so the signal must end
     // clearly.
     if (weyl_candidate_mixes(c) && (c->cov[WEYL_ROWS].levels || c->cov[WEYL_COLS].levels) &&
-        (fades_into_noise(c, 2) || weyl_shows_structure(&c->diagnostics)))
+        (weyl_fades_into_noise(c, 2) || weyl_shows_structure(&c->diagnostics)))
         return false;
     // Filters along both sides can imitate a texture, but for its uneven contrast.
     if (weyl_mixes_lines(c->cov + WEYL_ROWS) && weyl_mixes_lines(c->cov + WEYL_COLS) &&

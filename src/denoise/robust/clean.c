@@ -46,22 +46,6 @@ static bool is_taking_up_line(const weyl_cleaning *w, int64_t last_rank) {
     return false;
 }
 
-/// A diagonal with more far entries than chance gives, or that begins with them, is signal.
-static void spare_diagonal(const weyl_problem *p, weyl_cleaning *w) {
-    int64_t count = 0;
-    for (int64_t i = 0; i < w->y.cols; i++)
-        count += weyl_kinds_of(w, i)[i] == WEYL_FAR;
-    const double chance = (double)(w->far_count - count) / (double)w->y.rows;
-    const bool leads = weyl_kinds_of(w, 0)[0] == WEYL_FAR && weyl_kinds_of(w, 1)[1] == WEYL_FAR &&
-                       2 * count >= w->far_count;
-    const bool constant = p->law.symmetric && p->law.diagonal == 0;
-    if (!leads && !constant && (double)count < 3 + chance + 5 * sqrt(chance))
-        return;
-    w->far_count -= count;
-    for (int64_t i = 0; i < w->y.cols; i++)
-        weyl_kinds_of(w, i)[i] = WEYL_GAP; // These get the data back.
-}
-
 weyl_status weyl_clean(const weyl_problem *p, weyl_cleaning *w) {
     p->job->stage = "looking for outliers";
     WEYL_TRY(weyl_start_cleaning(p, w));
@@ -95,6 +79,6 @@ weyl_status weyl_clean(const weyl_problem *p, weyl_cleaning *w) {
         w->falling = w->exact || noise < WEYL_FALLING * last;
         last = noise;
     }
-    spare_diagonal(p, w);
+    weyl_spare_diagonal(p, w);
     return WEYL_OK;
 }

@@ -18,6 +18,9 @@
 /// A line of this leverage seems quiet, as the fit follows it. Empirical.
 #define WEYL_FOLLOWED 0.4
 
+/// Of the log of a median of sizes, times their number: 1.36 if Gaussian, 2.47 if Cauchy.
+#define WEYL_MEDIAN_LOG_VARIANCE 2.5
+
 /// The rows, or the columns. Arrays have an entry for each line, and padding.
 typedef struct {
     const weyl_line_set *set;
@@ -47,6 +50,7 @@ typedef struct {
     weyl_score score;
     double noise;        ///< The standard deviation of psi(z).
     bool heavy;          ///< Whether that is clearly less than that of the z that are not far.
+    bool very_heavy;     ///< Whether it is so much less that no signal explains it.
     double log_variance; ///< Of log |z|, as the sweeps take it.
     double near_square;  ///< The mean of (y - C)^2 where that is not far, over `level` squared.
     double clustering;   ///< The correlation of the sizes of residuals that lie near each other.
@@ -67,8 +71,18 @@ typedef struct {
     weyl_scratch memory, factor_memory;
 } weyl_cleaning;
 
+static inline bool weyl_changes_data(const weyl_cleaning *w) {
+    return w->far_count > 0 || w->heavy;
+}
+
 static inline int8_t *weyl_kinds_of(const weyl_cleaning *w, int64_t row) {
     return w->kinds + row * w->pseudo.row_stride;
+}
+
+/** On a line that the fit follows, others predict nothing. An entry there is far only beyond four
+ * times the usual limit, in the line's own spread. An exponential tail ends near three times. */
+static inline double weyl_followed_reach(const weyl_cleaning *w, int64_t i, int64_t j) {
+    return 4 * w->far * w->span * w->sides[WEYL_ROWS].spans[i] * w->sides[WEYL_COLS].spans[j];
 }
 
 /// Sets everything up to the first `pseudo`. `span` stays 0 if most entries equal their medians.
@@ -76,6 +90,13 @@ weyl_status weyl_start_cleaning(const weyl_problem *problem, weyl_cleaning *w);
 
 /** Reads rows of the data into lines whose padding, like every line that is set aside, is NaN. */
 void weyl_read_observed(const weyl_cleaning *w, int64_t first, weyl_matrix rows);
+
+/// Takes room for a side's arrays, which start as zeros.
+weyl_status weyl_alloc_side(weyl_job *job, int64_t length, weyl_scratch *keep,
+                            weyl_cleaned_side *side);
+
+/// The geometric mean of a row's level times a column's.
+double weyl_mean_level(const weyl_cleaned_side sides[2]);
 
 /** Sets a side's levels from their logarithms, each of which has `variance` over its line's
  * `observed` entries. `*change` is the root mean square change of the logarithms. */
@@ -87,6 +108,8 @@ weyl_status weyl_fit_pseudo_data(weyl_cleaning *w, bool first);
 
 /// Writes the rows of the fit from `first` on.
 void weyl_write_fit(const weyl_cleaning *w, int64_t first, weyl_matrix rows);
+
+double weyl_fit_at(const weyl_cleaning *w, int64_t row, int64_t col);
 
 /// Sets `level`, `score`, the sides' `serial` and what describes them, from a sample of rows.
 /// Neighbours can predict an entry only once `pseudo` has been `swept` of outliers.

@@ -201,3 +201,10 @@ void weyl_write_fit(const weyl_cleaning *w, int64_t first, weyl_matrix rows) {
                   weyl_lines_of(weyl_rows_of(w->factors[WEYL_COLS], 0, w->rank + 1)), rows.cols,
                   false, NULL);
 }
+
+double weyl_fit_at(const weyl_cleaning *w, int64_t row, int64_t col) {
+    double fit = 0;
+    for (int64_t k = 0; k <= w->rank; k++)
+        fit += weyl_row(w->factors[WEYL_ROWS], k)[row] * weyl_row(w->factors[WEYL_COLS], k)[col];
+    return fit;
+}

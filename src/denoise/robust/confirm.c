@@ -77,3 +77,42 @@ weyl_status weyl_confirm_far(weyl_cleaning *w, weyl_candidate *c, bool *changed)
     }
     return WEYL_OK;
 }
+
+/// A narrow peak is a component of its own, or else has passed for the noise of its lines.
+static bool may_be_peak(const weyl_cleaned_side *s, int64_t line) {
+    return s->leverages[line] > WEYL_FOLLOWED ||
+           fmin(s->levels[line], s->spans[line]) > WEYL_LOUDEST;
+}
+
+bool weyl_far_gathers(const weyl_cleaning *w) {
+    const double over_chance = 10; // Scattered entries then do so in under one draw of ten.
+    double count = 0, share = 0;
+    for (int side = 0; side < 2; side++) {
+        for (int64_t line = 0; line < w->sides[side].length; line++) {
+            if (!may_be_peak(w->sides + side, line))
+                continue;
+            share += 1 / (double)w->sides[side].length;
+            for (int64_t t = 0; t < w->sides[!side].length; t++)
+                count += weyl_kinds_of(w, side ? t : line)[side ? line : t] == WEYL_FAR;
+        }
+    }
+    return count > fmin(over_chance * share, (1 + share) / 2) * (double)w->far_count;
+}
+
+double weyl_disputed_variance(const weyl_cleaning *w, const weyl_suspects *outliers) {
+    int64_t next = 0;
+    double squares = 0;
+    for (int64_t i = 0; i < w->y.rows; i++) {
+        for (int64_t j = 0; j < w->y.cols; j++) {
+            const bool listed = next < outliers->count && outliers->list[next].at[0] == i &&
+                                outliers->list[next].at[1] == j;
+            const bool far = weyl_kinds_of(w, i)[j] == WEYL_FAR;
+            const double own = listed ? w->medians[j] + w->span * outliers->list[next++].prediction
+                                      : weyl_get(&w->y.data, i, j);
+            const double size =
+                listed != far ? fabs(own - weyl_row(w->pseudo, i)[j]) / w->level : 0;
+            squares += size > w->far ? size * size : 0;
+        }
+    }
+    return squares / pow(weyl_mean_level(w->sides), 2) / (double)w->y.rows / (double)w->y.cols;
+}

@@ -6,6 +6,24 @@ static const double ON_ITS_OWN = 5; // Standard errors, beyond which a line keep
 static const double TRIMMED = 0.9; // Squares are held to this quantile, so that few lines set none.
 static const double DOUBT = 1.5;   // Scatter up to this multiple of chance is ignored. Empirical.
 
+weyl_status weyl_alloc_side(weyl_job *job, int64_t length, weyl_scratch *keep,
+                            weyl_cleaned_side *s) {
+    double **arrays[] = {&s->observed, &s->levels, &s->inverses,  &s->spans,
+                         &s->earlier,  &s->scales, &s->leverages, &s->logs};
+    s->length = length;
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        WEYL_ALLOC_ZEROS(*arrays[i], keep, weyl_padded(length, WEYL_FLOAT64), 1, job->error);
+    return WEYL_OK;
+}
+
+double weyl_mean_level(const weyl_cleaned_side sides[2]) {
+    double mean = 0;
+    for (int side = 0; side < 2; side++)
+        for (int64_t i = 0; i < sides[side].length; i++)
+            mean += log(sides[side].levels[i]) / (double)sides[side].length;
+    return exp(mean);
+}
+
 weyl_status weyl_pool_levels(weyl_job *job, double *logs, double variance, weyl_cleaned_side *s,
                              double *change) {
     WEYL_SCRATCH(scratch);

@@ -41,6 +41,32 @@ static void restore(const weyl_cleaning *w) {
     }
 }
 
+void weyl_keep_all_but_far(weyl_cleaning *w, bool counts) {
+    for (int64_t i = 0; i < w->y.rows; i++) {
+        double *pseudo = weyl_row(w->pseudo, i);
+        for (int64_t j = 0; j < w->y.cols; j++)
+            pseudo[j] = weyl_kinds_of(w, i)[j] != WEYL_FAR ? weyl_get(&w->y.data, i, j)
+                        : counts                           ? fmax(round(pseudo[j]), 0)
+                                                           : pseudo[j];
+    }
+}
+
+double weyl_keep_all_but(weyl_cleaning *w, const weyl_suspects *outliers, bool counts) {
+    double least = INFINITY;
+    for (int64_t i = 0; i < w->y.rows; i++)
+        for (int64_t j = 0; (j = next_of_kind(w, i, j, WEYL_FAR)) < w->y.cols; j++)
+            weyl_kinds_of(w, i)[j] = WEYL_NEAR;
+    for (const weyl_suspect *s = outliers->list; s < outliers->list + outliers->count; s++) {
+        weyl_kinds_of(w, s->at[0])[s->at[1]] = WEYL_FAR;
+        weyl_row(w->pseudo, s->at[0])[s->at[1]] = w->medians[s->at[1]] + w->span * s->prediction;
+        least = fmin(least, w->span * fabs(s->residual));
+    }
+    w->far_count = outliers->count;
+    w->heavy = false;
+    weyl_keep_all_but_far(w, counts);
+    return least;
+}
+
 weyl_status weyl_pseudo_data(const weyl_problem *p, weyl_cleaning *w, weyl_matrix *out) {
     restore(w);
     if (p->symmetry.found)

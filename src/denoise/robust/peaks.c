@@ -51,12 +51,14 @@ static void find_group(const weyl_cleaning *w, int64_t line, double *moves, grou
 typedef struct {
     int count;
     double residuals[GROUP], moves[GROUP];
+    double value,
+        reach;  ///< The first's fit less its median, and how far its line may plausibly go.
     bool gross; ///< Whether the first is so far outside its line that others must confirm it.
 } crossing;
 
 /// The sum of squares after a move, each held to 1. `*step` is the least-squares move of the rest.
 static double loss_at(const crossing *x, double move, double *step) {
-    double loss = 0, product = 0, square = 0;
+    double loss = fmin(pow((x->value + move) / x->reach, 2), 1), product = 0, square = 0;
     for (int t = 0; t < x->count; t++) {
         const double z = x->residuals[t] - move * x->moves[t];
         const bool near = fabs(z) < 1;
@@ -104,12 +106,12 @@ static void settle(weyl_cleaning *w, const group *g, int64_t place) {
         const bool seen = weyl_kinds_of(w, rows[t])[cols[t]] != WEYL_GAP;
         const double limit =
             w->far * w->level * w->sides[0].levels[rows[t]] * w->sides[1].levels[cols[t]];
-        fits[t] = 0;
-        for (int64_t k = 0; k <= w->rank; k++)
-            fits[t] += weyl_row(w->factors[0], k)[rows[t]] * weyl_row(w->factors[1], k)[cols[t]];
+        fits[t] = weyl_fit_at(w, rows[t], cols[t]);
         x.residuals[t] = seen ? (weyl_get(&w->y.data, rows[t], cols[t]) - fits[t]) / limit : 0;
         x.moves[t] = seen ? g->moves[t] / limit : 0;
     }
+    x.value = fits[0] - w->medians[cols[0]];
+    x.reach = weyl_followed_reach(w, rows[0], cols[0]);
     const double move = best_move(&x);
     for (int64_t k = 1; k <= w->rank; k++)
         weyl_row(w->factors[!g->side], k)[place] += move * g->changes[k];

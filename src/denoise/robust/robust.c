@@ -7,6 +7,8 @@
 #include "denoise/options.h"
 #include "denoise/prepare/prepare.h"
 #include "denoise/robust/clean.h"
+#include "denoise/robust/innovations.h"
+#include "denoise/robust/mixture.h"
 #include "denoise/robust/screen.h"
 
 // Counts have longer tails than Gaussian noise, so they get this multiple of the far limit.
@@ -17,6 +19,18 @@ static const double GROSS_KURTOSIS = 6;
 // Measured: photographs and EEG give up to 0.2, and 0.55 or more with outliers added.
 static const double LEAST_ISOLATED = 1.0 / 3;
 enum { FLOORLESS_RANK = 16 }; // At most, for that residual. Chosen to keep the test cheap.
+
+enum {
+    HANDFUL = 8
+}; // So few far entries stay in a signal that fades, unless regression objects. Chosen.
+// Regression predicts better if its residuals are under this share. Measured: with a floor of noise
+// they are 0.97 to 1.3 times those of the low-rank fit.
+static const double AS_GOOD = 0.95;
+
+// The most variance, over the noise's, of the entries on which the two fits disagree. The
+// tail of t(3) noise holds 0.8, or up to 2 in unequal lines. Without heavy tails, it is the harm
+// that is tolerated.
+static const double HEAVY_TAIL = 2, LIGHT_TAIL = 0.1;
 
 void weyl_robust_fit_free(weyl_robust_fit *r) {
     weyl_cleaning_free(&r->cleaning);
@@ -75,77 +89,135 @@ static bool is_sound(const weyl_candidate *c, const weyl_robust_fit *r) {
     return fits_counts(c) || (is_explained(c, r) && !weyl_has_findings(&r->findings));
 }
 
+/// A fit of pseudo-data that may take the place of the data's.
 typedef struct {
-    bool anyway;  ///< Whether to take a fit that is poor, or of high rank.
-    bool confirm; ///< Whether the far entries have yet to be tested against that fit.
-} terms;
-
-/// Fits the pseudo-data, and puts it in the place of `p` and `c` if it meets the terms.
-static weyl_status try_pseudo_data(const weyl_problem *unprepared, weyl_model_fitter *fit, terms t,
-                                   weyl_problem *p, weyl_candidate *c, weyl_robust_fit *r) {
-    WEYL_CANDIDATE(next);
-    weyl_cleaning *w = &r->cleaning;
-    weyl_problem blank;
+    const weyl_problem *blank; ///< The problem before it was prepared.
+    weyl_model_fitter *fit;
+    weyl_problem problem;
     weyl_notes notes;
-    for (bool again = true; again; t.confirm = false) {
-        weyl_matrix pseudo;
-        weyl_candidate_free(&next);
-        next = (weyl_candidate){0};
-        notes = (weyl_notes){0};
-        WEYL_TRY(weyl_pseudo_data(p, w, &pseudo));
-        blank = *unprepared;
-        blank.y = weyl_dense(pseudo);
-        blank.notes = &notes;
-        WEYL_TRY(weyl_prepare(&blank, &next.input));
-        WEYL_TRY(fit(&blank, &next));
-        again = false;
-        if (t.confirm && !next.floorless)
-            WEYL_TRY(weyl_confirm_far(w, &next, &again));
-        if (again && w->far_count == 0) // Nor are the tails heavy, then.
-            return WEYL_OK;
-    }
-    // With more components than the rounds may use, they took signal for noise.
-    if (!t.anyway && (!fits(&next) || next.fit.estimate.rank > w->most_rank))
+    weyl_candidate candidate;
+} trial;
+
+static void free_trial(trial *t) {
+    weyl_candidate_free(&t->candidate);
+}
+
+static weyl_status fit_trial(const weyl_problem *p, weyl_cleaning *w, trial *t) {
+    weyl_matrix pseudo;
+    free_trial(t);
+    *t = (trial){t->blank, t->fit, .problem = *t->blank};
+    WEYL_TRY(weyl_pseudo_data(p, w, &pseudo));
+    t->problem.y = weyl_dense(pseudo);
+    t->problem.notes = &t->notes;
+    WEYL_TRY(weyl_prepare(&t->problem, &t->candidate.input));
+    return t->fit(&t->problem, &t->candidate);
+}
+
+/// The same. With `confirm`, the far entries are tested against the new fit.
+static weyl_status fit_confirmed(const weyl_problem *p, bool confirm, weyl_cleaning *w, trial *t) {
+    bool changed = false;
+    WEYL_TRY(fit_trial(p, w, t));
+    if (confirm && !t->candidate.floorless)
+        WEYL_TRY(weyl_confirm_far(w, &t->candidate, &changed));
+    w->heavy &= !changed || w->far_count > 0; // Without far entries the tails are not heavy.
+    return changed && weyl_changes_data(w) ? fit_trial(p, w, t) : WEYL_OK;
+}
+
+/// Puts the trial in the place of `p` and `c`, unless what it left out is a diagonal.
+static weyl_status adopt(trial *t, weyl_problem *p, weyl_candidate *c, weyl_robust_fit *r) {
+    bool diagonal = false;
+    WEYL_TRY(weyl_find_permuted_diagonal(&r->cleaning, t->candidate.fit.estimate.rank, &diagonal));
+    if (diagonal || !weyl_changes_data(&r->cleaning))
         return WEYL_OK;
     bool rates = false; // The peaks of counts can be signal.
     if (!r->asked)
-        WEYL_TRY(weyl_removes_rates(p, c->input, &blank, &next, &rates));
+        WEYL_TRY(weyl_removes_rates(p, c->input, &t->problem, &t->candidate, &rates));
     if (rates)
         return weyl_remove_only_poisson(p, c);
-    *p->notes = notes;
-    blank.notes = p->notes;
-    blank.counts = p->counts;
-    *p = blank;
-    weyl_move_candidate(c, &next);
+    *p->notes = t->notes;
+    t->problem.notes = p->notes;
+    t->problem.counts = p->counts;
+    *p = t->problem;
+    weyl_move_candidate(c, &t->candidate);
     WEYL_TRY(inspect(p, c, &r->findings));
     r->findings.cleaned = true;
     return WEYL_OK;
 }
 
+/// Adopts cleaned innovations if far entries decay. Otherwise the cleaning is as it was.
+static weyl_status try_innovations(trial *t, weyl_problem *p, weyl_candidate *c,
+                                   weyl_robust_fit *r) {
+    weyl_cleaning *w = &r->cleaning;
+    double decay[2] = {0, 0};
+    if (!p->symmetry.found && !p->counts && !w->exact)
+        WEYL_TRY(weyl_measure_decay(w, decay));
+    if (decay[0] == 0 && decay[1] == 0)
+        return WEYL_OK;
+    WEYL_TRY(weyl_clean_innovations(p, decay, w));
+    if (w->span > 0)
+        WEYL_TRY(fit_trial(p, w, t));
+    if (w->span > 0 && (fits(&t->candidate) || w->very_heavy))
+        WEYL_TRY(adopt(t, p, c, r));
+    if (r->findings.cleaned)
+        return WEYL_OK;
+    weyl_cleaning_free(w);
+    *w = (weyl_cleaning){0};
+    return weyl_clean(p, w);
+}
+
+/** Lets regression judge the far entries. If the trial is `usable`, it is adopted where it predicts
+ * held-out entries as well, and the regression does not show its far entries to be signal. */
+static weyl_status try_regression(trial *t, bool usable, bool confirm, weyl_problem *p,
+                                  weyl_candidate *c, weyl_robust_fit *r) {
+    WEYL_SCRATCH(scratch);
+    weyl_cleaning *w = &r->cleaning;
+    weyl_suspects suspects;
+    WEYL_TRY(weyl_find_suspects(w, &scratch, &suspects));
+    WEYL_TRY(weyl_keep_likely_outliers(w, &suspects));
+    const bool as_good = suspects.level * w->span > AS_GOOD * w->level * weyl_mean_level(w->sides);
+    const double disputed = weyl_disputed_variance(w, &suspects);
+    const bool agreed = !suspects.clustered &&
+                        (suspects.count > 0 || w->heavy || w->far_count > HANDFUL) &&
+                        disputed < (w->heavy ? HEAVY_TAIL : LIGHT_TAIL);
+    if (usable && as_good && (agreed || w->very_heavy))
+        return adopt(t, p, c, r);
+    if (suspects.count == 0)
+        return WEYL_OK;
+    const double least = weyl_keep_all_but(w, &suspects, p->counts);
+    WEYL_TRY(fit_confirmed(p, confirm, w, t));
+    WEYL_TRY(adopt(t, p, c, r));
+    r->least_residual = r->findings.cleaned ? least : 0;
+    return WEYL_OK;
+}
+
 static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl_problem *p,
                          weyl_candidate *c, weyl_robust_fit *r) {
+    __attribute__((cleanup(free_trial))) trial t = {.blank = blank, .fit = fit};
     weyl_cleaning *w = &r->cleaning;
     WEYL_TRY(weyl_clean(p, w));
+    if (w->span == 0)
+        return WEYL_OK;
+    WEYL_TRY(try_innovations(&t, p, c, r));
+    if (r->findings.cleaned)
+        return WEYL_OK;
     const bool explained = is_explained(c, r);
     const bool light = explained && !r->findings.heavy;
     const bool confirm = explained || (c->input->diluted && !r->asked);
     w->heavy &= !light;
-    if (w->span == 0 || (w->far_count == 0 && !w->heavy))
-        return WEYL_OK;
-    if (w->rank < w->most_rank && (w->exact || w->clustering < WEYL_MOST_CLUSTERING) &&
-        !is_sound(c, r)) {
-        if (light || (p->counts && !w->heavy)) // Counts stay counts, for their own models.
-            weyl_keep_all_but_far(w, p->counts);
-        WEYL_TRY(try_pseudo_data(blank, fit, (terms){.confirm = confirm}, p, c, r));
-    }
-    if (r->findings.cleaned || w->far_count == 0 || weyl_is_levelled(c))
-        return WEYL_OK;
-    WEYL_TRY(weyl_keep_all_but_gross(w, p->counts, &r->least_gross));
-    if (r->least_gross > 0)
-        WEYL_TRY(try_pseudo_data(blank, fit, (terms){true, confirm}, p, c, r));
-    if (!r->findings.cleaned)
-        r->least_gross = 0;
-    return WEYL_OK;
+    w->very_heavy &= !light;
+    if (w->rank == w->most_rank || (!w->exact && w->clustering >= WEYL_MOST_CLUSTERING) ||
+        is_sound(c, r) || !weyl_changes_data(w))
+        return try_regression(&t, false, confirm, p, c, r);
+    if (light || (p->counts && !w->heavy)) // Counts stay counts, for their own models.
+        weyl_keep_all_but_far(w, p->counts);
+    WEYL_TRY(fit_confirmed(p, confirm, w, &t));
+    // With more components than the rounds may use, they took signal for noise.
+    const bool low_rank = fits(&t.candidate) && t.candidate.fit.estimate.rank <= w->most_rank;
+    // Where the signal fades into the noise, or has narrow peaks, far entries may be a part of it.
+    if (low_rank && (w->exact || w->very_heavy ||
+                     !(weyl_fades_into_noise(&t.candidate, 2) || weyl_far_gathers(w))))
+        return adopt(&t, p, c, r);
+    return try_regression(&t, low_rank || w->very_heavy, confirm, p, c, r);
 }
 
 weyl_status weyl_fit_robustly(weyl_problem *p, weyl_model_fitter *fit, weyl_candidate *c,
@@ -211,7 +283,7 @@ static weyl_status remark(const weyl_problem *p, const weyl_robust_fit *r,
                           const weyl_denoise_result *result) {
     const weyl_cleaning *w = &r->cleaning;
     const int64_t count = result->outliers.count;
-    if (w->heavy && r->least_gross == 0)
+    if (w->heavy)
         WEYL_TRY(weyl_remark(p, "The noise has heavy tails, so entries were pulled towards the "
                                 "fit, and sigma is the level of what that leaves."));
     if (count == 0)
@@ -241,7 +313,7 @@ weyl_status weyl_publish_outliers(const weyl_problem *p, const weyl_candidate *c
     const bool modelled = result->fit == WEYL_FIT_GOOD && result->sigma > 0;
     const double far = weyl_far_limit((double)p->y.rows * (double)p->y.cols);
     result->outlier_limit =
-        r->least_gross > 0       ? r->least_gross
+        r->least_residual > 0    ? r->least_residual
         : r->findings.cleaned    ? w->score.width * w->level * (w->score.power == 8 ? 1 : 2)
         : r->guarded && modelled ? far * result->sigma * (fits_counts(c) ? COUNTS_REACH : 1)
                                  : NAN;

@@ -12,7 +12,7 @@ typedef struct {
     weyl_denoise_options options; ///< The caller's, with the noise model that the fits use.
     bool asked;                   ///< Whether the caller named the robust model.
     bool guarded;                 ///< Whether the options and the data allow for it.
-    double least_gross;           ///< If only gross entries were replaced, their least distance.
+    double least_residual;        ///< Of the outliers, if regression chose them.
     weyl_cleaning cleaning;
 } weyl_robust_fit;
 

@@ -22,6 +22,9 @@ static const double MOST_SERIAL = 0.499; // rho / (1 + rho^2) there. The sweeps 
 static const double MOST_GAIN = 3, MOST_ROUGH_GAIN = 1.8;
 // In a round. If the level fell as fast as most lines' errors, the slowest would be left out whole.
 static const double FASTEST_FALL = 3;
+// Of the variance of the residuals that are not far, over that of their scores. Measured: t(3)
+// noise gives 1.2, and Cauchy noise 1.5 to 2.1.
+static const double VERY_HEAVY = 1.45;
 static const double CLIP = 4; // Levels, in sums that outliers must not rule.
 
 /// Entries are NaN at gaps and on the diagonal, which may be signal.
@@ -168,6 +171,7 @@ static void describe_score(weyl_cleaning *w, const sample *s) {
     // noise.
     w->heavy =
         !w->exact && w->near_square * count / near > (1.03 + 4 / sqrt(count)) * w->noise * w->noise;
+    w->very_heavy = w->heavy && w->near_square > VERY_HEAVY * w->noise * w->noise;
 }
 
 /// Of the sizes of residuals LAG apart, less their lines' means, along the side where it is larger.

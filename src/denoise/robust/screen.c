@@ -1,15 +1,57 @@
 #include "denoise/robust/screen.h"
 
+#include "denoise/fit/inspect.h"
+
 enum {
     RUN = 32,
     MOST_RUNS = 128,
     FEWEST_RUNS = 16,
     ENTRIES_PER_RUN = 64 * RUN, // So the sample costs a small share of one pass.
+    // The same for the loud rows.
+    LONGEST_ROW = 1024,
+    MOST_LOUD_ROWS = 16,
+    ROWS_PER_LOUD_ROW = 128,
+    FEWEST_STRUCK = 4, // Fewer outliers add little to the time of a fit.
 };
 
 // Scaled so, Gaussian noise and most signals of low rank have a kurtosis of 3 or less, and a tenth
 // of the entries as outliers give 18.
 static const double PLAIN_KURTOSIS = 7;
+
+/// The square of an entry less its column's mean, over its row's and column's spread; or NaN.
+static double scaled_square(const weyl_input *in, int64_t i, int64_t j, double x) {
+    const weyl_scan *scan = &in->scan;
+    const double mean = scan->cols.sums[j] / (double)in->a.rows;
+    const double variance = scan->cols.squares[j] / (double)in->a.rows - mean * mean;
+    const double scale = variance * (scan->rows.squares[i] / scan->total * (double)in->a.rows);
+    return scale > 0 && i != j ? (x - mean) * (x - mean) / scale : NAN;
+}
+
+/// Outliers too rare for the sample lie in the loudest rows, each in a column of its own.
+static weyl_status search_loud_rows(const weyl_problem *p, const weyl_input *in, bool *plain) {
+    const int64_t m = in->a.rows;
+    const int64_t length = weyl_min(LONGEST_ROW, in->a.cols);
+    const double far = weyl_far_limit((double)m * (double)in->a.cols);
+    const int rows = (int)weyl_min(m * in->a.cols / length / ROWS_PER_LOUD_ROW, MOST_LOUD_ROWS);
+    int64_t struck[FEWEST_STRUCK];
+    int count = 0;
+    for (int t = 0; t < weyl_min(rows, m) && count < FEWEST_STRUCK; t++) {
+        double x[LONGEST_ROW];
+        int64_t i = t * m / rows;
+        for (int64_t other = i; other < (t + 1) * m / rows; other++)
+            i = in->scan.rows.squares[other] > in->scan.rows.squares[i] ? other : i;
+        WEYL_TRY(weyl_read(p->job, &in->a, i, 0, weyl_doubles(x, 1, length)));
+        int64_t j = 0;
+        while (j < length && !(scaled_square(in, i, j, x[j]) > far * far))
+            j++;
+        for (int k = 0; k < count; k++)
+            j = struck[k] == j ? length : j;
+        if (j < length)
+            struck[count++] = j;
+    }
+    *plain = count == FEWEST_STRUCK;
+    return WEYL_OK;
+}
 
 weyl_status weyl_screen_for_outliers(const weyl_problem *p, const weyl_input *in, bool *plain) {
     const int64_t m = in->a.rows;
@@ -27,17 +69,14 @@ weyl_status weyl_screen_for_outliers(const weyl_problem *p, const weyl_input *in
         const int64_t first = run * (n - length) / (runs - 1);
         WEYL_TRY(weyl_read(p->job, &in->a, i, first, weyl_doubles(x, 1, length)));
         for (int64_t j = first; j < first + length; j++) {
-            const double mean = scan->cols.sums[j] / (double)m;
-            const double variance = scan->cols.squares[j] / (double)m - mean * mean;
-            const double scale = variance * (scan->rows.squares[i] / scan->total);
-            if (!(scale > 0) || i == j)
+            const double square = scaled_square(in, i, j, x[j - first]);
+            if (isnan(square))
                 continue;
-            const double square = (x[j - first] - mean) * (x[j - first] - mean) / scale;
             count++;
             second += square;
             fourth += square * square;
         }
     }
     *plain = count * fourth > PLAIN_KURTOSIS * second * second;
-    return WEYL_OK;
+    return *plain ? WEYL_OK : search_loud_rows(p, in, plain);
 }

@@ -19,8 +19,6 @@ enum {
 // The first fit sees entries up to sqrt(m) + sqrt(n) levels, within these limits: enough for a
 // block to stand out, and too little for one entry to bend the components. Empirical.
 static const double LEAST_CLIP = 8, MOST_CLIP = 64;
-// Of the log of a median of sizes, times their number: 1.36 if Gaussian, 2.47 if Cauchy.
-static const double MEDIAN_LOG_VARIANCE = 2.5;
 // Of the typical level: the level of a line whose entries are mostly equal.
 static const double LEAST_SPAN = 1e-3;
 
@@ -93,7 +91,7 @@ static weyl_status measure_spans(weyl_cleaning *w, int side, double *typical) {
     for (int64_t line = 0; line < s->length; line++)
         s->logs[line] = log(fmin(fmax(s->logs[line] / *typical, LEAST_SPAN), 0x1p200));
     double change = 0;
-    WEYL_TRY(weyl_pool_levels(w->job, s->logs, MEDIAN_LOG_VARIANCE, s, &change));
+    WEYL_TRY(weyl_pool_levels(w->job, s->logs, WEYL_MEDIAN_LOG_VARIANCE, s, &change));
     memcpy(s->spans, s->levels, (size_t)s->length * sizeof *s->spans);
     return WEYL_OK;
 }
@@ -175,14 +173,9 @@ weyl_status weyl_start_cleaning(const weyl_problem *p, weyl_cleaning *w) {
     WEYL_TRY(weyl_materialize(job, &y, &w->memory, &w->y));
     w->y = weyl_dense(w->transposed ? weyl_transposed(w->y.data) : w->y.data);
     for (int side = 0; side < 2; side++) {
-        weyl_cleaned_side *s = w->sides + side;
-        double **arrays[] = {&s->observed, &s->levels, &s->inverses,  &s->spans,
-                             &s->earlier,  &s->scales, &s->leverages, &s->logs};
-        s->set = weyl_lines_of_side(p, side != w->transposed);
-        s->length = side == WEYL_ROWS ? w->y.rows : w->y.cols;
-        for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
-            WEYL_ALLOC_ZEROS(*arrays[i], &w->memory, weyl_padded(s->length, WEYL_FLOAT64), 1,
-                             job->error);
+        WEYL_TRY(weyl_alloc_side(job, side == WEYL_ROWS ? w->y.rows : w->y.cols, &w->memory,
+                                 w->sides + side));
+        w->sides[side].set = weyl_lines_of_side(p, side != w->transposed);
     }
     WEYL_ALLOC(w->medians, &w->memory, w->y.cols, 1, job->error);
     WEYL_TRY(measure_spans(w, WEYL_COLS, &w->span));

@@ -6,10 +6,6 @@
 
 enum { BLOCK_ENTRIES = 1 << 13, FEWEST_ROWS = 8 }; // Three blocks stay in the second cache.
 
-// On a line that the fit follows, others predict nothing. An entry there is far only beyond this
-// multiple of the usual limit, measured in the line's own spread: a skewed peak stays within it.
-static const double FOLLOWED_REACH = 2;
-
 typedef struct {
     weyl_cleaning *w;
     weyl_matrix old;
@@ -22,10 +18,9 @@ typedef struct {
 static void keep_unless_gross(const weyl_cleaning *w, int64_t i, int64_t j, weyl_pulled_row *row) {
     if (row->kinds[j] == WEYL_GAP)
         return;
-    const double span = w->span * w->sides[WEYL_ROWS].spans[i] * w->sides[WEYL_COLS].spans[j];
     // The guess follows what stood there before, so it may have drifted.
     const double distance = fmin(fabs(row->y[j] - row->guess[j]), fabs(row->y[j] - w->medians[j]));
-    const bool far = row->kinds[j] == WEYL_FAR && distance > FOLLOWED_REACH * w->far * span;
+    const bool far = row->kinds[j] == WEYL_FAR && distance > weyl_followed_reach(w, i, j);
     row->far_count += far - (row->kinds[j] == WEYL_FAR);
     row->kinds[j] = far ? WEYL_FAR : WEYL_NEAR;
     row->pseudo[j] = far ? row->guess[j] : row->y[j];

@@ -208,6 +208,8 @@ static void add_real_data(void) {
         weyl_matrix y;
     } cases[] = {
         {"no floor", fading},
+        {"no floor, with outliers", with_spikes(fading, 6, 1e5)},
+        {"heavy innovations", smoothed(with_spikes(plain, 20, 200))},
         {"a column of two values", flagged},
         {"other units", side_by_side(plain, affine(weyl_block_of(plain, 0, 0, 48, 5), 2.54, 0))},
         {"correlated both ways", smoothed(weyl_transposed(smoothed(sample(40, 32))))},
