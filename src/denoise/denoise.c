@@ -27,6 +27,7 @@
 typedef struct {
     weyl_problem problem;
     weyl_denoise_result result;
+    bool fades_when_levelled;
 } denoising;
 
 /// Whether the result's `u` will be the rows' scores over `s`.
@@ -119,6 +120,7 @@ static weyl_status run_once(weyl_problem problem, const weyl_covariance_input *c
     d.problem.scratch = &scratch;
     d.problem.keep = &keep;
     d.problem.notes = &d.result.notes;
+    d.problem.fades_when_levelled = &d.fades_when_levelled;
     weyl_denoise_options noiseless = *problem.options;
     if (covariance) {
         noiseless.noise = WEYL_NOISE_WHITE;

@@ -105,6 +105,13 @@ def test_random_walks_under_faint_noise_are_no_worse_than_they_came(shape, axes,
     assert harm(truth + sigma * rng.standard_normal(shape), truth) <= 1.02
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_excursions_of_long_random_walks_are_not_outliers(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.standard_t(3, (6000, 20)).cumsum(axis=0)
+    assert harm(truth + 0.1 * rng.standard_normal(truth.shape), truth) <= 1.02
+
+
 def test_noise_as_large_as_the_steps_of_random_walks_is_removed():
     rng = np.random.default_rng(14)
     truth = rng.standard_normal((500, 100)).cumsum(axis=1)

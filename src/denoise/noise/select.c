@@ -20,6 +20,7 @@ enum { FAMILY_COUNT = sizeof FAMILIES / sizeof(void *), STRONGEST = 8 };
 // Measured on real matrices with noise added.
 static const double FLAT_FLOOR = 0.06;
 static const double FAINT_STRUCTURE = 0.2;
+static const double LIGHT_TAILS = 3.3; // The Gaussian's kurtosis, and five standard errors.
 
 bool weyl_noise_is_auto(const weyl_problem *p) {
     return weyl_estimates_noise(p->options) && !p->law.symmetric &&
@@ -97,6 +98,13 @@ static bool is_better(const weyl_candidate *c, const weyl_candidate *best) {
                : c->fit.estimate.rank < best->fit.estimate.rank;
 }
 
+/// Outliers make weak components too, but leave long tails. Without those, fading is the signal's.
+static void note_fading(const weyl_problem *p, const weyl_candidate *refused) {
+    if (p->fades_when_levelled && refused->fit.estimate.misfit > FLAT_FLOOR &&
+        weyl_fades_into_noise(refused, 4) && refused->diagnostics.kurtosis < LIGHT_TAILS)
+        *p->fades_when_levelled = true;
+}
+
 /// Estimates and fits a family on the input of `from`. `c` stays white if it does not apply.
 static weyl_status try_family(const weyl_problem *p, const weyl_noise_family *family,
                               const weyl_candidate *from, const weyl_candidate *baseline,
@@ -156,6 +164,8 @@ static weyl_status compare(const weyl_problem *p, weyl_candidate *c, weyl_candid
             weyl_is_whitened(next) && (!family->is_plausible || family->is_plausible(next));
         bool accepted =
             plausible && (baseline ? improves_on(next, baseline) : weyl_is_convincing(next));
+        if (!accepted && baseline && next->noise == WEYL_NOISE_UNEQUAL && plausible)
+            note_fading(p, next);
         if (accepted && family->confirm)
             WEYL_TRY(family->confirm(p, next, &accepted));
         if (accepted && (!*best || is_better(next, *best)))

@@ -166,6 +166,8 @@ double weyl_level_spread(const weyl_noise_covariance *s) {
 static double priority(const weyl_noise_family *family, const weyl_problem *p,
                        const weyl_candidate *baseline) {
     (void)family;
+    if (p->fades_when_levelled && *p->fades_when_levelled)
+        return 0;
     return 2 * (baseline ? !baseline->input->diluted : weyl_is_large(p));
 }
 

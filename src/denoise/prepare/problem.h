@@ -22,6 +22,9 @@ typedef struct {
     weyl_scratch *scratch; ///< Lasts as long as the job.
     weyl_scratch *keep;    ///< Goes to the result.
     weyl_notes *notes;
+    /// Whether a fit has shown that the signal fades into the floor under unequal levels. The fits
+    /// with and without outliers share it. May be NULL.
+    bool *fades_when_levelled;
     bool is_pilot;    ///< Whether it is a part of a larger problem.
     bool needs_floor; ///< Whether a fit without a floor will be discarded, and so needs no weights.
     bool spectrum_only; ///< For a stack's white model: no tests of single lines.

@@ -4,6 +4,7 @@
 #include "denoise/noise/count_risk.h"
 #include "denoise/noise/levelled.h"
 #include "denoise/noise/levelled_floor.h"
+#include "denoise/noise/walks.h"
 #include "denoise/options.h"
 #include "denoise/prepare/prepare.h"
 #include "denoise/robust/clean.h"
@@ -93,6 +94,7 @@ static bool is_sound(const weyl_candidate *c, const weyl_robust_fit *r) {
 typedef struct {
     const weyl_problem *blank; ///< The problem before it was prepared.
     weyl_model_fitter *fit;
+    bool needs_floor; ///< Whether it is of no use without one.
     weyl_problem problem;
     weyl_notes notes;
     weyl_candidate candidate;
@@ -105,7 +107,8 @@ static void free_trial(trial *t) {
 static weyl_status fit_trial(const weyl_problem *p, weyl_cleaning *w, trial *t) {
     weyl_matrix pseudo;
     free_trial(t);
-    *t = (trial){t->blank, t->fit, .problem = *t->blank};
+    *t = (trial){t->blank, t->fit, t->needs_floor, .problem = *t->blank};
+    t->problem.needs_floor = t->needs_floor;
     WEYL_TRY(weyl_pseudo_data(p, w, &pseudo));
     t->problem.y = weyl_dense(pseudo);
     t->problem.notes = &t->notes;
@@ -137,6 +140,7 @@ static weyl_status adopt(trial *t, weyl_problem *p, weyl_candidate *c, weyl_robu
     *p->notes = t->notes;
     t->problem.notes = p->notes;
     t->problem.counts = p->counts;
+    t->problem.needs_floor = false;
     *p = t->problem;
     weyl_move_candidate(c, &t->candidate);
     WEYL_TRY(inspect(p, c, &r->findings));
@@ -154,6 +158,7 @@ static weyl_status try_innovations(trial *t, weyl_problem *p, weyl_candidate *c,
     if (decay[0] == 0 && decay[1] == 0)
         return WEYL_OK;
     WEYL_TRY(weyl_clean_innovations(p, decay, w));
+    t->needs_floor = !w->very_heavy;
     if (w->span > 0)
         WEYL_TRY(fit_trial(p, w, t));
     if (w->span > 0 && (fits(&t->candidate) || w->very_heavy))
@@ -184,6 +189,7 @@ static weyl_status try_regression(trial *t, bool usable, bool confirm, weyl_prob
     if (suspects.count == 0)
         return WEYL_OK;
     const double least = weyl_keep_all_but(w, &suspects, p->counts);
+    t->needs_floor = false;
     WEYL_TRY(fit_confirmed(p, confirm, w, t));
     WEYL_TRY(adopt(t, p, c, r));
     r->least_residual = r->findings.cleaned ? least : 0;
@@ -210,6 +216,7 @@ static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl
         return try_regression(&t, false, confirm, p, c, r);
     if (light || (p->counts && !w->heavy)) // Counts stay counts, for their own models.
         weyl_keep_all_but_far(w, p->counts);
+    t.needs_floor = !w->very_heavy;
     WEYL_TRY(fit_confirmed(p, confirm, w, &t));
     // With more components than the rounds may use, they took signal for noise.
     const bool low_rank = fits(&t.candidate) && t.candidate.fit.estimate.rank <= w->most_rank;
@@ -236,6 +243,10 @@ weyl_status weyl_fit_robustly(weyl_problem *p, weyl_model_fitter *fit, weyl_cand
     r->guarded = (open || r->asked) && has_bulk(p, c);
     if (r->guarded && may_copy && !p->counts)
         WEYL_TRY(weyl_screen_for_outliers(p, c->input, &first));
+    weyl_walks walks = {0}; // Their slow excursions look like outliers until they are fitted.
+    if (first)
+        WEYL_TRY(weyl_find_walks(p, c->input, &walks));
+    first &= !walks.found;
     if (first)
         WEYL_TRY(treat(&blank, fit, p, c, r));
     if (r->findings.cleaned)
