@@ -57,6 +57,7 @@ enum { DOUBLE_LANES = VECTOR_BYTES / 8 };
 #include "kernels/loops/nonzeros.inc"
 #include "kernels/loops/pack_tiles.inc"
 #include "kernels/loops/pull.inc"
+#include "kernels/loops/sparse.inc"
 
 #define KERNELS(real_type, real, suffix)                                                           \
     {                                                                                              \
@@ -74,6 +75,7 @@ const weyl_kernel_tables KERNEL_SET = {
     .eigen = {.reflect = reflect, .eigenvalues = eigenvalues, .eigenvectors = eigenvectors},
     .pull = {.leave_out = leave_out, .pull = pull_row},
     .gather_lines = gather_lines,
+    .sparse = {.multiply = multiply_runs, .sum_nonzeros = sum_stored},
     .invert_definite = invert_definite,
     .sum_nonzeros = sum_nonzeros,
 };

@@ -6,6 +6,7 @@
 #include "base/matrix.h"
 #include "kernels/batch.h"
 #include "kernels/pull.h"
+#include "kernels/sparse.h"
 
 enum {
     WEYL_MOST_LANES = 16, ///< Entries in the widest vector.
@@ -90,10 +91,6 @@ typedef struct {
 } weyl_eigen_kernels;
 
 typedef struct {
-    double cross, least, fourth;
-} weyl_run_sums;
-
-typedef struct {
     weyl_kernel_set name;
     weyl_kernels of[2]; ///< By weyl_type.
     weyl_eigen_kernels eigen;
@@ -102,6 +99,7 @@ typedef struct {
      * hold doubles, and both outputs are padded as by weyl_padded. */
     void (*gather_lines)(const int64_t *lines, int64_t length, weyl_lines to, weyl_lines copied,
                          double *sums, weyl_lines summed);
+    weyl_sparse_kernels sparse;
     /** Inverts a small positive definite matrix in place, reading its lower triangle. `stride` is
      * from weyl_padded, and `work` holds two such lines. The padding must have been initialised. */
     void (*invert_definite)(double *a, int64_t n, int64_t stride, double *work);

@@ -57,8 +57,9 @@ typedef struct {
     int longer;  ///< The longer side.
     bool narrow; ///< Whether it is far longer.
     weyl_rough_estimate estimate;
-    double *before[2]; ///< The logarithms of the last round's scales.
-    double total;      ///< Of the live entries, not centred.
+    double *before[2];  ///< The logarithms of the last round's scales.
+    double *balance[2]; ///< The last scales of weyl_level_lines.
+    double total;       ///< Of the live entries, not centred.
     weyl_scratch memory;
 } levelling;
 
@@ -110,6 +111,7 @@ static weyl_status start(levelling *l) {
         const double *sums = side == WEYL_ROWS ? scan.rows.sums : scan.cols.sums;
         const int64_t count = l->c->cov[side].length;
         WEYL_ALLOC_ZEROS(l->before[side], &l->memory, 1, count, p->job->error);
+        WEYL_ALLOC(l->balance[side], &l->memory, 1, count, p->job->error);
         for (int64_t i = 0; totals && i < count; i++) {
             weyl_row(l->estimate.factors[side], 0)[i] = sums[i] / sqrt(l->total);
             l->estimate.lifts[side][i] = lift_of(l, side, 1, sums[i] / l->total);
@@ -240,21 +242,36 @@ static weyl_status fit_round(levelling *l, double factor, int64_t most) {
     return l->narrow ? unmix(l) : WEYL_OK;
 }
 
-/// The root mean square change of the log scales since the last call, summed over the sides.
-static double note_scales(levelling *l) {
+static double log_scale(const weyl_candidate *c, int side, int64_t line) {
+    const weyl_noise_covariance *cov = c->cov + side;
+    return weyl_uses_line(cov, line) ? log(cov->levels[line] * sqrt(c->levelled.edge)) : 0;
+}
+
+static void note_scales(levelling *l) {
+    for (int side = 0; side < 2; side++)
+        for (int64_t i = 0; i < l->c->cov[side].length; i++)
+            l->before[side][i] = log_scale(l->c, side, i);
+}
+
+/// The root mean square change of the log scales since then, summed over the sides.
+static double change_of_scales(const levelling *l) {
     double change = 0;
     for (int side = 0; side < 2; side++) {
-        const weyl_noise_covariance *cov = l->c->cov + side;
         double sum = 0;
-        for (int64_t i = 0; i < cov->length; i++) {
-            const double now =
-                weyl_uses_line(cov, i) ? log(cov->levels[i] * sqrt(l->c->levelled.edge)) : 0;
-            sum += pow(now - l->before[side][i], 2);
-            l->before[side][i] = now;
-        }
-        change += sqrt(sum / (double)cov->used);
+        for (int64_t i = 0; i < l->c->cov[side].length; i++)
+            sum += pow(log_scale(l->c, side, i) - l->before[side][i], 2);
+        change += sqrt(sum / (double)l->c->cov[side].used);
     }
     return change;
+}
+
+/** If the new residual hardly moves the scales, balancing would only retrace its steps. Otherwise
+ * it starts afresh, since the old balance took signal for noise. */
+static weyl_status level_again(levelling *l, double settled) {
+    WEYL_TRY(weyl_level_lines(l->p, &l->estimate, false, l->balance, l->c));
+    if (!weyl_is_levelled(l->c) || change_of_scales(l) < settled)
+        return WEYL_OK;
+    return weyl_level_lines(l->p, &l->estimate, true, l->balance, l->c);
 }
 
 /// A sample of a matrix that is mostly zeros has too few entries to tell.
@@ -274,7 +291,7 @@ static weyl_status alternate(levelling *l, int64_t hopeless) {
     const double settled = SETTLED * sqrt((double)size / fmax(p->law.rows, p->law.cols));
     int64_t most = c->input->diluted ? 1 : largest;
     int64_t last = 0;
-    WEYL_TRY(weyl_level_lines(p, &l->estimate, c));
+    WEYL_TRY(weyl_level_lines(p, &l->estimate, true, l->balance, c));
     for (int round = 0; weyl_is_levelled(c) && round < (l->narrow ? NARROW_ROUNDS : ROUNDS);) {
         const bool cautious = l->narrow && round < ROUNDS;
         note_scales(l);
@@ -291,9 +308,9 @@ static weyl_status alternate(levelling *l, int64_t hopeless) {
         c->levelled.edge = 0;
         if (!exact && rank <= hopeless &&
             !(c->input->serial && p->options->noise == WEYL_NOISE_AUTO))
-            WEYL_TRY(weyl_level_lines(p, &l->estimate, c));
+            WEYL_TRY(level_again(l, clear ? SETTLED : settled));
         if (!weyl_is_levelled(c) ||
-            (!held_back && (note_scales(l) < (clear ? SETTLED_IF_CLEAR : settled) ||
+            (!held_back && (change_of_scales(l) < (clear ? SETTLED_IF_CLEAR : settled) ||
                             (rank <= last && !cautious))))
             break;
         most = weyl_min(weyl_max(most, 2 * rank + 1), largest);

@@ -145,18 +145,14 @@ static weyl_status set_covariances(const weyl_problem *p, const weyl_nonzero_sum
 }
 
 weyl_status weyl_level_lines(const weyl_problem *p, const weyl_rough_estimate *estimate,
-                             weyl_candidate *c) {
-    WEYL_SCRATCH(memory);
+                             bool afresh, double *const balance[2], weyl_candidate *c) {
     const double side_length = sqrt((double)p->rows.live * (double)p->cols.live);
     const double allowed = BALANCED + BY_CHANCE * side_length / p->nonzeros;
     // So that a line's sum of squares is at most about 1, and fourth powers stay in range.
     const double unit = pow(side_length / c->input->scan.total, 0.25);
-    double *balance[2];
-    for (int side = 0; side < 2; side++) {
-        WEYL_ALLOC(balance[side], &memory, c->cov[side].length, 1, p->job->error);
+    for (int side = 0; afresh && side < 2; side++)
         for (int64_t i = 0; i < c->cov[side].length; i++)
             balance[side][i] = weyl_is_live(weyl_lines_of_side(p, side), i) ? unit : 0;
-    }
     p->job->stage = "levelling lines";
     for (int step = 0;; step++) {
         WEYL_SCRATCH(scratch);
@@ -168,7 +164,7 @@ weyl_status weyl_level_lines(const weyl_problem *p, const weyl_rough_estimate *e
             c->levelled.edge = 0;
             return WEYL_OK;
         }
-        if (step == MOST_STEPS || tau < allowed * sqrt(means[0] * means[1]))
+        if (!afresh || step == MOST_STEPS || tau < allowed * sqrt(means[0] * means[1]))
             return set_covariances(p, &sums, tau, balance, c);
         for (int side = 0; side < 2; side++)
             for (int64_t i = 0; i < c->cov[side].length; i++)

@@ -23,6 +23,7 @@ weyl_status weyl_sum_noise(const weyl_problem *problem, const weyl_input *input,
                            const weyl_rough_estimate *estimate, double *const scales[2],
                            weyl_scratch *keep, double *sums[2]);
 
-/// Sets the candidate's covariances and `levelled.edge`, which is 0 if no noise is left.
+/** Sets the candidate's covariances and `levelled.edge`, which is 0 if no noise is left. `balance`
+ * has a scale for each line. Unless they are to be found `afresh`, this takes one pass. */
 weyl_status weyl_level_lines(const weyl_problem *problem, const weyl_rough_estimate *estimate,
-                             weyl_candidate *candidate);
+                             bool afresh, double *const balance[2], weyl_candidate *candidate);

@@ -7,72 +7,25 @@
 #include "linalg/product.h"
 #include "operator/sparse/passes.h"
 
-enum { WIDEST = 8, RUNS_AHEAD = 2, ENTRIES_PER_FETCH = 8 };
-
-typedef double pair __attribute__((vector_size(16), may_alias));
-
-/// One side of the stored entries: a group of numbers for each run, and one for each index.
-typedef struct {
-    pair *of_runs, *of_indices;
-    bool gather; ///< Add to the runs' numbers. Otherwise add to those of the indices.
-} sides;
-
-__attribute__((always_inline)) static inline void add_runs(weyl_type type,
-                                                           weyl_index_type index_type, int pairs,
-                                                           const weyl_sparse_panel *p, sides s) {
-    const void *values = weyl_sparse_of(p->a)->values;
-    const void *indices = weyl_sparse_of(p->a)->indices;
-    const int64_t origin = p->origin;
-    for (int64_t run = 0; run < p->runs; run++) {
-        if (weyl_sparse_of(p->a)->by_columns &&
-            run + RUNS_AHEAD < p->runs) // The runs lie far apart.
-            for (int64_t at = p->starts[run + RUNS_AHEAD]; at < p->ends[run + RUNS_AHEAD];
-                 at += ENTRIES_PER_FETCH) {
-                __builtin_prefetch((const char *)values + (size_t)at * weyl_type_size(type));
-                __builtin_prefetch((const char *)indices +
-                                   (size_t)at * weyl_index_size(index_type));
-            }
-        pair own[WIDEST / 2];
-        for (int k = 0; k < pairs; k++)
-            own[k] = s.of_runs[run * pairs + k];
-        const int64_t end = p->ends[run];
-        for (int64_t at = p->starts[run]; at < end; at++) {
-            pair *other = s.of_indices + (weyl_index_at(indices, index_type, at) - origin) * pairs;
-            const double value = weyl_value_at(values, type, at);
-            for (int k = 0; k < pairs; k++) {
-                if (s.gather)
-                    own[k] += value * other[k];
-                else
-                    other[k] += value * own[k];
-            }
-        }
-        for (int k = 0; s.gather && k < pairs; k++)
-            s.of_runs[run * pairs + k] = own[k];
-    }
-}
-
-__attribute__((always_inline)) static inline void add_pairs(const weyl_sparse_panel *p, int width,
-                                                            sides s) {
-    if (width == 2)
-        WEYL_WITH_TYPES(*weyl_sparse_of(p->a), add_runs, 1, p, s);
-    else if (width == 4)
-        WEYL_WITH_TYPES(*weyl_sparse_of(p->a), add_runs, 2, p, s);
-    else if (width == 6)
-        WEYL_WITH_TYPES(*weyl_sparse_of(p->a), add_runs, 3, p, s);
-    else
-        WEYL_WITH_TYPES(*weyl_sparse_of(p->a), add_runs, WIDEST / 2, p, s);
-}
+enum { WIDEST = WEYL_SPARSE_WIDEST };
 
 /// Adds the panel times `of_cols` to `of_rows` if `forward`, and else its transpose the other way.
-static void add_product(const weyl_sparse_panel *p, int width, void *of_rows, void *of_cols,
-                        bool forward) {
+static void add_product(const weyl_job *job, const weyl_sparse_panel *p, int width, double *of_rows,
+                        double *of_cols, bool forward) {
     const bool by_columns = weyl_sparse_of(p->a)->by_columns;
-    pair *of_runs = by_columns ? of_cols : of_rows;
-    pair *of_indices = by_columns ? of_rows : of_cols;
-    if (forward != by_columns)
-        add_pairs(p, width, (sides){of_runs, of_indices, true});
-    else
-        add_pairs(p, width, (sides){of_runs, of_indices, false});
+    const weyl_sparse_runs runs = {weyl_sparse_of(p->a),
+                                   p->runs,
+                                   p->starts,
+                                   p->ends,
+                                   p->origin,
+                                   .whole = !by_columns || p->rows == p->a->rows};
+    weyl_tables(job)->sparse.multiply(&runs, width, by_columns ? of_cols : of_rows,
+                                      by_columns ? of_rows : of_cols, forward != by_columns);
+}
+
+static int width_for(const weyl_job *job, int64_t count) {
+    const int lanes = weyl_kernels_for(job, WEYL_FLOAT64)->lanes;
+    return (int)weyl_min(weyl_round_up(count, count <= 2 ? 2 : lanes), WIDEST);
 }
 
 /// The sums of scaled vectors, plain and weighted by the shifts of their side.
@@ -88,7 +41,7 @@ typedef struct {
 typedef struct {
     const weyl_operator *a;
     weyl_job *job;
-    int count, width;           ///< Of the vectors: as they are, and rounded up to even.
+    int count, width;           ///< Of the vectors: as they are, and rounded up for the kernel.
     weyl_matrix x, image, back; ///< Each without data if it is not given.
     double *scaled_x;
     totals of_x;
@@ -126,7 +79,7 @@ static void multiply_part(void *context, int part, int parts) {
     while (weyl_next_sparse_panel(&p, pass->job)) {
         memset(room.image, 0, (size_t)p.rows * size);
         if (pass->x.data)
-            add_product(&p, pass->width, room.image, pass->scaled_x, true);
+            add_product(pass->job, &p, pass->width, room.image, pass->scaled_x, true);
         for (int64_t i = p.first; i < p.first + p.rows; i++) {
             double *numbers = room.image + (i - p.first) * pass->width;
             const double shift = weyl_shift_at(adjust->row_shift, i);
@@ -143,7 +96,7 @@ static void multiply_part(void *context, int part, int parts) {
                 enter(pass, numbers, shift, factor, &room.of_image);
         }
         if (pass->back.data)
-            add_product(&p, pass->width, room.image, room.back, false);
+            add_product(pass->job, &p, pass->width, room.image, room.back, false);
     }
     pass->rooms[part] = room;
 }
@@ -186,7 +139,7 @@ weyl_status weyl_sparse_multiply(const weyl_operator *a, weyl_job *job, const we
                                  const weyl_matrix *image, const weyl_matrix *back) {
     WEYL_SCRATCH(scratch);
     const int64_t count = x ? x->rows : image->rows;
-    const int64_t widest = weyl_min(weyl_round_up(count, 2), WIDEST);
+    const int64_t widest = width_for(job, count);
     const int parts = weyl_sparse_parts(a, job, 4 * (double)widest);
     multiply_pass pass = {.a = a, .job = job};
     weyl_matrix projected;
@@ -202,7 +155,7 @@ weyl_status weyl_sparse_multiply(const weyl_operator *a, weyl_job *job, const we
     }
     for (int64_t first = 0; first < count; first += WIDEST) {
         pass.count = (int)weyl_min(WIDEST, count - first);
-        pass.width = (int)weyl_round_up(pass.count, 2);
+        pass.width = width_for(job, pass.count);
         pass.x = some_of(x, first, pass.count);
         pass.image = some_of(image, first, pass.count);
         pass.back = some_of(back, first, pass.count);

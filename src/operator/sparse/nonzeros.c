@@ -1,81 +1,57 @@
 // The sums of operator/nonzeros.h, along the stored lines.
 #include "operator/nonzeros.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "linalg/basis.h"
-#include "linalg/product.h"
 #include "operator/sparse/passes.h"
-
-enum { ENTRIES_AHEAD = 24 }; // Enough to hide a fetch from the last cache.
-
-/// What an entry needs of its column lies together: these, and then the column of `right`.
-enum { CROSS, LEAST, SCALE, FACTORS };
 
 /// In the orientation whose rows are the stored lines.
 typedef struct {
     weyl_job *job;
     weyl_operator a;
-    weyl_matrix left;    ///< One row for each row.
-    weyl_matrix columns; ///< One row for each column, for each part.
+    weyl_matrix left, right;
+    weyl_matrix records; ///< For each part, one for each column and then one for its current row.
     weyl_nonzero_sums *sums;
 } sparse_pass;
 
-__attribute__((always_inline)) static inline void
-add_rows(weyl_type type, weyl_index_type index_type, const sparse_pass *pass,
-         const weyl_sparse_panel *panel, weyl_matrix columns, weyl_nonzero_sums *sums) {
-    const weyl_sparse s = *weyl_sparse_of(&pass->a);
-    const int64_t last = weyl_stored(&s) - 1;
-    const int64_t rank = pass->left.cols;
-    for (int64_t i = panel->first; i < panel->first + panel->rows; i++) {
-        const double *left = weyl_row(pass->left, i);
-        const double factor = weyl_scale_at(pass->a.adjust.row_scale, i);
-        weyl_run_sums run = {.least = INFINITY};
-        for (int64_t at = s.offsets[i]; at < s.offsets[i + 1]; at++) {
-            const double *ahead = weyl_row(
-                columns, weyl_index_at(s.indices, index_type, weyl_min(at + ENTRIES_AHEAD, last)));
-            __builtin_prefetch(ahead);
-            __builtin_prefetch(ahead + columns.cols - 1);
-            double *column = weyl_row(columns, weyl_index_at(s.indices, index_type, at));
-            const double z = weyl_value_at(s.values, type, at) * column[SCALE] * factor;
-            if (z == 0)
-                continue;
-            double halves[2] = {0, rank % 2 ? left[rank - 1] * column[FACTORS + rank - 1] : 0};
-            for (int64_t k = 0; k + 1 < rank; k += 2) {
-                halves[0] += left[k] * column[FACTORS + k];
-                halves[1] += left[k + 1] * column[FACTORS + k + 1];
-            }
-            const double x = halves[0] + halves[1];
-            const double square = (z - x) * (z - x);
-            run.cross += z * (z - 2 * x);
-            run.least = square < run.least ? square : run.least;
-            run.fourth += square * square;
-            column[CROSS] += z * (z - 2 * x);
-            column[LEAST] = square < column[LEAST] ? square : column[LEAST];
-        }
-        sums->cross[0][i] = run.cross;
-        sums->least[0][i] = run.least;
-        sums->fourth += run.fourth;
-    }
+static void set_record(weyl_matrix records, int64_t at, weyl_matrix factor, int64_t line) {
+    double *record = weyl_row(records, at);
+    for (int64_t k = 0; k < records.cols; k++)
+        record[k] = 0;
+    for (int64_t k = 0; k < factor.rows; k++)
+        record[WEYL_RECORD_FACTOR + k] = weyl_row(factor, k)[line];
 }
 
 static void sparse_part(void *context, int part, int parts) {
     const sparse_pass *pass = context;
     const weyl_operator *a = &pass->a;
-    const weyl_matrix columns = weyl_rows_of(pass->columns, part * a->cols, a->cols);
+    const weyl_sparse_kernels *kernels = &weyl_tables(pass->job)->sparse;
+    const weyl_matrix records = weyl_rows_of(pass->records, part * (a->cols + 1), a->cols + 1);
     weyl_nonzero_sums sums = pass->sums[part];
     for (int64_t j = 0; j < a->cols; j++) {
-        double *column = weyl_row(columns, j);
-        column[CROSS] = 0;
-        column[LEAST] = INFINITY;
-        column[SCALE] = weyl_scale_of(a) * weyl_scale_at(a->adjust.col_scale, j);
+        set_record(records, j, pass->right, j);
+        weyl_row(records, j)[WEYL_RECORD_LEAST] = DBL_MAX;
+        weyl_row(records, j)[WEYL_RECORD_SCALE] =
+            weyl_scale_of(a) * weyl_scale_at(a->adjust.col_scale, j);
     }
     weyl_sparse_panel panel = weyl_start_sparse_panels(a, part, parts);
-    while (weyl_next_sparse_panel(&panel, pass->job))
-        WEYL_WITH_TYPES(*weyl_sparse_of(a), add_rows, pass, &panel, columns, &sums);
+    while (weyl_next_sparse_panel(&panel, pass->job)) {
+        for (int64_t i = panel.first; i < panel.first + panel.rows; i++) {
+            set_record(records, a->cols, pass->left, i);
+            const weyl_run_sums run =
+                kernels->sum_nonzeros(weyl_sparse_of(a), i, weyl_scale_at(a->adjust.row_scale, i),
+                                      weyl_row(records, a->cols), records.data, records.cols);
+            sums.cross[0][i] = run.cross;
+            sums.least[0][i] = run.least;
+            sums.fourth += run.fourth;
+        }
+    }
     for (int64_t j = 0; j < a->cols; j++) {
-        sums.cross[1][j] = weyl_row(columns, j)[CROSS];
-        sums.least[1][j] = weyl_row(columns, j)[LEAST];
+        const double least = weyl_row(records, j)[WEYL_RECORD_LEAST];
+        sums.cross[1][j] = weyl_row(records, j)[WEYL_RECORD_CROSS];
+        sums.least[1][j] = least < DBL_MAX ? least : INFINITY;
     }
     pass->sums[part] = sums;
 }
@@ -85,16 +61,12 @@ weyl_status weyl_sparse_nonzeros(const weyl_operator *a, weyl_job *job, weyl_mat
     WEYL_SCRATCH(scratch);
     const bool transposed = weyl_sparse_of(a)->by_columns;
     const int64_t rank = left.rows;
-    sparse_pass pass = {.job = job, .a = transposed ? weyl_operator_transposed(*a) : *a};
-    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, pass.a.rows, rank, &pass.left, job->error));
+    sparse_pass pass = {job, transposed ? weyl_operator_transposed(*a) : *a,
+                        transposed ? right : left, .right = transposed ? left : right};
     const int parts = weyl_sparse_parts(&pass.a, job, (double)(4 * rank + 32));
-    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, parts * pass.a.cols, FACTORS + rank,
-                               &pass.columns, job->error));
-    if (rank > 0)
-        weyl_copy(job, pass.left, weyl_transposed(transposed ? right : left));
-    for (int part = 0; rank > 0 && part < parts; part++)
-        weyl_copy(job, weyl_block_of(pass.columns, part * pass.a.cols, FACTORS, pass.a.cols, rank),
-                  weyl_transposed(transposed ? left : right));
+    const int64_t width = weyl_record_width(rank);
+    WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, parts * (pass.a.cols + 1), width,
+                               &pass.records, job->error));
     WEYL_TRY(weyl_sum_nonzeros_in_parts(job, &pass.a, parts, sparse_part, &pass, keep, &pass.sums));
     *out = transposed ? weyl_nonzero_sums_transposed(*pass.sums) : *pass.sums;
     return WEYL_OK;

@@ -49,14 +49,6 @@ weyl_sparse_panel weyl_start_sparse_panels(const weyl_operator *a, int part, int
 /// Moves to the next panel. False at the end, or once the job is cancelled.
 bool weyl_next_sparse_panel(weyl_sparse_panel *panel, weyl_job *job);
 
-/// Calls `function` with the types of the values and indices as constants.
-#define WEYL_WITH_TYPES(sparse, function, ...)                                                         \
-    ((sparse).type == WEYL_FLOAT32         ? (sparse).index_type == WEYL_INDEX32                       \
-                                                 ? function(WEYL_FLOAT32, WEYL_INDEX32, __VA_ARGS__)   \
-                                                 : function(WEYL_FLOAT32, WEYL_INDEX64, __VA_ARGS__)   \
-             : (sparse).index_type == WEYL_INDEX32 ? function(WEYL_FLOAT64, WEYL_INDEX32, __VA_ARGS__) \
-                                           : function(WEYL_FLOAT64, WEYL_INDEX64, __VA_ARGS__))
-
 static inline double weyl_shift_at(const double *shifts, int64_t at) {
     return shifts ? shifts[at] : 0;
 }

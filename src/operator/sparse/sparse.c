@@ -11,8 +11,12 @@ enum {
     BAND_ROWS = 4096,  // Of pieces of columns.
     SHORTEST_RUN = 96, // On average. Shorter pieces of lines would be fetched slowly.
     DENSE_ENTRIES = 1 << 20,
+    // A pass is bound by its indices, so it takes all the vectors that it can. With fewer entries
+    // than this to each number of a vector, orthogonalising costs more than the pass. Both were
+    // measured.
+    LONG_LINE = 32,
+    SMALL_BLOCK = 6,
     SMALL_ENTRIES = 1 << 24, // A dense copy of this many is always allowed: 134 MB of doubles.
-    SPARSE_BLOCK = 6,        // A pass is bound by its indices, on any instruction set.
 };
 
 int64_t weyl_seek_index(const weyl_sparse *s, int64_t at, int64_t end, int64_t index) {
@@ -173,7 +177,9 @@ static weyl_costs costs(const weyl_operator *a) {
     costs.stored = (double)weyl_stored(weyl_sparse_of(a));
     costs.product = 25 * (costs.stored + (double)a->rows);
     costs.gram = fmin(costs.gram, fmin((double)a->cols * costs.product, 100 * weyl_gram_pairs(a)));
-    costs.block = SPARSE_BLOCK;
+    costs.block = costs.stored < LONG_LINE * (double)weyl_min(a->rows, a->cols)
+                      ? SMALL_BLOCK
+                      : WEYL_SPARSE_WIDEST;
     return costs;
 }
 
