@@ -71,22 +71,28 @@ static weyl_status refit_without_floor(const weyl_problem *p, weyl_candidate *c)
     return WEYL_OK;
 }
 
-/** Takes the product of the lines' totals for the variance. That sums to Poisson's variance however
- * uneven the rates are, and leaves no line out. */
-static weyl_status scale_by_totals(const weyl_problem *p, weyl_candidate *c) {
+/** Gives every live line a scale for Poisson's variance, however few its counts: Sinkhorn's if that
+ * has one for each, and otherwise the root of its total. */
+static weyl_status scale_all_lines(const weyl_problem *p, weyl_candidate *c) {
     WEYL_SCRATCH(scratch);
     weyl_operator a = c->input->a;
-    weyl_scan scan;
+    weyl_scan scan = c->input->scan;
     a.adjust.col_shift = NULL;
     a.purpose = WEYL_SCAN_ALL;
-    WEYL_TRY(weyl_scan_lines(p->job, &a, &scratch, &scan));
+    WEYL_TRY(weyl_scale_for_poisson(p, c));
+    bool balanced = !isnan(c->implied_sigma);
+    for (int side = 0; side < 2; side++)
+        for (int64_t i = 0; balanced && i < c->cov[side].length; i++)
+            balanced = c->cov[side].levels[i] > 0 || !weyl_is_live(weyl_lines_of_side(p, side), i);
+    if (!balanced && c->input->a.adjust.col_shift)
+        WEYL_TRY(weyl_scan_lines(p->job, &a, &scratch, &scan));
     for (int side = 0; side < 2; side++) {
         const double *sums = side == WEYL_ROWS ? scan.rows.sums : scan.cols.sums;
         const int64_t count = c->cov[side].length;
         double *variances = NULL;
         WEYL_ALLOC(variances, &c->cov_memory, count, 1, p->job->error);
-        for (int64_t i = 0; i < count; i++)
-            variances[i] = fmax(sums[i], p->scale); // Filled gaps can be negative.
+        for (int64_t i = 0; i < count; i++) // Filled gaps can make a total negative.
+            variances[i] = balanced ? pow(c->cov[side].levels[i], 2) : fmax(sums[i], p->scale);
         WEYL_TRY(weyl_diagonal_covariance(weyl_lines_of_side(p, side), count, variances, NULL,
                                           &c->cov_memory, c->cov + side, p->job->error));
     }
@@ -103,10 +109,7 @@ weyl_status weyl_remove_only_poisson(const weyl_problem *p, weyl_candidate *c) {
         return WEYL_OK;
     }
     weyl_branch_candidate(p, c, weyl_is_levelled(c) ? c->noise : WEYL_NOISE_COUNTS, &next);
-    WEYL_TRY(weyl_scale_for_poisson(p, &next));
-    if (isnan(next.implied_sigma) ||
-        next.cov[0].used + next.cov[1].used < p->rows.live + p->cols.live)
-        WEYL_TRY(scale_by_totals(p, &next));
+    WEYL_TRY(scale_all_lines(p, &next));
     WEYL_TRY(weyl_whiten_candidate(p, &next));
     WEYL_TRY(poisson_level(p, &next, &sigma));
     next.levelled = (weyl_levelling){sigma,

@@ -49,22 +49,12 @@ static weyl_status multiply_factors(log_fit *f) {
     return WEYL_OK;
 }
 
-/// Inverts a positive definite matrix in place, by Gauss-Jordan elimination.
-static void invert(double *a, int64_t n) {
-    for (int64_t k = 0; k < n; k++) {
-        double *pivot_row = a + k * n;
-        const double inverse = 1 / pivot_row[k];
-        pivot_row[k] = 1;
-        weyl_scale(pivot_row, n, inverse);
-        for (int64_t i = 0; i < n; i++) {
-            if (i == k)
-                continue;
-            const double factor = a[i * n + k];
-            a[i * n + k] = 0;
-            for (int64_t j = 0; j < n; j++)
-                a[i * n + j] -= factor * pivot_row[j];
-        }
-    }
+/// Inverts a flattened n x n matrix. `room` has n + 2 lines of n, padded with zeros.
+static void invert(const weyl_job *job, double *a, weyl_matrix room) {
+    const int64_t n = room.cols;
+    weyl_copy(job, weyl_rows_of(room, 0, n), weyl_doubles(a, n, n));
+    weyl_tables(job)->invert_definite(room.data, n, room.row_stride, weyl_row(room, n));
+    weyl_copy(job, weyl_doubles(a, n, n), weyl_rows_of(room, 0, n));
 }
 
 static weyl_matrix by_lines(weyl_matrix a, int side) {
@@ -82,6 +72,8 @@ static weyl_status regress(log_fit *f, int side) {
     const weyl_matrix covariances = f->covariances[side];
     weyl_matrix weighted;
     weyl_matrix sums;
+    weyl_matrix room;
+    WEYL_TRY(weyl_alloc_blank(job, &scratch, k + 2, k, &room));
     WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, other.rows, k * k, &pairs, job->error));
     WEYL_TRY(
         weyl_alloc_matrix(&scratch, WEYL_FLOAT64, f->y.rows, f->y.cols, &weighted, job->error));
@@ -110,7 +102,7 @@ static weyl_status regress(log_fit *f, int side) {
         double *covariance = weyl_row(covariances, i);
         for (int64_t a = 0; a < k; a++)
             covariance[a * k + a] += 1 / f->priors[side][a];
-        invert(covariance, k);
+        invert(job, covariance, room);
         for (int64_t a = 0; a < k; a++) {
             const double mean = weyl_dot(covariance + a * k, weyl_row(sums, i), k);
             weyl_row(own, i)[a] = mean;
