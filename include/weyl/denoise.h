@@ -198,8 +198,8 @@ WEYL_API weyl_status weyl_transform(const weyl_denoise_result *model, const weyl
                                     const weyl_matrix *out, const weyl_run *run, weyl_error *error);
 
 /** Writes coordinates of rows, for neighbours, clusters and classifiers, to `out` (rows x rank).
- * They are in units of the noise. Under the models poisson and counts each row then has length 1,
- * so that its total plays no part.
+ * They are in units of the noise. Under the models poisson and counts they compare ratios, and
+ * each row has length 1, so that its total plays no part.
  * @param scores  Of new rows, from weyl_scores; or NULL for the fitted rows. */
 WEYL_API weyl_status weyl_embedding(const weyl_denoise_result *model, const weyl_matrix *scores,
                                     const weyl_matrix *out, const weyl_run *run, weyl_error *error);

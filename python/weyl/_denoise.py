@@ -176,8 +176,8 @@ class Denoised(Model, kind="denoise"):
     def embedding(self, y: Any = None, *, threads: int | None = None) -> Any:
         """Coordinates of the fitted rows, or of new rows `y`, for neighbours and clusters.
 
-        They are in units of the noise. Under the noise models "poisson" and "counts" each row then
-        has length 1, so that its total plays no part.
+        They are in units of the noise. Under the noise models "poisson" and "counts" they compare
+        ratios, and each row has length 1, so that its total plays no part.
         """
         if y is None:
             out = np.empty((self.rows, self.rank), self._layout[1])

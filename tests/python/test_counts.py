@@ -83,6 +83,16 @@ def test_the_embedding_of_counts_is_free_of_depth(center):
     assert np.quantile(distances[same], 0.99) < np.quantile(distances[~same], 0.01)
 
 
+def test_the_embedding_of_counts_compares_ratios():
+    rng = np.random.default_rng(0)
+    group = np.arange(300) % 2
+    truth = rng.gamma(2, 0.5, (2, 200))[group]
+    truth[:, :4] = 100 * rng.uniform(0.5, 1.5, (300, 1)) ** [1, 1, -1, -1]  # Of no group.
+    distances = pdist(weyl.denoise(rng.poisson(truth)).embedding())
+    same = pdist(group[:, None]) == 0
+    assert np.quantile(distances[same], 0.9) < np.quantile(distances[~same], 0.1)
+
+
 def test_rates_follow_what_a_second_sample_repeats():
     rng = np.random.default_rng(0)
     mean = rates(rng, 400, 150, 3, 2)

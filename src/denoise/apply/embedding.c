@@ -13,18 +13,21 @@ static bool has_depth(const weyl_denoise_result *model) {
     return weyl_is_count_noise(model->noise);
 }
 
-/** The variance of counts follows their mean. Adding the average of all means keeps rare columns,
- * whose estimates are poor, from weighing the most. */
+/** Counts are compared by their ratios: 1 / (m + c) is the slope of log(x + c) at a column's mean
+ * m. The average of all means for c keeps rare columns, whose estimates are poor, from weighing the
+ * most. */
 static void weigh_columns(const weyl_denoise_result *model, double *weights) {
     const int64_t n = model->vt.cols;
     double average = 0;
     for (int64_t j = 0; j < n; j++) {
         const double level = model->col_noise[j] / model->sigma;
-        weights[j] = has_depth(model) && model->col_means ? model->col_means[j] : level * level;
+        weights[j] = !has_depth(model)  ? level
+                     : model->col_means ? model->col_means[j]
+                                        : level * level;
         average += has_depth(model) ? weights[j] / (double)n : 0;
     }
     for (int64_t j = 0; j < n; j++)
-        weights[j] = weights[j] + average > 0 ? 1 / sqrt(weights[j] + average) : 0;
+        weights[j] = weights[j] + average > 0 ? 1 / (weights[j] + average) : 0;
 }
 
 /// Coordinates are the scores times the first `rank` rows of `map`, plus its last row.
