@@ -267,7 +267,7 @@ def test_outliers_in_data_without_a_floor_are_replaced_by_regression(share, turn
 
 @pytest.mark.parametrize("scale", [1e-150, 1, 1e150])
 def test_codes_leave_data_without_a_floor_among_gaps_and_constant_lines(scale):
-    rng, signal, y = floorless(14)
+    rng, _, y = floorless(14)
     y[rng.random(y.shape) < 0.05] = np.nan
     y[:, 20] = 3
     places = [[row, 7] for row in range(100, 112)] + [[300, 8], [300, 9]]

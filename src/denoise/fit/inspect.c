@@ -190,9 +190,10 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
             peak = fmax(peak, freedom * log1p(peak / (sum - peak)));
         largest = fmax(largest, peak);
     }
-    found->farthest = sqrt(largest) / weyl_far_limit(c->law.rows * c->law.cols);
+    const weyl_tail_limits limits = weyl_tail_limits_of(c->law.rows * c->law.cols, count, p->spectrum_only);
+    found->farthest = sqrt(largest) / limits.far;
     found->kurtosis = second > 0 ? count * fourth / (second * second) : 0;
-    found->heavy = found->kurtosis > weyl_kurtosis_limit(count);
+    found->heavy = found->kurtosis > limits.kurtosis;
     found->clipped = !p->spectrum_only && (piles_up(data.data, data.rows * n, 1) ||
                                            piles_up(data.data, data.rows * n, -1));
     return WEYL_OK;

@@ -11,7 +11,7 @@ typedef struct {
     double kurtosis;
     double isolated;     ///< Without a floor: the share of that from entries that stand alone.
     bool heavy;          ///< Whether that is beyond Gaussian noise's.
-    double farthest;     ///< The largest residual that was seen, over weyl_far_limit.
+    double farthest;     ///< The largest residual that was seen, over its limit.
     double leverages[2]; ///< The largest of a row, and of a column.
     bool lone;           ///< Whether both are so large that a component may be a few entries.
     bool loud;           ///< Whether some line has more residual than chance allows.
@@ -25,10 +25,17 @@ static inline double weyl_far_limit(double entries) {
     return sqrt(2 * log(100 * entries));
 }
 
-/// Five standard errors above the Gaussian's 3, and 0.15 for errors in the lines' levels
-/// (measured).
-static inline double weyl_kurtosis_limit(double entries) {
-    return 3.15 + 5 * sqrt(24 / entries);
+typedef struct {
+    double far, kurtosis;
+} weyl_tail_limits;
+
+/** Beyond these a residual is suspect. The kurtosis has five standard errors above the Gaussian's
+ * 3, and 0.15 for errors in the lines' levels (measured). In a stack a false alarm costs as much as
+ * 200 matrices, so there they are a hundred times rarer, and one far entry is not a heavy tail. */
+static inline weyl_tail_limits weyl_tail_limits_of(double entries, double sampled, bool stacked) {
+    const double one_entry = stacked ? pow(weyl_far_limit(entries), 4) / sampled : 0;
+    return (weyl_tail_limits){weyl_far_limit(stacked ? 100 * entries : entries),
+                              3.15 + 5 * sqrt(24 / sampled) + one_entry};
 }
 
 /// Whether the largest leverages of a row and a column allow a component to be a few entries.

@@ -28,6 +28,7 @@ struct weyl_lanes {
     char *copies;       ///< Room for members that are not stored in that order and type.
     int32_t *places;
     weyl_spectrum spectrum;
+    weyl_tail_limits limits;
     double *spare; ///< What is left of the last block taken for factors.
     int64_t spare_count, block_count;
     lane_fit fits[WEYL_MOST_LANES];
@@ -75,6 +76,8 @@ weyl_status weyl_alloc_lanes(const weyl_stack_worker *worker, weyl_type type, we
     b->rows = weyl_max(y.rows, y.cols);
     b->cols = weyl_min(y.rows, y.cols);
     b->stride = weyl_round_up(b->rows, 4) + 1;
+    const double entries = (double)(y.rows * y.cols);
+    l->limits = weyl_tail_limits_of(entries, entries, true);
     WEYL_TRY(take_batch(b, scratch, error));
     l->layout =
         (weyl_stored_by_rows(&y) ? weyl_row_major : weyl_col_major)(NULL, type, y.rows, y.cols);
@@ -198,12 +201,11 @@ static bool is_lone(const weyl_lanes *l, int lane, double leverages[2]) {
 static void inspect_lane(weyl_lanes *l, int lane) {
     lane_fit *fit = l->fits + lane;
     const weyl_batch *b = &l->batch;
-    const double entries = (double)(b->rows * b->cols);
-    const double reach = weyl_far_limit(entries) * fit->estimate.measured;
+    const double reach = l->limits.far * fit->estimate.measured;
     const double farthest =
         entry(l, b->facts, lane, WEYL_BATCH_FARTHEST) * entry(l, b->facts, lane, WEYL_BATCH_TOTAL);
     bool suspect = farthest > reach * reach ||
-                   entry(l, b->facts, lane, WEYL_BATCH_KURTOSIS) > weyl_kurtosis_limit(entries);
+                   entry(l, b->facts, lane, WEYL_BATCH_KURTOSIS) > l->limits.kurtosis;
     double leverages[2] = {0, 0};
     for (int64_t c = 0; c < fit->weights.rank; c++) {
         const double left = pow(entry(l, b->peaks, lane, 2 * c), 2);
