@@ -310,3 +310,12 @@ def test_the_tallest_narrow_peaks_are_signal(width, seed):
     signal = rng.gamma(1, 40, (400, 3)) @ shapes
     result = weyl.denoise(signal + rng.standard_normal(signal.shape))
     assert (result.rank, len(result.outliers)) == (3, 0)
+
+
+def test_a_stack_finds_outliers_that_have_each_become_a_component():
+    rng = np.random.default_rng(17)
+    signal = rng.standard_normal((100, 64, RANK)) @ rng.standard_normal((100, RANK, 32))
+    gaussian = signal + rng.standard_normal(signal.shape)
+    result = weyl.denoise(gaussian + scattered(rng, 0.01, signal.shape))
+    assert result.outlier_counts.min() > 0
+    assert excess(result, gaussian, signal) < 1.3

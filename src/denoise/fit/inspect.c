@@ -190,7 +190,8 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
             peak = fmax(peak, freedom * log1p(peak / (sum - peak)));
         largest = fmax(largest, peak);
     }
-    const weyl_tail_limits limits = weyl_tail_limits_of(c->law.rows * c->law.cols, count, p->spectrum_only);
+    const weyl_tail_limits limits =
+        weyl_tail_limits_of(c->law.rows * c->law.cols, count, p->spectrum_only);
     found->farthest = sqrt(largest) / limits.far;
     found->kurtosis = second > 0 ? count * fourth / (second * second) : 0;
     found->heavy = found->kurtosis > limits.kurtosis;

@@ -79,8 +79,10 @@ weyl_status weyl_confirm_far(weyl_cleaning *w, weyl_candidate *c, bool *changed)
 }
 
 /// A narrow peak is a component of its own, or else has passed for the noise of its lines.
-static bool may_be_peak(const weyl_cleaned_side *s, int64_t line) {
-    return s->leverages[line] > WEYL_FOLLOWED ||
+static bool may_be_peak(const weyl_cleaning *w, int side, int64_t line) {
+    const weyl_cleaned_side *s = w->sides + side;
+    const double by_chance = 8 * (double)w->rank / (double)s->length; // Chosen: 8 times the mean.
+    return s->leverages[line] > fmax(WEYL_FOLLOWED, by_chance) ||
            fmin(s->levels[line], s->spans[line]) > WEYL_LOUDEST;
 }
 
@@ -89,7 +91,7 @@ bool weyl_far_gathers(const weyl_cleaning *w) {
     double count = 0, share = 0;
     for (int side = 0; side < 2; side++) {
         for (int64_t line = 0; line < w->sides[side].length; line++) {
-            if (!may_be_peak(w->sides + side, line))
+            if (!may_be_peak(w, side, line))
                 continue;
             share += 1 / (double)w->sides[side].length;
             for (int64_t t = 0; t < w->sides[!side].length; t++)

@@ -198,6 +198,14 @@ static weyl_status keep_tails(const weyl_cleaning *w, const weyl_suspects *s, in
     return WEYL_OK;
 }
 
+/// Whether gross entries hold more squares than all others. In a small table, odds cannot show it.
+static bool outweigh_rest(const weyl_suspects *s, double entries, const verdict *v) {
+    double excess = -entries * s->square;
+    for (int64_t t = 0; t < s->count; t++)
+        excess += (v[t].gross && v[t].chance > 0.5 ? 1 : -1) * pow(s->list[t].residual, 2);
+    return excess > 0;
+}
+
 weyl_status weyl_keep_likely_outliers(const weyl_cleaning *w, weyl_suspects *s) {
     WEYL_SCRATCH(scratch);
     const double entries = weyl_sum_of(w->sides[WEYL_COLS].observed, w->y.cols);
@@ -224,7 +232,7 @@ weyl_status weyl_keep_likely_outliers(const weyl_cleaning *w, weyl_suspects *s) 
     (void)fit_mixture(s, entries, v);
     WEYL_TRY(keep_tails(w, s, WEYL_COLS, false, v));
     WEYL_TRY(keep_tails(w, s, w->transposed ? WEYL_ROWS : WEYL_COLS, true, v));
-    const bool any = fit_mixture(s, entries, v) > log(LEAST_ODDS);
+    const bool any = fit_mixture(s, entries, v) > log(LEAST_ODDS) || outweigh_rest(s, entries, v);
     int64_t count = 0;
     for (int64_t t = 0; any && t < s->count; t++)
         if (v[t].chance > 0.5)

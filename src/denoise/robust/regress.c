@@ -248,9 +248,14 @@ static weyl_status use_neighbours(regression *g) {
 
 static weyl_status list_suspects(const regression *g, weyl_scratch *keep, weyl_suspects *s) {
     const int64_t n = g->x.cols;
+    double near = 0;
     *s = (weyl_suspects){.level = g->level * weyl_mean_level(g->sides)};
-    for (int64_t at = 0; at < g->x.rows * n; at++)
+    for (int64_t at = 0; at < g->x.rows * n; at++) {
         s->count += g->kinds[at] == WEYL_FAR;
+        near += g->kinds[at] == WEYL_NEAR;
+        s->square += g->kinds[at] == WEYL_NEAR ? pow(g->residuals[at], 2) : 0;
+    }
+    s->square /= fmax(near, 1);
     WEYL_ALLOC(s->list, keep, s->count, 1, g->w->job->error);
     weyl_suspect *next = s->list;
     for (int64_t i = 0; i < g->x.rows; i++) {

@@ -19,6 +19,7 @@ typedef struct {
     int64_t count;
     bool clustered; ///< Whether some lie side by side more often than chance allows.
     double level;   ///< The geometric mean over all entries.
+    double square;  ///< The mean square of the other entries' residuals.
 } weyl_suspects;
 
 /// Starts from the pseudo-data and its far entries, and changes neither.

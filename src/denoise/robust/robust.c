@@ -324,7 +324,7 @@ weyl_status weyl_publish_outliers(const weyl_problem *p, const weyl_candidate *c
     const bool modelled = result->fit == WEYL_FIT_GOOD && result->sigma > 0;
     const double far = weyl_far_limit((double)p->y.rows * (double)p->y.cols);
     result->outlier_limit =
-        r->least_residual > 0    ? r->least_residual
+        r->least_residual > 0    ? fmax(r->least_residual, far * result->sigma)
         : r->findings.cleaned    ? w->score.width * w->level * (w->score.power == 8 ? 1 : 2)
         : r->guarded && modelled ? far * result->sigma * (fits_counts(c) ? COUNTS_REACH : 1)
                                  : NAN;

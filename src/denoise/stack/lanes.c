@@ -183,16 +183,19 @@ static double largest_leverage(weyl_matrix vectors) {
     return largest;
 }
 
-/// `leverages` are limits from above, which settle it for most matrices.
-static bool is_lone(const weyl_lanes *l, int lane, double leverages[2]) {
+/** Whether the components may be a few entries: as weyl_is_lone says or, where outliers have made
+ * many, if they follow a row of the longer side. `leverages` are limits from above. */
+static bool has_lone_entries(const weyl_lanes *l, int lane, double leverages[2]) {
     const weyl_batch *b = &l->batch;
     const int64_t rank = l->fits[lane].weights.rank;
-    const weyl_matrix vectors[2] = {lane_of(l, b->left, lane, rank, b->rows, b->stride),
-                                    lane_of(l, b->right, lane, rank, b->cols, b->cols)};
-    for (int side = 2; weyl_is_lone(leverages, rank, (double)b->rows, (double)b->cols, true);) {
-        if (--side < 0)
+    for (int side = 0; leverages[0] > WEYL_SPENT_LEVERAGE ||
+                       weyl_is_lone(leverages, rank, (double)b->rows, (double)b->cols, true);
+         side++) {
+        if (side == 2)
             return true;
-        leverages[side] = largest_leverage(vectors[side]);
+        leverages[side] =
+            largest_leverage(side ? lane_of(l, b->right, lane, rank, b->cols, b->cols)
+                                  : lane_of(l, b->left, lane, rank, b->rows, b->stride));
     }
     return false;
 }
@@ -216,7 +219,7 @@ static void inspect_lane(weyl_lanes *l, int lane) {
         leverages[0] += left;
         leverages[1] += right;
     }
-    suspect |= b->cols >= WEYL_FEWEST_LINES && is_lone(l, lane, leverages);
+    suspect |= b->cols >= WEYL_FEWEST_LINES && has_lone_entries(l, lane, leverages);
     fit->settled = entry(l, b->facts, lane, WEYL_BATCH_AWKWARD) == 0 && !suspect;
 }
 

@@ -37,7 +37,8 @@ typedef struct {
 
 /// Starts to bring in the beginning of a member, if there is one: small ones end before the
 /// hardware notices. Unless it is inlined at once, GCC finds it has no effect and drops its calls.
-__attribute__((always_inline)) static inline void weyl_prefetch_member(const weyl_stack *stack, int64_t index) {
+__attribute__((always_inline)) static inline void weyl_prefetch_member(const weyl_stack *stack,
+                                                                       int64_t index) {
     const int64_t bytes =
         weyl_min(stack->stride * (int64_t)weyl_type_size(stack->first.type), 2048);
     for (int64_t at = 0; index + 1 < stack->count && at < bytes; at += 64)
