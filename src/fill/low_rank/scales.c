@@ -2,6 +2,7 @@
 // predict, by the share of the spread that chance explains (as in Smyth 2004).
 #include <string.h>
 
+#include "base/select.h"
 #include "fill/low_rank/model.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
@@ -115,10 +116,10 @@ weyl_status weyl_first_scales(weyl_low_rank *m) {
     const bool differ = pull(&v, NULL);
     // Neither the columns in large units nor the nearly constant ones should decide alone.
     memcpy(v.chances, v.logs, (size_t)s->length * sizeof(double));
-    weyl_sort(v.chances, s->length);
+    const double median = weyl_select(v.chances, s->length, s->length / 2);
     for (int64_t j = 0; j < s->length; j++) {
         m->spreads[j] = exp(v.logs[j]);
-        m->weights[j] = exp(-fmax(v.logs[j], v.chances[s->length / 2]));
+        m->weights[j] = exp(-fmax(v.logs[j], median));
     }
     if (s->learns_scales && (s->unequal = differ))
         (void)set_scales(m, 1, v.logs);
@@ -152,8 +153,7 @@ static void limit_fall(const log_variances *v, const double *guide) {
     double *relative = v->chances;
     for (int64_t i = 0; i < v->count; i++)
         relative[i] = v->logs[i] - (guide ? guide[i] : 0);
-    weyl_sort(relative, v->count);
-    const double least = relative[v->count / 2] - DEEPEST_FALL;
+    const double least = weyl_select(relative, v->count, v->count / 2) - DEEPEST_FALL;
     const double typical = weyl_sum_of(v->logs, v->count) / (double)v->count;
     for (int64_t i = 0; i < v->count; i++)
         v->logs[i] = fmax(v->logs[i], fmin(least + (guide ? guide[i] : 0), typical));
