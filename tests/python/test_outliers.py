@@ -319,3 +319,10 @@ def test_a_stack_finds_outliers_that_have_each_become_a_component():
     result = weyl.denoise(gaussian + scattered(rng, 0.01, signal.shape))
     assert result.outlier_counts.min() > 0
     assert excess(result, gaussian, signal) < 1.3
+
+
+def test_fill_values_in_float32_leave_no_line_too_faint_to_fit():
+    for seed in range(20):
+        rng, signal, y = drawn(seed, shape=(200, 16))
+        y[:, 1:][rng.random((200, 15)) < 0.015] = 9.97e36
+        assert error(weyl.denoise(y.astype(np.float32)).matrix(), signal) < 0.5

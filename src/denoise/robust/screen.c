@@ -53,14 +53,27 @@ static weyl_status search_loud_rows(const weyl_problem *p, const weyl_input *in,
     return WEYL_OK;
 }
 
+/// Beside a fill value such as 1e37, lines without one are too faint to be whitened in float32.
+static bool has_vanishing_line(const weyl_problem *p, const weyl_input *in) {
+    const double least = 0x1p-100 * in->scan.total; // Near the least float32, 2^-126.
+    for (int side = 0; side < 2 && in->a.type == WEYL_FLOAT32; side++) {
+        const double *squares = side == WEYL_ROWS ? in->scan.rows.squares : in->scan.cols.squares;
+        for (int64_t i = 0; squares && i < (side == WEYL_ROWS ? in->a.rows : in->a.cols); i++)
+            if (squares[i] < least && weyl_is_live(weyl_lines_of_side(p, side), i))
+                return true;
+    }
+    return false;
+}
+
 weyl_status weyl_screen_for_outliers(const weyl_problem *p, const weyl_input *in, bool *plain) {
     const int64_t m = in->a.rows;
     const int64_t n = in->a.cols;
     const int64_t runs = weyl_min(m * n / ENTRIES_PER_RUN, MOST_RUNS);
     const int64_t length = weyl_min(RUN, n);
     const weyl_scan *scan = &in->scan;
+    *plain = has_vanishing_line(p, in);
     // The sample only saves time, so it is left out where reading it would cost a request.
-    if (runs < FEWEST_RUNS || !scan->rows.squares || !weyl_costs_of(&in->a).cheap_reads)
+    if (*plain || runs < FEWEST_RUNS || !scan->rows.squares || !weyl_costs_of(&in->a).cheap_reads)
         return WEYL_OK;
     double count = 0, second = 0, fourth = 0;
     for (int64_t run = 0; run < runs; run++) {
