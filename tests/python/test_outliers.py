@@ -326,3 +326,11 @@ def test_fill_values_in_float32_leave_no_line_too_faint_to_fit():
         rng, signal, y = drawn(seed, shape=(200, 16))
         y[:, 1:][rng.random((200, 15)) < 0.015] = 9.97e36
         assert error(weyl.denoise(y.astype(np.float32)).matrix(), signal) < 0.5
+
+
+@pytest.mark.parametrize("code", [1e6, 1e20])
+def test_rows_that_share_a_huge_code_are_not_taken_for_repeats(code):
+    for seed in range(8):
+        rng, signal, y = drawn(seed, shape=(60, 80))
+        y[rng.random(y.shape) < 0.015] = code
+        assert error(weyl.denoise(y).matrix(), signal) < 0.2

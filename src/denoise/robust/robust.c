@@ -227,6 +227,25 @@ static weyl_status treat(const weyl_problem *blank, weyl_model_fitter *fit, weyl
     return try_regression(&t, low_rank || w->very_heavy, confirm, p, c, r);
 }
 
+/// Fits the data, unless it is to be treated `first` and that replaces it.
+static weyl_status fit_or_treat(const weyl_problem *blank, weyl_model_fitter *fit, bool first,
+                                weyl_problem *p, weyl_candidate *c, weyl_robust_fit *r) {
+    if (first)
+        WEYL_TRY(treat(blank, fit, p, c, r));
+    if (r->findings.cleaned)
+        return WEYL_OK;
+    weyl_cleaning_free(&r->cleaning);
+    WEYL_TRY(fit(p, c));
+    r->guarded &= has_bulk(p, c);
+    return inspect(p, c, &r->findings);
+}
+
+/// Lines with huge entries in the same places seem to repeat each other, and would not be cleaned.
+static bool repeats_may_be_outliers(const weyl_problem *p, const weyl_findings *f) {
+    return p->rows.repeat_count + p->cols.repeat_count > 0 &&
+           fmin(f->leverages[0], f->leverages[1]) > WEYL_FOLLOWED;
+}
+
 weyl_status weyl_fit_robustly(weyl_problem *p, weyl_model_fitter *fit, weyl_candidate *c,
                               weyl_robust_fit *r) {
     const bool open = is_open(p->options);
@@ -247,14 +266,9 @@ weyl_status weyl_fit_robustly(weyl_problem *p, weyl_model_fitter *fit, weyl_cand
     if (first)
         WEYL_TRY(weyl_find_walks(p, c->input, &walks));
     first &= !walks.found;
-    if (first)
-        WEYL_TRY(treat(&blank, fit, p, c, r));
+    WEYL_TRY(fit_or_treat(&blank, fit, first, p, c, r));
     if (r->findings.cleaned)
         return WEYL_OK;
-    weyl_cleaning_free(&r->cleaning);
-    WEYL_TRY(fit(p, c));
-    WEYL_TRY(inspect(p, c, &r->findings));
-    r->guarded &= has_bulk(p, c);
     if (first || !r->guarded || !(r->asked || is_suspect(c, &r->findings)))
         return WEYL_OK;
     WEYL_TRY(r->asked ? WEYL_OK : weyl_level_endless_counts(p, c)); // Their peaks are signal.
@@ -266,6 +280,13 @@ weyl_status weyl_fit_robustly(weyl_problem *p, weyl_model_fitter *fit, weyl_cand
         if (r->findings.farthest > 1 && !c->skipped)
             c->skipped = "The search for outliers";
         return WEYL_OK;
+    }
+    if (repeats_may_be_outliers(p, &r->findings)) {
+        weyl_candidate_free(c);
+        *p = blank;
+        *p->notes = (weyl_notes){0};
+        WEYL_TRY(weyl_prepare(p, &c->input));
+        return fit_or_treat(&blank, fit, true, p, c, r);
     }
     WEYL_TRY(treat(&blank, fit, p, c, r));
     if (!r->findings.cleaned)

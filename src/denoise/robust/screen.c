@@ -55,7 +55,7 @@ static weyl_status search_loud_rows(const weyl_problem *p, const weyl_input *in,
 
 /// Beside a fill value such as 1e37, lines without one are too faint to be whitened in float32.
 static bool has_vanishing_line(const weyl_problem *p, const weyl_input *in) {
-    const double least = 0x1p-100 * in->scan.total; // Near the least float32, 2^-126.
+    const double least = 0x1p-48 * in->scan.total; // The square of the rounding.
     for (int side = 0; side < 2 && in->a.type == WEYL_FLOAT32; side++) {
         const double *squares = side == WEYL_ROWS ? in->scan.rows.squares : in->scan.cols.squares;
         for (int64_t i = 0; squares && i < (side == WEYL_ROWS ? in->a.rows : in->a.cols); i++)
