@@ -236,3 +236,20 @@ def test_outliers_are_found_in_a_signal_whose_details_come_in_patches():
     assert weyl.denoise(y).noise == "white"
     y.flat[rng.choice(y.size, 200, replace=False)] += 20 * truth.std()
     assert harm(y, truth) <= 0.1
+
+
+@pytest.mark.parametrize("shape", [(60, 300), (300, 60)])
+@pytest.mark.parametrize("sigma", [0.01, 1])
+def test_a_noisy_diagonal_is_not_taken_for_unequal_noise(shape, sigma):
+    rng = np.random.default_rng(0)
+    x = np.zeros(shape)
+    np.fill_diagonal(x, rng.uniform(20, 200, 60))
+    y = x + sigma * rng.standard_normal(shape)
+    assert np.sum((weyl.denoise(y).matrix() - x) ** 2) < 1.1 * np.sum((y - x) ** 2)
+
+
+def test_whole_numbers_too_large_for_counts_keep_their_estimate():
+    rng = np.random.default_rng(0)
+    x = 3 * np.outer(rng.gamma(3, 1 / 3, 200), rng.gamma(3, 1 / 3, 60))
+    y = rng.poisson(x)
+    assert np.sum((weyl.denoise(1e200 * y).matrix() / 1e200 - x) ** 2) < 0.1 * np.sum((y - x) ** 2)

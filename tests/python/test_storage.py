@@ -123,6 +123,9 @@ KINDS = {
     "serial along rows": lambda rng: planted(rng) + serial(rng, ROWS, COLS, 0.7, 0),
     "serial along columns": lambda rng: planted(rng) + serial(rng, ROWS, COLS, 0.7, 1),
     "t(3.5)": lambda rng: planted(rng) + student(rng),
+    "t(3.5), large enough to be sampled": lambda rng: (
+        planted(rng, 700, 400) + rng.standard_t(3.5, (700, 400))
+    ),
     "half-empty t(3.5)": lambda rng: planted(rng) + kept(rng, 0.5, student(rng)),
     "half-empty t(3.5) alone": lambda rng: kept(rng, 0.5, student(rng)),
     "cauchy": lambda rng: 10 * planted(rng) + rng.standard_cauchy((ROWS, COLS)),

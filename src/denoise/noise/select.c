@@ -3,6 +3,7 @@
 
 #include "denoise/fit/floorless.h"
 #include "denoise/fit/impute.h"
+#include "denoise/fit/inspect.h"
 #include "denoise/fit/vectors.h"
 #include "denoise/noise/family.h"
 #include "denoise/noise/levelled.h"
@@ -91,6 +92,17 @@ static bool improves_on(const weyl_candidate *c, const weyl_candidate *baseline)
     return rank <= old->rank || (weyl_shows_structure(seen) && weyl_has_low_rank(c));
 }
 
+/** Levels can also swallow single entries, as of a diagonal. Unlike the noise of two loud lines,
+ * such an entry still stands out from the rest of its own line. */
+static weyl_status rule_out_spikes(const weyl_problem *p, const weyl_candidate *c,
+                                   const weyl_candidate *baseline, bool *accepted) {
+    weyl_findings found = {0};
+    if (is_spiky(baseline) && !c->input->diluted)
+        WEYL_TRY(weyl_inspect_residual(p, c, &found));
+    *accepted = !(found.farthest > 1);
+    return WEYL_OK;
+}
+
 static bool is_better(const weyl_candidate *c, const weyl_candidate *best) {
     const bool structure = weyl_shows_structure(&c->diagnostics);
     return structure != weyl_shows_structure(&best->diagnostics)
@@ -166,6 +178,8 @@ static weyl_status compare(const weyl_problem *p, weyl_candidate *c, weyl_candid
             plausible && (baseline ? improves_on(next, baseline) : weyl_is_convincing(next));
         if (!accepted && baseline && next->noise == WEYL_NOISE_UNEQUAL && plausible)
             note_fading(p, next);
+        if (accepted && baseline && next->noise == WEYL_NOISE_UNEQUAL)
+            WEYL_TRY(rule_out_spikes(p, next, baseline, &accepted));
         if (accepted && family->confirm)
             WEYL_TRY(family->confirm(p, next, &accepted));
         if (accepted && (!*best || is_better(next, *best)))

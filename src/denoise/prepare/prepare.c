@@ -7,6 +7,9 @@
 
 enum { SAMPLED_ROWS = 64, SAMPLED_RUN = 1024 };
 
+// Every large double is whole. Past this one, sums of squared counts could overflow.
+static const double LARGEST_COUNT = 0x1p400;
+
 static weyl_status remark_on_lines(weyl_problem *p, const weyl_line_set *lines, const char *kind,
                                    const char *const *names) {
     const struct {
@@ -105,7 +108,7 @@ static weyl_status classify_entries(weyl_problem *p, const weyl_input *in) {
     weyl_survey survey = {(int64_t)entries, .least = -INFINITY, .greatest = INFINITY};
     if (whole_pass || p->counts)
         WEYL_TRY(weyl_survey_entries(p->job, &p->y, &survey));
-    p->counts = survey.whole_numbers && survey.least >= 0;
+    p->counts = survey.whole_numbers && survey.least >= 0 && survey.greatest < LARGEST_COUNT;
     p->least = survey.least;
     p->greatest = survey.greatest;
     p->nonzeros = (double)survey.nonzeros;

@@ -29,20 +29,28 @@ static double scaled_square(const weyl_input *in, int64_t i, int64_t j, double x
 
 /// Outliers too rare for the sample lie in the loudest rows, each in a column of its own.
 static weyl_status search_loud_rows(const weyl_problem *p, const weyl_input *in, bool *plain) {
+    WEYL_SCRATCH(scratch);
     const int64_t m = in->a.rows;
     const int64_t length = weyl_min(LONGEST_ROW, in->a.cols);
     const double far = weyl_far_limit((double)m * (double)in->a.cols);
-    const int rows = (int)weyl_min(m * in->a.cols / length / ROWS_PER_LOUD_ROW, MOST_LOUD_ROWS);
+    const int rows =
+        (int)weyl_min(m * in->a.cols / length / ROWS_PER_LOUD_ROW, weyl_min(m, MOST_LOUD_ROWS));
     int64_t struck[FEWEST_STRUCK];
-    int count = 0;
-    for (int t = 0; t < weyl_min(rows, m) && count < FEWEST_STRUCK; t++) {
-        double x[LONGEST_ROW];
+    weyl_piece pieces[MOST_LOUD_ROWS];
+    double *room = NULL;
+    WEYL_ALLOC(room, &scratch, rows, length, p->job->error);
+    for (int t = 0; t < rows; t++) {
         int64_t i = t * m / rows;
         for (int64_t other = i; other < (t + 1) * m / rows; other++)
             i = in->scan.rows.squares[other] > in->scan.rows.squares[i] ? other : i;
-        WEYL_TRY(weyl_read(p->job, &in->a, i, 0, weyl_doubles(x, 1, length)));
+        pieces[t] = (weyl_piece){i, 0, weyl_doubles(room + t * length, 1, length)};
+    }
+    WEYL_TRY(weyl_read_pieces(p->job, &in->a, pieces, rows));
+    int count = 0;
+    for (int t = 0; t < rows && count < FEWEST_STRUCK; t++) {
+        const double *x = pieces[t].out.data;
         int64_t j = 0;
-        while (j < length && !(scaled_square(in, i, j, x[j]) > far * far))
+        while (j < length && !(scaled_square(in, pieces[t].row, j, x[j]) > far * far))
             j++;
         for (int k = 0; k < count; k++)
             j = struck[k] == j ? length : j;
@@ -72,17 +80,19 @@ weyl_status weyl_screen_for_outliers(const weyl_problem *p, const weyl_input *in
     const int64_t length = weyl_min(RUN, n);
     const weyl_scan *scan = &in->scan;
     *plain = has_vanishing_line(p, in);
-    // The sample only saves time, so it is left out where reading it would cost a request.
-    if (*plain || runs < FEWEST_RUNS || !scan->rows.squares || !weyl_costs_of(&in->a).cheap_reads)
+    if (*plain || runs < FEWEST_RUNS || !scan->rows.squares)
         return WEYL_OK;
+    double x[MOST_RUNS][RUN];
+    weyl_piece pieces[MOST_RUNS];
+    for (int64_t run = 0; run < runs; run++)
+        pieces[run] = (weyl_piece){run * m / runs, run * (n - length) / (runs - 1),
+                                   weyl_doubles(x[run], 1, length)};
+    WEYL_TRY(weyl_read_pieces(p->job, &in->a, pieces, runs));
     double count = 0, second = 0, fourth = 0;
     for (int64_t run = 0; run < runs; run++) {
-        double x[RUN];
-        const int64_t i = run * m / runs;
-        const int64_t first = run * (n - length) / (runs - 1);
-        WEYL_TRY(weyl_read(p->job, &in->a, i, first, weyl_doubles(x, 1, length)));
-        for (int64_t j = first; j < first + length; j++) {
-            const double square = scaled_square(in, i, j, x[j - first]);
+        for (int64_t j = 0; j < length; j++) {
+            const double square =
+                scaled_square(in, pieces[run].row, pieces[run].col + j, x[run][j]);
             if (isnan(square))
                 continue;
             count++;
