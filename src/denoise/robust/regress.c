@@ -13,8 +13,9 @@ enum {
     WIDEST = 128,       // Columns that predict each other. The cost of an entry grows with them.
     SAMPLED_ROWS = 512, // They give a column's level to 5%.
     MOST_ROUNDS = 12,
-    LINES = 5, // That one row needs, beside the room of its search.
-    ROOM = LINES + WIDEST + 2,
+    LINES = 3, // That one row needs, beside the room of its search.
+    PANEL_ROWS = 24,
+    ROOM = LINES + WIDEST + 2 + 2 * PANEL_ROWS,
 };
 
 static const double SETTLED = 0.03;  // The change of the log levels in a round. Empirical.
@@ -33,7 +34,7 @@ typedef struct {
 
     int64_t first; ///< Of the columns in `precision`.
     weyl_matrix precision, rooms;
-    double *means;
+    double means[WIDEST], diagonal[WIDEST];
     int64_t *indices;
 } regression;
 
@@ -57,6 +58,8 @@ static weyl_status start(const weyl_cleaning *w, weyl_scratch *keep, regression 
         WEYL_TRY(weyl_alloc_side(w->job, w->sides[side].length, keep, g->sides + side));
         memcpy(g->sides[side].levels, w->sides[side].levels,
                (size_t)w->sides[side].length * sizeof(double));
+        for (int64_t i = 0; i < w->sides[side].length; i++)
+            g->sides[side].inverses[i] = 1 / w->sides[side].levels[i];
     }
     for (int64_t i = 0; i < m; i++) {
         for (int64_t j = 0; j < n; j++) {
@@ -102,26 +105,28 @@ static weyl_status estimate_precision(regression *g) {
     }
     weyl_tables(g->w->job)->invert_definite(g->precision.data, n, g->precision.row_stride,
                                             g->rooms.data);
+    for (int64_t j = 0; j < n; j++)
+        g->diagonal[j] = weyl_row(g->precision, j)[j];
     return WEYL_OK;
 }
 
-static void predict_row(const regression *g, int part, int64_t i) {
+/// `z` is the centred row, and `r` its product with the precision.
+static void predict_row(const regression *g, int part, int64_t i, const double *z,
+                        const double *r) {
     const int64_t n = g->precision.rows;
     const int64_t at = i * g->x.cols + g->first;
     const weyl_matrix room = weyl_rows_of(g->rooms, (int64_t)part * ROOM, ROOM);
     double *x = weyl_row(g->x, i) + g->first;
-    double *z = weyl_row(room, 0), *r = weyl_row(room, 1), *limits = weyl_row(room, 2);
+    double *limits = weyl_row(room, 0);
     weyl_stepwise_row row = {g->precision,
+                             g->diagonal,
                              r,
                              .limits = limits,
                              .kinds = g->kinds + at,
-                             .residuals = weyl_row(room, 3),
-                             .spreads = weyl_row(room, 4),
+                             .residuals = weyl_row(room, 1),
+                             .spreads = weyl_row(room, 2),
                              .room = weyl_rows_of(room, LINES, n + 2),
                              .out = g->indices + (int64_t)part * WIDEST};
-    for (int64_t j = 0; j < n; j++)
-        z[j] = x[j] - g->means[j];
-    weyl_dots(g->w->job, g->precision, weyl_doubles(z, 1, n), r);
     row.weight = 1 / fmax(1 - 1 / (double)g->x.rows - weyl_dot(z, r, n), LEAST_RIDGE);
     double along = 1; // Q z is a multiple of r, plus what putting the data back in z adds.
     memset(row.residuals, 0, (size_t)n * sizeof(double));
@@ -149,10 +154,21 @@ static void predict_row(const regression *g, int part, int64_t i) {
 static void predict_part(void *context, int part, int parts) {
     const regression *g = context;
     const int64_t end = weyl_split(g->x.rows, 1, part + 1, parts);
-    for (int64_t i = weyl_split(g->x.rows, 1, part, parts); i < end && weyl_proceed(g->w->job, NAN);
-         i++)
-        if (g->w->sides[WEYL_ROWS].observed[i] > 0)
-            predict_row(g, part, i);
+    const weyl_kernels *kernels = weyl_kernels_for(g->w->job, WEYL_FLOAT64);
+    const int64_t n = g->precision.rows;
+    const int64_t last = (int64_t)(part + 1) * ROOM - PANEL_ROWS;
+    for (int64_t top = weyl_split(g->x.rows, 1, part, parts);
+         top < end && weyl_proceed(g->w->job, NAN); top += PANEL_ROWS) {
+        const weyl_matrix x =
+            weyl_block_of(g->x, top, g->first, weyl_min(PANEL_ROWS, end - top), n);
+        const weyl_matrix z = weyl_block_of(g->rooms, last - PANEL_ROWS, 0, x.rows, n);
+        const weyl_matrix r = weyl_block_of(g->rooms, last, 0, x.rows, n);
+        kernels->pack(z.data, z.row_stride, &x, &(weyl_adjust){.col_shift = g->means});
+        kernels->combine(weyl_lines_of(r), &z, weyl_lines_of(g->precision), n, false, NULL);
+        for (int64_t t = 0; t < x.rows; t++)
+            if (g->w->sides[WEYL_ROWS].observed[top + t] > 0)
+                predict_row(g, part, top + t, weyl_row(z, t), weyl_row(r, t));
+    }
 }
 
 static weyl_status predict(regression *g) {
@@ -163,7 +179,6 @@ static weyl_status predict(regression *g) {
     const int parts = weyl_parts(job, 8 * (double)g->x.rows * pow((double)n / blocks, 2));
     WEYL_TRY(weyl_alloc_blank(job, &scratch, (int64_t)parts * ROOM, WIDEST, &g->rooms));
     WEYL_ALLOC(g->indices, &scratch, parts, WIDEST, job->error);
-    WEYL_ALLOC(g->means, &scratch, WIDEST, 1, job->error);
     for (int block = 0; block < blocks; block++) {
         WEYL_SCRATCH(own);
         g->first = weyl_split(n, 1, block, blocks);
@@ -176,32 +191,50 @@ static weyl_status predict(regression *g) {
     return WEYL_OK;
 }
 
+typedef struct {
+    const regression *g;
+    int side;
+    int64_t count, sampled[SAMPLED_ROWS]; ///< The lines across whose entries are used.
+    double *medians;
+} line_medians;
+
+static void medians_part(void *context, int part, int parts) {
+    const line_medians *m = context;
+    const regression *g = m->g;
+    const weyl_cleaned_side *s = g->sides + m->side;
+    const double *inverses = g->sides[!m->side].inverses;
+    const int64_t steps[2] = {g->x.cols, 1};
+    const int64_t end = weyl_split(s->length, 1, part + 1, parts);
+    for (int64_t line = weyl_split(s->length, 1, part, parts); line < end; line++) {
+        double sizes[SAMPLED_ROWS];
+        int64_t count = 0;
+        for (int64_t t = 0; t < m->count; t++) {
+            const int64_t at = line * steps[m->side] + m->sampled[t] * steps[!m->side];
+            sizes[count] = fabsf(g->residuals[at] / g->spreads[at]) * inverses[m->sampled[t]];
+            count += g->kinds[at] != WEYL_GAP && isfinite(sizes[count]);
+        }
+        m->medians[line] = fmax(weyl_quantile(sizes, count, 0.5) / WEYL_MEDIAN_SIZE, LEAST_RIDGE);
+        s->observed[line] = (double)count;
+        s->logs[line] = log(m->medians[line]);
+    }
+}
+
 /// Sets the levels of one side from medians, given those of the other.
 static weyl_status measure_levels(regression *g, int side, double *change) {
     WEYL_SCRATCH(scratch);
     weyl_cleaned_side *s = g->sides + side;
-    const weyl_cleaned_side *across = g->sides + !side;
-    const int64_t most = weyl_min(across->length, SAMPLED_ROWS);
-    double *levels = NULL;
+    const int64_t across = g->sides[!side].length;
+    line_medians m = {g, side, .count = weyl_min(across, SAMPLED_ROWS)};
+    WEYL_ALLOC(m.medians, &scratch, s->length, 1, g->w->job->error);
+    for (int64_t t = 0; t < m.count; t++)
+        m.sampled[t] = t * across / m.count;
+    weyl_parallel(g->w->job, weyl_parts(g->w->job, 100 * (double)(s->length * m.count)),
+                  medians_part, &m);
+    double *levels = m.medians;
     int64_t live = 0;
-    WEYL_ALLOC(levels, &scratch, s->length, 1, g->w->job->error);
-    for (int64_t line = 0; line < s->length; line++) {
-        double sizes[SAMPLED_ROWS];
-        int64_t count = 0;
-        for (int64_t t = 0; t < most; t++) {
-            const int64_t other = t * across->length / most;
-            const int64_t at =
-                side == WEYL_ROWS ? line * g->x.cols + other : other * g->x.cols + line;
-            const double size = fabsf(g->residuals[at] / g->spreads[at]) / across->levels[other];
-            if (g->kinds[at] != WEYL_GAP && isfinite(size))
-                sizes[count++] = size;
-        }
-        const double level = fmax(weyl_quantile(sizes, count, 0.5) / WEYL_MEDIAN_SIZE, LEAST_RIDGE);
-        s->observed[line] = (double)count;
-        s->logs[line] = log(level);
-        if (count > 0)
-            levels[live++] = level;
-    }
+    for (int64_t line = 0; line < s->length; line++)
+        if (s->observed[line] > 0)
+            levels[live++] = m.medians[line];
     const double level = fmax(weyl_quantile(levels, live, 0.5), LEAST_RIDGE);
     double moved = 0;
     WEYL_TRY(weyl_pool_levels(g->w->job, s->logs, WEYL_MEDIAN_LOG_VARIANCE, s, &moved));

@@ -10,6 +10,7 @@ typedef struct {
     const weyl_stepwise_row *row;
     int64_t length, count;
     double *diagonal, *pivot;
+    double *limits; ///< The row's, squared and times the diagonal of `precision`.
 } search;
 
 static void subtract(double *restrict x, double factor, const double *restrict y, int64_t length) {
@@ -70,12 +71,12 @@ static int64_t next_move(const search *s, int64_t far_count, int64_t most) {
     double extremes[2] = {1, 1};
     int64_t places[2] = {-1, -1};
     for (int64_t j = 0; j < s->length; j++) {
-        const double size = r->residuals[j] / r->limits[j];
-        const double square = size * size / fabs(s->diagonal[j] * weyl_row(r->precision, j)[j]);
+        const double square = r->residuals[j] * r->residuals[j];
+        const double limit = fabs(s->diagonal[j]) * s->limits[j];
         const int kind = (uint8_t)r->kinds[j];
-        if (kind == WEYL_NEAR ? square > extremes[kind]
-                              : kind == WEYL_FAR && square < extremes[kind]) {
-            extremes[kind] = square;
+        if (kind == WEYL_NEAR ? square > extremes[kind] * limit
+                              : kind == WEYL_FAR && square < extremes[kind] * limit) {
+            extremes[kind] = square / limit;
             places[kind] = j;
         }
     }
@@ -84,11 +85,12 @@ static int64_t next_move(const search *s, int64_t far_count, int64_t most) {
 
 void weyl_select_stepwise(const weyl_stepwise_row *r) {
     const int64_t n = r->precision.rows;
-    search s = {r, n, 0, weyl_row(r->room, n), weyl_row(r->room, n + 1)};
+    search s = {r, n, 0, weyl_row(r->room, n), weyl_row(r->room, n + 1), r->spreads};
     int64_t gaps = 0;
-    for (int64_t j = 0; j < n; j++)
-        s.diagonal[j] =
-            weyl_row(r->precision, j)[j] + r->weight * r->direction[j] * r->direction[j];
+    for (int64_t j = 0; j < n; j++) {
+        s.diagonal[j] = r->diagonal[j] + r->weight * r->direction[j] * r->direction[j];
+        s.limits[j] = r->limits[j] * r->limits[j] * r->diagonal[j];
+    }
     for (int64_t j = 0; j < n; j++) {
         gaps += r->kinds[j] == WEYL_GAP;
         if (r->kinds[j] != WEYL_NEAR)
@@ -100,9 +102,14 @@ void weyl_select_stepwise(const weyl_stepwise_row *r) {
         (r->kinds[j] == WEYL_FAR ? bring_back : leave_out)(&s, j);
         r->kinds[j] = r->kinds[j] == WEYL_FAR ? WEYL_NEAR : WEYL_FAR;
     }
+    for (int64_t t = 0; t < s.count; t++) { // So that one loop serves those that are out too.
+        s.diagonal[r->out[t]] = -1 / s.diagonal[r->out[t]];
+        r->residuals[r->out[t]] *= s.diagonal[r->out[t]];
+    }
+#pragma omp simd
     for (int64_t j = 0; j < n; j++) {
-        const double variance = r->kinds[j] == WEYL_NEAR ? 1 / s.diagonal[j] : -s.diagonal[j];
-        r->residuals[j] *= r->kinds[j] == WEYL_NEAR ? variance : 1;
-        r->spreads[j] = sqrt(fabs(variance) * weyl_row(r->precision, j)[j]);
+        const double variance = 1 / s.diagonal[j];
+        r->residuals[j] *= variance;
+        r->spreads[j] = sqrt(fabs(variance) * r->diagonal[j]);
     }
 }

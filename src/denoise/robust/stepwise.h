@@ -6,6 +6,7 @@
 /// A row z with precision Q = `precision` + `weight` r r', where r is `direction`.
 typedef struct {
     weyl_matrix precision;
+    const double *diagonal; ///< Of `precision`.
     const double *direction;
     double weight;
     const double *limits; ///< An entry is left out if its residual passes this times its spread.
