@@ -70,7 +70,7 @@ static weyl_status measure_change(void *context) {
     change = weyl_upright(change);
     const weyl_request request = {.size = r->count,
                                   .total = scan.total,
-                                  .judge = want_top,
+                                  .demand_of = want_top,
                                   .solver = r->count <= LARGEST_EXACT ? WEYL_SOLVER_GRAM
                                                                       : WEYL_SOLVER_AUTO};
     weyl_decomposition found;

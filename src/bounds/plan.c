@@ -35,7 +35,7 @@ weyl_status weyl_bounds(const weyl_bounds_options *options, weyl_bounds_result *
                          o.sigma);
     const double m = (double)o.rows;
     const double n = (double)o.cols;
-    const double guard = weyl_guard(m, n);
+    const double guard = weyl_edge_99(m, n);
     const double tau = weyl_tau(m, n, o.delta);
     const double share = o.sigma * o.sigma * ((double)o.rank / (m * n));
     *result = (weyl_bounds_result){

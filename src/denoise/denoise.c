@@ -1,14 +1,10 @@
 // The whole job: prepare, choose the noise model, shrink, test, certify, map back, publish.
 #include "denoise/denoise.h"
 
-#include "denoise/fit/dependent.h"
-#include "denoise/fit/impute.h"
+#include "denoise/fit/fit.h"
 #include "denoise/fit/missing_correction.h"
-#include "denoise/fit/repeats.h"
 #include "denoise/fit/vectors.h"
-#include "denoise/noise/depth.h"
-#include "denoise/noise/levelled.h"
-#include "denoise/noise/select.h"
+#include "denoise/model.h"
 #include "denoise/ordered/ordered.h"
 #include "denoise/prepare/prepare.h"
 #include "denoise/result/certify.h"
@@ -22,7 +18,6 @@
 #include "denoise/result/unwhiten.h"
 #include "denoise/result/variance.h"
 #include "denoise/result/verdict.h"
-#include "denoise/robust/robust.h"
 
 typedef struct {
     weyl_problem problem;
@@ -55,19 +50,6 @@ static weyl_status shrink(const weyl_problem *p, weyl_candidate *c, bool may_be_
     return weyl_project_by_weights(p, f);
 }
 
-static weyl_status fit_model(weyl_problem *p, weyl_candidate *c) {
-    for (bool again = true; again;) {
-        WEYL_TRY(weyl_select_noise(p, c));
-        WEYL_TRY(weyl_check_sampled_gaps(p, c, &again));
-        if (!again)
-            WEYL_TRY(weyl_set_repeats_aside(p, c, &again));
-        if (!again)
-            WEYL_TRY(weyl_allow_for_dependence(p, c, &again));
-    }
-    weyl_recognise_depth(p, c);
-    return WEYL_OK;
-}
-
 static weyl_status denoise(void *context) {
     denoising *d = context;
     weyl_problem *p = &d->problem;
@@ -78,10 +60,7 @@ static weyl_status denoise(void *context) {
     weyl_factors factors;
     weyl_exact_columns exact;
     weyl_pending_certificate pending;
-    WEYL_TRY(weyl_fit_robustly(p, fit_model, c, &robust));
-    if (!robust.findings.cleaned)
-        WEYL_TRY(weyl_reconsider_levelling(p, c));
-    robust.guarded &= !weyl_is_levelled(c);
+    WEYL_TRY(weyl_choose_model(p, c, &robust));
     result->floorless = c->floorless;
     WEYL_TRY(weyl_find_exact_columns(p, c, &exact));
     WEYL_TRY(shrink(p, c, exact.count == 0, &factors));

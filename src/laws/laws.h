@@ -19,7 +19,7 @@ typedef struct {
 } weyl_tw_scaling;
 weyl_tw_scaling weyl_tracy_widom_scaling(double m, double n);
 /// The level that the norm of Gaussian noise exceeds in about 1% of draws.
-double weyl_guard(double m, double n);
+double weyl_edge_99(double m, double n);
 /// Accurate to 1e-9. A value costs milliseconds, and a quantile some thirty values.
 double weyl_tracy_widom_cdf(double z);
 double weyl_tracy_widom_quantile(double probability);

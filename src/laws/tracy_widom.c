@@ -13,7 +13,7 @@ weyl_tw_scaling weyl_tracy_widom_scaling(double m, double n) {
     return (weyl_tw_scaling){(a + b) * (a + b), (a + b) * cbrt((a + b) / (a * b))};
 }
 
-double weyl_guard(double m, double n) {
+double weyl_edge_99(double m, double n) {
     const weyl_tw_scaling law = weyl_tracy_widom_scaling(m, n);
     return sqrt(law.center + WEYL_TW_99 * law.scale);
 }

@@ -4,7 +4,7 @@
 
 static const double TRACY_WIDOM_995 = 2.4224; // The 99.5% quantile: half of 1% for each edge.
 
-double weyl_wigner_guard(double n, double diagonal) {
+double weyl_wigner_edge_99(double n, double diagonal) {
     return 2 * sqrt(fmax(n + diagonal - 2.5, 0)) + TRACY_WIDOM_995 / sqrt(cbrt(fmax(n, 1)));
 }
 

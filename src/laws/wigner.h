@@ -3,7 +3,7 @@
 #pragma once
 
 /// The level that the norm of Gaussian noise exceeds, at either edge, in about 1% of draws.
-double weyl_wigner_guard(double n, double diagonal);
+double weyl_wigner_edge_99(double n, double diagonal);
 
 /// The semicircle law of eigenvalue / sqrt(n), on [-2, 2].
 double weyl_semicircle_cdf(double x);

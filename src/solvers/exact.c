@@ -20,7 +20,7 @@ weyl_status weyl_solve_exact(const weyl_solve *solve) {
     for (int64_t i = 0; i < spectrum->count; i++)
         spectrum->squares[i] *= spectrum->squares[i];
     weyl_sum_tails(spectrum);
-    const int64_t kept = solve->request->judge(solve->request->context, spectrum).keep;
+    const int64_t kept = solve->request->demand_of(solve->request->context, spectrum).keep;
     solve->out->solver = WEYL_SOLVER_EXACT;
     solve->out->vectors = weyl_doubles(vt, kept, n);
     solve->out->ceiling = kept < spectrum->count ? spectrum->squares[kept] : 0;

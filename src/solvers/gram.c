@@ -87,7 +87,7 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
                 weyl_eigen_values(job, &eigen, 0, request->size - old, spectrum->squares + old));
         }
         weyl_sum_tails(spectrum);
-        const weyl_demand demand = request->judge(request->context, spectrum);
+        const weyl_demand demand = request->demand_of(request->context, spectrum);
         narrow = narrow && (double)request->size * demand.smallest >
                                weyl_gram_least_share(&a) * request->total;
         solve->out->rounding = narrow ? weyl_narrow_rounding(request->total) : 0;

@@ -1,5 +1,5 @@
 // Block Lanczos that does not know the rank. It ends when the kept vectors have converged and the
-// same basis shows that nothing above the judge's limit can have been missed.
+// same basis shows that nothing above the demanded limit can have been missed.
 #include <math.h>
 
 #include "linalg/product.h"

@@ -22,10 +22,10 @@ typedef struct {
     double total; ///< The squared Frobenius norm.
     weyl_solver solver;
     bool whole; ///< Whether every value is needed.
-    weyl_demand (*judge)(void *context, const weyl_spectrum *spectrum);
+    weyl_demand (*demand_of)(void *context, const weyl_spectrum *spectrum);
     void *context;
     bool rough;       ///< Whether a few digits will do, with no check that nothing was missed.
-    int64_t most;     ///< If above 0, the judge keeps no more values than this.
+    int64_t most;     ///< If above 0, no demand keeps more values than this.
     bool with_images; ///< Whether the left vectors will be wanted.
 } weyl_request;
 
@@ -35,7 +35,7 @@ typedef struct {
     int64_t probes; ///< How many random vectors it rests on.
 } weyl_john_statistic;
 
-/// The judge's last call saw `spectrum`.
+/// The last call of `demand_of` saw `spectrum`.
 typedef struct {
     weyl_solver solver;
     weyl_spectrum spectrum; ///< If partial, its values after the kept ones err low.

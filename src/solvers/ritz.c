@@ -58,7 +58,7 @@ weyl_status weyl_ritz_pairs(const weyl_solve *solve, const weyl_krylov *k,
                                    ritz->values + ritz->count));
         ritz->count = count;
         merge(locked, ritz, solve->request->size, spectrum);
-        ritz->demand = solve->request->judge(solve->request->context, spectrum);
+        ritz->demand = solve->request->demand_of(solve->request->context, spectrum);
     } while (ritz->demand.keep >= spectrum->count && ritz->count < dimension);
     for (int64_t i = 0; i < weyl_min(ritz->demand.keep, spectrum->count); i++)
         ritz->wanted += ritz->order[i] >= 0;

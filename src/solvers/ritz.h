@@ -15,8 +15,8 @@ typedef struct {
     int64_t *order;
 } weyl_ritz;
 
-/** Computes leading Ritz values until the judge has seen enough, leaving `solve->out->spectrum` as
- * it saw them. It computes at least `least` values, and with `all` every value and vector. */
+/** Computes leading Ritz values until `demand_of` has seen enough, leaving `solve->out->spectrum`
+ * as it saw them. It computes at least `least` values, and with `all` every value and vector. */
 weyl_status weyl_ritz_pairs(const weyl_solve *solve, const weyl_krylov *k,
                             const weyl_locked *locked, int64_t least, bool all,
                             weyl_scratch *scratch, weyl_ritz *ritz);

@@ -1,5 +1,5 @@
 // The leading singular values and right vectors of an operator. A solver does not know how many are
-// wanted: it shows what it has found so far to a judge, which says.
+// wanted: it shows what it has found so far to a rank method, which says.
 #pragma once
 
 #include "linalg/eigen.h"

@@ -52,7 +52,7 @@ static void list_shares(FILE *out, const weyl_denoise_result *r, int64_t count) 
 }
 
 static void list_components(FILE *out, const weyl_denoise_result *r, int64_t count) {
-    const bool judged = r->fit == WEYL_FIT_GOOD && r->sigma > 0;
+    const bool has_cosines = r->fit == WEYL_FIT_GOOD && r->sigma > 0;
     const int64_t shown = spare_lines(r) < MOST_SHOWN ? spare_lines(r) : MOST_SHOWN;
     if (count == 0)
         return;
@@ -62,7 +62,7 @@ static void list_components(FILE *out, const weyl_denoise_result *r, int64_t cou
     }
     fprintf(out, "%*s%9s  %9s  %14s%s\n", WEYL_TEXT_INDENT, "", "component", "variance",
             r->eigenvalues ? "eigenvalue" : "singular value",
-            judged ? "  match: scores  loadings" : "");
+            has_cosines ? "  match: scores  loadings" : "");
     for (int64_t k = 0; k < count; k++) {
         if (k == shown - 2 && count > shown) {
             fprintf(out, "%*s%9s\n", WEYL_TEXT_INDENT, "", "...");
@@ -73,11 +73,11 @@ static void list_components(FILE *out, const weyl_denoise_result *r, int64_t cou
             snprintf(share, sizeof share, "%#.3g%%", 100 * r->explained_variance_ratio[k]);
         fprintf(out, "%*s%9" PRId64 "  %9s  %14.5g", WEYL_TEXT_INDENT, "", k + 1, share,
                 r->eigenvalues ? r->eigenvalues[k] : r->s[k]);
-        if (judged)
+        if (has_cosines)
             fprintf(out, "  %13.3f  %8.3f", r->left_cosines[k], r->right_cosines[k]);
         fputc('\n', out);
     }
-    if (judged)
+    if (has_cosines)
         weyl_say(out, "", "The match with the true component is an estimate; 1 is exact.");
 }
 

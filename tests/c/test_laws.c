@@ -7,9 +7,9 @@ TEST(norm_bounds_match_their_formulas) {
     assert_close(weyl_edge(100, 49), 17, 0);
     assert_close(weyl_tau(100, 50, 0.05), 59.667749, 1e-6);
     assert_close(weyl_gaussian_norm(100, 50, 0.05), 19.518815, 1e-6);
-    assert_close(weyl_guard(20, 20), 9.577259, 1e-6);
-    assert_close(weyl_guard(100, 100), 20.533556, 1e-6);
-    assert_close(weyl_guard(1000, 50), 39.210997, 1e-6);
+    assert_close(weyl_edge_99(20, 20), 9.577259, 1e-6);
+    assert_close(weyl_edge_99(100, 100), 20.533556, 1e-6);
+    assert_close(weyl_edge_99(1000, 50), 39.210997, 1e-6);
 }
 
 TEST(noise_passes_the_guard_once_in_a_hundred_and_never_the_bounds) {
@@ -17,7 +17,7 @@ TEST(noise_passes_the_guard_once_in_a_hundred_and_never_the_bounds) {
     int above_guard = 0;
     for (unsigned draw = 0; draw < DRAWS; draw++, release_all()) {
         const double top = reference_svd(noise(GAUSSIAN, ROWS, COLS)).s[0];
-        above_guard += top > weyl_guard(ROWS, COLS);
+        above_guard += top > weyl_edge_99(ROWS, COLS);
         assert_at_most(top, weyl_gaussian_norm(ROWS, COLS, 1e-4));
     }
     assert_within(above_guard, 14, 46); // Three standard deviations around 30.

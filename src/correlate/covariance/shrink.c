@@ -88,7 +88,7 @@ int64_t weyl_count_factors(const double *values, int64_t rank, int64_t cols, dou
     for (; k < rank / 4; k++) {
         const double m = freedom - (double)k;
         const double p = (double)(cols - k);
-        if (values[k] * m * p <= left * pow(weyl_guard(m, p), 2))
+        if (values[k] * m * p <= left * pow(weyl_edge_99(m, p), 2))
             break;
         left -= values[k];
     }

@@ -84,7 +84,7 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
         .total = scan->total,
         .solver = solver,
         .whole = settings->whole || settings->method->needs_all_values,
-        .judge = demand_of,
+        .demand_of = demand_of,
         .with_images = true,
         .context = &context,
         .rough = settings->rough,

@@ -35,11 +35,11 @@ static struct weyl_noise_test noise_test(double a, double b) {
 }
 
 static double symmetric_edge_99(const weyl_noise_law *law, double a) {
-    return weyl_wigner_guard(a, law->diagonal) + law->excess_kurtosis / sqrt(fmax(a, 1));
+    return weyl_wigner_edge_99(a, law->diagonal) + law->excess_kurtosis / sqrt(fmax(a, 1));
 }
 
 double weyl_law_edge_99(const weyl_noise_law *law) {
-    return law->symmetric ? symmetric_edge_99(law, law->rows) : weyl_guard(law->rows, law->cols);
+    return law->symmetric ? symmetric_edge_99(law, law->rows) : weyl_edge_99(law->rows, law->cols);
 }
 
 double weyl_residual_freedom(const weyl_noise_law *law, int64_t k) {

@@ -32,7 +32,7 @@ static weyl_rank_estimate above_edge(const weyl_noise_law *law, const weyl_spect
     const int64_t most = weyl_min(settings->most, weyl_law_size(law) - 2);
     for (int64_t k = 0;;) {
         const double limit =
-            settings->threshold * weyl_guard(law->rows - (double)k, law->cols - (double)k);
+            settings->threshold * weyl_edge_99(law->rows - (double)k, law->cols - (double)k);
         const double variance = spectrum->tails[k] / weyl_residual_freedom(law, k);
         const int64_t next = weyl_count_above(law, spectrum, limit * limit * variance, most);
         if (next <= k)

@@ -35,7 +35,7 @@ static const char *remedy(const weyl_problem *p) {
     return "If you know the noise's level or covariance, or the rank, give that.";
 }
 
-static weyl_status judge_remainder(const weyl_problem *p, const weyl_candidate *c, weyl_fit *fit) {
+static weyl_status test_remainder(const weyl_problem *p, const weyl_candidate *c, weyl_fit *fit) {
     static const char *const kinds[] = {"row", "column"};
     const weyl_diagnostics *d = &c->diagnostics;
     const bool floorless =
@@ -109,7 +109,7 @@ weyl_status weyl_give_verdict(const weyl_problem *p, const weyl_candidate *c,
     if (p->law.symmetric)
         WEYL_TRY(weyl_test_symmetric_residual(p, c, f, fit));
     if (*fit == WEYL_FIT_GOOD && !weyl_is_empirical(c->rule))
-        WEYL_TRY(judge_remainder(p, c, fit));
+        WEYL_TRY(test_remainder(p, c, fit));
     WEYL_TRY(find_outlier(p, c, f, fit));
     return *fit == WEYL_FIT_GOOD ? weyl_test_tails(p, c, found, fit) : WEYL_OK;
 }

@@ -75,7 +75,7 @@ static double noise_level(const weyl_cleaning *w, double *edge) {
         const double rho = w->sides[side].correlation;
         sizes[!side] = (double)w->sides[!side].set->live * (1 + rho) / (1 - rho);
     }
-    *edge = WEYL_ROUGH_FACTOR * sigma * weyl_guard(sizes[0], sizes[1]);
+    *edge = WEYL_ROUGH_FACTOR * sigma * weyl_edge_99(sizes[0], sizes[1]);
     return sigma;
 }
 

@@ -4,7 +4,8 @@
 
 static const double ON_ITS_OWN = 5; // Standard errors, beyond which a line keeps its own level.
 static const double TRIMMED = 0.9; // Squares are held to this quantile, so that few lines set none.
-static const double DOUBT = 1.5;   // Scatter up to this multiple of chance is ignored. Empirical.
+static const double CHANCE_MARGIN =
+    1.5; // Scatter up to this multiple of chance is ignored. Empirical.
 
 weyl_status weyl_alloc_side(weyl_job *job, int64_t length, weyl_scratch *keep,
                             weyl_cleaned_side *s) {
@@ -45,7 +46,7 @@ weyl_status weyl_pool_levels(weyl_job *job, double *logs, double variance, weyl_
     double scatter = 0;
     for (int64_t i = 0; i < count; i++)
         scatter += fmin(seen[i], most) / (double)count;
-    const double share = scatter > DOUBT ? 1 - DOUBT / scatter : 0;
+    const double share = scatter > CHANCE_MARGIN ? 1 - CHANCE_MARGIN / scatter : 0;
     double moved = 0;
     for (int64_t i = 0; i < s->length; i++) {
         const bool own = logs[i] * logs[i] * s->observed[i] > ON_ITS_OWN * ON_ITS_OWN * variance;

@@ -105,8 +105,8 @@ typedef struct {
 } pair_table;
 
 /// Marks the kinds of pair of which chance explains under half.
-static void judge_pairs(const weyl_suspects *s, const verdict *v, double entries,
-                        pair_table *pairs) {
+static void test_pairs(const weyl_suspects *s, const verdict *v, double entries,
+                       pair_table *pairs) {
     static const double orders[3] = {1, 2, 1}; // Half of those two octaves apart are alike.
     double counts[2][OCTAVES + 2] = {{0}};     // By sign.
     double above[2] = {0, 0};                  // The next octave must not make up for an excess.
@@ -222,7 +222,7 @@ weyl_status weyl_keep_likely_outliers(const weyl_cleaning *w, weyl_suspects *s) 
     for (int side = 0; side < 2; side++) {
         pair_table pairs = {0};
         visit_pairs(w, s, side, &pairs, v);
-        judge_pairs(s, v, entries, &pairs);
+        test_pairs(s, v, entries, &pairs);
         visit_pairs(w, s, side, &pairs, v);
     }
     // Near the limit, serial noise alone gives pairs.

@@ -18,10 +18,11 @@ typedef struct {
 
 void weyl_robust_fit_free(weyl_robust_fit *robust);
 
-/// Prepares `problem` and calls `fit`: for pseudo-data in place of the data, where that does
-/// better.
-weyl_status weyl_fit_robustly(weyl_problem *problem, weyl_model_fitter *fit,
-                              weyl_candidate *candidate, weyl_robust_fit *robust);
+/** Replaces `problem` and `candidate` by a fit of pseudo-data, where that does better. `blank` is
+ * the problem before it was prepared. */
+weyl_status weyl_treat_outliers(const weyl_problem *blank, weyl_model_fitter *fit,
+                                weyl_problem *problem, weyl_candidate *candidate,
+                                weyl_robust_fit *robust);
 
 /// Adds the outliers, and what new rows need, to a result that has been published.
 weyl_status weyl_publish_outliers(const weyl_problem *problem, const weyl_candidate *candidate,

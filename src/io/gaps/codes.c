@@ -147,7 +147,7 @@ static bool ends_at(const search *s, int64_t col, double code) {
 
 typedef enum { DATA, DOUBTFUL, GAP } verdict;
 
-static verdict judge(const search *s, double code, surroundings *found) {
+static verdict classify(const search *s, double code, surroundings *found) {
     int64_t count = 0;
     int neighbours = 0;
     for (int64_t col = 0; col < s->a.cols; col++) {
@@ -293,7 +293,7 @@ static weyl_status find_codes(search *s, bool *again) {
     const int count = find_candidates(s, candidates);
     double outermost = 0;
     for (int i = 0; i < count; i++) {
-        verdicts[i] = judge(s, candidates[i], &found[i]);
+        verdicts[i] = classify(s, candidates[i], &found[i]);
         if (verdicts[i] == GAP && fabs(candidates[i]) > fabs(outermost))
             outermost = candidates[i];
     }

@@ -249,7 +249,7 @@ static weyl_demand keep_three(void *context, const weyl_spectrum *spectrum) {
 static weyl_status decompose(weyl_matrix y, weyl_solver solver, weyl_decomposition *found) {
     const weyl_operator a = operator_of(y, DENSE);
     const weyl_request request = {
-        .size = y.cols, .total = pow(norm(y), 2), .solver = solver, .judge = keep_three};
+        .size = y.cols, .total = pow(norm(y), 2), .solver = solver, .demand_of = keep_three};
     return weyl_decompose(&job, &a, &request, lasting(), found);
 }
 
