@@ -61,6 +61,17 @@ double weyl_narrow_rounding(double total) {
     return weyl_epsilon(WEYL_FLOAT32) * sqrt(total);
 }
 
+double weyl_panel_share(const double *row_squares, int64_t rows, double total) {
+    double square = 0;
+    for (int64_t first = 0; first < rows && total > 0; first += WEYL_GRAM_PANEL_ROWS) {
+        double panel = 0;
+        for (int64_t i = first; i < weyl_min(first + WEYL_GRAM_PANEL_ROWS, rows); i++)
+            panel += row_squares[i];
+        square += pow(panel / total, 2);
+    }
+    return sqrt(square);
+}
+
 weyl_status weyl_plan_narrow_copy(weyl_job *job, const weyl_operator *a, weyl_scratch *keep,
                                   weyl_narrow_copy *plan) {
     const bool by_rows = weyl_stored_by_rows(&a->data);

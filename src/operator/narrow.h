@@ -7,8 +7,12 @@
  * The lower it is, the more the rounding matters. 0 if `a` is not large, dense and in doubles. */
 weyl_status weyl_narrow_share(weyl_job *job, const weyl_operator *a, double total, double *share);
 
-/// No singular value moves further than this: the entries' rounding, and as much for arithmetic.
+/// How far a singular value may move: the entries' rounding, and an estimate of as much for sums.
 double weyl_narrow_rounding(double total);
+
+/** The norm of the sums of squares of a Gram matrix's panels, over their total. Their rounding
+ * averages out by this factor, which is 1 if one panel holds everything. */
+double weyl_panel_share(const double *row_squares, int64_t rows, double total);
 
 typedef struct {
     weyl_operator first; ///< A product with this one fills the copy.

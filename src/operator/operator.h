@@ -11,6 +11,9 @@ typedef struct weyl_operator weyl_operator;
 /// Of a block that is worked on at once: the default that weyl/blocks.h states.
 enum { WEYL_BLOCK_BYTES = 16 << 20 };
 
+/// In a Gram matrix, sums over more rows than this continue in double precision.
+enum { WEYL_GRAM_PANEL_ROWS = 256 };
+
 /// The moments of every line, and the squared Frobenius norm. Nothing checks that they are finite.
 typedef struct {
     weyl_moments rows, cols;

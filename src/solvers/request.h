@@ -18,8 +18,9 @@ typedef struct {
 } weyl_demand;
 
 typedef struct {
-    int64_t size; ///< How many singular values count; the operator's others are zero.
-    double total; ///< The squared Frobenius norm.
+    int64_t size;       ///< How many singular values count; the operator's others are zero.
+    double total;       ///< The squared Frobenius norm.
+    double panel_share; ///< From weyl_panel_share, or 0 if the vectors need few digits.
     weyl_solver solver;
     bool whole; ///< Whether every value is needed.
     weyl_demand (*demand_of)(void *context, const weyl_spectrum *spectrum);

@@ -31,9 +31,9 @@ static inline int weyl_block_for(const weyl_solve *solve) {
 /// Lanczos in single precision gives the residual's sum of squares to 1e-6 down to this share.
 #define WEYL_LANCZOS_LEAST_SHARE 1e-3
 
-/// The same for the Gram matrix. It is summed in panels of 256 rows, whose errors average out.
+/// The same for the Gram matrix. It is summed in panels, whose errors average out.
 static inline double weyl_gram_least_share(const weyl_operator *a) {
-    return fmax(256 / (double)a->rows, WEYL_LANCZOS_LEAST_SHARE);
+    return fmax(WEYL_GRAM_PANEL_ROWS / (double)a->rows, WEYL_LANCZOS_LEAST_SHARE);
 }
 
 /// Whether to try single precision. The factor allows for the sample's error.

@@ -41,6 +41,19 @@ def test_the_estimate_is_the_exact_solvers(shape, order, center, scale, stronges
     assert np.all(found.bounds.signal_low <= exact.bounds.signal_high)
 
 
+@pytest.mark.parametrize("shape", [(8000, 100), (110, 3000)])
+@pytest.mark.parametrize("burst", [0, 30])
+def test_a_narrow_gap_or_a_burst_in_few_rows_keeps_the_digits(shape, burst):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        y = rng.standard_normal(shape)
+        tall = y if shape[0] > shape[1] else y.T
+        tall[:200] += burst * rng.standard_normal(min(shape)) * np.sqrt(shape).sum() / 141
+        u, s, vt = np.linalg.svd(y, full_matrices=False)
+        found = weyl.denoise(y, rank=5, rule="hard", noise="white").matrix()
+        assert np.linalg.norm(found - u[:, :5] * s[:5] @ vt[:5]) < 1e-6 * np.linalg.norm(s[:5])
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_the_copy_adds_at_most_six_tenths_and_is_left_out_where_memory_is_short():
     code = """if True:

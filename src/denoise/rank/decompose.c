@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "denoise/rank/stein.h"
+#include "operator/narrow.h"
 
 enum {
     LARGEST_WHOLE_SPECTRUM = 10000, // Its Gram matrix has 800 MB, and takes a minute to reduce.
@@ -79,9 +80,12 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
     fit->tall.pass_cost = settings->rough || scan->gram.data ? 0 : weyl_costs_of(a).pass;
     rank_search context = {law, *settings, &fit->estimate, NULL};
     WEYL_ALLOC(context.room, &scratch, WEYL_STEIN_ROOM, weyl_law_size(law), job->error);
+    const double *row_squares = transposed ? scan->cols.squares : scan->rows.squares;
     weyl_request request = {
         .size = weyl_law_size(law),
         .total = scan->total,
+        .panel_share =
+            settings->rough ? 0 : weyl_panel_share(row_squares, fit->tall.rows, scan->total),
         .solver = solver,
         .whole = settings->whole || settings->method->needs_all_values,
         .demand_of = demand_of,

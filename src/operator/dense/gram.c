@@ -6,7 +6,6 @@
 #include "operator/dense/panel.h"
 
 enum {
-    PANEL_ROWS = 256,        // Sums over more rows than this continue in double precision.
     BLOCK_BYTES = 384 << 10, // The part of a panel that stays in the second cache.
     BAND = 12,               // Rows of the Gram matrix computed together.
     SPARE_BYTES = 1 << 20,   // Extra Gram matrices may take this, or a tenth of the data's size.
@@ -108,8 +107,8 @@ weyl_status weyl_dense_gram(const weyl_operator *a, weyl_job *job, const weyl_ma
     const int64_t size = (int64_t)weyl_type_size(a->type);
     const int parts = weyl_parts(job, (double)a->rows * (double)n * (double)(n + 8));
     // Dots split each sum over the lanes, so their panels can be taller.
-    const int64_t height =
-        weyl_stored_by_rows(&a->data) ? PANEL_ROWS * 4L / size : PANEL_ROWS * 8L / size;
+    const int64_t height = weyl_stored_by_rows(&a->data) ? WEYL_GRAM_PANEL_ROWS * 4L / size
+                                                         : WEYL_GRAM_PANEL_ROWS * 8L / size;
     gram_pass pass = {
         .job = job, .groups = group_count(a, parts), .block = BLOCK_BYTES / (height * size)};
     WEYL_TRY(weyl_alloc_panels(a, job, &scratch, parts, height, true, &pass.panels));
