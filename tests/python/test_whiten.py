@@ -134,6 +134,19 @@ def test_hard_tables_come_out_white(name, method):
         near((result.inverse_transform(z) - x) / np.abs(x).max(0), 0, tolerance)
 
 
+@pytest.mark.parametrize("method", ["pca", "zca"])
+def test_a_wide_table_with_one_quiet_column_gets_the_pseudo_inverse(method):
+    rng = np.random.default_rng(0)
+    axes = rng.standard_normal((300, 19))
+    axes[7, 0] = 0  # The dominant factor passes this column by.
+    axes = np.linalg.qr(axes)[0]
+    spreads = np.r_[1e5, np.ones(18)]
+    x = white(rng, 20, 19) * spreads @ axes.T
+    result = weyl.whiten(x, method)
+    near(result.matrix @ result.matrix.T, axes / spreads**2 @ axes.T, 1e-9)
+    near(np.linalg.svd(result.transform(x), compute_uv=False)[:19] ** 2, 19, 2e-8)
+
+
 def test_zca_of_dependent_columns_is_the_root_of_the_pseudo_inverse():
     x = hard_case("collinear", np.random.default_rng(0))[0]
     matrix = weyl.whiten(x).matrix

@@ -6,7 +6,7 @@
 
 // Eigenvectors give the rotation to epsilon over the square of this ratio of singular values.
 static const double LEAST_RATIO = 1e-3;
-static const double MOST_SPREAD = 1e4;  // Of units under which a projection keeps the output white.
+static const double MOST_SPREAD = 1e6;  // Of units under which a projection keeps the output white.
 static const double ZERO_ENTRY = 1e-14; // Of a unit vector: some 50 roundings.
 
 void weyl_fix_signs(const weyl_triplets *axes) {
