@@ -29,6 +29,7 @@ table_pair <- function(x, y) {
 cca <- function(x, y, ..., confounds = NULL, groups = NULL, threads = NULL) {
   pair <- table_pair(x, y)
   if (!is.null(confounds)) confounds <- table_pair(x, confounds)[[2]]
+  if (!is.null(groups) && !is.atomic(groups)) weyl_error("groups must be a vector or a factor")
   if (!is.null(groups)) groups <- as.double(factor(groups))
   labels <- list(
     row_names = pair[[1]]$rows, x_names = pair[[1]]$cols, y_names = pair[[2]]$cols,

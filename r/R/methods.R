@@ -72,7 +72,10 @@ predict.weyl_cca <- function(object, newdata, side = c("x", "y"), confounds = NU
                              threads = NULL) {
   side <- match.arg(side)
   inputs <- list(new_rows(newdata, object[[paste0(side, "_names")]]))
-  if (!is.null(confounds)) inputs[[2]] <- new_rows(as.matrix(confounds), object$confound_names)
+  if (!is.null(confounds)) {
+    if (is.null(dim(confounds))) confounds <- table_of(confounds)$values
+    inputs[[2]] <- new_rows(confounds, object$confound_names)
+  }
   map_rows(object, paste0(side, "_scores"), inputs, "CC", object$components, threads)
 }
 

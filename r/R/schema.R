@@ -55,6 +55,7 @@ run_job <- function(job, inputs, options, labels, threads) {
   if (length(options) > 0 && (is.null(names(options)) || !all(names(options) %in% own))) {
     weyl_error(job, " takes these options, by name: ", toString(own))
   }
+  options <- Map(without_integer64, options, names(options))
   for (name in intersect(names(options), own[kinds[own] == "matrix"])) {
     wanted <- switch(name, row_cov = labels$row_names, col_cov = labels$col_names)
     if (!is.null(options[[name]])) options[[name]] <- matched_covariance(options[[name]], name, wanted)

@@ -10,6 +10,16 @@ as_doubles <- function(x) {
   if (all(abs(values) < 2^53, na.rm = TRUE)) values
 }
 
+without_integer64 <- function(x, name) {
+  if (!inherits(x, "integer64")) {
+    return(x)
+  }
+  values <- as_doubles(x)
+  if (is.null(values)) weyl_error(name, " has integers that doubles would round")
+  attributes(values) <- attributes(unclass(x))
+  values
+}
+
 is_used <- function(column) {
   is.numeric(column) && is.null(dim(column)) && !is.null(as_doubles(column))
 }
@@ -49,7 +59,7 @@ table_of <- function(x, keep_sparse = FALSE) {
   if (!(is.numeric(x) || is.logical(x)) || length(dim(x)) > 2) {
     weyl_error("the input must be a matrix of numbers, a data frame or a sparse matrix")
   }
-  if (inherits(x, "integer64")) weyl_error("the input is integer64; convert it to doubles")
+  x <- without_integer64(x, "the input")
   if (length(dim(x)) < 2) x <- as.matrix(x)
   if (!is.double(x)) storage.mode(x) <- "double"
   list(values = x, rows = rownames(x), cols = colnames(x))

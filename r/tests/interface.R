@@ -61,6 +61,25 @@ for (field in c("u", "s", "vt", "projection")) {
   refused(fitted(broken), field)
 }
 
+refused(cca(y[, 1:3], y[, 4:6], groups = list(1)), "groups")
+
+if (requireNamespace("bit64", quietly = TRUE)) {
+  long <- bit64::as.integer64
+  plain <- as.data.frame(round(100 * y))
+  mixed <- plain
+  mixed$c2 <- long(plain$c2)
+  mixed$id <- long("9007199254740993") + 1:80
+  clean <- fitted(denoise(mixed))
+  stopifnot(identical(clean$id, mixed$id), identical(clean[1:20], fitted(denoise(plain))))
+  stopifnot(denoise(plain, sigma = long(30))$sigma == 30, whiten(plain, ridge = long(9))$ridge == 9)
+  partial <- cca(plain[7:9], plain[4:6], confounds = mixed[2])
+  for (given in list(mixed, mixed$c2)) {
+    stopifnot(identical(predict(partial, plain, confounds = given),
+                        predict(partial, plain, confounds = plain$c2)))
+  }
+  refused(denoise(mixed$id), "would round")
+}
+
 holed <- y
 holed[1, ] <- holed[, 20] <- NA
 empty <- denoise(holed, rank = 2, rule = "hard")
