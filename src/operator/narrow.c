@@ -57,8 +57,10 @@ weyl_status weyl_narrow_share(weyl_job *job, const weyl_operator *a, double tota
     return WEYL_OK;
 }
 
+// A sum of 256 terms errs by about 16 half-epsilons, and its root by half that. One more epsilon is
+// for the entries.
 double weyl_narrow_rounding(double total) {
-    return weyl_epsilon(WEYL_FLOAT32) * sqrt(total);
+    return 5 * weyl_epsilon(WEYL_FLOAT32) * sqrt(total);
 }
 
 double weyl_panel_share(const double *row_squares, int64_t rows, double total) {

@@ -7,7 +7,7 @@
  * The lower it is, the more the rounding matters. 0 if `a` is not large, dense and in doubles. */
 weyl_status weyl_narrow_share(weyl_job *job, const weyl_operator *a, double total, double *share);
 
-/// How far a singular value may move: the entries' rounding, and an estimate of as much for sums.
+/// How far a singular value may move: the entries' rounding, and an estimate for the sums.
 double weyl_narrow_rounding(double total);
 
 /** The norm of the sums of squares of a Gram matrix's panels, over their total. Their rounding

@@ -11,31 +11,14 @@
 // Squares within this ratio of the largest have ten good digits, and are locked together.
 static const double LOCKED_RANGE = 1e6;
 
-// The estimate's error was measured at about twice `narrow_error`, and at most 5.2 times, so this
-// keeps it under 1e-6.
+// The estimate's error was measured at up to 5.2 times weyl_narrow_error times the panels' share.
 static const double MOST_NARROW_ERROR = 1.7e-7;
 
-// Of weyl_narrow_rounding. A panel's sum errs by about the root of its 256 terms, in roundings, and
-// the root of the sum by half of that.
-static const double PANEL_ROUNDINGS = 5;
-
-/** The scale of what single precision does to the estimate, relative to its norm. An error e in the
- * entries of A'A turns a kept vector towards a dropped one by e over the gap between their squares,
- * and e follows the Frobenius norm of each panel's own Gram matrix. */
-static double narrow_error(const weyl_request *request, const weyl_spectrum *spectrum,
-                           int64_t keep) {
-    const double *squares = spectrum->squares;
-    double turns = 0;
-    for (int64_t i = 0; i < keep; i++)
-        for (int64_t j = keep; j < spectrum->count; j++)
-            turns += (squares[i] + squares[j]) / pow(squares[i] - squares[j], 2);
-    if (turns == 0 || request->panel_share == 0)
-        return 0;
-    const double norm = sqrt(weyl_dot(squares, squares, spectrum->count) +
-                             pow(request->total, 2) / WEYL_GRAM_PANEL_ROWS);
-    const double entry =
-        weyl_epsilon(WEYL_FLOAT32) * request->panel_share * norm / (double)spectrum->count;
-    return entry * sqrt(turns / (spectrum->tails[0] - spectrum->tails[keep]));
+static bool narrow_suffices(const weyl_solve *solve, weyl_demand demand) {
+    const weyl_request *request = solve->request;
+    return (double)request->size * demand.smallest >
+               weyl_gram_least_share(solve->a) * request->total &&
+           request->panel_share * weyl_narrow_error(solve, demand.keep, 1) <= MOST_NARROW_ERROR;
 }
 
 /// Both sets are orthonormal, and an overlap of e that is taken out leaves them so to e^2.
@@ -115,12 +98,8 @@ weyl_status weyl_solve_gram(const weyl_solve *solve) {
         }
         weyl_sum_tails(spectrum);
         const weyl_demand demand = request->demand_of(request->context, spectrum);
-        narrow =
-            narrow &&
-            (double)request->size * demand.smallest > weyl_gram_least_share(&a) * request->total &&
-            narrow_error(request, spectrum, weyl_min(demand.keep, spectrum->count)) <=
-                MOST_NARROW_ERROR;
-        solve->out->rounding = narrow ? PANEL_ROUNDINGS * weyl_narrow_rounding(request->total) : 0;
+        narrow = narrow && narrow_suffices(solve, demand);
+        solve->out->rounding = narrow ? weyl_narrow_rounding(request->total) : 0;
         // A rough fit needs no more digits than one of floats.
         const weyl_type digits =
             request->rough && a.type == WEYL_FLOAT64 ? WEYL_FLOAT32 : solve->a->type;

@@ -18,6 +18,9 @@ static const double CHANCE_OF_MISS = 1e-3; // Chosen; docs/methods.md states it.
 static const double NARROW_SPREAD = 1e5;   // Of squares. A vector errs by 2^-23 times its root.
 static const double SINGLE_PRECISION_RANGE = 1e5; // Of the locked squares' sum over the rest.
 
+// Of weyl_narrow_error. The error was measured at up to about three times that.
+static const double MOST_NARROW_ERROR = 5e-7;
+
 // The images of the basis may take a sixteenth of the matrix's memory, or this much.
 static const double SPARE_BYTES = 1536 << 10;
 
@@ -205,6 +208,13 @@ static weyl_status check(lanczos *l) {
     }
     const double steps_left = dominated ? 0 : steps_to_finish(l, &ritz, level);
     if (!dominated && steps_left == 0) {
+        // Only the first block holds much of a strong component, and a vector has this share of it.
+        const double exposure = (double)k->block / (double)k->a.cols;
+        if (k->narrow.copy.backend &&
+            !(weyl_narrow_error(l->solve, ritz.demand.keep, exposure) <= MOST_NARROW_ERROR)) {
+            l->outcome = RESTART;
+            return WEYL_OK;
+        }
         if (l->solve->request->rough || !may_hide_copies(l, &ritz))
             return finish(l, &ritz, level);
         WEYL_TRY(lock_and_restart(l, &ritz, ritz.wanted));

@@ -41,6 +41,11 @@ static inline bool weyl_may_narrow(const weyl_solve *solve, double least_share) 
     return solve->narrow_share > 2 * least_share;
 }
 
+/** An estimate of what single precision does to the leading `keep` components of the spectrum found
+ * so far, relative to their norm. `exposure` is the share of the products that hold those
+ * components at full size. 0 if the request has no `panel_share`. */
+double weyl_narrow_error(const weyl_solve *solve, int64_t keep, double exposure);
+
 weyl_status weyl_solve_exact(const weyl_solve *solve);
 weyl_status weyl_solve_gram(const weyl_solve *solve);
 /// Leaves `out->solver` at WEYL_SOLVER_AUTO if it gives up in favour of the Gram solver.

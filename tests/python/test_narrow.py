@@ -50,8 +50,9 @@ def test_a_narrow_gap_or_a_burst_in_few_rows_keeps_the_digits(shape, burst):
         tall = y if shape[0] > shape[1] else y.T
         tall[:200] += burst * rng.standard_normal(min(shape)) * np.sqrt(shape).sum() / 141
         u, s, vt = np.linalg.svd(y, full_matrices=False)
-        found = weyl.denoise(y, rank=5, rule="hard", noise="white").matrix()
-        assert np.linalg.norm(found - u[:, :5] * s[:5] @ vt[:5]) < 1e-6 * np.linalg.norm(s[:5])
+        for solver in ("auto", "lanczos"):
+            found = weyl.denoise(y, rank=5, rule="hard", noise="white", solver=solver).matrix()
+            assert np.linalg.norm(found - u[:, :5] * s[:5] @ vt[:5]) < 1e-6 * np.linalg.norm(s[:5])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
