@@ -142,6 +142,7 @@ weyl_status weyl_weigh_without_floor(const weyl_problem *p, double trusted, weyl
         WEYL_TRY(set_rank(p, nonzero, c));
         *estimate = weyl_estimate_at_rank(&c->law, spectrum, nonzero);
         c->diagnostics = (weyl_diagnostics){0};
+        c->floorless = false;
         return WEYL_OK;
     }
     if (p->needs_floor) {
@@ -160,6 +161,8 @@ weyl_status weyl_weigh_without_floor(const weyl_problem *p, double trusted, weyl
                           ? c->stein.rank
                           : weyl_count_above(&c->law, spectrum, threshold * threshold, nonzero),
                       c));
+    if (c->rule == WEYL_RULE_SHRINK) // A new fit can find that the last values are rounding.
+        c->stein.rank = weyl_min(c->stein.rank, estimate->rank);
     estimate->sigma = c->stein.sigma;
     c->floorless = true;
     return WEYL_OK;
