@@ -85,7 +85,7 @@ static weyl_status sample_entries(weyl_problem *p, bool *many_zeros) {
             p->counts = p->counts && (isnan(x[i]) || (x[i] >= 0 && x[i] == floor(x[i])));
             zeros += x[i] == 0;
         }
-        *many_zeros = 2 * zeros > end * length;
+        *many_zeros = end < rows ? zeros > 0 : 3 * zeros > end * length;
     }
     return WEYL_OK;
 }
@@ -101,14 +101,18 @@ static double count_positive(const double *x, int64_t length) {
 static weyl_status classify_entries(weyl_problem *p, const weyl_input *in) {
     const double entries = (double)p->y.rows * (double)p->y.cols;
     const weyl_noise noise = p->options->noise;
-    bool whole_pass = 2 * weyl_costs_of(&p->y).stored < entries || weyl_is_count_noise(noise) ||
-                      noise == WEYL_NOISE_SPARSE;
+    const bool named = weyl_is_count_noise(noise) || noise == WEYL_NOISE_SPARSE;
+    bool whole_pass = named || 2 * weyl_costs_of(&p->y).stored < entries;
     if (!whole_pass)
         WEYL_TRY(sample_entries(p, &whole_pass));
-    weyl_survey survey = {(int64_t)entries, .least = -INFINITY, .greatest = INFINITY};
+    const weyl_survey unknown = {(int64_t)entries, .least = -INFINITY, .greatest = INFINITY};
+    weyl_survey survey = unknown;
     if (whole_pass || p->counts)
         WEYL_TRY(weyl_survey_entries(p->job, &p->y, &survey));
     p->counts = survey.whole_numbers && survey.least >= 0 && survey.greatest < LARGEST_COUNT;
+    // The exact count decides, so that neither the sample nor the storage does.
+    if (!named && !p->counts && 2 * (double)survey.nonzeros >= entries)
+        survey = unknown;
     p->least = survey.least;
     p->greatest = survey.greatest;
     p->nonzeros = (double)survey.nonzeros;
