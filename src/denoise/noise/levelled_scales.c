@@ -120,6 +120,14 @@ static double squared_radius(const weyl_problem *p, const weyl_candidate *c,
     return sqrt(product);
 }
 
+/** Whether a few counts hold most of the squares. tau is then a small difference of large sums, and
+ * its least value is far too high, until their lines are scaled down. */
+static bool has_spikes(const weyl_problem *p, const weyl_nonzero_sums *sums,
+                       const double means[2]) {
+    const double total = means[WEYL_ROWS] * (double)p->rows.live;
+    return p->counts && LEAST_RADIUS * sums->fourth / total > fmax(means[0], means[1]);
+}
+
 static weyl_status set_covariances(const weyl_problem *p, const weyl_nonzero_sums *sums, double tau,
                                    double *const balance[2], weyl_candidate *c) {
     const double unit = sqrt(tau) * (sqrt((double)p->rows.live) + sqrt((double)p->cols.live));
@@ -164,7 +172,9 @@ weyl_status weyl_level_lines(const weyl_problem *p, const weyl_rough_estimate *e
             c->levelled.edge = 0;
             return WEYL_OK;
         }
-        if (!afresh || step == MOST_STEPS || tau < allowed * sqrt(means[0] * means[1]))
+        const bool balanced =
+            tau < allowed * sqrt(means[0] * means[1]) && !has_spikes(p, &sums, means);
+        if (!afresh || step == MOST_STEPS || balanced)
             return set_covariances(p, &sums, tau, balance, c);
         for (int side = 0; side < 2; side++)
             for (int64_t i = 0; i < c->cov[side].length; i++)
