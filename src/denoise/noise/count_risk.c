@@ -4,8 +4,8 @@
 #include "denoise/noise/count_risk.h"
 
 #include "base/select.h"
+#include "denoise/noise/count_peaks.h"
 #include "denoise/noise/levelled_scales.h"
-#include "denoise/noise/log_link.h"
 #include "denoise/options.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
@@ -19,10 +19,6 @@ enum { LEAST_RANK = 16, LINES_PER_COMPONENT = WEYL_LOG_LINK_SIDE / WEYL_LOG_LINK
 // rank up to 25 leave under 0.005, unless zeros are over three quarters.
 static const double MOST_LEFT = 0.125;
 static const double MOST_LEFT_OF_OUTLIERS = 0.03;
-
-typedef struct {
-    int64_t count, lines[WEYL_LOG_LINK_SIDE];
-} line_list;
 
 double weyl_mean_count(const weyl_problem *p, const weyl_input *input) {
     return weyl_sum_of(p->totals, p->y.cols) * p->scale * (1 - input->share) /
@@ -45,7 +41,7 @@ weyl_status weyl_sum_variances(const weyl_problem *p, const weyl_input *input,
 }
 
 static weyl_status list_largest(const weyl_problem *p, int side, const double *sums, int64_t length,
-                                int64_t most, line_list *list) {
+                                int64_t most, weyl_line_list *list) {
     WEYL_SCRATCH(scratch);
     double *copy = NULL;
     WEYL_ALLOC(copy, &scratch, length, 1, p->job->error);
@@ -53,6 +49,7 @@ static weyl_status list_largest(const weyl_problem *p, int side, const double *s
         copy[i] = sums[i];
     const double least = weyl_select(copy, length, weyl_max(length - most, 0));
     list->count = 0;
+    list->cutoff = length > most ? least / p->scale / p->scale : 0;
     for (int ties = 0; ties < 2; ties++)
         for (int64_t i = 0; i < length && list->count < most; i++)
             if ((ties ? sums[i] == least : sums[i] > least) &&
@@ -62,12 +59,13 @@ static weyl_status list_largest(const weyl_problem *p, int side, const double *s
 }
 
 /// Where each read is dear, it takes whole lines of the shorter length.
-static weyl_status read_block(const weyl_problem *p, const line_list lists[2], weyl_matrix block) {
+static weyl_status read_block(const weyl_problem *p, const weyl_line_list lists[2],
+                              weyl_matrix block) {
     WEYL_SCRATCH(scratch);
     const bool transposed = p->y.cols > p->y.rows;
     const weyl_operator a = transposed ? weyl_operator_transposed(p->y) : p->y;
-    const line_list *rows = lists + transposed;
-    const line_list *cols = lists + !transposed;
+    const weyl_line_list *rows = lists + transposed;
+    const weyl_line_list *cols = lists + !transposed;
     const bool cheap = weyl_costs_of(&a).cheap_reads;
     weyl_piece pieces[WEYL_LOG_LINK_SIDE];
     weyl_matrix whole;
@@ -90,15 +88,15 @@ static weyl_status read_block(const weyl_problem *p, const line_list lists[2], w
     return WEYL_OK;
 }
 
-static weyl_status test_excess(const weyl_problem *p, const weyl_matrix factors[2],
-                               double *const sums[2], double *left) {
+static weyl_status test_excess(const weyl_problem *p, const weyl_input *input,
+                               const weyl_matrix factors[2], double *const sums[2], double *left) {
     WEYL_SCRATCH(scratch);
     const int64_t rank = weyl_min(weyl_max(factors[0].rows + 2, LEAST_RANK), WEYL_LOG_LINK_RANK);
     // Zeros say little of their log rates, so the block grows to hold as many other entries.
     const int64_t most = (int64_t)fmin((double)(LINES_PER_COMPONENT * rank) *
                                            sqrt(fmax(p->observed / p->nonzeros, 1)),
                                        WEYL_LOG_LINK_SIDE);
-    line_list lists[2];
+    weyl_line_list lists[2];
     weyl_matrix blocks[2]; // The counts, and their estimate.
     for (int side = 0; side < 2; side++)
         WEYL_TRY(list_largest(p, side, sums[side], factors[side].cols, most, lists + side));
@@ -116,6 +114,13 @@ static weyl_status test_excess(const weyl_problem *p, const weyl_matrix factors[
                      weyl_row(factors[1], k)[lists[1].lines[j]];
             weyl_row(blocks[1], i)[j] = x / p->scale;
         }
+    }
+    const double removed = weyl_sum_of(sums[WEYL_COLS], p->y.cols) / p->scale / p->scale;
+    // Among so many zeros, the log link may have too few counts for its rank.
+    if (2 * p->nonzeros < p->observed &&
+        weyl_peaks_are_signal(p, input, lists, blocks[0], blocks[1], removed)) {
+        *left = 0;
+        return WEYL_OK;
     }
     return weyl_test_log_link(p->job, blocks[0], blocks[1], rank, left);
 }
@@ -162,7 +167,7 @@ weyl_status weyl_removes_rates(const weyl_problem *p, const weyl_input *input,
     if (*removes)
         return WEYL_OK;
     double left = 1;
-    WEYL_TRY(test_excess(p, estimate.factors, sums, &left));
+    WEYL_TRY(test_excess(p, input, estimate.factors, sums, &left));
     *removes = left < (fitted == p || c->floorless ? MOST_LEFT : MOST_LEFT_OF_OUTLIERS);
     return WEYL_OK;
 }

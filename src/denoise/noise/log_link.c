@@ -234,6 +234,26 @@ static double share_left(const log_fit *f, weyl_matrix estimate) {
     return after / before;
 }
 
+/** Whether the fit predicts each count from the others better than the estimate does with that
+ * count in view. Errors of the logarithms are weighted so that the estimate's sum to Pearson's. */
+static bool predicts_better(const log_fit *f, weyl_matrix estimate) {
+    double gain = 0;
+    for (int64_t i = 0; i < f->y.rows; i++) {
+        for (int64_t j = 0; j < f->y.cols; j++) {
+            const double count = weyl_row(f->y, i)[j];
+            const double mean = fmax(weyl_row(estimate, i)[j], 0);
+            const double excess = log_count(count) - log_count(mean);
+            if (isnan(count) || excess == 0)
+                continue;
+            const double predicted =
+                weyl_row(f->targets, i)[j] - residual_at(f, i, j) / free_share(f, i, j);
+            const double error = log_count(count) - log_count(exp(fmin(predicted, WIDEST_LOG)));
+            gain += pow(count - mean, 2) / (count + mean + 1) * (1 - pow(error / excess, 2));
+        }
+    }
+    return gain > 0;
+}
+
 weyl_status weyl_test_log_link(weyl_job *job, weyl_matrix counts, weyl_matrix estimate,
                                int64_t rank, double *left) {
     WEYL_SCRATCH(scratch);
@@ -249,6 +269,8 @@ weyl_status weyl_test_log_link(weyl_job *job, weyl_matrix counts, weyl_matrix es
             break;
     }
     const double share = share_left(&f, estimate);
-    *left = share < 0.5 ? share * fmin(f.tau / spread, 1) : 1;
+    *left = !(share < 0.5)                  ? 1
+            : predicts_better(&f, estimate) ? 0
+                                            : share * fmin(f.tau / spread, 1);
     return WEYL_OK;
 }

@@ -11,6 +11,7 @@ enum {
 
 /** `counts`, with NaN for gaps, and their `estimate` are doubles in C order. Log rates of at most
  * `rank` leave a share of the estimate's squared residuals, and a share of its relative spread.
- * `*left` is their product, or 1 if they leave most of the squares, as with outliers. */
+ * `*left` is their product, or 1 if they leave most of the squares, as with outliers. Otherwise it
+ * is 0 if they predict held-out counts better than the estimate fits them. */
 weyl_status weyl_test_log_link(weyl_job *job, weyl_matrix counts, weyl_matrix estimate,
                                int64_t rank, double *left);
