@@ -161,6 +161,25 @@ def test_a_graph_with_uneven_degrees_gets_its_groups(nodes, degree, groups):
     assert 0 <= estimate.min() < estimate.max() <= 1
 
 
+@pytest.mark.parametrize("seed", [1, 2, 4])
+def test_the_empty_diagonal_of_a_dense_graph_makes_no_component(seed):
+    group = np.arange(700) % 3
+    chance = np.where(group[:, None] == group, 0.5, 0.1)
+    links = np.triu(np.random.default_rng(seed).random(chance.shape) < chance, 1)
+    for y in (links + links.T, sparse.csr_array(links + links.T)):
+        result = weyl.denoise(y)
+        assert (result.rank, result.noise) == (3, "white")
+        assert weyl.denoise(y, noise="counts").rank == 3
+
+
+def test_a_busy_first_row_does_not_hide_the_zeros_of_a_dense_array():
+    rng = np.random.default_rng(0)
+    y = sparse_noise(rng, (300, 200), 10, rng.normal).toarray()
+    y[0, :120] = rng.normal(size=120)
+    results = [weyl.denoise(y), weyl.denoise(sparse.csr_array(y))]
+    assert {(result.rank, result.noise) for result in results} == {(0, "sparse")}
+
+
 def test_more_than_two_hundred_components_are_found_in_a_large_sparse_matrix():
     rng = np.random.default_rng(0)
     blocks = [rng.random((20, 20)) < 0.9 for _ in range(210)]
@@ -252,6 +271,47 @@ def test_rates_of_low_rank_in_the_logarithms_are_not_removed(shape, rank, spread
     error = np.sum((result.matrix() - truth)[seen] ** 2)
     assert error < 1.15 * np.sum((y - truth)[seen] ** 2)
     assert len(result.outliers) == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("shape", "rank", "spread", "share"),
+    [((100, 400), 10, 2, 0), ((600, 80), 20, 3, 0.1), ((300, 200), 20, 2.7, 0.4)],
+)
+def test_the_peaks_of_a_thin_table_are_not_removed(shape, rank, spread, share, seed):
+    rng = np.random.default_rng(seed)
+    truth = log_linear(rng, shape, rank, spread, 0.3)
+    y = np.where(rng.random(shape) < share, np.nan, rng.poisson(truth))
+    seen = ~np.isnan(y)
+    error = np.sum((weyl.denoise(y).matrix() - truth)[seen] ** 2)
+    assert error < 1.15 * np.sum((y - truth)[seen] ** 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_large_counts_that_fall_anywhere_are_removed(seed):
+    rng = np.random.default_rng(seed)
+    y = (rng.random((600, 300)) < 0.03) * np.ceil(rng.lognormal(1, 2, (600, 300)))
+    assert weyl.denoise(y).rank == 1
+    y, truth = poisson_draws(0.3, seed)
+    y[rng.integers(len(y), size=8), rng.integers(y.shape[1], size=8)] += 1000
+    assert np.mean((weyl.denoise(y).matrix() - truth) ** 2) < 0.15 * truth.mean()
+
+
+def test_thin_counts_whose_spectrum_ends_in_rounding_are_kept():
+    rng = np.random.default_rng(11)
+    truth = log_linear(rng, (500, 300), 3, 3.1, 30)
+    y = rng.poisson(truth)
+    assert np.linalg.norm(weyl.denoise(y).matrix() - truth) < 1.1 * np.linalg.norm(y - truth)
+
+
+def test_plain_poisson_counts_with_some_zeros_take_one_fit():
+    y, truth = poisson_draws(8)
+    result, estimate = weyl.denoise(y), weyl.denoise(y).matrix()
+    assert 0.02 < np.mean(y == 0) < 0.25
+    assert (result.rank, result.noise, result.fit) == (3, "poisson", "good")
+    assert result.passes < 0.7 * weyl.denoise(y, noise="counts").passes
+    assert estimate.min() > 0
+    assert np.mean((estimate - truth) ** 2) < 0.07 * truth.mean()
 
 
 @pytest.mark.parametrize("share", [0.1, 0.4])

@@ -3,8 +3,10 @@
 
 #include "denoise/fit/fit.h"
 #include "denoise/fit/floorless.h"
+#include "denoise/fit/vectors.h"
 #include "denoise/noise/count_risk.h"
 #include "denoise/noise/depth.h"
+#include "denoise/noise/family.h"
 #include "denoise/noise/levelled_floor.h"
 #include "denoise/noise/levelled_rounds.h"
 #include "denoise/noise/levelled_scales.h"
@@ -12,10 +14,11 @@
 #include "linalg/basis.h"
 
 // Measured on planted and on real counts, graphs and sparse noise.
-static const double FEW_ZEROS = 0.02;    // Up to this share, counts are as good as Gaussian.
 static const double MANY_ZEROS = 0.25;   // From this share on, other numbers may be levelled too.
 static const double EVEN_DEGREES = 0.05; // Their variance over their squared mean, beyond chance.
 static const double LEAST_FREE = 1e-6;   // Of 1 - h, so that rounding is not taken for an error.
+
+enum { PLAIN_RANK = 32 }; // Chosen, to limit the cost of a plain Poisson fit that is refused.
 
 static weyl_noise name_of(const weyl_problem *p, const weyl_candidate *c) {
     if (p->options->noise != WEYL_NOISE_AUTO)
@@ -29,14 +32,29 @@ static weyl_noise name_of(const weyl_problem *p, const weyl_candidate *c) {
     return poisson && p->greatest > 1 ? WEYL_NOISE_POISSON : WEYL_NOISE_COUNTS;
 }
 
+/** A graph without loops has a trace of 0, so its noise's eigenvalues make up for those of the
+ * first `rank` components. This is how far that moves their edge. */
+static double shift_from_diagonal(const weyl_problem *p, const weyl_candidate *c, int64_t rank) {
+    if (!p->law.symmetric || !p->symmetry.placeholder)
+        return 0;
+    double trace = 0;
+    for (int64_t k = 0; k < rank; k++)
+        trace += sqrt(c->fit.found.spectrum.squares[k]) *
+                 weyl_dot(weyl_row(c->vectors[WEYL_ROWS], k), weyl_row(c->vectors[WEYL_COLS], k),
+                          p->y.rows);
+    return fabs(trace) / (p->law.rows - (double)rank);
+}
+
 static weyl_status fit_fully(const weyl_problem *p, weyl_candidate *c) {
     const weyl_denoise_options *o = p->options;
+    const double shift = shift_from_diagonal(p, c, c->fit.estimate.rank) / c->settings.sigma;
     c->noise = name_of(p, c);
     WEYL_TRY(weyl_whiten_candidate(p, c));
     weyl_apply_options(o, c->rule, p->scale * c->levelled.edge / c->levelled.sigma, &c->law,
                        &c->settings);
     if (!weyl_is_empirical(c->rule)) {
         c->settings.method = &weyl_levelled_rank;
+        c->settings.threshold += shift;
         c->settings.sigma = o->sigma < 0 ? c->levelled.edge : c->settings.sigma;
         c->settings.most = weyl_max(weyl_law_size(&c->law) / 2, 1);
     }
@@ -48,10 +66,9 @@ static weyl_status fit_fully(const weyl_problem *p, weyl_candidate *c) {
 static bool is_called_for(const weyl_problem *p) {
     const weyl_denoise_options *o = p->options;
     const int64_t size = weyl_law_size(&p->law);
-    const bool zeros = p->nonzeros < (1 - FEW_ZEROS) * p->observed;
     if (o->noise == WEYL_NOISE_COUNTS || o->noise == WEYL_NOISE_SPARSE)
         return size >= 2;
-    if (size < WEYL_FEWEST_LINES || !zeros)
+    if (size < WEYL_FEWEST_LINES || !weyl_has_zeros(p))
         return false;
     // With one entry in each line, as on a diagonal, nothing shows that they are noise.
     if (p->nonzeros <= (double)size && !weyl_is_too_large_for_gram(&p->law))
@@ -76,15 +93,53 @@ static weyl_status white_fits_graph(const weyl_problem *p, const weyl_candidate 
         return WEYL_OK;
     weyl_branch_candidate(p, c, WEYL_NOISE_WHITE, &white);
     WEYL_TRY(weyl_whiten_candidate(p, &white));
-    white.settings.most = c->fit.estimate.rank + 1;
+    const int64_t rank = c->fit.estimate.rank;
+    white.settings.most = rank + 1;
     WEYL_TRY(weyl_fit_candidate(p, &white));
-    *fits = white.fit.estimate.rank == c->fit.estimate.rank &&
-            weyl_residual_is_white(&white, WEYL_NO_FLOOR);
+    if (white.fit.estimate.rank < rank || !weyl_residual_is_white(&white, WEYL_NO_FLOOR))
+        return WEYL_OK;
+    WEYL_TRY(weyl_gather_left(p->job, &white));
+    *fits = white.fit.estimate.rank == rank ||
+            sqrt(white.fit.found.spectrum.squares[rank]) <
+                white.fit.estimate.measured * weyl_law_edge_99(&white.law) +
+                    shift_from_diagonal(p, &white, rank);
     return WEYL_OK;
 }
 
-weyl_status weyl_try_levelling(const weyl_problem *p, weyl_candidate *c) {
+/// Whether a fit under Sinkhorn's scales leaves white noise of Poisson's own variance.
+static bool leaves_poisson_noise(const weyl_candidate *c) {
+    return c->noise == WEYL_NOISE_POISSON && weyl_is_convincing(c) &&
+           fabs(2 * log(c->fit.estimate.measured / c->implied_sigma)) < log(WEYL_POISSON_RATIO);
+}
+
+/// With few zeros, the totals alone give the scales of Poisson counts, for the cost of one fit.
+static weyl_status try_plain_poisson(const weyl_problem *p, weyl_candidate *c, bool *fitted) {
+    WEYL_CANDIDATE(plain);
+    if (!weyl_estimates_noise(p->options) || !p->counts || p->law.symmetric ||
+        p->options->rank >= 0 || c->input->share > 0 ||
+        p->nonzeros < (1 - MANY_ZEROS) * p->observed)
+        return WEYL_OK;
+    weyl_branch_candidate(p, c, WEYL_NOISE_POISSON, &plain);
+    WEYL_TRY(weyl_scale_for_poisson(p, &plain));
+    if (isnan(plain.implied_sigma) || plain.cov[WEYL_ROWS].used < p->rows.live ||
+        plain.cov[WEYL_COLS].used < p->cols.live)
+        return WEYL_OK;
+    WEYL_TRY(weyl_whiten_candidate(p, &plain));
+    plain.settings.most = weyl_min(weyl_law_size(&p->law) / 4 + 1, PLAIN_RANK);
+    plain.settings.tentative = true;
+    WEYL_TRY(weyl_fit_candidate(p, &plain));
+    *fitted = plain.fit.estimate.rank < plain.settings.most && leaves_poisson_noise(&plain);
+    if (*fitted)
+        weyl_move_candidate(c, &plain);
+    return WEYL_OK;
+}
+
+weyl_status weyl_try_levelling(const weyl_problem *p, weyl_candidate *c, bool *fitted) {
+    *fitted = false;
     if (!is_called_for(p))
+        return WEYL_OK;
+    WEYL_TRY(try_plain_poisson(p, c, fitted));
+    if (*fitted)
         return WEYL_OK;
     const weyl_noise named = c->noise;
     const bool open = p->options->noise == WEYL_NOISE_AUTO;
@@ -96,7 +151,8 @@ weyl_status weyl_try_levelling(const weyl_problem *p, weyl_candidate *c) {
         WEYL_TRY(white_fits_graph(p, c, &declined));
     if (weyl_is_levelled(c) && !declined)
         WEYL_TRY(fit_fully(p, c));
-    if (!weyl_is_levelled(c) || declined) {
+    *fitted = weyl_is_levelled(c) && !declined;
+    if (!*fitted) {
         c->input->unsettled = false;
         weyl_reset_candidate(p, named, c);
     }
@@ -161,9 +217,8 @@ static weyl_status reconsider(const weyl_problem *p, bool compare, weyl_candidat
         return WEYL_OK;
     WEYL_TRY(fit_fully(p, &levelled));
     // Other whole numbers, such as a sensor's, can have any variance beside their mean.
-    bool better =
-        levelled.floorless && levelled.levelled.poisson > 0 &&
-        (p->nonzeros < (1 - FEW_ZEROS) * p->observed || weyl_noise_follows_totals(p, &levelled));
+    bool better = levelled.floorless && levelled.levelled.poisson > 0 &&
+                  (weyl_has_zeros(p) || weyl_noise_follows_totals(p, &levelled));
     if (compare && !better) {
         double errors[2];
         WEYL_TRY(held_out_error(p, c, &levelled, errors));
@@ -183,7 +238,7 @@ weyl_status weyl_level_endless_counts(const weyl_problem *p, weyl_candidate *c) 
 static bool may_remove_rates(const weyl_problem *p, const weyl_candidate *c) {
     if (weyl_is_levelled(c))
         return c->levelled.dispersion > WEYL_POISSON_RATIO && !(c->levelled.poisson > 0);
-    return weyl_estimates_noise(p->options) && weyl_is_whitened(c);
+    return weyl_estimates_noise(p->options) && weyl_is_whitened(c) && !leaves_poisson_noise(c);
 }
 
 weyl_status weyl_reconsider_levelling(const weyl_problem *p, weyl_candidate *c) {

@@ -4,8 +4,9 @@
 #include "denoise/fit/candidate.h"
 
 /** Fits the candidate, and fills its gaps, if the options or the data call for this treatment.
- * weyl_is_levelled then tells whether they did. If not, the candidate is left reset. */
-weyl_status weyl_try_levelling(const weyl_problem *problem, weyl_candidate *candidate);
+ * Counts for which the plain Poisson fit is convincing get that. Otherwise it is left reset. */
+weyl_status weyl_try_levelling(const weyl_problem *problem, weyl_candidate *candidate,
+                               bool *fitted);
 
 /** Replaces a white fit of counts, or of numbers with many zeros, that leaves unequal lines, if a
  * levelled fit predicts held-out entries better; and any fit of counts that removes their rates. */

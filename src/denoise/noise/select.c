@@ -334,8 +334,9 @@ weyl_status weyl_select_noise(const weyl_problem *p, weyl_candidate *c) {
         c->fit.found.solver = p->options->solver ? p->options->solver : WEYL_SOLVER_GRAM;
         return weyl_whiten_candidate(p, c);
     }
-    WEYL_TRY(weyl_try_levelling(p, c));
-    if (weyl_is_levelled(c))
+    bool fitted = false;
+    WEYL_TRY(weyl_try_levelling(p, c, &fitted));
+    if (fitted)
         return WEYL_OK;
     if (c->input->share > 0 && !c->input->few)
         WEYL_TRY(impute_gaps(p, has_family, c));

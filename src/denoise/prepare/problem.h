@@ -56,6 +56,11 @@ static inline bool weyl_is_mostly_zero(const weyl_problem *problem) {
     return problem->nonzeros > 0 && 5 * problem->nonzeros < problem->observed;
 }
 
+/// With up to 2% zeros, counts are as good as Gaussian. Measured on planted and on real ones.
+static inline bool weyl_has_zeros(const weyl_problem *problem) {
+    return problem->nonzeros < 0.98 * problem->observed;
+}
+
 /// As in "column 3 (Fp1)".
 static inline weyl_line_name weyl_name_of(const weyl_problem *problem, int side, int64_t line) {
     return side == WEYL_ROWS ? weyl_name_line("row", line, problem->options->row_names)

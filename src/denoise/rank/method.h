@@ -23,9 +23,10 @@ struct weyl_rank_settings {
     double sigma;           ///< Or WEYL_UNKNOWN.
     int64_t rank, max_rank; ///< Or WEYL_UNKNOWN. Only ScreeNOT reads the second.
     double threshold;
-    int64_t most; ///< A limit on the rank that is found.
-    bool rough;   ///< Whether a few digits of the components will do, with no tests.
-    bool whole;   ///< Whether every singular value is wanted.
+    int64_t most;   ///< A limit on the rank that is found.
+    bool rough;     ///< Whether a few digits of the components will do, with no tests.
+    bool tentative; ///< Whether the fit is dropped unless it leaves white noise.
+    bool whole;     ///< Whether every singular value is wanted.
     /// Whether the weights that need no floor may follow, so that their vectors are wanted too.
     bool may_lack_floor;
     bool noise_is_complete; ///< Whether every entry has its noise, so that spacing can be tested.

@@ -54,5 +54,6 @@ weyl_status weyl_publish_support(const weyl_problem *p, const weyl_candidate *c,
         return WEYL_OK;
     WEYL_TRY(publish_leverage(p, result));
     // The smooth floor treats rows and columns differently, and would break a symmetry.
-    return weyl_is_levelled(c) && !result->symmetric ? publish_means(p, result) : WEYL_OK;
+    const bool thin = weyl_is_levelled(c) || (c->noise == WEYL_NOISE_POISSON && weyl_has_zeros(p));
+    return thin && !result->symmetric ? publish_means(p, result) : WEYL_OK;
 }
