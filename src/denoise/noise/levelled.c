@@ -10,6 +10,7 @@
 #include "denoise/noise/levelled_floor.h"
 #include "denoise/noise/levelled_rounds.h"
 #include "denoise/noise/levelled_scales.h"
+#include "denoise/noise/pilot.h"
 #include "denoise/options.h"
 #include "linalg/basis.h"
 
@@ -112,12 +113,35 @@ static bool leaves_poisson_noise(const weyl_candidate *c) {
            fabs(2 * log(c->fit.estimate.measured / c->implied_sigma)) < log(WEYL_POISSON_RATIO);
 }
 
+/// Whether a corner of a large table already leaves more than Poisson's variance.
+static weyl_status pilot_shows_spread(const weyl_problem *p, const weyl_input *input,
+                                      bool *spread) {
+    WEYL_PILOT(pilot);
+    weyl_candidate *part = &pilot.candidate;
+    *spread = false;
+    if (weyl_law_size(&p->law) > WEYL_SMALL_SIDE && !p->options->center)
+        WEYL_TRY(weyl_start_pilot(p, input, &pilot));
+    if (!part->input)
+        return WEYL_OK;
+    pilot.problem.scale = p->scale;
+    WEYL_TRY(weyl_scale_for_poisson(&pilot.problem, part));
+    if (isnan(part->implied_sigma))
+        return WEYL_OK;
+    WEYL_TRY(weyl_fit_roughly(&pilot.problem, 1, PLAIN_RANK, part));
+    *spread = pow(part->fit.estimate.measured / part->implied_sigma, 2) > WEYL_POISSON_RATIO;
+    return WEYL_OK;
+}
+
 /// With few zeros, the totals alone give the scales of Poisson counts, for the cost of one fit.
 static weyl_status try_plain_poisson(const weyl_problem *p, weyl_candidate *c, bool *fitted) {
     WEYL_CANDIDATE(plain);
     if (!weyl_estimates_noise(p->options) || !p->counts || p->law.symmetric ||
         p->options->rank >= 0 || c->input->share > 0 ||
         p->nonzeros < (1 - MANY_ZEROS) * p->observed)
+        return WEYL_OK;
+    bool spread = false;
+    WEYL_TRY(pilot_shows_spread(p, c->input, &spread));
+    if (spread)
         return WEYL_OK;
     weyl_branch_candidate(p, c, WEYL_NOISE_POISSON, &plain);
     WEYL_TRY(weyl_scale_for_poisson(p, &plain));

@@ -101,13 +101,14 @@ weyl_status weyl_fit_white(weyl_job *job, const weyl_operator *a, const weyl_sca
     if (estimate->residual == WEYL_RESIDUAL_WHITE &&
         !runs_into_noise(&context, &fit->found.spectrum))
         return WEYL_OK;
+    if (settings->tentative && estimate->residual == WEYL_RESIDUAL_NOT_WHITE)
+        return WEYL_OK;
     // Looking for masked components, which takes every value, is pointless once the count is fixed.
     // But on a small matrix the probes can err, and every value is cheap.
     const bool fixed =
         settings->rank >= 0 || settings->sigma >= 0 || estimate->rank == settings->most;
-    if (weyl_is_too_large_for_gram(law) ||
-        ((fixed || settings->tentative) && request.size > WEYL_SMALL_SIDE &&
-         estimate->residual == WEYL_RESIDUAL_NOT_WHITE)) {
+    if (weyl_is_too_large_for_gram(law) || (fixed && request.size > WEYL_SMALL_SIDE &&
+                                            estimate->residual == WEYL_RESIDUAL_NOT_WHITE)) {
         estimate->residual = WEYL_RESIDUAL_NOT_WHITE;
         return WEYL_OK;
     }
