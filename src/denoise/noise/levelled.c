@@ -17,6 +17,7 @@
 // Measured on planted and on real counts, graphs and sparse noise.
 static const double MANY_ZEROS = 0.25;   // From this share on, other numbers may be levelled too.
 static const double EVEN_DEGREES = 0.05; // Their variance over their squared mean, beyond chance.
+static const double ONE_LINE = 0.4;      // The share of a component that a single line may hold.
 static const double LEAST_FREE = 1e-6;   // Of 1 - h, so that rounding is not taken for an error.
 
 enum { PLAIN_RANK = 32 }; // Chosen, to limit the cost of a plain Poisson fit that is refused.
@@ -113,6 +114,15 @@ static bool leaves_poisson_noise(const weyl_candidate *c) {
            fabs(2 * log(c->fit.estimate.measured / c->implied_sigma)) < log(WEYL_POISSON_RATIO);
 }
 
+/// Levelling does better with a component that is weak, or that may be one large count.
+static bool has_clear_components(const weyl_candidate *c) {
+    for (int64_t k = 0; k < c->fit.estimate.rank; k++)
+        if (weyl_dominant_line(c, WEYL_COLS, k, ONE_LINE) >= 0 &&
+            weyl_dominant_line(c, WEYL_ROWS, k, ONE_LINE) >= 0)
+            return false;
+    return weyl_count_weak(c) == 0;
+}
+
 /// Whether a corner of a large table already leaves more than Poisson's variance.
 static weyl_status pilot_shows_spread(const weyl_problem *p, const weyl_input *input,
                                       bool *spread) {
@@ -152,7 +162,8 @@ static weyl_status try_plain_poisson(const weyl_problem *p, weyl_candidate *c, b
     plain.settings.most = weyl_min(weyl_law_size(&p->law) / 4 + 1, PLAIN_RANK);
     plain.settings.tentative = true;
     WEYL_TRY(weyl_fit_candidate(p, &plain));
-    *fitted = plain.fit.estimate.rank < plain.settings.most && leaves_poisson_noise(&plain);
+    *fitted = plain.fit.estimate.rank < plain.settings.most && leaves_poisson_noise(&plain) &&
+              has_clear_components(&plain);
     if (*fitted)
         weyl_move_candidate(c, &plain);
     return WEYL_OK;
