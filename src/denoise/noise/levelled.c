@@ -290,7 +290,7 @@ weyl_status weyl_reconsider_levelling(const weyl_problem *p, weyl_candidate *c) 
     return removes ? weyl_remove_only_poisson(p, c) : WEYL_OK;
 }
 
-weyl_status weyl_judge_levelled(const weyl_problem *p, const weyl_candidate *c, weyl_fit *fit) {
+weyl_status weyl_levelled_verdict(const weyl_problem *p, const weyl_candidate *c, weyl_fit *fit) {
     const double sigma = c->levelled.sigma / p->scale;
     *fit = WEYL_FIT_POOR;
     if (p->options->sigma >= 0 && fabs(sigma - p->options->sigma) > p->options->sigma / 10)

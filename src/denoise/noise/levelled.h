@@ -16,5 +16,5 @@ weyl_status weyl_reconsider_levelling(const weyl_problem *problem, weyl_candidat
 weyl_status weyl_level_endless_counts(const weyl_problem *problem, weyl_candidate *candidate);
 
 /// The verdict on such a fit.
-weyl_status weyl_judge_levelled(const weyl_problem *problem, const weyl_candidate *candidate,
-                                weyl_fit *fit);
+weyl_status weyl_levelled_verdict(const weyl_problem *problem, const weyl_candidate *candidate,
+                                  weyl_fit *fit);

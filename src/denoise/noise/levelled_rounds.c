@@ -283,7 +283,7 @@ static weyl_status test_neighbours(const weyl_problem *p, weyl_candidate *c) {
     return WEYL_OK;
 }
 
-static weyl_status alternate(levelling *l, int64_t hopeless) {
+static weyl_status alternate(levelling *l, int64_t most_rank) {
     const weyl_problem *p = l->p;
     weyl_candidate *c = l->c;
     const int64_t size = weyl_law_size(&p->law);
@@ -306,7 +306,7 @@ static weyl_status alternate(levelling *l, int64_t hopeless) {
         const bool clear = weyl_is_mostly_zero(p) && !l->narrow && rank > 0 &&
                            c->input->mask.count == 0 && weyl_count_weak(c) == 0;
         c->levelled.edge = 0;
-        if (!exact && rank <= hopeless &&
+        if (!exact && rank <= most_rank &&
             !(c->input->serial && p->options->noise == WEYL_NOISE_AUTO))
             WEYL_TRY(level_again(l, clear ? SETTLED : settled));
         if (!weyl_is_levelled(c) ||
@@ -347,7 +347,7 @@ static weyl_status measure_noise(levelling *l) {
     return WEYL_OK;
 }
 
-weyl_status weyl_level_in_rounds(const weyl_problem *p, int64_t hopeless, weyl_candidate *c) {
+weyl_status weyl_level_in_rounds(const weyl_problem *p, int64_t most_rank, weyl_candidate *c) {
     __attribute__((cleanup(free_levelling))) levelling l = {
         p, c, p->cols.live > p->rows.live,
         .narrow = fmax(p->law.rows, p->law.cols) > NARROW * (double)weyl_law_size(&p->law)};
@@ -356,6 +356,6 @@ weyl_status weyl_level_in_rounds(const weyl_problem *p, int64_t hopeless, weyl_c
     if (!c->input->scan.cols.sums) // A fresh copy has not been scanned.
         WEYL_TRY(weyl_update_input(p, c->input));
     WEYL_TRY(start(&l));
-    WEYL_TRY(alternate(&l, hopeless));
+    WEYL_TRY(alternate(&l, most_rank));
     return weyl_is_levelled(c) ? measure_noise(&l) : WEYL_OK;
 }

@@ -90,7 +90,7 @@ weyl_status weyl_give_verdict(const weyl_problem *p, const weyl_candidate *c,
                            "The filled values did not settle. Too few entries may be observed for "
                            "this rank; give a lower one, or leave out the emptiest lines.");
     if (weyl_is_levelled(c))
-        return weyl_judge_levelled(p, c, fit);
+        return weyl_levelled_verdict(p, c, fit);
     // A sub-Gaussian level only limits the variance from above, and allows any spectrum.
     const bool loose = c->noise == WEYL_NOISE_SUBGAUSSIAN;
     if (weyl_sigma_misfits(&c->law, &c->settings, estimate) &&
