@@ -21,6 +21,11 @@ static const double SINGLE_PRECISION_RANGE = 1e5; // Of the locked squares' sum 
 // Of weyl_narrow_error. The error was measured at up to about three times that.
 static const double MOST_NARROW_ERROR = 5e-7;
 
+// Measured at ranks of 60 to 300. Above a floor of noise a component takes this many basis vectors.
+// The bulk's spread then passes the second limit at one check at most, and never the first.
+static const double PER_COMPONENT = 1.3;
+static const double WIDE_BULK = 1.5, STAYING_WIDE = 1.15;
+
 // The images of the basis may take a sixteenth of the matrix's memory, or this much.
 static const double SPARE_BYTES = 1536 << 10;
 
@@ -43,6 +48,8 @@ typedef struct {
     weyl_locked locked;
     weyl_scratch scratch, shortcuts;
     double components; ///< The last estimate of the rank. It is repeated while that is large.
+    double spread;     ///< Of the bulk, at the last check.
+    bool floorless;    ///< Whether the bulk has shown itself too wide for noise.
     double spent;      ///< The cost of earlier runs.
     int64_t next_check, wanted;
     outcome outcome;
@@ -160,11 +167,14 @@ static weyl_status finish(lanczos *l, const weyl_ritz *ritz, double level) {
 
 static bool gram_is_cheaper(const lanczos *l, double components) {
     const weyl_krylov *k = &l->krylov;
-    const weyl_operator a = weyl_priced_as(l->solve, &k->a);
+    const weyl_operator a =
+        weyl_priced_as(l->solve, k->narrow.copy.backend && !l->floorless ? &k->narrow.copy : &k->a);
     const weyl_operator first = weyl_priced_as(l->solve, l->solve->a);
     const double done = weyl_lanczos_cost(&a, (double)weyl_krylov_dimension(k));
-    const double expected =
-        weyl_lanczos_cost(&a, expected_dimension(l, components, l->solve->request->rough));
+    const bool rough = l->solve->request->rough;
+    const double expected = weyl_lanczos_cost(
+        &a, rough || l->floorless ? expected_dimension(l, components, rough)
+                                  : expected_dimension(l, 0, false) + PER_COMPONENT * components);
     return l->solve->request->solver == WEYL_SOLVER_AUTO &&
            fmax(expected - done, (l->spent + done) / 1.5) > weyl_gram_cost(&first);
 }
@@ -222,7 +232,11 @@ static weyl_status check(lanczos *l) {
         l->krylov.block = weyl_min(2 * k->block, WEYL_WIDEST_BLOCK);
         return WEYL_OK;
     }
-    l->components = counting && !dominated ? weyl_ritz_estimate_rank(k, &ritz) : 0;
+    const weyl_bulk_estimate bulk =
+        counting && !dominated ? weyl_ritz_estimate_bulk(k, &ritz) : (weyl_bulk_estimate){0};
+    l->components = bulk.components;
+    l->floorless |= bulk.spread > WIDE_BULK || fmin(bulk.spread, l->spread) > STAYING_WIDE;
+    l->spread = bulk.spread;
     if (l->solve->request->most > 0)
         l->components = fmin(l->components, (double)l->solve->request->most);
     const bool many =

@@ -81,21 +81,28 @@ weyl_status weyl_ritz_vectors(const weyl_krylov *k, const weyl_ritz *ritz, int64
 
 // Ritz values are the nodes of a quadrature rule for the spectrum, and the squared overlaps with
 // the first block are its weights. The bulk is the longest low end that noise could have made.
-double weyl_ritz_estimate_rank(const weyl_krylov *k, const weyl_ritz *ritz) {
+weyl_bulk_estimate weyl_ritz_estimate_bulk(const weyl_krylov *k, const weyl_ritz *ritz) {
     const double ratio = sqrt((double)k->a.cols / (double)k->a.rows);
     const double reach = 1.15 * (1 + ratio) * (1 + ratio);
     double weight = 0;
     double mass = 0;
+    double square = 0;
     double bulk = 0;
+    double variance = 0;
     for (int64_t i = ritz->count - 1; i >= 0; i--) {
         const double *y = weyl_row(ritz->vectors, i);
         const double own = weyl_dot(y, y, k->block);
         weight += own;
         mass += own * ritz->values[i];
-        if (ritz->values[i] * weight <= reach * mass)
+        square += own * ritz->values[i] * ritz->values[i];
+        if (ritz->values[i] * weight <= reach * mass) {
             bulk = weight;
+            variance = square / mass * weight / mass - 1;
+        }
     }
-    return (double)(k->a.cols - k->locked) * fmax(1 - bulk / (double)k->block, 0);
+    const double above = (double)(k->a.cols - k->locked) * fmax(1 - bulk / (double)k->block, 0);
+    return (weyl_bulk_estimate){above, variance * ((double)k->a.rows - above) /
+                                           ((double)k->a.cols - above)};
 }
 
 weyl_status weyl_ritz_john_statistic(const weyl_krylov *k, const weyl_ritz *ritz,

@@ -25,8 +25,13 @@ weyl_status weyl_ritz_pairs(const weyl_solve *solve, const weyl_krylov *k,
 weyl_status weyl_ritz_vectors(const weyl_krylov *k, const weyl_ritz *ritz, int64_t count,
                               weyl_scratch *scratch, weyl_matrix *vectors);
 
-/// An estimate of how many eigenvalues lie above the bulk of the noise. It needs all the pairs.
-double weyl_ritz_estimate_rank(const weyl_krylov *k, const weyl_ritz *ritz);
+typedef struct {
+    double components; ///< How many eigenvalues lie above the bulk.
+    double spread;     ///< Its relative variance over that of white noise; near 0 until resolved.
+} weyl_bulk_estimate;
+
+/// It needs all the pairs.
+weyl_bulk_estimate weyl_ritz_estimate_bulk(const weyl_krylov *k, const weyl_ritz *ritz);
 
 /// Uses the first block, less the wanted vectors, as probes of the rest of the spectrum.
 weyl_status weyl_ritz_john_statistic(const weyl_krylov *k, const weyl_ritz *ritz,
