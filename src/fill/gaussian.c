@@ -7,7 +7,7 @@
 #include "linalg/product.h"
 #include "operator/mask.h"
 
-enum { BLOCK_ROWS = 48 };
+enum { BLOCK_ROWS = 48, SPARE_LINES = 1 + WEYL_INVERSE_ROOM };
 
 static const double STUDENT_FREEDOM = 4; // The usual choice of Lange, Little and Taylor.
 static const double TIE = 1e-9;          // Equal eigenvalues are moved apart by this share.
@@ -118,7 +118,7 @@ typedef struct {
     const weyl_gaussian *model;
     int64_t most;         ///< Gaps in a row.
     weyl_matrix blocks;   ///< For each part: deviations, and their products with the precision.
-    weyl_matrix inverses; ///< For each part: P_gg^-1, and three more lines.
+    weyl_matrix inverses; ///< For each part: P_gg^-1, and SPARE_LINES more.
     weyl_matrix unknowns; ///< For each part, the lower triangle of their sum; or no data.
     double *distances;    ///< Of each row's observed entries: Mahalanobis, squared.
 } conditioning;
@@ -130,8 +130,8 @@ static void condition_row(const conditioning *c, int part, int64_t i, const doub
     const int64_t count = weyl_gaps_in(g->gaps, i);
     const int64_t *cols = g->gaps->cols + g->gaps->starts[i];
     const int64_t stride = weyl_padded(count, WEYL_FLOAT64);
-    double *inverse = weyl_row(c->inverses, part * (c->most + 3));
-    double *pulls = weyl_row(c->inverses, part * (c->most + 3) + c->most);
+    double *inverse = weyl_row(c->inverses, part * (c->most + SPARE_LINES));
+    double *pulls = weyl_row(c->inverses, part * (c->most + SPARE_LINES) + c->most);
     for (int64_t a = 0; a < count; a++) {
         const double *row = weyl_row(g->precision, cols[a]);
         pulls[a] = product[cols[a]];
@@ -193,7 +193,8 @@ weyl_status weyl_condition_gaussian(weyl_gaussian *g, bool learns) {
         c.most = weyl_max(c.most, weyl_gaps_in(g->gaps, i));
     const int parts = weyl_parts(g->job, 8 * (double)m * (double)(n * n + 100));
     WEYL_TRY(weyl_alloc_blank(g->job, &scratch, 2L * parts * BLOCK_ROWS, n, &c.blocks));
-    WEYL_TRY(weyl_alloc_blank(g->job, &scratch, parts * (c.most + 3), c.most + 1, &c.inverses));
+    WEYL_TRY(weyl_alloc_blank(g->job, &scratch, parts * (c.most + SPARE_LINES), c.most + 1,
+                              &c.inverses));
     if (learns)
         WEYL_TRY(weyl_alloc_blank(g->job, &scratch, parts * n, n, &c.unknowns));
     WEYL_ALLOC_ZEROS(c.distances, &scratch, m, 1, g->job->error);

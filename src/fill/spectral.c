@@ -148,7 +148,7 @@ static weyl_status prepare_blocks(const solver *s) {
     weyl_matrix work;
     WEYL_TRY(weyl_alloc_blank(s->p.job, &scratch, n, n, &precision));
     WEYL_TRY(weyl_alloc_blank(s->p.job, &scratch, n, n, &spare));
-    WEYL_TRY(weyl_alloc_blank(s->p.job, &scratch, 2, n, &work));
+    WEYL_TRY(weyl_alloc_blank(s->p.job, &scratch, WEYL_INVERSE_ROOM, n, &work));
     for (int64_t k = 0; k < n; k++)
         weyl_row(precision, k)[k] = 1;
     WEYL_TRY(turn_across(s, false, &precision, &spare));

@@ -11,6 +11,7 @@
 enum {
     WEYL_MOST_LANES = 16, ///< Entries in the widest vector.
     WEYL_DIAGONAL_BLOCK = 8,
+    WEYL_INVERSE_ROOM = 5, ///< Lines of work for `invert_definite`.
 };
 
 /// `count` runs of adjacent numbers, `stride` entries apart.
@@ -101,7 +102,8 @@ typedef struct {
                          double *sums, weyl_lines summed);
     weyl_sparse_kernels sparse;
     /** Inverts a small positive definite matrix in place, reading its lower triangle. `stride` is
-     * from weyl_padded, and `work` holds two such lines. The padding must have been initialised. */
+     * from weyl_padded, and `work` holds WEYL_INVERSE_ROOM such lines. The padding must have been
+     * initialised. */
     void (*invert_definite)(double *a, int64_t n, int64_t stride, double *work);
     /** Over the entries z that are not 0: the sum of z (z - 2 x), the least (z - x)^2, and the sum
      * of (z - x)^4. Each entry's own terms also go into `cross` and `least`. */

@@ -49,7 +49,8 @@ static weyl_status multiply_factors(log_fit *f) {
     return WEYL_OK;
 }
 
-/// Inverts a flattened n x n matrix. `room` has n + 2 lines of n, padded with zeros.
+/// Inverts a flattened n x n matrix. `room` has n + WEYL_INVERSE_ROOM lines of n, padded with
+/// zeros.
 static void invert(const weyl_job *job, double *a, weyl_matrix room) {
     const int64_t n = room.cols;
     weyl_copy(job, weyl_rows_of(room, 0, n), weyl_doubles(a, n, n));
@@ -73,7 +74,7 @@ static weyl_status regress(log_fit *f, int side) {
     weyl_matrix weighted;
     weyl_matrix sums;
     weyl_matrix room;
-    WEYL_TRY(weyl_alloc_blank(job, &scratch, k + 2, k, &room));
+    WEYL_TRY(weyl_alloc_blank(job, &scratch, k + WEYL_INVERSE_ROOM, k, &room));
     WEYL_TRY(weyl_alloc_matrix(&scratch, WEYL_FLOAT64, other.rows, k * k, &pairs, job->error));
     WEYL_TRY(
         weyl_alloc_matrix(&scratch, WEYL_FLOAT64, f->y.rows, f->y.cols, &weighted, job->error));

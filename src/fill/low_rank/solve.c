@@ -13,7 +13,7 @@ enum { GATHERED = 48 }; // Lines of V at a time, which stay in the first cache.
 static const double FIXED = 0x1p300; // The precision of a factor that is known.
 
 /// The rows of a part's room, after its matrices.
-enum { VARIANCES, PRODUCTS, IMAGE, WORK, VECTORS = WORK + 2 };
+enum { VARIANCES, PRODUCTS, IMAGE, WORK, VECTORS = WORK + WEYL_INVERSE_ROOM };
 
 typedef struct {
     const weyl_low_rank *model;
