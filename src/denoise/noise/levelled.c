@@ -146,7 +146,7 @@ static weyl_status pilot_shows_spread(const weyl_problem *p, const weyl_input *i
 static weyl_status try_plain_poisson(const weyl_problem *p, weyl_candidate *c, bool *fitted) {
     WEYL_CANDIDATE(plain);
     if (!weyl_estimates_noise(p->options) || !p->counts || p->law.symmetric ||
-        p->options->rank >= 0 || c->input->share > 0 ||
+        p->options->rank >= 0 || (c->input->share > 0 && !c->input->few) ||
         p->nonzeros < (1 - MANY_ZEROS) * p->observed)
         return WEYL_OK;
     bool spread = false;
