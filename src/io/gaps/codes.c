@@ -291,16 +291,18 @@ static weyl_status find_codes(search *s, bool *again) {
     WEYL_TRY(weyl_find_ranges(job, s->a, &scratch, &s->ranges));
     WEYL_ALLOC(s->columns, &scratch, s->a.cols, 1, job->error);
     const int count = find_candidates(s, candidates);
+    const bool names_doubts = !table->sparse.offsets;
     double outermost = 0;
     for (int i = 0; i < count; i++) {
-        verdicts[i] = classify(s, candidates[i], &found[i]);
+        const bool matters = names_doubts || looks_like_code(candidates[i]);
+        verdicts[i] = matters ? classify(s, candidates[i], &found[i]) : DATA;
         if (verdicts[i] == GAP && fabs(candidates[i]) > fabs(outermost))
             outermost = candidates[i];
     }
     *again = outermost != 0;
     if (*again)
         return make_gaps(s, outermost, ", being far outside the data; --missing none keeps them");
-    for (int i = 0; i < count && !table->sparse.offsets; i++)
+    for (int i = 0; i < count && names_doubts; i++)
         if (verdicts[i] == DOUBTFUL)
             WEYL_TRY(weyl_note(&table->notes, &table->memory, job->error,
                                "%s occurs %" PRId64 " time%s, apart from the other values (%.4g to "
