@@ -131,7 +131,8 @@ static double residual_at(const log_fit *f, int64_t i, int64_t j) {
     return weyl_row(f->targets, i)[j] - weyl_row(f->x, i)[j];
 }
 
-/// A step towards the tau at which the weighted squares equal their degrees of freedom.
+/// A step towards the most likely tau, where sum (w r)^2 = sum w f for residuals r with weights w
+/// and free shares f.
 static double step_of(double squares, double freedom) {
     return fmin(fmax(squares / freedom, 0.25), 2);
 }
@@ -141,10 +142,11 @@ static double step_of_fit(const log_fit *f) {
     double freedom = 0;
     for (int64_t i = 0; i < f->y.rows; i++) {
         for (int64_t j = 0; j < f->y.cols; j++) {
-            if (!(weyl_row(f->y, i)[j] > 0))
+            const double weight = weyl_row(f->weights, i)[j];
+            if (!(weight > 0))
                 continue;
-            squares += weyl_row(f->weights, i)[j] * pow(residual_at(f, i, j), 2);
-            freedom += free_share(f, i, j);
+            squares += pow(weight * residual_at(f, i, j), 2);
+            freedom += weight * free_share(f, i, j);
         }
     }
     return step_of(squares, freedom);
@@ -172,9 +174,13 @@ static double spread_about(log_fit *f, weyl_matrix estimate) {
     double tau = 1;
     for (int step = 0; step < MOMENT_STEPS; step++) {
         double squares = 0;
-        for (int64_t at = 0; at < count; at++)
-            squares += weights[at] / (1 + tau * weights[at]) * residuals[at] * residuals[at];
-        tau *= step_of(squares, (double)count);
+        double freedom = 0;
+        for (int64_t at = 0; at < count; at++) {
+            const double weight = weights[at] / (1 + tau * weights[at]);
+            squares += pow(weight * residuals[at], 2);
+            freedom += weight;
+        }
+        tau *= step_of(squares, freedom);
     }
     return tau;
 }
