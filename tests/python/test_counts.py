@@ -287,6 +287,22 @@ def test_the_peaks_of_a_thin_table_are_not_removed(shape, rank, spread, share, s
     assert error < 1.15 * np.sum((y - truth)[seen] ** 2)
 
 
+@pytest.mark.parametrize(
+    ("seed", "shape", "rank", "spread", "mean"),
+    [
+        (5700, (600, 80), 2, 1.903, 1),
+        (5770, (1000, 300), 3, 2.406, 0.1),
+        (6000, (200, 150), 3, 1.909, 0.1),
+        (5029, (1000, 300), 10, 2.273, 0.1),
+    ],
+)
+def test_the_log_link_settles_among_many_zeros(seed, shape, rank, spread, mean):
+    rng = np.random.default_rng(seed)
+    truth = log_linear(rng, shape, rank, spread, mean)
+    y = rng.poisson(truth)
+    assert np.sum((weyl.denoise(y).matrix() - truth) ** 2) < 1.15 * np.sum((y - truth) ** 2)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_large_counts_that_fall_anywhere_are_removed(seed):
     rng = np.random.default_rng(seed)

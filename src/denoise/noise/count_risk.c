@@ -16,7 +16,7 @@ enum { LEAST_RANK = 16, LINES_PER_COMPONENT = WEYL_LOG_LINK_SIDE / WEYL_LOG_LINK
 
 // What weyl_test_log_link may leave. Measured: planted overdispersion and tables of unique
 // molecules leave more than the first, and planted outliers more than the second. Most log rates of
-// rank up to 25 leave under 0.005, unless zeros are over three quarters.
+// rank up to 25 leave under 0.005, though thin tables can leave more.
 static const double MOST_LEFT = 0.125;
 static const double MOST_LEFT_OF_OUTLIERS = 0.03;
 
