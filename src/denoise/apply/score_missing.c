@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "denoise/apply/row_frame.h"
 #include "linalg/basis.h"
 #include "linalg/product.h"
 #include "linalg/solve.h"
@@ -13,7 +14,6 @@ void weyl_complete_row(const weyl_completion *c, int part, const int64_t *cols, 
                        weyl_matrix scores) {
     const int64_t rank = scores.rows;
     double *room = weyl_row(c->rooms, part);
-    const bool empty = count == c->components.rows;
     const weyl_matrix system = weyl_doubles(room, rank, rank + 1);
     const weyl_matrix components = weyl_doubles(room + rank * (rank + 1), count, rank);
     const weyl_matrix projection = weyl_doubles(weyl_row(components, count), count, rank);
@@ -31,7 +31,7 @@ void weyl_complete_row(const weyl_completion *c, int part, const int64_t *cols, 
     }
     (void)weyl_solve_small(system); // The ridge keeps it regular.
     for (int64_t k = 0; k < rank; k++)
-        *weyl_row(scores, k) = empty ? c->average[k] : weyl_row(system, k)[rank];
+        *weyl_row(scores, k) = weyl_row(system, k)[rank];
 }
 
 typedef struct {
@@ -53,19 +53,30 @@ static void complete_part(void *context, int part, int parts) {
 }
 
 /** A rule that does not shrink leaves a row with too few values many solutions. A trace of a ridge
- * picks the one that is most like the fitted rows. A row with no values gets their average. */
-static void describe_fitted_rows(const weyl_denoise_result *model, double *ridges,
-                                 double *average) {
+ * picks the one that is most like the fitted rows. */
+static void choose_ridges(const weyl_denoise_result *model, double *ridges) {
     const int64_t rank = model->vt.rows;
     const double epsilon = weyl_epsilon(model->vt.type);
     double weakest = INFINITY;
     for (int64_t k = 0; k < rank; k++)
         weakest = model->s[k] > 0 ? fmin(weakest, model->s[k]) : weakest;
-    for (int64_t k = 0; k < rank; k++) {
+    for (int64_t k = 0; k < rank; k++)
         ridges[k] = 8 * epsilon + sqrt(epsilon) * pow(fmin(weakest / model->s[k], 1), 2);
-        average[k] = 0;
-        for (int64_t i = 0; i < model->u.rows; i++)
-            average[k] += weyl_get(&model->u, i, k) * model->s[k] / (double)model->u.rows;
+}
+
+/// A row with no values gets the fitted rows' average. That reads all of u, so it waits for one.
+static void score_empty_rows(const weyl_denoise_result *model, const weyl_mask *gaps,
+                             weyl_matrix scores) {
+    int64_t first = -1;
+    for (int64_t i = 0; i < scores.cols; i++) {
+        if (gaps->starts[i + 1] - gaps->starts[i] < model->vt.cols)
+            continue;
+        first = first < 0 ? i : first;
+        for (int64_t k = 0; k < scores.rows; k++)
+            weyl_row(scores, k)[i] = i > first
+                                         ? weyl_row(scores, k)[first]
+                                         : weyl_sum_of_column(&model->u, k) /
+                                               (double)weyl_max(model->u.rows, 1) * model->s[k];
     }
 }
 
@@ -77,9 +88,9 @@ weyl_status weyl_start_completion(weyl_job *job, const weyl_denoise_result *mode
         return weyl_fail(job->error, WEYL_ERR_ARGUMENT,
                          "rows with missing values need the model's u, s and vt; pass all of it");
     double *ridges = NULL;
-    WEYL_ALLOC(ridges, keep, 2, rank, job->error);
-    describe_fitted_rows(model, ridges, ridges + rank);
-    *c = (weyl_completion){job, .ridges = ridges, .average = ridges + rank};
+    WEYL_ALLOC(ridges, keep, rank, 1, job->error);
+    choose_ridges(model, ridges);
+    *c = (weyl_completion){job, .ridges = ridges};
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, length, rank, &c->components, job->error));
     WEYL_TRY(weyl_alloc_matrix(keep, WEYL_FLOAT64, length, rank, &c->projection, job->error));
     WEYL_TRY(weyl_alloc_lines(keep, WEYL_FLOAT64, parts, rank * (rank + 1 + 2 * length), &c->rooms,
@@ -100,5 +111,6 @@ weyl_status weyl_score_missing(weyl_job *job, const weyl_denoise_result *model,
     WEYL_TRY(weyl_start_completion(job, model, parts, &scratch, &c.completion));
     job->stage = "filling gaps";
     weyl_parallel(job, parts, complete_part, &c);
+    score_empty_rows(model, gaps, scores);
     return weyl_poll(job, NAN);
 }

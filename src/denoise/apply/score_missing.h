@@ -7,7 +7,7 @@
 typedef struct {
     weyl_job *job;
     weyl_matrix components, projection; ///< Both cols x rank, in doubles.
-    const double *ridges, *average;
+    const double *ridges;
     weyl_matrix rooms; ///< For each part: a system, then its gaps' rows of both matrices.
 } weyl_completion;
 
