@@ -7,11 +7,13 @@ y <- matrix(readBin(arguments[1], "double", prod(size)), size[1])
 
 best_time <- function(call) {
   Sys.sleep(0.2) # For the last contestant's threads to stop spinning.
-  min(replicate(3, {
+  times <- numeric()
+  while (length(times) < 3 || sum(times) < 0.3) { # As in harness.py.
     start <- Sys.time()
     call()
-    as.numeric(Sys.time() - start, units = "secs")
-  }))
+    times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
+  }
+  min(times)
 }
 
 result <- weyl::denoise(y)
