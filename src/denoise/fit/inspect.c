@@ -148,8 +148,8 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
     const int64_t rank = c->fit.estimate.rank;
     const int64_t n = lines.cols;
     double *weights = NULL;
-    WEYL_ALLOC(weights, &scratch, n + rank * lines.rows, 1, p->job->error);
-    double *scores = weights + n;
+    WEYL_ALLOC(weights, &scratch, 2 * n + rank * lines.rows, 1, p->job->error);
+    double *squares = weights + n, *scores = squares + n;
     weyl_project_out(p->job, weyl_rows_of(c->vectors[!side], 0, rank), lines, scores);
     for (int64_t j = 0; j < n; j++)
         weights[j] = !weyl_uses_line(c->cov + !side, j)
@@ -172,7 +172,7 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
         if (c->law.symmetric)
             y[s->lines[t]] = NAN;
         double seen = 0, sum = 0, peak = 0;
-#pragma omp simd reduction(+ : seen, sum, fourth) reduction(max : peak)
+#pragma omp simd reduction(+ : seen, sum, fourth)
         for (int64_t j = 0; j < n; j++) {
             y[j] += 0 * weights[j]; // NaN if that is.
             const double shown = x[j] * x[j] * weights[j] * weight;
@@ -180,8 +180,10 @@ static weyl_status test_entries(const weyl_problem *p, const weyl_candidate *c, 
             seen += y[j] == y[j] ? 1 : 0;
             sum += square;
             fourth += square * square;
-            peak = square > peak ? square : peak;
+            squares[j] = square;
         }
+        for (int64_t j = 0; j < n; j++) // Apart, as Clang vectorises no floating-point maximum.
+            peak = squares[j] > peak ? squares[j] : peak;
         count += seen;
         second += sum;
         // Against the rest of its own line, as the normal square with the tail of Student's t.
